@@ -1,0 +1,53 @@
+/* The pool as the rest of the library sees it: slots, and tasks that their starter owns. Nothing here
+ * allocates per task or fails. */
+#ifndef COVEY_JOBS_TASK_H
+#define COVEY_JOBS_TASK_H
+
+#include <covey/jobs.h>
+
+/* A thread's place in a pool. No two threads hold one slot at a time. */
+typedef struct cvy_slot cvy_slot;
+
+/* Work in `count` independent pieces. */
+typedef struct cvy_task {
+    /* Runs the pieces [begin, end), under the floating-point mode of the thread that started the task. */
+    void (*run)(struct cvy_task *task, cvy_slot *slot, size_t begin, size_t end);
+    /* Called once, after every piece, whose effects it sees. The pool has made its last touch of the task by
+     * then, so this may free or restart it. Tasks started here are siblings of this one, not descendants. */
+    void (*finish)(struct cvy_task *task, cvy_slot *slot);
+    size_t count; /* 1 to UINT32_MAX */
+    size_t step;  /* the fewest pieces worth claiming or stealing at once; at least 1 */
+
+    /* The pool's own fields follow. They need no initial value. */
+} cvy_task;
+
+/* The calling thread's slot: the one that it holds already, or a guest slot. Calls nest. */
+cvy_slot *cvy_pool_enter(cvy_pool *pool);
+/* Ends a cvy_pool_enter. Tasks that are still queued go on without the caller. */
+void cvy_pool_leave(cvy_slot *slot);
+
+/* Slot indexes are below cvy_pool_slot_count, which only cvy_pool_set_workers changes. */
+size_t cvy_slot_index(const cvy_slot *slot);
+size_t cvy_pool_slot_count(const cvy_pool *pool);
+
+/* Queues a task, and wakes as many workers as it can use. Never runs any of it. */
+void cvy_task_start(cvy_slot *slot, cvy_task *task);
+
+/* Runs a task, the caller taking the first share, and returns when it is done. `finish` is not used. */
+void cvy_task_run(cvy_slot *slot, cvy_task *task);
+
+/* Works until `ready` returns true, sleeping if there is nothing to do. `ready` is asked between tasks. Whoever
+ * makes it true, with a sequentially consistent store, calls cvy_slot_notify afterwards. */
+void cvy_slot_help_until(cvy_slot *slot, bool (*ready)(void *context), void *context);
+void cvy_slot_notify(cvy_slot *slot);
+
+/* Runs at most one queued task's share. False if there was nothing to run. */
+bool cvy_slot_help_once(cvy_slot *slot);
+
+/* How often the pool's threads have taken work from one another. */
+uint64_t cvy_pool_steals(const cvy_pool *pool);
+
+/* The grain of a parallel-for that names none. */
+size_t cvy_default_grain(size_t count);
+
+#endif

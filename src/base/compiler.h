@@ -1,0 +1,48 @@
+/* The compiler hints and bit operations that the library uses. */
+#ifndef COVEY_BASE_COMPILER_H
+#define COVEY_BASE_COMPILER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define CVY_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define CVY_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define CVY_NOINLINE __attribute__((noinline))
+#define CVY_INLINE static inline __attribute__((always_inline))
+#define CVY_PRINTF(format_index) __attribute__((cold, format(printf, format_index, (format_index) + 1)))
+#define CVY_PREFETCH(address) __builtin_prefetch(address)
+/* Static TLS spares a shared library a call per access. */
+#define CVY_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define CVY_CACHE_LINE 64
+#define CVY_LENGTH(array) (sizeof(array) / sizeof *(array))
+#define CVY_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define CVY_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CVY_CONTAINER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* `alignment` is a power of two. */
+static inline size_t cvy_round_up(size_t value, size_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
+static inline size_t cvy_divide_up(size_t value, size_t divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
+/* `bits` is not zero. */
+static inline unsigned cvy_lowest_bit(uint64_t bits)
+{
+    return (unsigned)__builtin_ctzll(bits);
+}
+
+/* The SplitMix64 finaliser: a bijection in which every input bit affects every output bit. */
+static inline uint64_t cvy_mix(uint64_t value)
+{
+    value = (value ^ (value >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    value = (value ^ (value >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return value ^ (value >> 31);
+}
+
+#endif
