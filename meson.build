@@ -1,0 +1,85 @@
+project('covey', 'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: [
+    'buildtype=release',
+    'b_ndebug=if-release',
+    'c_std=gnu11',
+    'cpp_std=c++17',
+    'default_library=both',
+    'warning_level=3',
+  ],
+)
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+threads_dep = dependency('threads')
+
+# Fusing a multiply with an add rounds differently, and only some processors do it.
+add_project_arguments('-ffp-contract=off', language: ['c', 'cpp'])
+add_project_arguments('-Wshadow', '-Wconversion', language: ['c', 'cpp'])
+
+subdir('jobs')
+subdir('src')
+
+page_bytes = []
+if fs.exists('src/inspect/page/report.html')
+  page_bytes = custom_target(
+    input: ['src/inspect/page/report.html', 'src/inspect/page/report.css', 'src/inspect/page/report.js'],
+    output: 'page_bytes.h',
+    command: [find_program('tools/embed'), '@OUTPUT@', '@INPUT@'],
+  )
+endif
+
+public_includes = include_directories('include')
+private_includes = include_directories('src', '.')
+
+# These let the shared library call its own exported functions directly.
+library_args = cc.get_supported_arguments('-fno-semantic-interposition')
+library_link_args = cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions')
+if get_option('default_library') != 'static'
+  library_args += '-DCVY_BUILDING_SHARED'
+endif
+
+covey_library = library('covey', base_sources, jobs_sources, entity_sources, page_bytes,
+  include_directories: [public_includes, private_includes],
+  dependencies: threads_dep,
+  c_args: library_args,
+  link_args: library_link_args,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['c_std=gnu11'],
+  version: meson.project_version(),
+  install: true,
+)
+covey_dep = declare_dependency(
+  link_with: covey_library,
+  include_directories: public_includes,
+  dependencies: threads_dep,
+)
+meson.override_dependency('covey', covey_dep)
+
+install_subdir('include/covey', install_dir: get_option('includedir'))
+import('pkgconfig').generate(covey_library, description: 'A multithreaded, deterministic ECS runtime')
+
+if meson.is_subproject()
+  subdir_done()
+endif
+
+# The same objects in an archive, where tests can reach hidden symbols and wrap calls to libc.
+covey_internal_dep = declare_dependency(
+  link_with: static_library('covey-internal',
+    objects: covey_library.extract_all_objects(recursive: true),
+    build_by_default: false,
+  ),
+  include_directories: [public_includes, private_includes],
+  dependencies: threads_dep,
+)
+math_dep = cc.find_library('m', required: false)
+have_cpp = add_languages('cpp', required: false, native: false)
+
+foreach part : ['examples', 'bench', 'tests']
+  if get_option(part).allowed() and fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach

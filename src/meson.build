@@ -1,0 +1,3 @@
+subdir('base')
+
+entity_sources = []
