@@ -1,1 +1,1 @@
-base_sources = []
+base_sources = files('memory.c', 'os.c', 'os_cpus.c', 'os_memory.c', 'report.c')

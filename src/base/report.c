@@ -1,0 +1,91 @@
+/* Formats failures and delivers them. */
+#include "base/report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *cvy_result_text(cvy_result result)
+{
+    static const char *const texts[] = {
+        [CVY_OK] = "success",
+        [CVY_ERROR_ARGUMENT] = "invalid argument",
+        [CVY_ERROR_MEMORY] = "out of memory",
+        [CVY_ERROR_LIMIT] = "limit exceeded",
+        [CVY_ERROR_DEAD] = "dead entity",
+        [CVY_ERROR_STALE] = "stale handle",
+        [CVY_ERROR_TYPE] = "wrong or contradictory type",
+        [CVY_ERROR_ACCESS] = "undeclared access",
+        [CVY_ERROR_BUSY] = "not allowed here or now",
+        [CVY_ERROR_CYCLE] = "cycle",
+        [CVY_ERROR_THREAD] = "thread could not be started",
+        [CVY_ERROR_FILE] = "file could not be read or written",
+        [CVY_ERROR_FORMAT] = "unreadable saved data",
+        [CVY_WARNING] = "warning",
+    };
+    return (size_t)result < CVY_LENGTH(texts) ? texts[result] : "unknown result";
+}
+
+void cvy_reporter_init(cvy_reporter *reporter, cvy_error_fn callback, void *context)
+{
+    *reporter = (cvy_reporter){.lock = PTHREAD_MUTEX_INITIALIZER, .callback = callback, .context = context};
+}
+
+void cvy_reporter_release(cvy_reporter *reporter)
+{
+    pthread_mutex_destroy(&reporter->lock);
+}
+
+/* Ends a message that did not fit with an ellipsis, between two UTF-8 characters. */
+static void mark_truncation(char message[CVY_MESSAGE_SIZE])
+{
+    static const char ellipsis[] = "...";
+    size_t end = CVY_MESSAGE_SIZE - sizeof ellipsis;
+    while (end > 0 && ((unsigned char)message[end] & 0xc0U) == 0x80U)
+        end--;
+    memcpy(message + end, ellipsis, sizeof ellipsis);
+}
+
+static void print_report(const char *name, cvy_result code, const char *message)
+{
+    (void)fprintf(stderr, "%s: %s: %s\n", name ? name : "covey", code == CVY_WARNING ? "warning" : "error",
+                  message);
+}
+
+cvy_result cvy_report(cvy_reporter *reporter, cvy_result code, const char *format, ...)
+{
+    char message[CVY_MESSAGE_SIZE] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    if (vsnprintf(message, sizeof message, format, arguments) >= (int)sizeof message)
+        mark_truncation(message);
+    va_end(arguments);
+
+    if (!reporter) {
+        print_report(NULL, code, message);
+        return code;
+    }
+    pthread_mutex_lock(&reporter->lock);
+    if (code != CVY_WARNING) {
+        reporter->code = code;
+        memcpy(reporter->message, message, sizeof message);
+    }
+    if (reporter->callback)
+        reporter->callback(code, message, reporter->context);
+    else
+        print_report(reporter->name, code, message);
+    pthread_mutex_unlock(&reporter->lock);
+    return code;
+}
+
+bool cvy_descriptor_read(void *ours, size_t our_size, const void *theirs, size_t their_size)
+{
+    memset(ours, 0, our_size);
+    if (!theirs)
+        return true;
+    memcpy(ours, theirs, CVY_MIN(our_size, their_size));
+    for (size_t offset = our_size; offset < their_size; offset++) {
+        if (((const unsigned char *)theirs)[offset])
+            return false;
+    }
+    return true;
+}
