@@ -61,6 +61,7 @@ meson.override_dependency('covey', covey_dep)
 
 install_subdir('include/covey', install_dir: get_option('includedir'))
 import('pkgconfig').generate(covey_library, description: 'A multithreaded, deterministic ECS runtime')
+subdir('cmake')
 
 if meson.is_subproject()
   subdir_done()
