@@ -3,10 +3,26 @@
 #ifndef COVEY_JOBS_TASK_H
 #define COVEY_JOBS_TASK_H
 
+#include "base/processor.h"
+
 #include <covey/jobs.h>
+
+#include <stdatomic.h>
 
 /* A thread's place in a pool. No two threads hold one slot at a time. */
 typedef struct cvy_slot cvy_slot;
+
+/* A place in a circular list. */
+typedef struct cvy_link {
+    struct cvy_link *older;
+    struct cvy_link *newer;
+} cvy_link;
+
+/* Where a task comes from, as stamps of slots' clocks (see deque.h). */
+typedef struct cvy_lineage {
+    uint64_t born;    /* when it was started */
+    uint64_t foreign; /* when its nearest ancestor from another slot was */
+} cvy_lineage;
 
 /* Work in `count` independent pieces. */
 typedef struct cvy_task {
@@ -19,9 +35,19 @@ typedef struct cvy_task {
     size_t step;  /* the fewest pieces worth claiming or stealing at once; at least 1 */
 
     /* The pool's own fields follow. They need no initial value. */
+    cvy_link link;
+    cvy_lineage lineage;
+    struct cvy_task *root; /* itself; after cvy_task_run, the started task that waits for it, or null */
+    cvy_float_mode float_mode;
+    uint32_t share_count;
+    uint64_t open_shares; /* a bit for each share that nobody has taken; under the lock of its deque */
+    /* Pieces not yet run. Each runner's subtraction releases its pieces' effects; whoever reaches or reads
+     * zero acquires them all. Unused with one share. */
+    atomic_size_t remaining;
 } cvy_task;
 
-/* The calling thread's slot: the one that it holds already, or a guest slot. Calls nest. */
+/* The calling thread's slot: the one that it holds already, or a guest slot. Calls nest. When all guest
+ * slots are held, waits for one. */
 cvy_slot *cvy_pool_enter(cvy_pool *pool);
 /* Ends a cvy_pool_enter. Tasks that are still queued go on without the caller. */
 void cvy_pool_leave(cvy_slot *slot);
@@ -33,11 +59,13 @@ size_t cvy_pool_slot_count(const cvy_pool *pool);
 /* Queues a task, and wakes as many workers as it can use. Never runs any of it. */
 void cvy_task_start(cvy_slot *slot, cvy_task *task);
 
-/* Runs a task, the caller taking the first share, and returns when it is done. `finish` is not used. */
+/* Runs a task, the caller taking its own share (a guest's is the first), and returns when it is done.
+ * `finish` is ignored and overwritten. */
 void cvy_task_run(cvy_slot *slot, cvy_task *task);
 
-/* Works until `ready` returns true, sleeping if there is nothing to do. `ready` is asked between tasks. Whoever
- * makes it true, with a sequentially consistent store, calls cvy_slot_notify afterwards. */
+/* Works until `ready` returns true, sleeping if there is nothing to do. `ready` is asked between tasks.
+ * Whoever makes it true, with a sequentially consistent store, calls cvy_slot_notify afterwards, with any
+ * slot of the pool; `ready` loads with that order too. Inside a task, runs only that task's descendants. */
 void cvy_slot_help_until(cvy_slot *slot, bool (*ready)(void *context), void *context);
 void cvy_slot_notify(cvy_slot *slot);
 

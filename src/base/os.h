@@ -15,6 +15,9 @@
 /* A monotonic clock. It may steer how work is grouped, never what a program can observe. */
 uint64_t cvy_os_nanoseconds(void);
 
+/* Gives up the CPU for about a tenth of a millisecond, or the shortest time that the system can. */
+void cvy_os_nap(void);
+
 /* The CPUs that the calling thread's affinity mask and the cgroup's quota allow; at least 1. */
 int cvy_os_cpus(void);
 

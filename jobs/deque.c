@@ -1,0 +1,256 @@
+/* Queues tasks, and divides tasks and ranges between their owner and thieves. */
+#include "jobs/deque.h"
+
+#include <sched.h>
+
+enum {
+    LOCK_SPINS = 128,   /* then the holder has probably lost its CPU */
+    GLANCE_LENGTH = 16, /* entries that a search looks at unless it is thorough */
+    MOST_STOLEN = 32,   /* tasks moved at once: the victim is locked out meanwhile */
+    CLAIM_DIVISOR = 8   /* a claim is at most this part of what is left, since thieves cannot have it */
+};
+
+static bool deque_try_lock(cvy_deque *deque)
+{
+    return !atomic_exchange_explicit(&deque->locked, true, memory_order_acquire);
+}
+
+static CVY_NOINLINE void deque_await_lock(cvy_deque *deque)
+{
+    for (unsigned spins = 0;
+         atomic_load_explicit(&deque->locked, memory_order_relaxed) || !deque_try_lock(deque); spins++) {
+        if (spins < LOCK_SPINS)
+            cvy_pause();
+        else
+            sched_yield();
+    }
+}
+
+static void deque_lock(cvy_deque *deque)
+{
+    if (CVY_UNLIKELY(!deque_try_lock(deque)))
+        deque_await_lock(deque);
+}
+
+static void deque_unlock(cvy_deque *deque)
+{
+    atomic_store_explicit(&deque->locked, false, memory_order_release);
+}
+
+static void count_add(atomic_size_t *count, ptrdiff_t change)
+{
+    atomic_store_explicit(count, cvy_deque_count(count) + (size_t)change, memory_order_relaxed);
+}
+
+/* Adds the chain from `oldest` to `newest` at the new end of a list. */
+static void links_append(cvy_link *list, cvy_link *oldest, cvy_link *newest)
+{
+    oldest->older = list->older;
+    newest->newer = list;
+    list->older->newer = oldest;
+    list->older = newest;
+}
+
+static void links_remove(cvy_link *oldest, cvy_link *newest)
+{
+    oldest->older->newer = newest->newer;
+    newest->newer->older = oldest->older;
+}
+
+void cvy_deque_init(cvy_deque *deque)
+{
+    *deque = (cvy_deque){.tasks = {&deque->tasks, &deque->tasks}, .ranges = {&deque->ranges, &deque->ranges}};
+}
+
+static void append_tasks(cvy_deque *deque, cvy_link *oldest, cvy_link *newest, size_t count)
+{
+    deque_lock(deque);
+    links_append(&deque->tasks, oldest, newest);
+    count_add(&deque->task_count, (ptrdiff_t)count);
+    deque_unlock(deque);
+}
+
+void cvy_deque_push(cvy_deque *deque, cvy_task *task)
+{
+    append_tasks(deque, &task->link, &task->link, 1);
+}
+
+static bool stamp_follows(uint64_t stamp, uint64_t ancestor)
+{
+    return stamp >= ancestor && (stamp - ancestor) % CVY_STAMP_TICK == 0;
+}
+
+static bool search_accepts(const cvy_search *search, const cvy_task *task)
+{
+    if (search->wanted)
+        return task == search->wanted;
+    return !search->ancestor || stamp_follows(task->lineage.born, search->ancestor) ||
+           stamp_follows(task->lineage.foreign, search->ancestor);
+}
+
+cvy_work cvy_task_take_share(cvy_task *task, unsigned lane)
+{
+    const uint64_t shares = task->share_count;
+    if (shares == 1) {
+        task->open_shares = 0;
+        return (cvy_work){task, 0, task->count};
+    }
+    uint64_t share = lane % shares;
+    if (!(task->open_shares >> share & 1U))
+        share = cvy_lowest_bit(task->open_shares);
+    task->open_shares &= ~(UINT64_C(1) << share);
+    return (cvy_work){task, (size_t)(task->count * share / shares),
+                      (size_t)(task->count * (share + 1) / shares)};
+}
+
+/* A task stays queued until its last share is taken. */
+CVY_INLINE void take_queued_share(cvy_deque *deque, cvy_task *task, unsigned lane, cvy_work *work)
+{
+    *work = cvy_task_take_share(task, lane);
+    if (!task->open_shares) {
+        links_remove(&task->link, &task->link);
+        count_add(&deque->task_count, -1);
+    }
+}
+
+/* Searches from the new end, where descendants are. Goes on to `reach` entries for an older one. */
+CVY_INLINE bool take_suitable(cvy_deque *deque, const cvy_search *search, size_t reach, cvy_work *work)
+{
+    cvy_task *found = NULL;
+    size_t seen = 0;
+    for (cvy_link *link = deque->tasks.older; link != &deque->tasks; link = link->older) {
+        cvy_task *task = CVY_CONTAINER(link, cvy_task, link);
+        if (search_accepts(search, task))
+            found = task;
+        seen++;
+        if (found ? seen >= reach : seen >= GLANCE_LENGTH && !search->thorough)
+            break;
+    }
+    if (found)
+        take_queued_share(deque, found, search->lane, work);
+    return found != NULL;
+}
+
+CVY_INLINE bool lock_for_search(cvy_deque *deque, const atomic_size_t *count, const cvy_search *search)
+{
+    if (!search->thorough)
+        return cvy_deque_count(count) && deque_try_lock(deque);
+    deque_lock(deque);
+    return true;
+}
+
+bool cvy_deque_pop(cvy_deque *deque, const cvy_search *search, cvy_work *work)
+{
+    /* Only the slot's holder adds tasks, so it never reads a false zero. */
+    if (!cvy_deque_count(&deque->task_count))
+        return false;
+    deque_lock(deque);
+    bool found = take_suitable(deque, search, 1, work);
+    deque_unlock(deque);
+    return found;
+}
+
+bool cvy_deque_steal(cvy_deque *deque, cvy_deque *own, const cvy_search *search, cvy_work *work)
+{
+    if (!lock_for_search(deque, &deque->task_count, search))
+        return false;
+    if (search->ancestor || search->wanted || !cvy_deque_count(&deque->task_count)) {
+        bool found = take_suitable(deque, search, GLANCE_LENGTH, work);
+        deque_unlock(deque);
+        return found;
+    }
+    const size_t half = cvy_deque_count(&deque->task_count) / 2;
+    const size_t moved = half ? CVY_MIN(half - 1, MOST_STOLEN) : 0;
+    take_queued_share(deque, CVY_CONTAINER(deque->tasks.newer, cvy_task, link), search->lane, work);
+    cvy_link *oldest = deque->tasks.newer;
+    cvy_link *newest = oldest;
+    if (moved) {
+        for (size_t count = 1; count < moved; count++)
+            newest = newest->newer;
+        links_remove(oldest, newest);
+        count_add(&deque->task_count, -(ptrdiff_t)moved);
+    }
+    deque_unlock(deque);
+    if (moved)
+        append_tasks(own, oldest, newest, moved);
+    return true;
+}
+
+static uint64_t range_bounds(size_t begin, size_t end)
+{
+    return (uint64_t)end << 32U | begin;
+}
+
+/* Under the lock. Both the runner and a thief may find a range empty, so this can be repeated. */
+static void range_unlist(cvy_deque *deque, cvy_range *range)
+{
+    if (!range->link.newer)
+        return;
+    links_remove(&range->link, &range->link);
+    range->link.newer = NULL;
+    count_add(&deque->range_count, -1);
+}
+
+/* Cuts up to `most` pieces, and at most one part in `divisor`, off one end, but never takes or leaves less
+ * than a step. Returns how many pieces it left. The cut is empty if the range was. */
+static size_t range_cut(cvy_range *range, bool front, size_t divisor, size_t most, cvy_work *cut)
+{
+    const size_t step = range->task->step;
+    uint64_t bounds = atomic_load_explicit(&range->bounds, memory_order_relaxed);
+    for (;;) {
+        const size_t begin = (uint32_t)bounds;
+        const size_t end = (size_t)(bounds >> 32U);
+        size_t size = CVY_MAX(CVY_MIN((end - begin) / divisor, most), step);
+        if (size > end - begin || end - begin - size < step)
+            size = end - begin;
+        const size_t middle = front ? begin + size : end - size;
+        *cut = front ? (cvy_work){range->task, begin, middle} : (cvy_work){range->task, middle, end};
+        const uint64_t rest = front ? range_bounds(middle, end) : range_bounds(begin, middle);
+        if (!size || atomic_compare_exchange_weak_explicit(&range->bounds, &bounds, rest,
+                                                           memory_order_relaxed, memory_order_relaxed))
+            return end - begin - size;
+    }
+}
+
+bool cvy_deque_split(cvy_deque *deque, const cvy_search *search, cvy_work *work)
+{
+    if (!lock_for_search(deque, &deque->range_count, search))
+        return false;
+    bool found = false;
+    for (cvy_link *link = deque->ranges.newer; link != &deque->ranges && !found;) {
+        cvy_range *range = CVY_CONTAINER(link, cvy_range, link);
+        link = link->newer;
+        if (!search_accepts(search, range->task))
+            continue;
+        if (!range_cut(range, false, 2, SIZE_MAX, work))
+            range_unlist(deque, range);
+        found = work->begin < work->end;
+    }
+    deque_unlock(deque);
+    return found;
+}
+
+void cvy_range_offer(cvy_deque *deque, cvy_range *range, cvy_work *work)
+{
+    const size_t kept_end = work->begin + work->task->step;
+    range->task = work->task;
+    atomic_init(&range->bounds, range_bounds(kept_end, work->end));
+    work->end = kept_end;
+    deque_lock(deque);
+    links_append(&deque->ranges, &range->link, &range->link);
+    count_add(&deque->range_count, 1);
+    deque_unlock(deque);
+}
+
+/* Claims double, so that many cheap pieces cost few swaps, and shrink as the runner or thieves eat the range.
+ */
+bool cvy_range_claim(cvy_deque *deque, cvy_range *range, cvy_work *work)
+{
+    range_cut(range, true, CLAIM_DIVISOR, 2 * (work->end - work->begin), work);
+    if (work->begin < work->end)
+        return true;
+    deque_lock(deque);
+    range_unlist(deque, range);
+    deque_unlock(deque);
+    return false;
+}

@@ -1,0 +1,101 @@
+/* Grows the store of job nodes, and moves free nodes between it and the slots' caches. */
+#include "jobs/job_store.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+enum {
+    NODE_BATCH = CVY_JOB_CACHE_SIZE / 2
+};
+
+static size_t job_block_size(unsigned block)
+{
+    return sizeof(cvy_job_node) << (CVY_FIRST_JOB_BLOCK_BITS + block);
+}
+
+static size_t free_nodes_size(unsigned blocks)
+{
+    return cvy_job_capacity(blocks) * sizeof(cvy_job_node *);
+}
+
+void cvy_job_store_init(cvy_job_store *store, const cvy_allocator *allocator)
+{
+    *store = (cvy_job_store){.lock = PTHREAD_MUTEX_INITIALIZER, .allocator = allocator};
+}
+
+void cvy_job_store_release(cvy_job_store *store)
+{
+    for (unsigned block = 0; block < store->block_count; block++)
+        cvy_release(store->allocator, atomic_load(&store->blocks[block]), job_block_size(block),
+                    _Alignof(cvy_job_node));
+    cvy_release(store->allocator, (void *)store->free, free_nodes_size(store->block_count), _Alignof(void *));
+    pthread_mutex_destroy(&store->lock);
+}
+
+/* Only called when no node is free. */
+static cvy_result add_job_block(cvy_job_store *store)
+{
+    const unsigned block = store->block_count;
+    if (block == CVY_JOB_BLOCKS)
+        return CVY_ERROR_LIMIT;
+    cvy_job_node *nodes =
+        cvy_allocate_zeroed(store->allocator, job_block_size(block), _Alignof(cvy_job_node));
+    if (!nodes)
+        return CVY_ERROR_MEMORY;
+    void *room = cvy_reallocate(store->allocator, (void *)store->free, free_nodes_size(block),
+                                free_nodes_size(block + 1), 0, _Alignof(void *));
+    if (!room) {
+        cvy_release(store->allocator, nodes, job_block_size(block), _Alignof(cvy_job_node));
+        return CVY_ERROR_MEMORY;
+    }
+    store->free = (cvy_job_node **)room;
+    store->block_count++;
+    atomic_store_explicit(&store->blocks[block], nodes, memory_order_release);
+    return CVY_OK;
+}
+
+static cvy_result issue_job_nodes(cvy_job_store *store)
+{
+    if (store->issued == cvy_job_capacity(store->block_count)) {
+        cvy_result result = add_job_block(store);
+        if (result != CVY_OK)
+            return result;
+    }
+    /* Backwards, so that they are taken in order of address. */
+    for (size_t index = store->issued + NODE_BATCH; index-- > store->issued;) {
+        cvy_job_node *node = cvy_job_store_find(store, index);
+        node->index = (uint32_t)index;
+        store->free[store->free_count++] = node;
+    }
+    store->issued += NODE_BATCH;
+    return CVY_OK;
+}
+
+cvy_result cvy_job_store_refill(cvy_job_store *store, cvy_job_cache *cache)
+{
+    pthread_mutex_lock(&store->lock);
+    cvy_result result = store->free_count ? CVY_OK : issue_job_nodes(store);
+    if (result == CVY_OK) {
+        store->free_count -= NODE_BATCH;
+        memcpy((void *)cache->nodes, (void *)&store->free[store->free_count], NODE_BATCH * sizeof(void *));
+        cache->count = NODE_BATCH;
+    }
+    pthread_mutex_unlock(&store->lock);
+    /* These were last used long ago or by another core. Fetched together, their misses overlap. */
+    for (size_t index = cache->count; index-- > 0;) {
+        for (size_t offset = 0; offset < sizeof(cvy_job_node); offset += CVY_CACHE_LINE)
+            __builtin_prefetch((char *)cache->nodes[index] + offset, 1);
+    }
+    return result;
+}
+
+void cvy_job_store_drain(cvy_job_store *store, cvy_job_cache *cache)
+{
+    cache->count -= NODE_BATCH;
+    pthread_mutex_lock(&store->lock);
+    memcpy((void *)&store->free[store->free_count], (void *)&cache->nodes[cache->count],
+           NODE_BATCH * sizeof(void *));
+    store->free_count += NODE_BATCH;
+    pthread_mutex_unlock(&store->lock);
+}

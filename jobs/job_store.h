@@ -1,0 +1,115 @@
+/* The nodes behind plain jobs' handles. Nodes are recycled and never move or go back to the allocator before
+ * the pool ends, so any handle can be looked up at any time. */
+#ifndef COVEY_JOBS_JOB_STORE_H
+#define COVEY_JOBS_JOB_STORE_H
+
+#include "base/compiler.h"
+#include "jobs/task.h"
+
+#include <pthread.h>
+
+/* A handle is a generation above a node's index. A node's generation is odd while it is a job, and even while
+ * it is not, so a job is done once its node's generation has passed its handle's. */
+#define CVY_JOB_INDEX_BITS 26U
+#define CVY_JOB_GENERATION (UINT64_C(1) << CVY_JOB_INDEX_BITS)
+#define CVY_JOB_INDEX_MASK (CVY_JOB_GENERATION - 1)
+
+#define CVY_FIRST_JOB_BLOCK_BITS 8U
+#define CVY_JOB_BLOCKS (CVY_JOB_INDEX_BITS - CVY_FIRST_JOB_BLOCK_BITS)
+#define CVY_JOB_CACHE_SIZE 64U
+#define CVY_HANDLES_PER_NODE 20U
+
+/* What a job calls: a cvy_job_desc without the dependencies, and with its grain resolved. */
+typedef struct cvy_job_body {
+    cvy_task task;
+    void (*run)(void *context);
+    void *context;
+    void (*range)(size_t begin, size_t end, void *context);
+    size_t count;
+    size_t grain;
+} cvy_job_body;
+
+typedef struct cvy_job_node {
+    /* The generation, placed as in a handle, above the flags of job.c. Starting a job releases its fields,
+     * and ending it releases its effects; every load that decides either acquires. */
+    _Alignas(CVY_CACHE_LINE) _Atomic uint64_t state;
+    union {
+        /* A job. All but `body` is under the pool's graph lock once the job has started. */
+        struct {
+            cvy_job_body body;
+            cvy_job blocker;                 /* the dependency or wait that last held it up */
+            struct cvy_job_node *after;      /* the dependencies that it has yet to look at */
+            struct cvy_job_node *dependents; /* the jobs whose blocker it is, through `next_dependent` */
+            struct cvy_job_node *next_dependent;
+        };
+        /* A part of a job's list of dependencies. */
+        struct {
+            struct cvy_job_node *more;
+            size_t handle_count;
+            cvy_job handles[CVY_HANDLES_PER_NODE];
+        };
+    };
+    uint32_t index;
+} cvy_job_node;
+
+typedef struct cvy_job_store {
+    /* Each twice as large as the one before. The store of a zeroed block releases; lookups acquire. */
+    _Atomic(cvy_job_node *) blocks[CVY_JOB_BLOCKS];
+    _Alignas(CVY_CACHE_LINE) pthread_mutex_t lock; /* guards the rest */
+    const cvy_allocator *allocator;
+    unsigned block_count;
+    size_t issued;       /* nodes from this index on have never been used */
+    cvy_job_node **free; /* has room for every node */
+    size_t free_count;
+} cvy_job_store;
+
+/* A slot's own free nodes. They move to and from the store half a cache at a time. */
+typedef struct cvy_job_cache {
+    size_t count;
+    cvy_job_node *nodes[CVY_JOB_CACHE_SIZE];
+} cvy_job_cache;
+
+void cvy_job_store_init(cvy_job_store *store, const cvy_allocator *allocator);
+void cvy_job_store_release(cvy_job_store *store);
+
+/* Fills half of an empty cache, or says why not. */
+cvy_result cvy_job_store_refill(cvy_job_store *store, cvy_job_cache *cache);
+/* Empties half of a full cache. */
+void cvy_job_store_drain(cvy_job_store *store, cvy_job_cache *cache);
+
+/* The nodes in the first `blocks` blocks. */
+static inline size_t cvy_job_capacity(unsigned blocks)
+{
+    return (((size_t)1 << blocks) - 1) << CVY_FIRST_JOB_BLOCK_BITS;
+}
+
+/* Null if the store has no node with the handle's index. */
+static inline cvy_job_node *cvy_job_store_find(cvy_job_store *store, cvy_job job)
+{
+    const size_t index = (size_t)(job & CVY_JOB_INDEX_MASK);
+    const unsigned block = 63U - (unsigned)__builtin_clzll((index >> CVY_FIRST_JOB_BLOCK_BITS) + 1);
+    if (block >= CVY_JOB_BLOCKS)
+        return NULL;
+    cvy_job_node *nodes = atomic_load_explicit(&store->blocks[block], memory_order_acquire);
+    return nodes ? &nodes[index - cvy_job_capacity(block)] : NULL;
+}
+
+static inline cvy_result cvy_job_node_take(cvy_job_store *store, cvy_job_cache *cache, cvy_job_node **node)
+{
+    if (CVY_UNLIKELY(!cache->count)) {
+        cvy_result result = cvy_job_store_refill(store, cache);
+        if (result != CVY_OK)
+            return result;
+    }
+    *node = cache->nodes[--cache->count];
+    return CVY_OK;
+}
+
+static inline void cvy_job_node_recycle(cvy_job_store *store, cvy_job_cache *cache, cvy_job_node *node)
+{
+    if (CVY_UNLIKELY(cache->count == CVY_JOB_CACHE_SIZE))
+        cvy_job_store_drain(store, cache);
+    cache->nodes[cache->count++] = node;
+}
+
+#endif

@@ -1,0 +1,150 @@
+/* The pool and its slots, as the files of jobs/ share them. An atomic operation that names no memory order is
+ * sequentially consistent, and its field says why. */
+#ifndef COVEY_JOBS_POOL_H
+#define COVEY_JOBS_POOL_H
+
+#include "base/report.h"
+#include "jobs/deque.h"
+#include "jobs/job_store.h"
+
+/* Host threads that can be inside one pool at once. They have the first slots. */
+#define CVY_GUEST_SLOTS 8U
+#define CVY_MAX_SLOTS (CVY_GUEST_SLOTS + CVY_MAX_WORKERS - 1)
+
+/* A task that a slot is running. Frames live on the runner's stack. */
+typedef struct cvy_frame {
+    struct cvy_frame *outer;
+    cvy_task *root; /* the task's; null while finishing */
+    cvy_lineage lineage;
+    uint64_t entered; /* the slot's stamp */
+    bool finishing;
+} cvy_frame;
+
+typedef enum cvy_sleep {
+    CVY_AWAKE,
+    CVY_ASLEEP_IDLE,   /* a worker, which will take anything */
+    CVY_ASLEEP_WAITING /* a thread in a wait, which may refuse work or leave */
+} cvy_sleep;
+
+struct cvy_slot {
+    cvy_deque deque;
+
+    /* The holder's own. */
+    cvy_pool *pool;
+    cvy_slot *outer; /* the slot that the thread holds in another pool */
+    cvy_frame *frame;
+    uint64_t stamp;
+    uint64_t last_theft; /* in nanoseconds */
+    unsigned holds;
+    unsigned lane; /* zero for guests; workers count from 1 */
+    /* Guests only. Leaving releases the holder's own fields, and entering acquires them. */
+    atomic_bool held;
+    _Atomic uint64_t steals; /* a statistic with one writer, so relaxed */
+    cvy_job_cache job_cache;
+
+    /* Under the pool's sleep lock. */
+    cvy_sleep sleep;
+    pthread_cond_t wake;
+
+    pthread_t thread; /* under the pool's resize lock */
+    void *ticket;     /* belongs to whoever serves the host's requests */
+};
+
+/* A host's pool that stands in for the threads (see host.c). */
+typedef struct cvy_host {
+    void *(*enqueue)(void (*task)(void *argument), void *argument, void *context);
+    void (*finish)(void *ticket, void *context);
+    void *context;
+    /* A guest raises `activity` and then reads `departures`; a worker raises `departures` and then reads
+     * `activity`. In one total order, at least one of them sees the other. */
+    _Alignas(CVY_CACHE_LINE) _Atomic uint64_t activity;
+    atomic_int departures;
+    atomic_bool dismissed; /* a condition for cvy_wake_all */
+    /* Whoever raises this from zero serves until it is zero again, which hands `ticket_count` and the tickets
+     * to the next. */
+    atomic_uint requests;
+    unsigned ticket_count;
+} cvy_host;
+
+struct cvy_pool {
+    /* Storing the count publishes the slots below it. It never falls, since a stopped worker may leave tasks.
+     * It shares the total order of `sleepers`, so that a thread's last search covers every slot that missed
+     * it. */
+    atomic_size_t slot_count;
+    atomic_int workers;  /* a condition for cvy_wake_all; elsewhere a hint, and relaxed */
+    atomic_bool closing; /* likewise */
+    int cpus;
+    uint64_t spin_nanoseconds;
+    cvy_allocator allocator;
+    cvy_slot *slots[CVY_MAX_SLOTS];
+
+    /* How many slots are in each state but CVY_AWAKE. Written under the lock; sleep.c argues the order. */
+    _Alignas(CVY_CACHE_LINE) atomic_int sleepers[CVY_ASLEEP_WAITING + 1];
+    pthread_mutex_t sleep_lock;
+
+    cvy_host host;
+    cvy_job_store jobs;
+    pthread_mutex_t graph_lock; /* guards dependencies between jobs; taken before any other lock */
+    pthread_mutex_t resize_lock;
+    cvy_reporter reporter;
+};
+
+/* pool.c */
+
+/* The slot of `pool` that this thread holds, or null. */
+cvy_slot *cvy_pool_held_slot(const cvy_pool *pool);
+/* Makes a slot this thread's, until cvy_pool_leave. */
+void cvy_slot_hold(cvy_slot *slot);
+
+static inline cvy_slot *cvy_pool_worker_slot(const cvy_pool *pool, unsigned lane)
+{
+    return pool->slots[CVY_GUEST_SLOTS + lane - 1];
+}
+
+/* task.c */
+
+/* Makes a task a child of what the slot is running, under the present floating-point mode. */
+void cvy_task_adopt(cvy_slot *slot, cvy_task *task);
+/* Queues an adopted task, on any slot. */
+void cvy_task_queue(cvy_slot *slot, cvy_task *task);
+void cvy_work_run(cvy_slot *slot, cvy_work *work);
+
+/* help.c */
+
+typedef struct cvy_wait {
+    bool (*ready)(void *context);
+    /* Optional. Asked last before each sleep. May make `ready` true, or take work and return true. */
+    bool (*before_sleep)(void *context, cvy_work *work);
+    void *context;
+    bool idle; /* a worker's own loop */
+} cvy_wait;
+
+void cvy_slot_help(cvy_slot *slot, const cvy_wait *wait);
+/* Takes a share of one task, whoever has queued it. False if it is not queued. */
+bool cvy_slot_take_task(cvy_slot *slot, const cvy_task *task, cvy_work *work);
+
+/* sleep.c */
+
+void cvy_sleep_announce(cvy_slot *slot, cvy_sleep state);
+void cvy_sleep_cancel(cvy_slot *slot);
+void cvy_sleep_commit(cvy_slot *slot);
+void cvy_wake_sleepers(cvy_pool *pool, size_t workers);
+void cvy_wake_all(cvy_pool *pool);
+
+/* Follows the locked section that made `amount` pieces of work stealable. */
+static inline void cvy_wake_for_work(cvy_pool *pool, size_t amount)
+{
+    if (CVY_UNLIKELY(atomic_load(&pool->sleepers[CVY_ASLEEP_IDLE]) |
+                     atomic_load(&pool->sleepers[CVY_ASLEEP_WAITING])))
+        cvy_wake_sleepers(pool, amount);
+}
+
+/* host.c. The first three bracket a task's life in a pool that has a host. */
+
+void cvy_host_task_queued(cvy_pool *pool);
+void cvy_host_task_finishing(cvy_pool *pool);
+void cvy_host_task_finished(cvy_pool *pool);
+/* From a guest: calls in the host's threads if there is work, and finishes their tickets if there is none. */
+void cvy_host_settle(cvy_pool *pool);
+
+#endif
