@@ -6,7 +6,7 @@
 enum {
     LOCK_SPINS = 128,   /* then the holder has probably lost its CPU */
     GLANCE_LENGTH = 16, /* entries that a search looks at unless it is thorough */
-    MOST_STOLEN = 32,   /* tasks moved at once: the victim is locked out meanwhile */
+    LONGEST_WALK = 16,  /* tasks that a thief counts off: the victim is locked out meanwhile */
     CLAIM_DIVISOR = 8   /* a claim is at most this part of what is left, since thieves cannot have it */
 };
 
@@ -62,11 +62,16 @@ void cvy_deque_init(cvy_deque *deque)
     *deque = (cvy_deque){.tasks = {&deque->tasks, &deque->tasks}, .ranges = {&deque->ranges, &deque->ranges}};
 }
 
-static void append_tasks(cvy_deque *deque, cvy_link *oldest, cvy_link *newest, size_t count)
+CVY_INLINE void append_tasks(cvy_deque *deque, cvy_link *oldest, cvy_link *newest, size_t count)
 {
     deque_lock(deque);
     links_append(&deque->tasks, oldest, newest);
     count_add(&deque->task_count, (ptrdiff_t)count);
+    const size_t total = cvy_deque_count(&deque->task_count);
+    if (CVY_UNLIKELY(total >= LONGEST_WALK && (total & (total - 1)) == 0)) {
+        deque->mark = newest;
+        deque->mark_exponent = (uint8_t)cvy_lowest_bit(total);
+    }
     deque_unlock(deque);
 }
 
@@ -108,6 +113,8 @@ CVY_INLINE void take_queued_share(cvy_deque *deque, cvy_task *task, unsigned lan
 {
     *work = cvy_task_take_share(task, lane);
     if (!task->open_shares) {
+        if (deque->mark == &task->link || deque->tasks.older != &task->link)
+            deque->mark = NULL;
         links_remove(&task->link, &task->link);
         count_add(&deque->task_count, -1);
     }
@@ -150,6 +157,20 @@ bool cvy_deque_pop(cvy_deque *deque, const cvy_search *search, cvy_work *work)
     return found;
 }
 
+/* The newest of the tasks that a thief should take from a deque that has some, and their number. */
+static cvy_link *batch_end(const cvy_deque *deque, size_t *count)
+{
+    if (deque->mark) {
+        *count = (size_t)1 << deque->mark_exponent;
+        return deque->mark;
+    }
+    const size_t half = cvy_deque_count(&deque->task_count) / 2;
+    cvy_link *link = deque->tasks.newer;
+    for (*count = 1; *count < CVY_MIN(half, LONGEST_WALK); ++*count)
+        link = link->newer;
+    return link;
+}
+
 bool cvy_deque_steal(cvy_deque *deque, cvy_deque *own, const cvy_search *search, cvy_work *work)
 {
     if (!lock_for_search(deque, &deque->task_count, search))
@@ -159,14 +180,13 @@ bool cvy_deque_steal(cvy_deque *deque, cvy_deque *own, const cvy_search *search,
         deque_unlock(deque);
         return found;
     }
-    const size_t half = cvy_deque_count(&deque->task_count) / 2;
-    const size_t moved = half ? CVY_MIN(half - 1, MOST_STOLEN) : 0;
-    take_queued_share(deque, CVY_CONTAINER(deque->tasks.newer, cvy_task, link), search->lane, work);
-    cvy_link *oldest = deque->tasks.newer;
-    cvy_link *newest = oldest;
-    if (moved) {
-        for (size_t count = 1; count < moved; count++)
-            newest = newest->newer;
+    size_t moved = 0;
+    cvy_link *newest = batch_end(deque, &moved);
+    cvy_link *first = deque->tasks.newer;
+    take_queued_share(deque, CVY_CONTAINER(first, cvy_task, link), search->lane, work);
+    cvy_link *oldest = first->newer;
+    if (--moved) {
+        deque->mark = NULL;
         links_remove(oldest, newest);
         count_add(&deque->task_count, -(ptrdiff_t)moved);
     }

@@ -25,11 +25,15 @@
 typedef struct cvy_deque {
     /* Unlocking releases the lists and the tasks in them; the next exchange that locks acquires them. */
     _Alignas(CVY_CACHE_LINE) atomic_bool locked;
+    uint8_t mark_exponent;
     /* Written under the lock. Read without it only as a hint of whether to take the lock, so relaxed. */
     atomic_size_t task_count;
     atomic_size_t range_count;
     cvy_link tasks; /* `newer` of a list's head is its oldest entry */
     cvy_link ranges;
+    /* If not null, the 2^mark_exponent oldest tasks end at `mark`, so a thief can take them without a walk.
+     */
+    cvy_link *mark;
 } cvy_deque;
 
 /* Pieces that one thread has the duty to run. */
@@ -63,7 +67,7 @@ void cvy_deque_push(cvy_deque *deque, cvy_task *task);
 /* The owner takes a share of the newest task that suits. */
 bool cvy_deque_pop(cvy_deque *deque, const cvy_search *search, cvy_work *work);
 
-/* Takes a share of an old task that suits. A thief that may take anything also moves up to half of the other
+/* Takes a share of an old task that suits. A thief that may take anything also moves a batch of the other
  * tasks to its `own` deque. */
 bool cvy_deque_steal(cvy_deque *deque, cvy_deque *own, const cvy_search *search, cvy_work *work);
 

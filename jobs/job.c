@@ -237,9 +237,7 @@ CVY_INLINE cvy_result start_job(cvy_slot *slot, const cvy_job_desc *desc, cvy_jo
     cvy_result result = take_job_node(slot, &node);
     if (result != CVY_OK)
         return result;
-    node->blocker = 0;
-    node->after = NULL;
-    node->dependents = NULL;
+
     if (desc->after_count && (result = copy_dependencies(slot, node, desc)) != CVY_OK) {
         recycle_job_node(slot, node);
         return result;
@@ -253,7 +251,7 @@ CVY_INLINE cvy_result start_job(cvy_slot *slot, const cvy_job_desc *desc, cvy_jo
     *job = started | node->index;
 
     bool blocked = false;
-    if (node->after) {
+    if (desc->after_count && node->after) {
         pthread_mutex_lock(&slot->pool->graph_lock);
         blocked = block_job(slot, node);
         pthread_mutex_unlock(&slot->pool->graph_lock);

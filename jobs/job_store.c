@@ -84,7 +84,7 @@ cvy_result cvy_job_store_refill(cvy_job_store *store, cvy_job_cache *cache)
     pthread_mutex_unlock(&store->lock);
     /* These were last used long ago or by another core. Fetched together, their misses overlap. */
     for (size_t index = cache->count; index-- > 0;) {
-        for (size_t offset = 0; offset < sizeof(cvy_job_node); offset += CVY_CACHE_LINE)
+        for (size_t offset = 0; offset < offsetof(cvy_job_node, body.range); offset += CVY_CACHE_LINE)
             __builtin_prefetch((char *)cache->nodes[index] + offset, 1);
     }
     return result;

@@ -17,7 +17,7 @@
 #define CVY_FIRST_JOB_BLOCK_BITS 8U
 #define CVY_JOB_BLOCKS (CVY_JOB_INDEX_BITS - CVY_FIRST_JOB_BLOCK_BITS)
 #define CVY_JOB_CACHE_SIZE 64U
-#define CVY_HANDLES_PER_NODE 20U
+#define CVY_HANDLES_PER_NODE 15U
 
 /* What a job calls: a cvy_job_desc without the dependencies, and with its grain resolved. */
 typedef struct cvy_job_body {
@@ -33,23 +33,22 @@ typedef struct cvy_job_node {
     /* The generation, placed as in a handle, above the flags of job.c. Starting a job releases its fields,
      * and ending it releases its effects; every load that decides either acquires. */
     _Alignas(CVY_CACHE_LINE) _Atomic uint64_t state;
+    uint32_t index;
     union {
-        /* A job. All but `body` is under the pool's graph lock once the job has started. */
-        struct {
-            cvy_job_body body;
-            cvy_job blocker;                 /* the dependency or wait that last held it up */
-            struct cvy_job_node *after;      /* the dependencies that it has yet to look at */
-            struct cvy_job_node *dependents; /* the jobs whose blocker it is, through `next_dependent` */
-            struct cvy_job_node *next_dependent;
-        };
-        /* A part of a job's list of dependencies. */
+        cvy_job_body body;
+        /* A part of another node's list of dependencies. */
         struct {
             struct cvy_job_node *more;
             size_t handle_count;
             cvy_job handles[CVY_HANDLES_PER_NODE];
         };
     };
-    uint32_t index;
+    /* Under the pool's graph lock once the job has started. In a free node they are null or name a job that
+     * is done, so a job without dependencies never touches their cache line. */
+    cvy_job blocker;                 /* the dependency or wait that last held it up */
+    struct cvy_job_node *after;      /* the dependencies that it has yet to look at */
+    struct cvy_job_node *dependents; /* the jobs whose blocker it is, through `next_dependent` */
+    struct cvy_job_node *next_dependent;
 } cvy_job_node;
 
 typedef struct cvy_job_store {
