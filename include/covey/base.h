@@ -6,7 +6,8 @@
  *   Any thread  no restriction.
  *
  * Descriptors take designated initialisers, and zero always means the default. A function whose name ends in
- * _sized takes the size of its descriptor, so that descriptors can grow: call the inline wrapper beside it. */
+ * _sized takes the size of its descriptor, so that descriptors can grow: call the inline wrapper beside it.
+ */
 #ifndef COVEY_BASE_H
 #define COVEY_BASE_H
 

@@ -12,7 +12,8 @@ extern "C" {
 
 typedef struct cvy_pool cvy_pool;
 
-/* Names a started job. It needs no release, and stays usable for ever. Zero names no job: it counts as done. */
+/* Names a started job. It needs no release, and stays usable for ever. Zero names no job: it counts as done.
+ */
 typedef uint64_t cvy_job;
 
 typedef struct cvy_pool_desc {

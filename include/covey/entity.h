@@ -1,0 +1,91 @@
+/* Making, changing and reading entities directly. Systems use commands.h and batch.h instead.
+ *
+ * A structural change is one that makes or destroys an entity, or adds or removes a component. A pointer to a
+ * component is valid until the next structural change or step. */
+#ifndef COVEY_ENTITY_H
+#define COVEY_ENTITY_H
+
+#include <covey/world.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CVY_MAX_ENTITIES (1 << 30)
+
+/* Host. cvy_spawn(world, values...) makes an entity. Zero on failure. */
+#define cvy_spawn(...) CVY_SPAWN_(cvy_spawn_values, __VA_ARGS__, CVY_NO_VALUE_)
+CVY_API cvy_entity cvy_spawn_values(cvy_world *world, const cvy_value *values, size_t value_count);
+
+/* Host. cvy_spawn_many(world, count, out, values...) makes `count` entities, and lists them in `out` unless
+ * that is null. CVY_ARRAY gives each a value of its own. */
+#define cvy_spawn_many(...) CVY_SPAWN_MANY_(cvy_spawn_many_values, __VA_ARGS__, CVY_NO_VALUE_)
+CVY_API cvy_result cvy_spawn_many_values(cvy_world *world, size_t count, cvy_entity *out,
+                                         const cvy_value *values, size_t value_count);
+
+/* Host. Makes `count` copies of an entity and its descendants, without cvy_prefab or cleanup components, and
+ * lists their roots in `out` unless that is null. Entity fields that point into the tree point into the copy.
+ */
+CVY_API cvy_result cvy_instantiate(cvy_world *world, cvy_entity prefab, size_t count, cvy_entity *out);
+
+/* Host. Destroys an entity and its descendants. One that has cleanup components lives on with only those and
+ * cvy_destroyed. An error on a dead entity. */
+CVY_API cvy_result cvy_destroy(cvy_world *world, cvy_entity entity);
+
+/* Host. The same for a list, which may repeat entities. If one is dead beforehand, none is destroyed. */
+CVY_API cvy_result cvy_destroy_many(cvy_world *world, const cvy_entity *entities, size_t count);
+
+/* Host or system. */
+CVY_API bool cvy_alive(cvy_world *world, cvy_entity entity);
+
+/* Host or system. True also where the component is switched off. */
+#define cvy_has(world, entity, T) cvy_has_type(world, entity, CVY_TYPE(T))
+CVY_API bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+
+/* Host. The component, or null if it is absent or the entity is dead. */
+#define cvy_get(world, entity, T) CVY_CAST_(const T *, cvy_get_type(world, entity, CVY_TYPE(T)))
+CVY_API const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+
+/* Host. Like cvy_get, for writing: it counts as a change. Write before the next call on the world. */
+#define cvy_modify(world, entity, T) CVY_CAST_(T *, cvy_modify_type(world, entity, CVY_TYPE(T)))
+CVY_API void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+
+/* Host. Adds or overwrites a component. */
+#define cvy_set(world, entity, T, ...) cvy_set_type(world, entity, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_set_from(world, entity, T, pointer)                                                              \
+    cvy_set_type(world, entity, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+CVY_API cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data);
+
+/* Host. Adds a tag or a zeroed component, unless it is there. */
+#define cvy_add(world, entity, T) cvy_add_type(world, entity, CVY_TYPE(T))
+CVY_API cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+
+/* Host. Removes a component, if it is there. */
+#define cvy_remove(world, entity, T) cvy_remove_type(world, entity, CVY_TYPE(T))
+CVY_API cvy_result cvy_remove_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+
+/* Host. Appends items to a buffer, adding the buffer if it is absent. */
+#define cvy_append(world, entity, T, items, count) cvy_append_type(world, entity, CVY_TYPE(T), items, count)
+CVY_API cvy_result cvy_append_type(cvy_world *world, cvy_entity entity, const cvy_type *type,
+                                   const void *items, size_t count);
+
+/* Host. Switches an enableable component on or off. Components arrive switched on. No change if it is absent.
+ */
+#define cvy_enable(world, entity, T, on) cvy_enable_type(world, entity, CVY_TYPE(T), on)
+CVY_API cvy_result cvy_enable_type(cvy_world *world, cvy_entity entity, const cvy_type *type, bool on);
+
+/* Host. True if the component is there and not switched off. */
+#define cvy_enabled(world, entity, T) cvy_enabled_type(world, entity, CVY_TYPE(T))
+CVY_API bool cvy_enabled_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+
+/* Host. Makes `child` the last child of `parent`, or a root if that is zero. A cycle is refused. */
+CVY_API cvy_result cvy_set_parent(cvy_world *world, cvy_entity child, cvy_entity parent);
+
+/* Host or system. An entity's parent, children and siblings; all zero where it has none. */
+CVY_API cvy_links cvy_links_of(cvy_world *world, cvy_entity entity);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,133 @@
+/* The machinery behind the public macros, once for C and once for C++. Names that end in an underscore are
+ * not part of the API. */
+#ifndef COVEY_MACROS_H
+#define COVEY_MACROS_H
+
+#include <covey/base.h>
+
+/* clang-format off */
+
+/* cvy_type_key of a literal, as a constant: FNV-1a over the name, padded with zeros to CVY_KEY_SPAN_ bytes.
+ * Zero, which leaves the hashing to run time, where the name is longer or the compiler cannot fold it. */
+#define CVY_KEY_SPAN_ 48
+#ifdef __GNUC__
+#define CVY_KEY_1_(h, s, i) \
+    (((h) ^ (uint64_t)(unsigned char)(s)[(i) < sizeof(s) ? (i) : sizeof(s) - 1]) * UINT64_C(0x100000001b3))
+#define CVY_KEY_4_(h, s, i) \
+    CVY_KEY_1_(CVY_KEY_1_(CVY_KEY_1_(CVY_KEY_1_(h, s, i), s, (i) + 1), s, (i) + 2), s, (i) + 3)
+#define CVY_KEY_16_(h, s, i) \
+    CVY_KEY_4_(CVY_KEY_4_(CVY_KEY_4_(CVY_KEY_4_(h, s, i), s, (i) + 4), s, (i) + 8), s, (i) + 12)
+#define CVY_KEY_(s) \
+    (CVY_KEY_16_(CVY_KEY_16_(CVY_KEY_16_(UINT64_C(0xcbf29ce484222325), s, 0U), s, 16U), s, 32U) * \
+     (sizeof(s) <= CVY_KEY_SPAN_ + 1))
+#define CVY_UNUSED_ __attribute__((unused))
+#else
+#define CVY_KEY_(s) 0
+#define CVY_UNUSED_
+#endif
+
+#ifndef __cplusplus
+
+#define CVY_ALIGNOF_(T) _Alignof(T)
+#define CVY_CAST_(type, pointer) ((type)(pointer))
+#define CVY_NULL_ NULL
+#define CVY_STRUCT_(type, ...) ((type){__VA_ARGS__})
+#define CVY_ITEM_(type, ...) {__VA_ARGS__}
+#define CVY_LITERAL_(T, ...) (&(const T)__VA_ARGS__)
+#define CVY_POINTER_(T, pointer) ((const T *){pointer})
+#define CVY_MUTABLE_(T, pointer) ((T *){pointer})
+#define CVY_ARRAY_(type, ...) (type const[]){__VA_ARGS__}
+#define CVY_COUNT_(type, ...) (sizeof(CVY_ARRAY_(type, __VA_ARGS__)) / sizeof(type))
+#define CVY_LIST_(list, type, ...) (&(const list){CVY_ARRAY_(type, __VA_ARGS__), CVY_COUNT_(type, __VA_ARGS__)})
+#define CVY_LASTING_LIST_ CVY_LIST_
+#define CVY_TYPE_(T) (&cvy_type_of_##T)
+#define CVY_DEFINE_(T, bytes, aligned, item, capacity, ...) \
+    static const cvy_type cvy_type_of_##T CVY_UNUSED_ = { \
+        .descriptor_size = sizeof(cvy_type), .key = CVY_KEY_(#T), .name = #T, .size = (bytes), \
+        .alignment = (aligned), .item_size = (item), .inline_capacity = (capacity), __VA_ARGS__}
+#define CVY_NO_OPTION_
+
+#else
+
+extern "C++" {
+#include <initializer_list>
+
+/* A temporary lasts to the end of the full expression, which is as long as a call needs it. */
+template <class T> constexpr const T *cvy_address_(const T &value) { return &value; }
+template <class T> constexpr const T *cvy_pointer_(const T *pointer) { return pointer; }
+template <class T> constexpr const T *cvy_first_(std::initializer_list<T> items) { return items.begin(); }
+template <class T, size_t N> char (&cvy_count_(const T (&)[N]))[N];
+
+/* C++ has no compound literal that outlives its statement, so each place that writes a list (the type of its
+ * lambda tells them apart) keeps the list's storage. */
+template <class List, class T, size_t N> struct cvy_kept_ {
+    T items[N];
+    List list;
+    const List *keep(const T (&from)[N])
+    {
+        for (size_t i = 0; i < N; i++) { items[i] = from[i]; }
+        list = List{items, N};
+        return &list;
+    }
+};
+template <class List, class T, class Place, size_t N> const List *cvy_list_(Place, const T (&items)[N])
+{
+    static thread_local cvy_kept_<List, T, N> kept;
+    return kept.keep(items);
+}
+template <class List, class T, class Place, size_t N> const List *cvy_lasting_list_(Place, const T (&items)[N])
+{
+    static cvy_kept_<List, T, N> kept;
+    return kept.keep(items);
+}
+}
+
+#define CVY_ALIGNOF_(T) alignof(T)
+#define CVY_CAST_(type, pointer) (static_cast<type>(pointer))
+#define CVY_NULL_ nullptr
+#define CVY_STRUCT_(type, ...) (type{__VA_ARGS__})
+#define CVY_ITEM_ CVY_STRUCT_
+#define CVY_LITERAL_(T, ...) (cvy_address_(T __VA_ARGS__))
+#define CVY_POINTER_(T, pointer) (cvy_pointer_<T>(pointer))
+#define CVY_MUTABLE_(T, pointer) (static_cast<T *>(pointer))
+#define CVY_ARRAY_(type, ...) cvy_first_<type>({__VA_ARGS__})
+#define CVY_COUNT_(type, ...) sizeof(cvy_count_<type>({__VA_ARGS__}))
+#define CVY_LIST_(list, type, ...) (cvy_list_<list, type>([] {}, {__VA_ARGS__}))
+#define CVY_LASTING_LIST_(list, type, ...) (cvy_lasting_list_<list, type>([] {}, {__VA_ARGS__}))
+#define CVY_TYPE_(T) (cvy_type_of_##T())
+/* Each option, written `.member = value` as in C, becomes an assignment. */
+#define CVY_NO_OPTION_ .descriptor_size = sizeof(cvy_type)
+#define CVY_OPTIONS_(a, b, c, d, e, f, g, h, ...) made a; made b; made c; made d; made e; made f; made g; made h;
+#define CVY_DEFINE_(T, bytes, aligned, item, capacity, ...) \
+    [[maybe_unused]] static inline const cvy_type *cvy_type_of_##T() \
+    { \
+        static const cvy_type type = [] { \
+            cvy_type made{}; \
+            made.key = CVY_KEY_(#T); made.name = #T; made.size = (bytes); made.alignment = (aligned); \
+            made.item_size = (item); made.inline_capacity = (capacity); \
+            CVY_OPTIONS_(__VA_ARGS__, CVY_NO_OPTION_, CVY_NO_OPTION_, CVY_NO_OPTION_, CVY_NO_OPTION_, \
+                         CVY_NO_OPTION_, CVY_NO_OPTION_, CVY_NO_OPTION_, CVY_NO_OPTION_) \
+            return made; \
+        }(); \
+        return &type; \
+    } \
+    static_assert(true, "takes the semicolon")
+
+#endif
+
+/* Passes a list of values and its length. The list ends in a spare one, so that it is never empty. */
+#define CVY_NO_VALUE_ CVY_STRUCT_(cvy_value, CVY_NULL_, CVY_NULL_, 0, 0)
+#define CVY_VALUES_(...) CVY_ARRAY_(cvy_value, __VA_ARGS__), CVY_COUNT_(cvy_value, __VA_ARGS__) - 1
+#define CVY_SPAWN_(function, target, ...) function(target, CVY_VALUES_(__VA_ARGS__))
+#define CVY_SPAWN_MANY_(function, target, count, out, ...) function(target, count, out, CVY_VALUES_(__VA_ARGS__))
+
+#define CVY_COMPONENT_(T, ...) CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), 0, 0, __VA_ARGS__)
+#define CVY_TAG_(T, ...) CVY_DEFINE_(T, 0, 1, 0, 0, __VA_ARGS__)
+#define CVY_BUFFER_(T, Item, N, ...) \
+    typedef struct T { uint32_t count; uint32_t spilled; union { Item *heap; Item local[N]; }; } T; \
+    CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), sizeof(Item), N, __VA_ARGS__)
+#define CVY_TERM_(access, T, flags, ...) CVY_ITEM_(cvy_term, CVY_TYPE_(T), access, flags, 0)
+
+/* clang-format on */
+
+#endif

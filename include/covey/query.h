@@ -1,0 +1,130 @@
+/* Terms, which say what is matched and what may be touched, and queries, which keep a list of them. */
+#ifndef COVEY_QUERY_H
+#define COVEY_QUERY_H
+
+#include <covey/world.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CVY_MAX_TERMS 4096
+#define CVY_CHUNK_ROWS 1024
+
+typedef struct cvy_batch cvy_batch;
+typedef void (*cvy_batch_fn)(cvy_batch *batch);
+
+/* A plain handle, which may be stored in a component. Zero is null. */
+typedef uint64_t cvy_query;
+
+/* One for each of the term macros below. */
+enum cvy_access {
+    CVY_ACCESS_READ = 1,
+    CVY_ACCESS_WRITE,
+    CVY_ACCESS_WITH,
+    CVY_ACCESS_WITHOUT,
+    CVY_ACCESS_LOOKUP,
+    CVY_ACCESS_LOOKUP_WRITE,
+    CVY_ACCESS_PARENT,
+    CVY_ACCESS_READ_RESOURCE,
+    CVY_ACCESS_WRITE_RESOURCE,
+    CVY_ACCESS_REDUCE,
+    CVY_ACCESS_SEND,
+    CVY_ACCESS_RECEIVE,
+    CVY_ACCESS_COLLECT,
+    CVY_ACCESS_COLLECT_BY_KEY,
+    CVY_ACCESS_READ_COLLECTED
+};
+
+/* Flags of read, write and with terms. */
+enum cvy_term_flag {
+    CVY_OPTIONAL = 1, /* matches with or without the component; its column is then null */
+    /* Only chunks in which this, or another such term's column, was written or got new rows since the system
+     * last ran or the host last iterated the query. */
+    CVY_CHANGED = 2,
+    CVY_OFF = 4,      /* enableable types: the rows that are switched off, rather than on */
+    CVY_ON_OR_OFF = 8 /* enableable types: all rows */
+};
+
+/* A flag: of the terms that share a number (1 to 65535), at least one must match. */
+#define CVY_ANY_OF(number) ((uint32_t)(number) << 16)
+
+typedef struct cvy_term {
+    const cvy_type *type;
+    uint32_t access; /* a cvy_access */
+    uint32_t flags;
+    uint64_t reserved;
+} cvy_term;
+
+typedef struct cvy_terms {
+    const cvy_term *items;
+    size_t count;
+} cvy_terms;
+
+/* A list of terms. In C it lasts to the end of its block; in C++, until its line next runs on this thread. */
+#define CVY_TERMS(...) CVY_LIST_(cvy_terms, cvy_term, __VA_ARGS__)
+
+/* Terms that match. The first three take flags too: CVY_READ(Mass, CVY_OPTIONAL | CVY_CHANGED). CVY_WITH and
+ * CVY_WITHOUT give no access, and CVY_WITHOUT means absent, not switched off. */
+#define CVY_READ(...) CVY_TERM_(CVY_ACCESS_READ, __VA_ARGS__, 0, 0)
+#define CVY_WRITE(...) CVY_TERM_(CVY_ACCESS_WRITE, __VA_ARGS__, 0, 0)
+#define CVY_WITH(...) CVY_TERM_(CVY_ACCESS_WITH, __VA_ARGS__, 0, 0)
+#define CVY_WITHOUT(T) CVY_TERM_(CVY_ACCESS_WITHOUT, T, 0, 0)
+
+/* Terms that only declare, for systems and entity jobs; batch.h has the call that each allows. Leave to write
+ * is also leave to read. */
+#define CVY_LOOKUP(T) CVY_TERM_(CVY_ACCESS_LOOKUP, T, 0, 0)
+#define CVY_LOOKUP_WRITE(T) CVY_TERM_(CVY_ACCESS_LOOKUP_WRITE, T, 0, 0)
+#define CVY_PARENT(T) CVY_TERM_(CVY_ACCESS_PARENT, T, 0, 0) /* also runs parents before their children */
+#define CVY_READ_RESOURCE(T) CVY_TERM_(CVY_ACCESS_READ_RESOURCE, T, 0, 0)
+#define CVY_WRITE_RESOURCE(T) CVY_TERM_(CVY_ACCESS_WRITE_RESOURCE, T, 0, 0)
+#define CVY_REDUCE(T) CVY_TERM_(CVY_ACCESS_REDUCE, T, 0, 0)
+#define CVY_SEND(T) CVY_TERM_(CVY_ACCESS_SEND, T, 0, 0)
+#define CVY_RECEIVE(T) CVY_TERM_(CVY_ACCESS_RECEIVE, T, 0, 0)
+#define CVY_COLLECT(T) CVY_TERM_(CVY_ACCESS_COLLECT, T, 0, 0)
+#define CVY_COLLECT_BY_KEY(T) CVY_TERM_(CVY_ACCESS_COLLECT_BY_KEY, T, 0, 0)
+#define CVY_READ_COLLECTED(T) CVY_TERM_(CVY_ACCESS_READ_COLLECTED, T, 0, 0)
+
+/* Host. Makes a query from terms that match; null matches every visible entity. Valid until released. Zero on
+ * failure. */
+CVY_API cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms);
+
+/* Host. Ends a query that no system uses. Its handle is an error from then on. */
+CVY_API cvy_result cvy_query_release(cvy_world *world, cvy_query query);
+
+/* Host or system. The entities that match, and the chunks that hold them. A system must declare a query that
+ * has a changed or enableable term in its `queries`. */
+CVY_API size_t cvy_query_count(cvy_world *world, cvy_query query);
+CVY_API size_t cvy_query_chunks(cvy_world *world, cvy_query query);
+
+/* Host or system, likewise. Copies up to `capacity` matches, in order, and returns how many there are. */
+CVY_API size_t cvy_query_entities(cvy_world *world, cvy_query query, cvy_entity *out, size_t capacity);
+
+/* Host. Calls `each` for every batch, in order, on this thread. It may read and overwrite through the world,
+ * but makes structural changes as commands, which apply at the next sync point. */
+CVY_API cvy_result cvy_query_each(cvy_world *world, cvy_query query, cvy_batch_fn each, void *context);
+
+/* Host. Calls `visit` for each entity that matches now and is still alive at its turn. It may change the
+ * world freely. */
+CVY_API cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
+                                   void (*visit)(cvy_world *world, cvy_entity entity, void *context),
+                                   void *context);
+
+/* Host. What entity.h does to one entity, done to all that match, table by table. */
+#define cvy_add_all(world, query, T) cvy_add_all_type(world, query, CVY_TYPE(T))
+#define cvy_set_all(world, query, T, ...)                                                                    \
+    cvy_set_all_type(world, query, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_remove_all(world, query, T) cvy_remove_all_type(world, query, CVY_TYPE(T))
+#define cvy_enable_all(world, query, T, on) cvy_enable_all_type(world, query, CVY_TYPE(T), on)
+CVY_API cvy_result cvy_add_all_type(cvy_world *world, cvy_query query, const cvy_type *type);
+CVY_API cvy_result cvy_set_all_type(cvy_world *world, cvy_query query, const cvy_type *type,
+                                    const void *data);
+CVY_API cvy_result cvy_remove_all_type(cvy_world *world, cvy_query query, const cvy_type *type);
+CVY_API cvy_result cvy_enable_all_type(cvy_world *world, cvy_query query, const cvy_type *type, bool on);
+CVY_API cvy_result cvy_destroy_all(cvy_world *world, cvy_query query);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

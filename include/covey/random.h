@@ -1,0 +1,26 @@
+/* Random numbers that depend on a seed, a frame and an entity, and on nothing else. Not for secrets. */
+#ifndef COVEY_RANDOM_H
+#define COVEY_RANDOM_H
+
+#include <covey/type.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cvy_random {
+    uint64_t state;
+} cvy_random;
+
+/* Any thread. Starts a stream. In a system, pass batch->tick as the frame, and give each use its own seed. */
+CVY_API cvy_random cvy_random_stream(uint64_t seed, uint64_t frame, cvy_entity entity);
+
+/* Any thread. The stream's next 64 bits; or next number from 0 to below 1. */
+CVY_API uint64_t cvy_random_next(cvy_random *stream);
+CVY_API float cvy_random_float(cvy_random *stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,78 @@
+/* The host's side of data that belongs to no entity: resources, events, collected lists and blobs. */
+#ifndef COVEY_SHARED_H
+#define COVEY_SHARED_H
+
+#include <covey/world.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Host. Makes or overwrites the resource T, held by value. */
+#define cvy_resource_set(world, T, ...)                                                                      \
+    cvy_resource_set_type(world, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_resource_set_from(world, T, pointer)                                                             \
+    cvy_resource_set_type(world, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+CVY_API cvy_result cvy_resource_set_type(cvy_world *world, const cvy_type *type, const void *data);
+
+/* Host. Makes the host's own object the resource T: the world orders access to it, and never copies, hashes
+ * or frees it. Null removes the resource, of either sort. */
+#define cvy_resource_bind(world, T, pointer)                                                                 \
+    cvy_resource_bind_type(world, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
+#define cvy_resource_remove(world, T) cvy_resource_bind_type(world, CVY_TYPE(T), CVY_NULL_)
+CVY_API cvy_result cvy_resource_bind_type(cvy_world *world, const cvy_type *type, void *pointer);
+
+/* Host. The resource, to read or write, or null. Valid until it is bound, removed, restored or loaded. */
+#define cvy_resource(world, T) CVY_CAST_(T *, cvy_resource_type(world, CVY_TYPE(T)))
+CVY_API void *cvy_resource_type(cvy_world *world, const cvy_type *type);
+
+/* Host. Sends events to every reader of T. */
+#define cvy_world_send(world, T, ...) cvy_world_send_type(world, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__), 1)
+CVY_API cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const void *events,
+                                       size_t count);
+
+/* Host. The events since the last such call, in order; the first call reaches back to the start of the latest
+ * step. From then on the world keeps events of T until the host asks. Valid until the next step or send. */
+#define cvy_world_receive(world, T, count)                                                                   \
+    CVY_CAST_(const T *, cvy_world_receive_type(world, CVY_TYPE(T), count))
+CVY_API const void *cvy_world_receive_type(cvy_world *world, const cvy_type *type, size_t *count);
+
+/* What was collected, in replay order; if by key, sorted by key and then in replay order. */
+typedef struct cvy_list {
+    const void *items;
+    size_t count;
+    size_t key_count;       /* distinct keys; zero unless collected by key */
+    const uint64_t *keys;   /* ascending */
+    const uint32_t *starts; /* keys[k] has the items [starts[k], starts[k + 1]) */
+} cvy_list;
+
+/* The items [begin, end) of a list. */
+typedef struct cvy_range {
+    size_t begin, end;
+} cvy_range;
+
+/* Host. The list of T: empty if nothing was collected, null on failure. Valid until T is next collected. */
+#define cvy_world_collected(world, T) cvy_world_collected_type(world, CVY_TYPE(T))
+CVY_API const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type);
+
+/* Whoever holds the list. The items whose keys lie from `first` to `last`, both included. Constant time where
+ * keys are dense, as those of a grid are, and logarithmic otherwise. */
+CVY_API cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last);
+
+/* Names immutable bytes, and derives from them alone. Zero is null. */
+typedef uint64_t cvy_blob;
+
+/* Host. Copies bytes into the world. The same bytes give the same blob, which then needs as many releases.
+ * Zero on failure. */
+CVY_API cvy_blob cvy_blob_create(cvy_world *world, const void *bytes, size_t size);
+CVY_API cvy_result cvy_blob_release(cvy_world *world, cvy_blob blob);
+
+/* Host or system. The bytes, aligned to 64 and valid until the last release, or null if the handle is stale.
+ * `size` may be null. */
+CVY_API const void *cvy_blob_get(cvy_world *world, cvy_blob blob, size_t *size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,160 @@
+/* Systems, the groups that order them, and entity jobs, which are systems that run once. */
+#ifndef COVEY_SYSTEM_H
+#define COVEY_SYSTEM_H
+
+#include <covey/batch.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CVY_MAX_SYSTEMS 65536 /* groups included */
+#define CVY_MAX_GROUP_DEPTH 64
+
+/* Names a system or a group. Zero is null, and a removed one's handle is an error for ever. */
+typedef uint64_t cvy_system;
+typedef cvy_system cvy_group;
+
+/* The root groups, in order, named "initialization", "simulation" and "presentation". */
+#define CVY_INITIALIZATION UINT64_C(1)
+#define CVY_SIMULATION UINT64_C(2)
+#define CVY_PRESENTATION UINT64_C(3)
+
+typedef struct cvy_names {
+    const char *const *items;
+    size_t count;
+} cvy_names;
+
+typedef struct cvy_queries {
+    const cvy_query *items;
+    size_t count;
+} cvy_queries;
+
+/* Lists for descriptors. They last as long as CVY_TERMS does. */
+#define CVY_NAMES(...) CVY_LIST_(cvy_names, const char *, __VA_ARGS__)
+#define CVY_QUERIES(...) CVY_LIST_(cvy_queries, cvy_query, __VA_ARGS__)
+
+/* Runs on the thread that drives the world, and may use the world as an exclusive system does. */
+typedef void (*cvy_system_hook)(cvy_world *world, void *state, void *context);
+
+/* The world copies the names and lists. */
+typedef struct cvy_system_desc {
+    const char *name; /* unique among systems and groups; default: "system" and a number */
+    const cvy_terms *terms;
+
+    /* Exactly one of these three. */
+    cvy_batch_fn each;      /* once for each batch that the terms match, in parallel */
+    cvy_batch_fn run;       /* once; its terms only declare, and it matches through `queries` */
+    cvy_batch_fn exclusive; /* once, alone on the stepping thread between two sync points, with the world */
+
+    void *context;
+    size_t grain;               /* most rows in a batch; the default depends on their number alone */
+    const cvy_queries *queries; /* for cvy_parallel_for; their terms count as the system's */
+    const cvy_queries *needs;   /* it runs only while each matches an entity, switches and changes aside */
+
+    cvy_group group;         /* default: CVY_SIMULATION */
+    const cvy_names *before; /* siblings that this one precedes */
+    const cvy_names *after;  /* siblings that this one follows */
+    bool first, last;        /* ahead of, or behind, all siblings that do not say the same */
+
+    bool pinned; /* runs on the stepping thread, in order with other pinned systems */
+    /* Batches that write a resource, write by lookup, or look up what they also write, run in order on one
+     * worker. This lifts that: your word that no batch writes a value that another reads or writes. */
+    bool scatter;
+
+    size_t state_size;       /* bytes of batch->state: zeroed, and aligned to 64 */
+    cvy_system_hook create;  /* in cvy_system_create */
+    cvy_system_hook destroy; /* on removal, or when the world is destroyed */
+    cvy_system_hook start;   /* at the sync point before it runs, if it did not run at its last turn */
+    cvy_system_hook stop; /* likewise before it is first skipped; and before `destroy`, if it was running */
+} cvy_system_desc;
+
+typedef struct cvy_group_desc {
+    const char *name; /* unique among systems and groups; default: "group" and a number */
+    cvy_group group;  /* its parent; default: CVY_SIMULATION */
+    const cvy_names *before;
+    const cvy_names *after;
+    bool first, last;
+    bool sync; /* a sync point follows it */
+    /* Runs once for each whole `fixed_dt` of time that has passed, with a sync point after each. */
+    float fixed_dt;
+    int max_steps; /* most fixed steps in one turn; time beyond them is dropped. Default: 8 */
+} cvy_group_desc;
+
+/* Host, between steps. Makes a system, valid until removed. Zero on failure. */
+CVY_API cvy_system cvy_system_create_sized(cvy_world *world, const cvy_system_desc *desc, size_t desc_size);
+static inline cvy_system cvy_system_create(cvy_world *world, const cvy_system_desc *desc)
+{
+    return cvy_system_create_sized(world, desc, sizeof *desc);
+}
+
+/* Host, between steps. Makes a group, valid until removed. Zero on failure. */
+CVY_API cvy_group cvy_group_create_sized(cvy_world *world, const cvy_group_desc *desc, size_t desc_size);
+static inline cvy_group cvy_group_create(cvy_world *world, const cvy_group_desc *desc)
+{
+    return cvy_group_create_sized(world, desc, sizeof *desc);
+}
+
+/* Host. The system or group of that name, or zero. */
+CVY_API cvy_system cvy_system_find(cvy_world *world, const char *name);
+
+/* Host, between steps. Lets a system, or all in a group, run or not. Its sync points stay. */
+CVY_API cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool on);
+
+/* Host, between steps. Removes a system, or a group and all in it. */
+CVY_API cvy_result cvy_system_remove(cvy_world *world, cvy_system system);
+
+/* Host, between steps. For hot reload: takes the callback, hooks and context that `desc` sets, and keeps all
+ * else, state included. */
+CVY_API cvy_result cvy_system_replace_sized(cvy_world *world, cvy_system system, const cvy_system_desc *desc,
+                                            size_t desc_size);
+static inline cvy_result cvy_system_replace(cvy_world *world, cvy_system system, const cvy_system_desc *desc)
+{
+    return cvy_system_replace_sized(world, system, desc, sizeof *desc);
+}
+
+/* Host. The system's state, valid until it is removed; null if it has none. */
+CVY_API void *cvy_system_state(cvy_world *world, cvy_system system);
+
+/* Host, between steps. Like cvy_world_step, for one group, with a sync point on each side. */
+CVY_API cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt);
+
+/* Host or system. The part of a step, from 0 to below 1, that a fixed-step group has left over. */
+CVY_API float cvy_group_fraction(cvy_world *world, cvy_group group);
+
+typedef struct cvy_entity_job_desc {
+    const char *name; /* for messages */
+    const cvy_terms *terms;
+    cvy_query query; /* matches in place of the terms, which then only declare */
+    cvy_batch_fn each;
+    void *context;
+    size_t grain;
+    float dt;
+    bool scatter;
+    const cvy_job *after; /* jobs of the world's pool that must be done first; copied */
+    size_t after_count;
+} cvy_entity_job_desc;
+
+/* Host. Starts a parallel-for over entities, behind the earlier ones that it conflicts with, and waits for
+ * none. The handle is a job of cvy_world_pool; zero on failure. Its commands apply at the next sync point,
+ * and that sync or step returns its error. */
+CVY_API cvy_job cvy_entity_job_start_sized(cvy_world *world, const cvy_entity_job_desc *desc,
+                                           size_t desc_size);
+static inline cvy_job cvy_entity_job_start(cvy_world *world, const cvy_entity_job_desc *desc)
+{
+    return cvy_entity_job_start_sized(world, desc, sizeof *desc);
+}
+
+/* Host. The same, but returns when it is done, with its first error. */
+CVY_API cvy_result cvy_entity_job_run_sized(cvy_world *world, const cvy_entity_job_desc *desc,
+                                            size_t desc_size);
+static inline cvy_result cvy_entity_job_run(cvy_world *world, const cvy_entity_job_desc *desc)
+{
+    return cvy_entity_job_run_sized(world, desc, sizeof *desc);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,163 @@
+/* Declaring components, tags and buffers, and writing their values.
+ *
+ * A type's identity is its name: a declaration in a header serves every source file, shared library and
+ * world, with no registration. Values are relocatable bytes, and all-zero is a valid value. */
+#ifndef COVEY_TYPE_H
+#define COVEY_TYPE_H
+
+#include <covey/macros.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CVY_MAX_NAME 255 /* bytes in the name of a type, field, system, group or world */
+#define CVY_MAX_TYPES 65536
+#define CVY_MAX_FIELDS 4096
+#define CVY_MAX_COMPONENT_SIZE (1 << 24)
+#define CVY_MAX_ALIGNMENT 4096
+#define CVY_MAX_BUFFER_ITEMS (1 << 30)
+
+/* An index and a generation. Zero is null, and a destroyed entity's handle stays dead for ever. */
+typedef uint64_t cvy_entity;
+
+/* The low byte of each is its size. */
+enum cvy_field_kind {
+    CVY_I8 = 0x101,
+    CVY_I16 = 0x102,
+    CVY_I32 = 0x104,
+    CVY_I64 = 0x108,
+    CVY_U8 = 0x201,
+    CVY_U16 = 0x202,
+    CVY_U32 = 0x204,
+    CVY_U64 = 0x208, /* also query and blob handles */
+    CVY_F32 = 0x304,
+    CVY_F64 = 0x308,
+    CVY_BOOL = 0x401,
+    CVY_CHAR = 0x501,  /* text: UTF-8 up to the first zero byte */
+    CVY_ENTITY = 0x608 /* rewritten when the entity that it names is spawned, instantiated or moved */
+};
+
+typedef struct cvy_field {
+    const char *name;
+    uint32_t kind; /* a cvy_field_kind */
+    uint32_t offset;
+    uint32_t count;
+    uint32_t reserved;
+} cvy_field;
+
+typedef struct cvy_fields {
+    const cvy_field *items;
+    size_t count;
+} cvy_fields;
+
+/* Bits of cvy_type.kind. */
+enum cvy_kind {
+    CVY_CLEANUP = 1,    /* outlasts cvy_destroy: the entity ends when its last such component is removed */
+    CVY_ENABLEABLE = 2, /* can be switched off for an entity, with no structural change */
+    CVY_TRANSIENT = 4,  /* its data stays out of hashes and saves, and loads as zero */
+    CVY_INHERITED = 8,  /* tags: adding or removing it reaches descendants, and a new child takes it */
+    CVY_MANAGED_ = 16   /* built in: only the library adds, writes or removes it */
+};
+
+/* The macros below fill this in; bindings do it at run time. A world copies what it needs, but a descriptor
+ * given to a command must last until the sync point.
+ *
+ * A world owns the values that it is given: it takes their bytes, and runs `destroy` once on each. Hooks run
+ * on the thread that drives the world, and must not call it. */
+typedef struct cvy_type {
+    uint32_t descriptor_size; /* sizeof(cvy_type) */
+    uint32_t kind;            /* cvy_kind bits */
+    uint64_t key;             /* cvy_type_key(name), or zero to have it computed in every call */
+    const char *name;
+    uint32_t size; /* zero for a tag */
+    uint32_t alignment;
+    uint32_t item_size;       /* buffers only */
+    uint32_t inline_capacity; /* buffers only */
+    /* Where given, only these bytes are hashed, compared, shown and saved. A buffer's describe one item. */
+    const cvy_fields *fields;
+    /* Makes `to`, which holds the bytes of `from`, a value of its own. With `destroy` but no `copy`, a type
+     * cannot be copied. */
+    void (*copy)(void *to, const void *from, void *context);
+    void (*destroy)(void *value, void *context); /* must accept all-zero */
+    /* Returns the size of the saved form, and writes it if it fits. */
+    size_t (*save)(const void *value, void *bytes, size_t capacity, void *context);
+    /* Fills a zeroed value from its saved form. False, with nothing to destroy, if that is malformed. */
+    bool (*load)(void *value, const void *bytes, size_t size, void *context);
+    void *context;
+} cvy_type;
+
+/* A type with bytes for it. Null data means zero. */
+typedef struct cvy_value {
+    const cvy_type *type;
+    const void *data;
+    uint32_t is_array; /* `data` holds one value for each entity spawned */
+    uint32_t reserved;
+} cvy_value;
+
+/* Any thread. The hash of a name by which types are found. */
+CVY_API uint64_t cvy_type_key(const char *name);
+
+/* Declares the C type T, one identifier, as a component. Members of cvy_type may follow:
+ * CVY_COMPONENT(Aim, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Aim, target))). Resources, events and collected
+ * items are declared the same way. */
+#define CVY_COMPONENT(...) CVY_COMPONENT_(__VA_ARGS__, CVY_NO_OPTION_)
+
+/* Declares a component with no data, and no C type: CVY_TAG(Name), or CVY_TAG(Name, .kind = ...). */
+#define CVY_TAG(...) CVY_TAG_(__VA_ARGS__, CVY_NO_OPTION_)
+
+/* CVY_BUFFER(Name, Item, inline_capacity, ...) defines the struct Name, a growable array of Item, and
+ * declares it as a component. Its member `count` may be read and lowered; cvy_items gives the items. The
+ * calls that take a value copy the items. Never assign one buffer to another. */
+#define CVY_BUFFER(...) CVY_BUFFER_(__VA_ARGS__, CVY_NO_OPTION_)
+
+/* The items of a buffer, valid until it grows or moves. Evaluates `buffer`, a pointer, more than once. */
+#define cvy_items(buffer) ((buffer)->spilled ? (buffer)->heap : (buffer)->local)
+
+/* The initialiser of a buffer that holds an array's items: cvy_set(world, e, Path, CVY_ITEMS(points, 20)). */
+/* clang-format off */
+#define CVY_ITEMS(items, count) {(uint32_t)(count), 1, {items}}
+/* clang-format on */
+
+/* The descriptor of a declared type. */
+#define CVY_TYPE(T) CVY_TYPE_(T)
+
+#define CVY_FIELDS(...) CVY_LASTING_LIST_(cvy_fields, cvy_field, __VA_ARGS__)
+
+/* A member of T that is one value of `kind`, or an array or struct of them. */
+#define CVY_FIELD(T, member, kind)                                                                           \
+    CVY_ITEM_(cvy_field, #member, kind, offsetof(T, member), sizeof(((T *)0)->member) / ((kind)&0xff), 0)
+#define CVY_ENTITY_FIELD(T, member) CVY_FIELD(T, member, CVY_ENTITY)
+
+/* The whole of a component, or of a buffer's item, that is not a struct. */
+#define CVY_VALUE_FIELD(kind) CVY_ITEM_(cvy_field, "value", kind, 0, 1, 0)
+
+/* Values: from an initialiser; a tag, or zero; from a variable; from an array with one for each entity. */
+#define CVY_VALUE(T, ...) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__), 0, 0)
+#define CVY_ZERO(T) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_NULL_, 0, 0)
+#define CVY_COPY(T, pointer) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_POINTER_(T, pointer), 0, 0)
+#define CVY_ARRAY(T, pointer) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_POINTER_(T, pointer), 1, 0)
+
+/* These two hide an entity from every query that does not name them. Instances leave cvy_prefab behind. */
+CVY_TAG(cvy_prefab, .kind = CVY_INHERITED);
+CVY_TAG(cvy_disabled, .kind = CVY_INHERITED);
+
+/* On entities that were destroyed and still have cleanup components. */
+CVY_TAG(cvy_destroyed, .kind = CVY_MANAGED_);
+
+/* On entities that have, or have had, a parent or a child. cvy_set_parent keeps it. */
+typedef struct cvy_links {
+    cvy_entity parent, first_child, last_child, previous_sibling, next_sibling;
+} cvy_links;
+CVY_COMPONENT(cvy_links, .kind = CVY_MANAGED_,
+              .fields = CVY_FIELDS(CVY_ENTITY_FIELD(cvy_links, parent),
+                                   CVY_ENTITY_FIELD(cvy_links, first_child),
+                                   CVY_ENTITY_FIELD(cvy_links, last_child),
+                                   CVY_ENTITY_FIELD(cvy_links, previous_sibling),
+                                   CVY_ENTITY_FIELD(cvy_links, next_sibling)));
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,38 @@
+/* Growable arrays, and a sort that needs no memory. A zeroed array is empty. */
+#ifndef COVEY_BASE_ARRAY_H
+#define COVEY_BASE_ARRAY_H
+
+#include "base/compiler.h"
+#include "base/memory.h"
+
+#define CVY_VECTOR(type)                                                                                     \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count, capacity;                                                                              \
+    }
+
+#define CVY_VECTOR_ALIGNMENT 16
+
+/* Makes room for `needed` items in all, keeping the first `count`. False if memory runs out. */
+#define CVY_RESERVE(allocator, vector, needed)                                                               \
+    ((needed) <= (vector)->capacity || cvy_vector_grow(allocator, &(vector)->items, &(vector)->capacity,     \
+                                                       (vector)->count, needed, sizeof((vector)->items[0])))
+
+#define CVY_PUSH(allocator, vector, ...)                                                                     \
+    (CVY_RESERVE(allocator, vector, (vector)->count + 1) &&                                                  \
+     ((vector)->items[(vector)->count] = (__VA_ARGS__), (vector)->count++, true))
+
+/* Frees the items, and leaves the array empty. */
+#define CVY_FREE(allocator, vector)                                                                          \
+    (cvy_release(allocator, (void *)(vector)->items, (vector)->capacity * sizeof((vector)->items[0]),        \
+                 CVY_VECTOR_ALIGNMENT),                                                                      \
+     (vector)->items = NULL, (vector)->count = 0, (void)((vector)->capacity = 0))
+
+/* `items` is the address of the array's pointer. */
+bool cvy_vector_grow(const cvy_allocator *allocator, void *items, size_t *capacity, size_t count,
+                     size_t needed, size_t item_size);
+
+/* Not stable. qsort may allocate behind the user's allocator; this does not. */
+void cvy_sort(void *items, size_t count, size_t item_size, bool (*less)(const void *a, const void *b));
+
+#endif
