@@ -1,0 +1,76 @@
+/* What a benchmark case gives the harness: rows, each of which sets Covey's side against another's.
+ *
+ * A row runs in a process of its own. Both sides are made once and then take turns, and each does the same
+ * number of rounds, so their checksums must agree at the end. */
+#ifndef BENCH_HARNESS_H
+#define BENCH_HARNESS_H
+
+#include <covey/world.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* In a row's load: the row is repeated for each count above one that --workers lists. */
+#define BENCH_MANY (-1)
+
+typedef struct bench_load {
+    size_t entities; /* --quick lowers it */
+    int workers;     /* 1 or BENCH_MANY in a row; the real count by the time that a side sees it */
+    int variant;     /* for the case to interpret */
+    bool quick;      /* set by --quick, for work that does not follow `entities` */
+} bench_load;
+
+/* One way to do a case's work. A side with only a name stands for a peer that is not installed. */
+typedef struct bench_side {
+    const char *name;
+    void *(*create)(const bench_load *load); /* returns the state that the others get */
+    void (*prepare)(void *state);            /* optional; before each round, untimed */
+    void (*run)(void *state);                /* one round */
+    uint64_t (*checksum)(void *state);
+    void (*destroy)(void *state);
+    cvy_world *(*world)(void *state); /* optional; lets the harness profile a round */
+    double (*figure)(void *state);    /* optional; the last round's own measurement, in place of its time */
+} bench_side;
+
+typedef enum bench_unit {
+    BENCH_NS_EACH, /* nanoseconds for each of load.entities */
+    BENCH_US,      /* the time of a round */
+    BENCH_MS,
+    BENCH_BYTES_EACH, /* what `create` and one round leave resident in a fresh process */
+    BENCH_CALLS       /* a count, from `figure` */
+} bench_unit;
+
+typedef struct bench_row {
+    const char *name;
+    bench_load load;
+    const bench_side *ours, *theirs;
+    bench_unit unit;
+    double target;    /* the highest ratio that meets it; zero if the row only informs */
+    const char *note; /* optional; printed under the table, as when a case sets `grain` */
+} bench_row;
+
+typedef struct bench_suite bench_suite;
+
+/* Copies the row into the suite, if the flags select it. */
+void bench_add(bench_suite *suite, const bench_row *row);
+
+/* Zeroed memory on huge pages where the OS has them, aligned to 64. Ends the row on failure. */
+void *bench_array(size_t count, size_t size);
+void bench_release(void *array);
+
+/* Ends the row, with a message that names `what`, unless `ok`. */
+void bench_require(bool ok, const char *what);
+
+/* A hash of the bytes. Summed over entities, it gives a checksum that ignores their order. */
+uint64_t bench_hash(const void *bytes, size_t size);
+
+/* Adds the rows of boids.c. The harness also profiles its Covey side, at other sizes too. */
+void bench_list_boids(bench_suite *suite);
+extern const bench_side bench_boids_covey;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
