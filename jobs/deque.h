@@ -11,7 +11,7 @@
  * from that task. A lineage keeps the stamps of two slots, so a waiter recognises the work of those who stole
  * from it.
  *
- * tests/spin/deque.pml is the model of this file. */
+ * tests/spin/deque.pml and range.pml are the models of this file. */
 #ifndef COVEY_JOBS_DEQUE_H
 #define COVEY_JOBS_DEQUE_H
 

@@ -27,7 +27,8 @@ typedef struct cvy_pool_desc {
     void *error_context;
 
     /* With both of these the pool starts no thread and borrows the host's. `enqueue` arranges for one call of
-     * `task(argument)`, at any time and on any thread, and returns a ticket. `finish` gets each ticket once
+     * `task(argument)`, at any time and on any thread, and returns a ticket without
+     * waiting for another thread to make that call. `finish` gets each ticket once
      * and returns when that call has returned. */
     void *(*enqueue)(void (*task)(void *argument), void *argument, void *context);
     void (*finish)(void *ticket, void *context);
@@ -77,10 +78,11 @@ static inline cvy_result cvy_job_run(cvy_pool *pool, const cvy_job_desc *desc)
 }
 
 /* Any thread. Works until the job is done. A job may wait only for jobs that it or its descendants started;
- * anything else belongs in `after`. */
+ * anything else belongs in `after`. A wait that could never end returns CVY_ERROR_CYCLE. */
 CVY_API cvy_result cvy_job_wait(cvy_pool *pool, cvy_job job);
 
-/* Any thread. Does a little work, so that a polling loop ends at one worker too; true if the job is done. */
+/* Any thread. Does a little work, so that a polling loop ends at one worker too; true if the job is done,
+ * or the handle is bad. */
 CVY_API bool cvy_job_poll(cvy_pool *pool, cvy_job job);
 
 #ifdef __cplusplus

@@ -1,0 +1,166 @@
+/* Blocks of every size and alignment, through the default allocator and a user's. */
+#define _GNU_SOURCE
+
+#include "base/memory.h"
+#include "base/compiler.h"
+#include "base/os.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include <cmocka.h>
+
+#define MIB ((size_t)1 << 20)
+
+static const cvy_allocator standard = {0};
+static bool mappings_fail;
+
+/* glibc turns mmap into mmap64 when files have 64-bit offsets. */
+#define WRAP_MAPPING(name)                                                                                   \
+    void *__real_##name(void *address, size_t size, int protection, int flags, int file, off_t offset)       \
+        __attribute__((weak));                                                                               \
+    void *__wrap_##name(void *address, size_t size, int protection, int flags, int file, off_t offset)       \
+    {                                                                                                        \
+        return mappings_fail ? MAP_FAILED : __real_##name(address, size, protection, flags, file, offset);   \
+    }
+WRAP_MAPPING(mmap)
+WRAP_MAPPING(mmap64)
+
+static void fill(unsigned char *memory, size_t size)
+{
+    for (size_t index = 0; index < size; index += 97)
+        memory[index] = (unsigned char)cvy_mix(index);
+}
+
+static bool is_filled(const unsigned char *memory, size_t size)
+{
+    for (size_t index = 0; index < size; index += 97) {
+        if (memory[index] != (unsigned char)cvy_mix(index))
+            return false;
+    }
+    return true;
+}
+
+static void blocks_are_aligned_and_zeroed(void **state)
+{
+    (void)state;
+    const size_t sizes[] = {1, 24, 5000, MIB - 1, MIB, 2 * MIB + 1};
+    for (size_t index = 0; index < CVY_LENGTH(sizes); index++) {
+        for (size_t alignment = 1; alignment <= 4096; alignment *= 4) {
+            const size_t size = sizes[index];
+            unsigned char *block = cvy_allocate_zeroed(&standard, size, alignment);
+            assert_non_null(block);
+            assert_int_equal((uintptr_t)block % (size >= MIB ? CVY_HUGE_PAGE : alignment), 0);
+            assert_true(block[0] == 0 && memcmp(block, block + 1, size - 1) == 0);
+            memset(block, 0xff, size);
+            cvy_release(&standard, block, size, alignment);
+        }
+    }
+}
+
+static void resizing_keeps_contents_and_alignment(void **state)
+{
+    (void)state;
+    const size_t sizes[] = {100, 9000, MIB, 2 * MIB, 3 * MIB, 9 * MIB, 17 * MIB, 5 * MIB, 11 * MIB, 700, 64};
+    unsigned char *block = NULL;
+    size_t size = 0;
+    for (size_t index = 0; index < CVY_LENGTH(sizes); index++) {
+        const size_t kept = CVY_MIN(size, sizes[index]);
+        block = cvy_reallocate(&standard, block, size, sizes[index], kept, 128);
+        size = sizes[index];
+        assert_non_null(block);
+        assert_int_equal((uintptr_t)block % (size >= MIB ? CVY_HUGE_PAGE : 128), 0);
+        assert_true(is_filled(block, kept));
+        fill(block, size);
+    }
+    cvy_release(&standard, block, size, 128);
+}
+
+#ifdef CVY_OS_LINUX
+static void a_mapping_grows_without_a_copy(void **state)
+{
+    (void)state;
+    unsigned char *block = cvy_allocate(&standard, 4 * MIB, 64);
+    fill(block, 4 * MIB);
+    /* A copy would keep nothing. */
+    block = cvy_reallocate(&standard, block, 4 * MIB, 8 * MIB, 0, 64);
+    assert_true(is_filled(block, 4 * MIB));
+    cvy_release(&standard, block, 8 * MIB, 64);
+}
+#endif
+
+static void a_failed_mapping_leaves_the_block(void **state)
+{
+    (void)state;
+    for (size_t size = 1000; size < 4 * MIB; size *= 3000) {
+        unsigned char *block = cvy_allocate(&standard, size, 64);
+        fill(block, size);
+        mappings_fail = true;
+        const void *fresh = cvy_allocate_zeroed(&standard, 2 * MIB, 64);
+        const void *grown = cvy_reallocate(&standard, block, size, 8 * MIB, size, 64);
+        mappings_fail = false;
+        assert_null(fresh);
+        assert_null(grown);
+        assert_true(is_filled(block, size));
+        cvy_release(&standard, block, size, 64);
+    }
+}
+
+static void sizes_that_would_overflow_fail(void **state)
+{
+    (void)state;
+    assert_null(cvy_allocate(&standard, SIZE_MAX, 64));
+    assert_null(cvy_allocate_zeroed(&standard, SIZE_MAX - MIB, 64));
+    void *block = cvy_allocate(&standard, MIB, 64);
+    assert_null(cvy_reallocate(&standard, block, MIB, SIZE_MAX, MIB, 64));
+    cvy_release(&standard, block, MIB, 64);
+}
+
+static void *allocate_counted(size_t size, size_t alignment, void *context)
+{
+    *(size_t *)context += size + alignment;
+    return memset(cvy_allocate(&standard, size, alignment), 0xff, size);
+}
+
+static void release_counted(void *memory, size_t size, size_t alignment, void *context)
+{
+    *(size_t *)context -= size + alignment;
+    cvy_release(&standard, memory, size, alignment);
+}
+
+static void a_users_allocator_serves_everything(void **state)
+{
+    (void)state;
+    size_t held = 0;
+    const cvy_allocator counted = {allocate_counted, release_counted, &held};
+    unsigned char *block = cvy_allocate_zeroed(&counted, 2 * MIB, 64);
+    assert_int_equal(block[2 * MIB - 1], 0);
+    fill(block, 2 * MIB);
+    block = cvy_reallocate(&counted, block, 2 * MIB, 4 * MIB, 2 * MIB, 64);
+    assert_true(is_filled(block, 2 * MIB));
+    assert_int_equal(held, 4 * MIB + 64);
+    char *text = cvy_text_copy(&counted, "name");
+    assert_string_equal(text, "name");
+    cvy_text_release(&counted, text);
+    cvy_text_release(&counted, NULL);
+    cvy_release(&counted, NULL, 8, 8);
+    cvy_release(&counted, block, 4 * MIB, 64);
+    assert_int_equal(held, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blocks_are_aligned_and_zeroed),
+        cmocka_unit_test(resizing_keeps_contents_and_alignment),
+#ifdef CVY_OS_LINUX
+        cmocka_unit_test(a_mapping_grows_without_a_copy),
+#endif
+        cmocka_unit_test(a_failed_mapping_leaves_the_block),
+        cmocka_unit_test(sizes_that_would_overflow_fail),
+        cmocka_unit_test(a_users_allocator_serves_everything),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,237 @@
+/* The pool on borrowed threads, under hosts that run its calls in every order that they may. */
+#include "fixture.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+typedef enum host_kind {
+    INLINE,
+    AT_FINISH,
+    REVERSED,
+    ONE_THREAD,
+    THREAD_EACH,
+    HOST_KINDS
+} host_kind;
+
+typedef struct call {
+    void (*task)(void *argument);
+    void *argument;
+    pthread_t thread;
+    atomic_int returned;
+    struct call *next;
+} call;
+
+typedef struct mock_host {
+    host_kind kind;
+    pthread_mutex_t lock;
+    call *queued; /* newest first */
+    pthread_t thread;
+    atomic_bool stopping;
+    atomic_int open_tickets;
+    atomic_int running_calls;
+    atomic_int calls_from_borrowed_threads;
+} mock_host;
+
+static mock_host host;
+static _Thread_local bool borrowed;
+
+static void run_call(call *self)
+{
+    host.running_calls++;
+    self->task(self->argument);
+    host.running_calls--;
+    self->returned = 1;
+}
+
+static bool run_newest_call(void)
+{
+    pthread_mutex_lock(&host.lock);
+    call *newest = host.queued;
+    if (newest)
+        host.queued = newest->next;
+    pthread_mutex_unlock(&host.lock);
+    if (newest)
+        run_call(newest);
+    return newest != NULL;
+}
+
+/* Runs one call, or else the queue. */
+static void *lend_thread(void *only)
+{
+    borrowed = true;
+    if (only)
+        run_call(only);
+    while (!only && !host.stopping) {
+        if (!run_newest_call())
+            sched_yield();
+    }
+    return NULL;
+}
+
+static void *enqueue(void (*task)(void *argument), void *argument, void *context)
+{
+    mock_host *self = context;
+    self->open_tickets++;
+    self->calls_from_borrowed_threads += borrowed;
+    call *ticket = malloc(sizeof *ticket);
+    *ticket = (call){.task = task, .argument = argument};
+    if (self->kind == INLINE) {
+        run_call(ticket);
+    } else if (self->kind == THREAD_EACH) {
+        pthread_create(&ticket->thread, NULL, lend_thread, ticket);
+    } else if (self->kind != AT_FINISH) {
+        pthread_mutex_lock(&self->lock);
+        ticket->next = self->queued;
+        self->queued = ticket;
+        pthread_mutex_unlock(&self->lock);
+    }
+    return ticket;
+}
+
+static void finish(void *ticket, void *context)
+{
+    mock_host *self = context;
+    call *awaited = ticket;
+    self->calls_from_borrowed_threads += borrowed;
+    if (self->kind == AT_FINISH)
+        run_call(awaited);
+    if (self->kind == THREAD_EACH)
+        pthread_join(awaited->thread, NULL);
+    while (self->kind == REVERSED && run_newest_call()) {
+    }
+    await_count(&awaited->returned, 1);
+    free(awaited);
+    self->open_tickets--;
+}
+
+static cvy_pool *open_host(host_kind kind, int workers)
+{
+    host = (mock_host){.kind = kind, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (kind == ONE_THREAD)
+        pthread_create(&host.thread, NULL, lend_thread, NULL);
+    return make_pool(
+        (cvy_pool_desc){.workers = workers, .enqueue = enqueue, .finish = finish, .host_context = &host});
+}
+
+static void close_host(cvy_pool *pool)
+{
+    cvy_pool_destroy(pool);
+    host.stopping = true;
+    if (host.kind == ONE_THREAD)
+        pthread_join(host.thread, NULL);
+    assert_int_equal(host.open_tickets, 0);
+    assert_int_equal(host.calls_from_borrowed_threads, 0);
+    assert_int_equal(take_error(""), CVY_OK);
+}
+
+static void every_host_gets_its_tickets_back_by_the_end_of_a_wait(void **state)
+{
+    (void)state;
+    for (host_kind kind = INLINE; kind < HOST_KINDS; kind++) {
+        cvy_pool *pool = open_host(kind, 1);
+        for (int round = 0; round < 40; round++) {
+            assert_int_equal(cvy_pool_set_workers(pool, 1 + round % 5), CVY_OK);
+            assert_true(run_workload(pool));
+            assert_int_equal(host.open_tickets, 0);
+        }
+        close_host(pool);
+    }
+}
+
+static void several_threads_share_a_pool_on_every_host(void **state)
+{
+    (void)state;
+    for (host_kind kind = INLINE; kind < HOST_KINDS; kind++) {
+        cvy_pool *pool = open_host(kind, 3);
+        run_workload_on_threads(pool, CVY_GUEST_SLOTS + 2);
+        close_host(pool);
+    }
+}
+
+static void starting_a_job_runs_nothing_and_destroy_runs_it(void **state)
+{
+    (void)state;
+    for (host_kind kind = INLINE; kind < HOST_KINDS; kind++) {
+        cvy_pool *pool = open_host(kind, 4);
+        atomic_int calls = 0;
+        start_call(pool, count_call, &calls, start_call(pool, count_call, &calls, 0));
+        if (kind < ONE_THREAD)
+            assert_int_equal(calls, 0);
+        close_host(pool);
+        assert_int_equal(calls, 2);
+    }
+}
+
+typedef struct late_fork {
+    cvy_pool *pool;
+    atomic_int guest_gone;
+    meeting all;
+} late_fork;
+
+static void fork_once_the_guest_is_gone(void *context)
+{
+    late_fork *self = context;
+    await_count(&self->guest_gone, 1);
+    cvy_job_run(self->pool, &(cvy_job_desc){.range = meet_in_range,
+                                            .context = &self->all,
+                                            .count = (size_t)self->all.expected,
+                                            .grain = 1});
+}
+
+static void work_left_behind_runs_in_parallel_and_frees_the_hosts_threads(void **state)
+{
+    (void)state;
+    cvy_pool *pool = open_host(THREAD_EACH, 4);
+    for (int round = 0; round < 100; round++) {
+        late_fork self = {.pool = pool, .all.expected = 3};
+        const cvy_job job = start_call(pool, fork_once_the_guest_is_gone, &self, 0);
+        self.guest_gone = 1;
+        await_count(&self.all.arrived, 3);
+        while (host.running_calls)
+            sched_yield();
+        if (round % 2) {
+            assert_int_equal(cvy_job_wait(pool, job), CVY_OK);
+            assert_int_equal(host.open_tickets, 0);
+        }
+    }
+    close_host(pool);
+}
+
+static void workers_come_back_for_each_fork_of_a_frame(void **state)
+{
+    (void)state;
+    cvy_pool *pool = open_host(THREAD_EACH, 4);
+    cvy_slot *slot = cvy_pool_enter(pool);
+    for (int round = 0; round < 300; round++) {
+        meeting all = {.expected = 4};
+        cvy_job_run(pool, &(cvy_job_desc){.range = meet_in_range, .context = &all, .count = 4, .grain = 1});
+        assert_int_equal(host.open_tickets, 3);
+        while (round % 4 && host.running_calls > round % 4 - 1)
+            sched_yield();
+    }
+    cvy_pool_leave(slot);
+    assert_int_equal(host.open_tickets, 0);
+    close_host(pool);
+}
+
+static void a_pool_may_have_the_most_workers(void **state)
+{
+    (void)state;
+    cvy_pool *pool = open_host(AT_FINISH, CVY_MAX_WORKERS);
+    assert_int_equal(cvy_pool_workers(pool), CVY_MAX_WORKERS);
+    assert_true(run_workload(pool));
+    close_host(pool);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_host_gets_its_tickets_back_by_the_end_of_a_wait),
+        cmocka_unit_test(several_threads_share_a_pool_on_every_host),
+        cmocka_unit_test(starting_a_job_runs_nothing_and_destroy_runs_it),
+        cmocka_unit_test(work_left_behind_runs_in_parallel_and_frees_the_hosts_threads),
+        cmocka_unit_test(workers_come_back_for_each_fork_of_a_frame),
+        cmocka_unit_test(a_pool_may_have_the_most_workers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
