@@ -1,0 +1,107 @@
+/* Runs an example: reads the common flags, makes its world, steps it and prints the summary. */
+#include "common/example.h"
+
+#include "common/stopwatch.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void example_parse(Example *example, int argc, char **argv)
+{
+    const Flag common[] = {
+        {"entities", "how many entities to spawn", .number = &example->entities, .most = CVY_MAX_ENTITIES},
+        {"frames", "how many frames to run", .number = &example->frames},
+        {"workers", "threads that work (default, or 0: one for each CPU)", .number = &example->workers,
+         .most = CVY_MAX_WORKERS},
+        {"seed", "of the random numbers", .number = &example->seed},
+        {"chaos", "shuffle the scheduler's choices; the hash must not change", .number = &example->chaos,
+         .value_name = "SEED"},
+        {0},
+    };
+    flags_parse(example->name, example->about, (const Flag *const[]){common, example->flags, NULL}, argc,
+                argv);
+}
+
+void example_fail(Example *example, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: ", example->name);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    example->failed = true;
+}
+
+/* The world has already printed its own errors. */
+static bool going_well(cvy_world *world, const Example *example)
+{
+    return !example->failed && cvy_world_error(world, NULL) == CVY_OK;
+}
+
+cvy_world *example_create_world(Example *example, int workers)
+{
+    cvy_world *world = cvy_world_create(&(cvy_world_desc){
+        .name = example->name,
+        .workers = example->pool ? 0 : workers,
+        .pool = example->pool,
+    });
+    if (!world) {
+        return NULL;
+    }
+    cvy_world_set_chaos(world, example->chaos);
+    example->create_systems(world, example);
+    example->spawn(world, example);
+    if (!going_well(world, example)) {
+        cvy_world_destroy(world);
+        return NULL;
+    }
+    return world;
+}
+
+static void run_frames(cvy_world *world, Example *example)
+{
+    Stopwatch watch = stopwatch_create(example->frames);
+    while (watch.laps < example->frames && !example->stop && going_well(world, example)) {
+        stopwatch_start(&watch);
+        if (example->step) {
+            example->step(world, example);
+        } else {
+            cvy_world_step(world, EXAMPLE_DT);
+        }
+        stopwatch_stop(&watch);
+    }
+    stopwatch_end(&watch);
+
+    printf("%s: %zu entities after %" PRIu64 " frames, %d workers\n", example->name, cvy_world_count(world),
+           watch.laps, cvy_pool_workers(cvy_world_pool(world)));
+    if (watch.laps) {
+        printf("frame time: median %.3f ms, 99th percentile %.3f ms\n",
+               stopwatch_percentile(&watch, 50) * 1e3, stopwatch_percentile(&watch, 99) * 1e3);
+    }
+}
+
+int example_run(Example *example)
+{
+    cvy_world *world = example_create_world(example, (int)example->workers);
+    if (!world) {
+        return EXIT_FAILURE;
+    }
+
+    run_frames(world, example);
+    if (example->finish && going_well(world, example)) {
+        example->finish(world, example);
+    }
+    if (going_well(world, example)) {
+        printf("hash %016" PRIx64 "\n", cvy_world_hash(world));
+    }
+    if (fflush(stdout) != 0) {
+        example_fail(example, "cannot write to standard output");
+    }
+
+    const int status = going_well(world, example) ? EXIT_SUCCESS : EXIT_FAILURE;
+    cvy_world_destroy(world);
+    return status;
+}
