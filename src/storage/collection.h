@@ -3,6 +3,7 @@
 #ifndef COVEY_STORAGE_COLLECTION_H
 #define COVEY_STORAGE_COLLECTION_H
 
+#include "base/array.h"
 #include "storage/crew.h"
 
 #include <covey/shared.h>
@@ -13,9 +14,31 @@ typedef struct cvy_slice {
     size_t count;
 } cvy_slice;
 
+/* A slice that is not empty, and the places [begin, end) of its records among all that are being added. */
+typedef struct cvy_placed_slice {
+    const char *records;
+    size_t begin, end;
+} cvy_placed_slice;
+
+typedef struct cvy_keyed_record {
+    uint64_t key;
+    const char *item;
+} cvy_keyed_record;
+
 typedef struct cvy_collection {
-    cvy_list list; /* first: cvy_list_find gets from it to the index */
-    char *items;   /* list.items, for the merge to rewrite entity fields in */
+    cvy_list list;
+    char *items; /* list.items, for the merge to rewrite entity fields in */
+    size_t items_size, items_alignment;
+    CVY_VECTOR(uint64_t) keys;
+    /* list.starts. Where the keys are dense there follows, for every number from the lowest key to one past
+     * the highest, how many items have a lower key. So cvy_list_find needs no more than the list. */
+    CVY_VECTOR(uint32_t) starts;
+
+    /* Working space, which holds nothing between calls. */
+    CVY_VECTOR(cvy_placed_slice) slices;
+    CVY_VECTOR(char) earlier; /* the items of earlier appends, as records again */
+    CVY_VECTOR(uint32_t) counters;
+    CVY_VECTOR(cvy_keyed_record) order;
 } cvy_collection;
 
 typedef struct cvy_collection_input {

@@ -1,0 +1,463 @@
+/* The stable, parallel sort of keyed records, and the index over its result.
+ *
+ * All of it rests on one counting pass: each part counts its records by bucket, the counts become places,
+ * bucket by bucket and within a bucket part by part, and each part moves its records to their places. That is
+ * stable however the records were cut into parts.
+ *
+ * Where every part can afford a counter for every possible key, one such pass takes the items straight from
+ * the records to the list, and the places are the index. Otherwise it is repeated as a radix sort of keys
+ * with pointers, lowest digit first and over only the bits in which keys differ. Neither way gives a thread
+ * more work because keys are skewed. */
+#include "storage/collection_sort.h"
+
+#include <string.h>
+
+#define MOST_FOR_INSERTION 48
+#define WIDEST_DIGIT 11
+
+/* What a part or section found in the latest stage. */
+typedef union sort_finding {
+    struct {
+        uint64_t lowest, highest;
+    } bounds;
+    uint64_t differing;
+    struct {
+        uint32_t items, keys;
+    } counts;
+} sort_finding;
+
+typedef struct key_sort {
+    cvy_collection *collection;
+    cvy_crew *crew;
+    const cvy_collection_input *input;
+    size_t count, parts, record_size;
+    uint64_t lowest, highest;
+    bool dense;
+
+    /* The counting pass. Part p has the counters from p * stride; sections divide the buckets. */
+    size_t buckets, stride, sections;
+    bool direct; /* a bucket is a key */
+
+    /* The radix sort. A key's bucket is ((key - base) >> shift) % buckets. */
+    cvy_keyed_record *from, *to;
+    uint64_t base;
+    unsigned shift;
+
+    sort_finding *found; /* one for each part or section, and a spare */
+} key_sort;
+
+cvy_record_walk cvy_record_walk_start(const cvy_collection *collection, size_t record_size, size_t parts,
+                                      size_t part)
+{
+    const cvy_placed_slice *slice = collection->slices.items;
+    size_t count = slice[collection->slices.count - 1].end;
+    size_t at = cvy_part_begin(count, parts, part);
+    for (size_t left = collection->slices.count; left > 1; left -= left / 2) {
+        slice += slice[left / 2].begin <= at ? left / 2 : 0;
+    }
+    return (cvy_record_walk){slice, record_size, at, cvy_part_begin(count, parts, part + 1)};
+}
+
+bool cvy_record_walk_next(cvy_record_walk *walk, const char **first, const char **end)
+{
+    if (walk->at == walk->end) {
+        return false;
+    }
+    const cvy_placed_slice *slice = walk->slice++;
+    *first = slice->records + (walk->at - slice->begin) * walk->record_size;
+    walk->at = CVY_MIN(walk->end, slice->end);
+    *end = slice->records + (walk->at - slice->begin) * walk->record_size;
+    return true;
+}
+
+size_t cvy_keys_below(const cvy_list *list, uint64_t key)
+{
+    size_t below = 0;
+    for (size_t left = list->key_count; left > 1; left -= left / 2) {
+        below += list->keys[below + left / 2] < key ? left / 2 : 0;
+    }
+    return below + (list->keys[below] < key);
+}
+
+static uint64_t record_key(const char *record)
+{
+    uint64_t key = 0;
+    memcpy(&key, record, sizeof key);
+    return key;
+}
+
+/* Items are mostly so small that a call to memcpy would cost more than the copy. */
+CVY_INLINE void copy_collected_item(char *to, const char *from, size_t size)
+{
+    if (size >= 16 && size <= 32) {
+        memcpy(to, from, 16);
+        memcpy(to + size - 16, from + size - 16, 16);
+    } else if (size >= 8 && size < 16) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size == 4) {
+        memcpy(to, from, 4);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+static void spread_sort(key_sort *self, size_t parts, void (*work)(void *context, size_t part))
+{
+    cvy_crew_spread(self->crew, self->input->system, parts, work, self);
+}
+
+static void bound_keys(void *context, size_t part)
+{
+    key_sort *self = context;
+    size_t record_size = self->record_size;
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    cvy_record_walk walk = cvy_record_walk_start(self->collection, record_size, self->parts, part);
+    for (const char *record = NULL, *end = NULL; cvy_record_walk_next(&walk, &record, &end);) {
+        for (; record < end; record += record_size) {
+            uint64_t key = record_key(record);
+            lowest = CVY_MIN(lowest, key);
+            highest = CVY_MAX(highest, key);
+        }
+    }
+    self->found[part].bounds.lowest = lowest;
+    self->found[part].bounds.highest = highest;
+}
+
+/* Replaces the counts of each part by those of all parts before it; the spare gets the totals. */
+static void accumulate_found(key_sort *self, size_t parts)
+{
+    uint32_t items = 0;
+    uint32_t keys = 0;
+    self->found[parts].counts.items = self->found[parts].counts.keys = 0;
+    for (size_t part = 0; part <= parts; part++) {
+        uint32_t its_items = self->found[part].counts.items;
+        uint32_t its_keys = self->found[part].counts.keys;
+        self->found[part].counts.items = items;
+        self->found[part].counts.keys = keys;
+        items += its_items;
+        keys += its_keys;
+    }
+}
+
+static void publish_index(const key_sort *self, size_t key_count)
+{
+    cvy_collection *collection = self->collection;
+    collection->list = (cvy_list){collection->items, self->count, key_count, collection->keys.items,
+                                  collection->starts.items};
+    collection->keys.count = key_count;
+    collection->starts.count = key_count + 1 + (self->dense ? (size_t)(self->highest - self->lowest) + 2 : 0);
+    collection->starts.items[key_count] = (uint32_t)self->count;
+    collection->starts.items[collection->starts.count - 1] = (uint32_t)self->count;
+}
+
+/* The middle of the counting pass: from counts to places. */
+
+static uint32_t *counters_of(const key_sort *self, size_t part)
+{
+    return self->collection->counters.items + part * self->stride;
+}
+
+static void total_section(void *context, size_t section)
+{
+    key_sort *self = context;
+    const uint32_t *counters = counters_of(self, 0);
+    size_t end = cvy_part_begin(self->buckets, self->sections, section + 1);
+    uint32_t items = 0;
+    uint32_t keys = 0;
+    /* Summing a block at a time reads each part's counters in order, which vectorises. */
+    uint32_t sums[256];
+    for (size_t at = cvy_part_begin(self->buckets, self->sections, section); at < end;
+         at += CVY_LENGTH(sums)) {
+        size_t length = CVY_MIN(CVY_LENGTH(sums), end - at);
+        memcpy(sums, counters + at, length * sizeof *sums);
+        for (size_t part = 1; part < self->parts; part++) {
+            for (size_t i = 0; i < length; i++) {
+                sums[i] += counters[part * self->stride + at + i];
+            }
+        }
+        for (size_t i = 0; i < length; i++) {
+            items += sums[i];
+            keys += sums[i] != 0;
+        }
+    }
+    self->found[section].counts.items = items;
+    self->found[section].counts.keys = keys;
+}
+
+static void place_section(void *context, size_t section)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *counters = counters_of(&self, 0);
+    uint64_t *keys = self.collection->keys.items;
+    uint32_t *starts = self.collection->starts.items;
+    uint32_t *table = self.direct ? starts + self.collection->list.key_count + 1 : NULL;
+    uint32_t place = self.found[section].counts.items;
+    uint32_t key = self.found[section].counts.keys;
+    uint32_t key_end = self.found[section + 1].counts.keys;
+    size_t end = cvy_part_begin(self.buckets, self.sections, section + 1);
+    for (size_t bucket = cvy_part_begin(self.buckets, self.sections, section); bucket < end; bucket++) {
+        uint32_t start = place;
+        for (size_t part = 0; part < self.parts; part++) {
+            uint32_t *counter = &counters[part * self.stride + bucket];
+            uint32_t count = *counter;
+            *counter = place;
+            place += count;
+        }
+        if (!table) {
+            continue;
+        }
+        table[bucket] = start;
+        /* An empty bucket is written too, and then overwritten: a branch on that would be mispredicted. */
+        if (key < key_end) {
+            keys[key] = self.lowest + bucket;
+            starts[key] = start;
+            key += place != start;
+        }
+    }
+}
+
+static void run_counting_pass(key_sort *self, void (*count)(void *context, size_t part),
+                              void (*move)(void *context, size_t part))
+{
+    spread_sort(self, self->parts, count);
+    self->sections = cvy_crew_parts(self->crew, self->buckets * self->parts, 2 * CVY_COLLECTION_PART);
+    spread_sort(self, self->sections, total_section);
+    accumulate_found(self, self->sections);
+    if (self->direct) {
+        publish_index(self, self->found[self->sections].counts.keys);
+    }
+    spread_sort(self, self->sections, place_section);
+    spread_sort(self, self->parts, move);
+}
+
+/* The direct way. */
+
+static void count_records(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *counters = memset(counters_of(&self, part), 0, self.buckets * sizeof *counters);
+    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
+    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
+        for (const char *record = first; record < end; record += self.record_size) {
+            counters[record_key(record) - self.lowest]++;
+        }
+    }
+}
+
+static void move_records(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *places = counters_of(&self, part);
+    char *items = self.collection->items;
+    size_t item_size = self.input->item_size;
+    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
+    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
+        for (const char *record = first, *stop = end; record < stop; record += self.record_size) {
+            size_t place = places[record_key(record) - self.lowest]++;
+            copy_collected_item(items + place * item_size, record + sizeof(uint64_t), item_size);
+        }
+    }
+}
+
+/* The radix way. */
+
+static void point_at_records(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint64_t differing = 0;
+    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
+    cvy_keyed_record *to = self.from + walk.at;
+    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
+        for (const char *record = first; record < end; record += self.record_size) {
+            uint64_t key = record_key(record);
+            differing |= (key - self.base) ^ (self.lowest - self.base);
+            *to++ = (cvy_keyed_record){key, record + sizeof key};
+        }
+    }
+    self.found[part].differing = differing;
+}
+
+static size_t digit_of(const key_sort *self, uint64_t key)
+{
+    return (size_t)((key - self->base) >> self->shift) & (self->buckets - 1);
+}
+
+static void count_digits(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *counters = memset(counters_of(&self, part), 0, self.buckets * sizeof *counters);
+    size_t end = cvy_part_begin(self.count, self.parts, part + 1);
+    for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
+        counters[digit_of(&self, self.from[at].key)]++;
+    }
+}
+
+static void move_by_digit(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *places = counters_of(&self, part);
+    size_t end = cvy_part_begin(self.count, self.parts, part + 1);
+    for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
+        self.to[places[digit_of(&self, self.from[at].key)]++] = self.from[at];
+    }
+}
+
+static void insert_in_key_order(cvy_keyed_record *records, size_t count)
+{
+    for (size_t next = 1; next < count; next++) {
+        cvy_keyed_record record = records[next];
+        size_t at = next;
+        for (; at && records[at - 1].key > record.key; at--) {
+            records[at] = records[at - 1];
+        }
+        records[at] = record;
+    }
+}
+
+static void gather_sorted_items(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    char *items = self.collection->items;
+    size_t item_size = self.input->item_size;
+    size_t end = cvy_part_begin(self.count, self.parts, part + 1);
+    uint32_t keys = 0;
+    for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
+        copy_collected_item(items + at * item_size, self.from[at].item, item_size);
+        keys += !at || self.from[at].key != self.from[at - 1].key;
+    }
+    self.found[part].counts.items = 0;
+    self.found[part].counts.keys = keys;
+}
+
+static void list_sorted_keys(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint64_t *keys = self.collection->keys.items;
+    uint32_t *starts = self.collection->starts.items;
+    uint32_t key_end = self.found[part + 1].counts.keys;
+    size_t at = cvy_part_begin(self.count, self.parts, part);
+    for (uint32_t key = self.found[part].counts.keys; key < key_end; at++) {
+        keys[key] = self.from[at].key;
+        starts[key] = (uint32_t)at;
+        key += !at || self.from[at].key != self.from[at - 1].key;
+    }
+}
+
+static void fill_key_table(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    const cvy_list list = self.collection->list;
+    uint32_t *table = self.collection->starts.items + list.key_count + 1;
+    size_t span = (size_t)(self.highest - self.lowest) + 1;
+    size_t at = cvy_part_begin(span, self.parts, part);
+    size_t end = cvy_part_begin(span, self.parts, part + 1);
+    for (size_t key = cvy_keys_below(&list, self.lowest + at); at < end; at++) {
+        table[at] = list.starts[key];
+        key += list.keys[key] == self.lowest + at;
+    }
+}
+
+static void sort_by_digits(key_sort *self)
+{
+    self->from = self->collection->order.items;
+    self->to = self->from + self->count;
+    /* Taking off the lowest key shortens dense keys, but would borrow across the fields of packed ones. */
+    self->base = self->dense ? self->lowest : 0;
+    spread_sort(self, self->parts, point_at_records);
+    uint64_t differing = 0;
+    for (size_t part = 0; part < self->parts; part++) {
+        differing |= self->found[part].differing;
+    }
+    if (self->count <= MOST_FOR_INSERTION) {
+        insert_in_key_order(self->from, self->count);
+        differing = 0;
+    }
+    while (differing) {
+        self->shift = cvy_lowest_bit(differing);
+        differing &= ~((uint64_t)(self->buckets - 1) << self->shift);
+        run_counting_pass(self, count_digits, move_by_digit);
+        cvy_keyed_record *sorted = self->to;
+        self->to = self->from;
+        self->from = sorted;
+    }
+    spread_sort(self, self->parts, gather_sorted_items);
+    accumulate_found(self, self->parts);
+    publish_index(self, self->found[self->parts].counts.keys);
+    spread_sort(self, self->parts, list_sorted_keys);
+    if (self->dense) {
+        spread_sort(self, self->parts, fill_key_table);
+    }
+}
+
+/* Chooses the way, and the buckets and parts for it. */
+static void plan_key_sort(key_sort *self)
+{
+    self->dense = cvy_keys_dense(self->lowest, self->highest, self->count);
+    if (self->dense) {
+        /* Each part costs a set of counters, so go down as far as one part for each worker. */
+        size_t span = (size_t)(self->highest - self->lowest) + 1;
+        size_t fewest = CVY_MAX(cvy_divide_up(self->parts, 4), CVY_MIN(self->parts, 2));
+        size_t parts = CVY_MIN(self->parts, CVY_MAX(self->count / span, fewest));
+        self->direct = cvy_keys_dense(1, (uint64_t)parts * span, self->count);
+        if (self->direct) {
+            self->parts = parts;
+            self->buckets = span;
+        }
+    }
+    if (!self->direct) {
+        self->buckets = 32;
+        while (self->buckets < 1U << WIDEST_DIGIT && 4 * self->buckets * self->parts <= self->count) {
+            self->buckets *= 2;
+        }
+    }
+    /* The spare line keeps parts off each other's cache lines, and off the same cache sets. */
+    self->stride = self->buckets + CVY_CACHE_LINE / sizeof(uint32_t);
+}
+
+static bool reserve_key_sort(const key_sort *self, const cvy_allocator *allocator)
+{
+    cvy_collection *collection = self->collection;
+    size_t table = self->dense ? (size_t)(self->highest - self->lowest) + 2 : 0;
+    bool reserved = CVY_RESERVE(allocator, &collection->keys, self->count) &&
+                    CVY_RESERVE(allocator, &collection->starts, self->count + 1 + table) &&
+                    CVY_RESERVE(allocator, &collection->counters, self->parts * self->stride) &&
+                    (self->direct || CVY_RESERVE(allocator, &collection->order, 2 * self->count));
+    if (collection->list.key_count) {
+        collection->list.keys = collection->keys.items;
+        collection->list.starts = collection->starts.items;
+    }
+    return reserved;
+}
+
+bool cvy_collection_sort(cvy_collection *collection, const cvy_allocator *allocator, cvy_crew *crew,
+                         const cvy_collection_input *input)
+{
+    sort_finding found[CVY_MAX_PARTS + 1];
+    key_sort self = {
+        .collection = collection,
+        .crew = crew,
+        .input = input,
+        .count = collection->slices.items[collection->slices.count - 1].end,
+        .record_size = sizeof(uint64_t) + input->item_size,
+        .lowest = UINT64_MAX,
+        .found = found,
+    };
+    self.parts = cvy_crew_parts(crew, self.count, CVY_COLLECTION_PART);
+    spread_sort(&self, self.parts, bound_keys);
+    for (size_t part = 0; part < self.parts; part++) {
+        self.lowest = CVY_MIN(self.lowest, found[part].bounds.lowest);
+        self.highest = CVY_MAX(self.highest, found[part].bounds.highest);
+    }
+    plan_key_sort(&self);
+    if (!reserve_key_sort(&self, allocator)) {
+        return false;
+    }
+    if (self.direct) {
+        run_counting_pass(&self, count_records, move_records);
+    } else {
+        sort_by_digits(&self);
+    }
+    return true;
+}

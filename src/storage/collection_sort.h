@@ -1,0 +1,36 @@
+/* What the two halves of a collection share: walking over the records of an append, and sorting them. */
+#ifndef COVEY_STORAGE_COLLECTION_SORT_H
+#define COVEY_STORAGE_COLLECTION_SORT_H
+
+#include "storage/collection.h"
+
+/* Fewer items than this are not worth a thread. */
+#define CVY_COLLECTION_PART 4096
+
+/* Whether `count` items with keys from `lowest` to `highest` get a table with an entry for every number. */
+static inline bool cvy_keys_dense(uint64_t lowest, uint64_t highest, size_t count)
+{
+    return highest - lowest < 8 * (uint64_t)count;
+}
+
+/* One part of the records in collection->slices. */
+typedef struct cvy_record_walk {
+    const cvy_placed_slice *slice;
+    size_t record_size, at, end;
+} cvy_record_walk;
+
+cvy_record_walk cvy_record_walk_start(const cvy_collection *collection, size_t record_size, size_t parts,
+                                      size_t part);
+
+/* Gives the next records that lie back to back, as the bytes [*first, *end). False when there are none. */
+bool cvy_record_walk_next(cvy_record_walk *walk, const char **first, const char **end);
+
+/* Replaces the list by the keyed records in collection->slices, sorted stably; collection->items has room for
+ * them. False, with the list as it was, if memory runs out. */
+bool cvy_collection_sort(cvy_collection *collection, const cvy_allocator *allocator, cvy_crew *crew,
+                         const cvy_collection_input *input);
+
+/* How many of the list's keys are below `key`. */
+size_t cvy_keys_below(const cvy_list *list, uint64_t key);
+
+#endif
