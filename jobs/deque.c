@@ -1,11 +1,13 @@
 /* Queues tasks, and divides tasks and ranges between their owner and thieves. */
 #include "jobs/deque.h"
 
+#include "base/os.h"
+
 #include <sched.h>
 
 enum {
     LOCK_SPINS = 128,   /* then the holder has probably lost its CPU */
-    GLANCE_LENGTH = 16, /* entries that a search looks at unless it is thorough */
+    GLANCE_LENGTH = 16, /* the most tasks that a glance looks at */
     LONGEST_WALK = 16,  /* tasks that a thief counts off: the victim is locked out meanwhile */
     CLAIM_DIVISOR = 8   /* a claim is at most this part of what is left, since thieves cannot have it */
 };
@@ -123,25 +125,27 @@ CVY_INLINE void take_queued_share(cvy_deque *deque, cvy_task *task, unsigned lan
 /* Searches from the new end, where descendants are. Goes on to `reach` entries for an older one. */
 CVY_INLINE bool take_suitable(cvy_deque *deque, const cvy_search *search, size_t reach, cvy_work *work)
 {
-    cvy_task *found = NULL;
+    cvy_link *found = &deque->tasks;
     size_t seen = 0;
     for (cvy_link *link = deque->tasks.older; link != &deque->tasks; link = link->older) {
-        cvy_task *task = CVY_CONTAINER(link, cvy_task, link);
-        if (search_accepts(search, task))
-            found = task;
+        if (search_accepts(search, CVY_CONTAINER(link, cvy_task, link)))
+            found = link;
         seen++;
-        if (found ? seen >= reach : seen >= GLANCE_LENGTH && !search->thorough)
+        if (found != &deque->tasks ? seen >= reach : seen >= GLANCE_LENGTH && search->effort == CVY_GLANCE)
             break;
     }
-    if (found)
-        take_queued_share(deque, found, search->lane, work);
-    return found != NULL;
+    if (found == &deque->tasks)
+        return false;
+    take_queued_share(deque, CVY_CONTAINER(found, cvy_task, link), search->lane, work);
+    return true;
 }
 
 CVY_INLINE bool lock_for_search(cvy_deque *deque, const atomic_size_t *count, const cvy_search *search)
 {
-    if (!search->thorough)
-        return cvy_deque_count(count) && deque_try_lock(deque);
+    if (!cvy_deque_count(count) && search->effort != CVY_LAST_LOOK)
+        return false;
+    if (search->effort == CVY_GLANCE)
+        return deque_try_lock(deque);
     deque_lock(deque);
     return true;
 }
@@ -202,7 +206,7 @@ static uint64_t range_bounds(size_t begin, size_t end)
 }
 
 /* Under the lock. Both the runner and a thief may find a range empty, so this can be repeated. */
-static void range_unlist(cvy_deque *deque, cvy_range *range)
+static void range_unlist(cvy_deque *deque, cvy_open_range *range)
 {
     if (!range->link.newer)
         return;
@@ -213,7 +217,7 @@ static void range_unlist(cvy_deque *deque, cvy_range *range)
 
 /* Cuts up to `most` pieces, and at most one part in `divisor`, off one end, but never takes or leaves less
  * than a step. Returns how many pieces it left. The cut is empty if the range was. */
-static size_t range_cut(cvy_range *range, bool front, size_t divisor, size_t most, cvy_work *cut)
+static size_t range_cut(cvy_open_range *range, bool front, size_t divisor, size_t most, cvy_work *cut)
 {
     const size_t step = range->task->step;
     uint64_t bounds = atomic_load_explicit(&range->bounds, memory_order_relaxed);
@@ -238,11 +242,12 @@ bool cvy_deque_split(cvy_deque *deque, const cvy_search *search, cvy_work *work)
         return false;
     bool found = false;
     for (cvy_link *link = deque->ranges.newer; link != &deque->ranges && !found;) {
-        cvy_range *range = CVY_CONTAINER(link, cvy_range, link);
+        cvy_open_range *range = CVY_CONTAINER(link, cvy_open_range, link);
         link = link->newer;
         if (!search_accepts(search, range->task))
             continue;
-        if (!range_cut(range, false, 2, SIZE_MAX, work))
+        const bool slow = !search->brisk && atomic_load_explicit(&range->slow, memory_order_relaxed);
+        if (!range_cut(range, slow, 2, slow ? 0 : SIZE_MAX, work))
             range_unlist(deque, range);
         found = work->begin < work->end;
     }
@@ -250,11 +255,13 @@ bool cvy_deque_split(cvy_deque *deque, const cvy_search *search, cvy_work *work)
     return found;
 }
 
-void cvy_range_offer(cvy_deque *deque, cvy_range *range, cvy_work *work)
+void cvy_range_offer(cvy_deque *deque, cvy_open_range *range, cvy_work *work)
 {
     const size_t kept_end = work->begin + work->task->step;
     range->task = work->task;
     atomic_init(&range->bounds, range_bounds(kept_end, work->end));
+    atomic_init(&range->slow, true);
+    range->claimed_at = cvy_os_nanoseconds();
     work->end = kept_end;
     deque_lock(deque);
     links_append(&deque->ranges, &range->link, &range->link);
@@ -264,9 +271,16 @@ void cvy_range_offer(cvy_deque *deque, cvy_range *range, cvy_work *work)
 
 /* Claims double, so that many cheap pieces cost few swaps, and shrink as the runner or thieves eat the range.
  */
-bool cvy_range_claim(cvy_deque *deque, cvy_range *range, cvy_work *work)
+bool cvy_range_claim(cvy_deque *deque, cvy_open_range *range, cvy_work *work)
 {
-    range_cut(range, true, CLAIM_DIVISOR, 2 * (work->end - work->begin), work);
+    bool slow = atomic_load_explicit(&range->slow, memory_order_relaxed);
+    if (slow) {
+        const uint64_t now = cvy_os_nanoseconds();
+        slow = now - range->claimed_at >= CVY_SLOW_STEP_NANOSECONDS;
+        range->claimed_at = now;
+        atomic_store_explicit(&range->slow, slow, memory_order_relaxed);
+    }
+    range_cut(range, true, CLAIM_DIVISOR, slow ? 0 : 2 * (work->end - work->begin), work);
     if (work->begin < work->end)
         return true;
     deque_lock(deque);

@@ -22,6 +22,9 @@
 #define CVY_STAMP_TICK UINT64_C(2048)
 #define CVY_MAX_SHARES 64
 
+/* Beside a step that takes this long, a theft and its cache misses cost nothing. */
+#define CVY_SLOW_STEP_NANOSECONDS 30000
+
 typedef struct cvy_deque {
     /* Unlocking releases the lists and the tasks in them; the next exchange that locks acquires them. */
     _Alignas(CVY_CACHE_LINE) atomic_bool locked;
@@ -44,21 +47,33 @@ typedef struct cvy_work {
 } cvy_work;
 
 /* The unclaimed pieces of a cvy_work, on its runner's stack. The runner claims from the front and thieves
- * from the back. They number zero, or at least the task's step. */
-typedef struct cvy_range {
+ * from the back. They number zero, or at least the task's step.
+ *
+ * While the pieces at the front are slow, runner and thieves alike take them one step at a time. That keeps
+ * whatever is cheap for last, when it can even out the finish. */
+typedef struct cvy_open_range {
     /* The end above the beginning. Relaxed: the swaps only divide numbers, and the lock publishes the task.
      */
     _Alignas(CVY_CACHE_LINE) _Atomic uint64_t bounds;
+    atomic_bool slow;    /* no claim has been quick yet; a hint, so relaxed */
+    uint64_t claimed_at; /* in nanoseconds, while `slow` */
     cvy_link link;
     cvy_task *task;
-} cvy_range;
+} cvy_open_range;
+
+typedef enum cvy_effort {
+    CVY_GLANCE,   /* gives up on a locked deque, and looks at a few tasks */
+    CVY_THOROUGH, /* waits for the lock, and looks at every task */
+    CVY_LAST_LOOK /* also locks a deque that seems empty, which sleep.c relies on */
+} cvy_effort;
 
 /* What a thread may take. */
 typedef struct cvy_search {
     uint64_t ancestor;      /* only descendants of the running task with this stamp; zero: anything */
     const cvy_task *wanted; /* if set, only this task */
     unsigned lane;          /* which share of a task is the thread's own */
-    bool thorough;          /* wait for the lock and look at every entry, so that a miss proves absence */
+    bool brisk;             /* its last theft was quickly done, so it takes halves even of a slow range */
+    cvy_effort effort;
 } cvy_search;
 
 void cvy_deque_init(cvy_deque *deque);
@@ -71,18 +86,18 @@ bool cvy_deque_pop(cvy_deque *deque, const cvy_search *search, cvy_work *work);
  * tasks to its `own` deque. */
 bool cvy_deque_steal(cvy_deque *deque, cvy_deque *own, const cvy_search *search, cvy_work *work);
 
-/* Takes the back half of the oldest range that suits. */
+/* Takes the back half, or the next step if it is slow, of the oldest range that suits. */
 bool cvy_deque_split(cvy_deque *deque, const cvy_search *search, cvy_work *work);
 
 /* Takes one of a task's open shares: that of `lane` if it can. */
 cvy_work cvy_task_take_share(cvy_task *task, unsigned lane);
 
 /* Keeps the first pieces of `work`, which has at least two steps, and offers the rest to thieves. */
-void cvy_range_offer(cvy_deque *deque, cvy_range *range, cvy_work *work);
+void cvy_range_offer(cvy_deque *deque, cvy_open_range *range, cvy_work *work);
 
 /* Replaces `work`, which has been run, by the next pieces. False once there are none. No thief touches the
  * range by then. */
-bool cvy_range_claim(cvy_deque *deque, cvy_range *range, cvy_work *work);
+bool cvy_range_claim(cvy_deque *deque, cvy_open_range *range, cvy_work *work);
 
 static inline size_t cvy_deque_count(const atomic_size_t *count)
 {

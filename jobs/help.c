@@ -11,11 +11,6 @@ enum {
     THEFT_INTERVAL_NANOSECONDS = 2000
 };
 
-static cvy_search slot_search(const cvy_slot *slot)
-{
-    return (cvy_search){.ancestor = slot->frame ? slot->frame->entered : 0, .lane = slot->lane};
-}
-
 static void note_theft(cvy_slot *slot, const cvy_deque *victim)
 {
     const uint64_t steals = atomic_load_explicit(&slot->steals, memory_order_relaxed);
@@ -49,17 +44,18 @@ static bool steal_work(cvy_slot *slot, const cvy_search *search, cvy_work *work)
     return false;
 }
 
-static bool search_everywhere(cvy_slot *slot, const cvy_task *wanted, cvy_work *work)
+static bool search_everywhere(cvy_slot *slot, const cvy_task *wanted, cvy_effort effort, cvy_work *work)
 {
-    cvy_search search = slot_search(slot);
+    cvy_search search = cvy_slot_search(slot);
     search.wanted = wanted;
-    search.thorough = true;
+    search.effort = effort;
+    search.brisk = true; /* it keeps no time here */
     return cvy_deque_pop(&slot->deque, &search, work) || steal_work(slot, &search, work);
 }
 
 bool cvy_slot_take_task(cvy_slot *slot, const cvy_task *task, cvy_work *work)
 {
-    return search_everywhere(slot, task, work);
+    return search_everywhere(slot, task, CVY_LAST_LOOK, work);
 }
 
 /* False once the wait is over or patience has run out. */
@@ -69,8 +65,9 @@ static bool spin_for_work(cvy_slot *slot, const cvy_wait *wait, cvy_work *work)
     const int workers = cvy_pool_workers(pool);
     if (workers == 1 || !pool->spin_nanoseconds)
         return false;
-    const cvy_search search = slot_search(slot);
     const uint64_t start = cvy_os_nanoseconds();
+    cvy_search search = cvy_slot_search(slot);
+    search.brisk = start - slot->last_theft < CVY_SLOW_STEP_NANOSECONDS;
     for (uint64_t now = start; now - start < pool->spin_nanoseconds; now = cvy_os_nanoseconds()) {
         const bool rested = now - slot->last_theft >= THEFT_INTERVAL_NANOSECONDS;
         for (int look = 0; look < LOOKS_PER_CLOCK_READ; look++) {
@@ -90,15 +87,14 @@ static bool spin_for_work(cvy_slot *slot, const cvy_wait *wait, cvy_work *work)
     return false;
 }
 
-/* False once the wait is over, or after a sleep. */
-static CVY_NOINLINE bool await_work(cvy_slot *slot, const cvy_wait *wait, cvy_work *work)
+bool cvy_slot_await_work(cvy_slot *slot, const cvy_wait *wait, cvy_work *work)
 {
     if (spin_for_work(slot, wait, work))
         return true;
     if (wait->ready(wait->context))
         return false;
     cvy_sleep_announce(slot, wait->idle ? CVY_ASLEEP_IDLE : CVY_ASLEEP_WAITING);
-    const bool found = search_everywhere(slot, NULL, work) ||
+    const bool found = search_everywhere(slot, NULL, CVY_LAST_LOOK, work) ||
                        (wait->before_sleep && wait->before_sleep(wait->context, work));
     if (found || wait->ready(wait->context))
         cvy_sleep_cancel(slot);
@@ -107,25 +103,15 @@ static CVY_NOINLINE bool await_work(cvy_slot *slot, const cvy_wait *wait, cvy_wo
     return found;
 }
 
-void cvy_slot_help(cvy_slot *slot, const cvy_wait *wait)
-{
-    const cvy_search search = slot_search(slot);
-    while (!wait->ready(wait->context)) {
-        cvy_work work;
-        if (cvy_deque_pop(&slot->deque, &search, &work) || await_work(slot, wait, &work))
-            cvy_work_run(slot, &work);
-    }
-}
-
 void cvy_slot_help_until(cvy_slot *slot, bool (*ready)(void *context), void *context)
 {
-    cvy_slot_help(slot, &(cvy_wait){.ready = ready, .context = context});
+    cvy_slot_help(slot, (cvy_wait){.ready = ready, .context = context});
 }
 
 bool cvy_slot_help_once(cvy_slot *slot)
 {
     cvy_work work;
-    if (!search_everywhere(slot, NULL, &work))
+    if (!search_everywhere(slot, NULL, CVY_THOROUGH, &work))
         return false;
     cvy_work_run(slot, &work);
     return true;

@@ -44,7 +44,7 @@ static void run_borrowed_worker(void *argument)
         return;
     borrowed_worker worker = {.host = &slot->pool->host};
     cvy_slot_hold(slot);
-    cvy_slot_help(slot, &(cvy_wait){borrowed_worker_is_done, depart_if_inactive, &worker, .idle = true});
+    cvy_slot_help(slot, (cvy_wait){borrowed_worker_is_done, depart_if_inactive, &worker, .idle = true});
     cvy_pool_leave(slot);
 }
 

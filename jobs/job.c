@@ -80,8 +80,8 @@ static cvy_job pop_dependency(cvy_slot *slot, cvy_job_node *node)
 
 static cvy_result push_dependency(cvy_slot *slot, cvy_job_node *node, cvy_job dependency)
 {
-    if (!node->after || node->after->handle_count == CVY_HANDLES_PER_NODE) {
-        cvy_job_node *part = NULL;
+    cvy_job_node *part = node->after;
+    if (!part || part->handle_count == CVY_HANDLES_PER_NODE) {
         const cvy_result result = take_job_node(slot, &part);
         if (result != CVY_OK)
             return result;
@@ -89,7 +89,7 @@ static cvy_result push_dependency(cvy_slot *slot, cvy_job_node *node, cvy_job de
         part->handle_count = 0;
         node->after = part;
     }
-    node->after->handles[node->after->handle_count++] = dependency;
+    part->handles[part->handle_count++] = dependency;
     return CVY_OK;
 }
 
@@ -266,9 +266,11 @@ cvy_job cvy_job_start_sized(cvy_pool *pool, const cvy_job_desc *desc, size_t des
     cvy_job_desc copy;
     cvy_job job = 0;
     if (check_job_desc(pool, &desc, desc_size, &copy) == CVY_OK) {
-        cvy_slot *slot = cvy_pool_enter(pool);
+        cvy_slot *held = cvy_pool_held_slot(pool); /* spares a job that forks two calls */
+        cvy_slot *slot = held ? held : cvy_pool_enter(pool);
         start_job(slot, desc, &job);
-        cvy_pool_leave(slot);
+        if (!held)
+            cvy_pool_leave(slot);
     }
     return job;
 }
@@ -334,7 +336,7 @@ static bool job_wait_is_over(void *context)
 CVY_INLINE cvy_result wait_for_job(cvy_slot *slot, cvy_job_node *node, cvy_job job)
 {
     job_wait wait = {.slot = slot, .node = node, .job = job};
-    cvy_slot_help(slot, &(cvy_wait){job_wait_is_over, take_needed_job, &wait, .idle = false});
+    cvy_slot_help(slot, (cvy_wait){job_wait_is_over, take_needed_job, &wait, .idle = false});
     if (CVY_LIKELY(!wait.deadlocked))
         return CVY_OK;
     return cvy_report(&slot->pool->reporter, CVY_ERROR_CYCLE,
@@ -358,9 +360,11 @@ cvy_result cvy_job_wait(cvy_pool *pool, cvy_job job)
     /* Even when the job is done, a host's tickets are left to finish. */
     if (!node || (job_is_done(node, job) && !pool->host.enqueue))
         return result;
-    cvy_slot *slot = cvy_pool_enter(pool);
+    cvy_slot *held = cvy_pool_held_slot(pool);
+    cvy_slot *slot = held ? held : cvy_pool_enter(pool);
     result = wait_for_job(slot, node, job);
-    cvy_pool_leave(slot);
+    if (!held)
+        cvy_pool_leave(slot);
     return result;
 }
 

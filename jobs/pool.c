@@ -11,22 +11,13 @@ enum {
 
 _Static_assert(CVY_MAX_SLOTS <= CVY_STAMP_TICK, "a stamp has room for every slot index");
 
-/* The slots that this thread holds, one for each pool that it is in, through `outer`. */
-static CVY_THREAD_LOCAL cvy_slot *held_slots; /* NOLINT(*-avoid-non-const-global-variables) */
-
-cvy_slot *cvy_pool_held_slot(const cvy_pool *pool)
-{
-    cvy_slot *slot = held_slots;
-    while (slot && slot->pool != pool)
-        slot = slot->outer;
-    return slot;
-}
+CVY_THREAD_LOCAL cvy_slot *cvy_held_slots;
 
 void cvy_slot_hold(cvy_slot *slot)
 {
     slot->holds = 1;
-    slot->outer = held_slots;
-    held_slots = slot;
+    slot->outer = cvy_held_slots;
+    cvy_held_slots = slot;
 }
 
 /* Those who hold the slots need nobody's help to finish, so one comes free. Polling for it keeps a fence out
@@ -62,7 +53,7 @@ void cvy_pool_leave(cvy_slot *slot)
     }
     if (CVY_UNLIKELY(slot->pool->host.enqueue) && slot->lane == 0)
         cvy_host_settle(slot->pool);
-    cvy_slot **link = &held_slots;
+    cvy_slot **link = &cvy_held_slots;
     while (*link != slot)
         link = &(*link)->outer;
     *link = slot->outer;
@@ -142,7 +133,7 @@ static void *run_worker(void *argument)
     pthread_mutex_lock(&slot->pool->sleep_lock);
     pthread_mutex_unlock(&slot->pool->sleep_lock);
     cvy_slot_hold(slot);
-    cvy_slot_help(slot, &(cvy_wait){worker_is_surplus, notify_if_closing, slot, .idle = true});
+    cvy_slot_help(slot, (cvy_wait){worker_is_surplus, notify_if_closing, slot, .idle = true});
     cvy_pool_leave(slot);
     return NULL;
 }

@@ -91,8 +91,18 @@ struct cvy_pool {
 
 /* pool.c */
 
+/* The slots that this thread holds, one for each pool that it is in, through `outer`. */
+extern CVY_THREAD_LOCAL cvy_slot *cvy_held_slots;
+
 /* The slot of `pool` that this thread holds, or null. */
-cvy_slot *cvy_pool_held_slot(const cvy_pool *pool);
+static inline cvy_slot *cvy_pool_held_slot(const cvy_pool *pool)
+{
+    cvy_slot *slot = cvy_held_slots;
+    while (slot && slot->pool != pool)
+        slot = slot->outer;
+    return slot;
+}
+
 /* Makes a slot this thread's, until cvy_pool_leave. */
 void cvy_slot_hold(cvy_slot *slot);
 
@@ -104,7 +114,18 @@ static inline cvy_slot *cvy_pool_worker_slot(const cvy_pool *pool, unsigned lane
 /* task.c */
 
 /* Makes a task a child of what the slot is running, under the present floating-point mode. */
-void cvy_task_adopt(cvy_slot *slot, cvy_task *task);
+static inline void cvy_task_adopt(cvy_slot *slot, cvy_task *task)
+{
+    const cvy_frame *parent = slot->frame;
+    task->root = task;
+    task->float_mode = cvy_float_mode_get();
+    task->lineage = (cvy_lineage){.born = slot->stamp};
+    if (parent) {
+        const bool local = (parent->lineage.born ^ slot->stamp) % CVY_STAMP_TICK == 0;
+        task->lineage.foreign = local ? parent->lineage.foreign : parent->lineage.born;
+    }
+}
+
 /* Queues an adopted task, on any slot. */
 void cvy_task_queue(cvy_slot *slot, cvy_task *task);
 void cvy_work_run(cvy_slot *slot, cvy_work *work);
@@ -119,9 +140,27 @@ typedef struct cvy_wait {
     bool idle; /* a worker's own loop */
 } cvy_wait;
 
-void cvy_slot_help(cvy_slot *slot, const cvy_wait *wait);
+/* Steals, spins and sleeps. False once the wait is over, or after a sleep. */
+bool cvy_slot_await_work(cvy_slot *slot, const cvy_wait *wait, cvy_work *work);
 /* Takes a share of one task, whoever has queued it. False if it is not queued. */
 bool cvy_slot_take_task(cvy_slot *slot, const cvy_task *task, cvy_work *work);
+
+static inline cvy_search cvy_slot_search(const cvy_slot *slot)
+{
+    return (cvy_search){.ancestor = slot->frame ? slot->frame->entered : 0, .lane = slot->lane};
+}
+
+/* Inline, and so is `ready`: most waits end with the slot's own newest task. */
+CVY_INLINE void cvy_slot_help(cvy_slot *slot, cvy_wait wait)
+{
+    const cvy_search search = cvy_slot_search(slot);
+    bool (*const ready)(void *context) = wait.ready;
+    while (!ready(wait.context)) {
+        cvy_work work;
+        if (cvy_deque_pop(&slot->deque, &search, &work) || cvy_slot_await_work(slot, &wait, &work))
+            cvy_work_run(slot, &work);
+    }
+}
 
 /* sleep.c */
 

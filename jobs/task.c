@@ -18,19 +18,7 @@ size_t cvy_default_grain(size_t count)
     return grain;
 }
 
-void cvy_task_adopt(cvy_slot *slot, cvy_task *task)
-{
-    const cvy_frame *parent = slot->frame;
-    task->root = task;
-    task->float_mode = cvy_float_mode_get();
-    task->lineage = (cvy_lineage){.born = slot->stamp};
-    if (parent) {
-        const bool local = (parent->lineage.born ^ slot->stamp) % CVY_STAMP_TICK == 0;
-        task->lineage.foreign = local ? parent->lineage.foreign : parent->lineage.born;
-    }
-}
-
-static void cut_shares(const cvy_pool *pool, cvy_task *task)
+CVY_INLINE void cut_shares(const cvy_pool *pool, cvy_task *task)
 {
     size_t shares = 1;
     if (task->count / 2 >= task->step) {
@@ -42,7 +30,7 @@ static void cut_shares(const cvy_pool *pool, cvy_task *task)
     task->open_shares = UINT64_MAX >> (CVY_MAX_SHARES - shares);
 }
 
-static void push_task(cvy_slot *slot, cvy_task *task, size_t open_shares)
+CVY_INLINE void push_task(cvy_slot *slot, cvy_task *task, size_t open_shares)
 {
     cvy_pool *pool = slot->pool;
     if (CVY_UNLIKELY(pool->host.enqueue))
@@ -71,7 +59,7 @@ static CVY_NOINLINE bool run_shared_pieces(cvy_slot *slot, cvy_work *work)
     cvy_task *task = work->task;
     const bool awaited = !task->finish;
     size_t done = 0;
-    cvy_range range;
+    cvy_open_range range;
     const bool offered = (work->end - work->begin) / 2 >= task->step;
     if (offered) {
         cvy_range_offer(&slot->deque, &range, work);

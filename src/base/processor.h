@@ -15,19 +15,19 @@ static inline void cvy_pause(void)
     __builtin_ia32_pause();
 }
 
-/* The x87 control word, which governs long double and fegetround, above the control bits of MXCSR. */
 static inline cvy_float_mode cvy_float_mode_get(void)
 {
-    uint16_t x87 = 0;
-    __asm__ volatile("fnstcw %0" : "=m"(x87));
-    return (uint32_t)x87 << 16U | (__builtin_ia32_stmxcsr() & 0xffc0U);
+    return __builtin_ia32_stmxcsr() & ~0x3fU;
 }
 
 static inline void cvy_float_mode_set(cvy_float_mode mode)
 {
-    uint16_t x87 = (uint16_t)(mode >> 16U);
+    __builtin_ia32_ldmxcsr(mode | (__builtin_ia32_stmxcsr() & 0x3fU));
+    /* Like fesetround, keep the x87's rounding in step: it governs long double, and fegetround reads it. */
+    uint16_t x87 = 0;
+    __asm__ volatile("fnstcw %0" : "=m"(x87));
+    x87 = (uint16_t)((x87 & ~0xc00U) | (mode >> 3U & 0xc00U));
     __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
-    __builtin_ia32_ldmxcsr((mode & 0xffc0U) | (__builtin_ia32_stmxcsr() & 0x3fU));
 }
 
 #elif defined(__aarch64__)

@@ -12,7 +12,7 @@
 #define CVY_MESSAGE_SIZE 1024
 
 typedef struct cvy_reporter {
-    pthread_mutex_t lock; /* one callback at a time; guards `code` and `message` */
+    pthread_mutex_t lock;  /* one callback at a time; guards `code` and `message` */
     cvy_error_fn callback; /* null: a line on stderr */
     void *context;
     const char *name; /* what the line on stderr opens with; null: "covey" */

@@ -11,7 +11,7 @@
 
 /* Runs the statement that follows with `pool` set to each of a range of pools: one worker, two, more than
  * there are cores, spinning and not. */
-#define FOR_EACH_POOL(pool) for (cvy_pool *pool = next_pool(NULL); (pool); (pool) = next_pool(pool))
+#define FOR_EACH_POOL(pool) for (cvy_pool * (pool) = next_pool(NULL); (pool); (pool) = next_pool(pool))
 cvy_pool *next_pool(cvy_pool *previous);
 
 /* Sends the pool's errors to take_error. */

@@ -1,5 +1,5 @@
 /* The ranges of jobs/deque.c and their count in jobs/task.c. Each runner claims from the front of its range
- * without a lock, and once it has none, splits the others' from the back. Every piece must run exactly once, the
+ * without a lock, and once it has none, splits the others' from either end. Every piece must run exactly once, the
  * task must finish once and last, and no thief may touch a range that has left its runner's stack.
  *
  * Each SEED_ macro breaks one rule, and must be caught. */
@@ -41,7 +41,10 @@ inline cut(range, front) {
 #define OPEN(range) (listed[range] && !locked[range])
 
 inline split() {
-    cut(victim, false);
+    if
+    :: cut(victim, false)
+    :: cut(victim, true)
+    fi;
     atomic { listed[victim] = listed[victim] && !emptied; locked[victim] = false; victim = 0; emptied = false }
 }
 
