@@ -221,9 +221,11 @@ CVY_INLINE cvy_result check_job_desc(cvy_pool *pool, const cvy_job_desc **desc, 
     if (job->count && !job->range)
         return cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job has a count of %llu but no range callback",
                           (unsigned long long)job->count);
-    if (job->after_count && !job->after)
-        return cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job has an after_count of %llu but after is null",
-                          (unsigned long long)job->after_count);
+    if (job->after_count && !job->after) {
+        cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job has an after_count of %llu but after is null",
+                   (unsigned long long)job->after_count);
+        return CVY_ERROR_ARGUMENT;
+    }
     if (job->count > UINT32_MAX && cvy_divide_up(job->count, job_grain(job)) > UINT32_MAX)
         return cvy_report(reporter, CVY_ERROR_LIMIT,
                           "a job with count %llu and grain %llu has more than %" PRIu32 " ranges",

@@ -2,18 +2,15 @@
 #define _GNU_SOURCE
 
 #include "base/os.h"
+#include "support/check.h"
 
 #include <ftw.h>
 #include <limits.h>
 #include <sched.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include <cmocka.h>
 
 static int make_root(void **state)
 {

@@ -4,13 +4,11 @@
 #include "base/memory.h"
 #include "base/compiler.h"
 #include "base/os.h"
+#include "support/allocator.h"
+#include "support/check.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#include <cmocka.h>
 
 #define MIB ((size_t)1 << 20)
 
@@ -118,36 +116,26 @@ static void sizes_that_would_overflow_fail(void **state)
     cvy_release(&standard, block, MIB, 64);
 }
 
-static void *allocate_counted(size_t size, size_t alignment, void *context)
-{
-    *(size_t *)context += size + alignment;
-    return memset(cvy_allocate(&standard, size, alignment), 0xff, size);
-}
-
-static void release_counted(void *memory, size_t size, size_t alignment, void *context)
-{
-    *(size_t *)context -= size + alignment;
-    cvy_release(&standard, memory, size, alignment);
-}
-
 static void a_users_allocator_serves_everything(void **state)
 {
     (void)state;
-    size_t held = 0;
-    const cvy_allocator counted = {allocate_counted, release_counted, &held};
+    counting_allocator counter;
+    counting_allocator_init(&counter);
+    const cvy_allocator counted = counter.allocator;
     unsigned char *block = cvy_allocate_zeroed(&counted, 2 * MIB, 64);
     assert_int_equal(block[2 * MIB - 1], 0);
     fill(block, 2 * MIB);
     block = cvy_reallocate(&counted, block, 2 * MIB, 4 * MIB, 2 * MIB, 64);
     assert_true(is_filled(block, 2 * MIB));
-    assert_int_equal(held, 4 * MIB + 64);
+    assert_int_equal(counter.live_bytes, 4 * MIB);
     char *text = cvy_text_copy(&counted, "name");
     assert_string_equal(text, "name");
     cvy_text_release(&counted, text);
     cvy_text_release(&counted, NULL);
     cvy_release(&counted, NULL, 8, 8);
     cvy_release(&counted, block, 4 * MIB, 64);
-    assert_int_equal(held, 0);
+    assert_int_equal(counter.live_bytes, 0);
+    assert_checks_held();
 }
 
 int main(void)

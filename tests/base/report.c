@@ -1,17 +1,7 @@
 /* Messages, result texts and descriptors of other sizes. */
 #include "base/report.h"
-
-#include <setjmp.h>
-#include <stdio.h>
-#include <string.h>
-
-#include <cmocka.h>
-
-static void keep_message(cvy_result code, const char *message, void *context)
-{
-    (void)code;
-    (void)snprintf(context, CVY_MESSAGE_SIZE, "%s", message);
-}
+#include "support/check.h"
+#include "support/errors.h"
 
 static void every_result_has_its_own_text(void **state)
 {
@@ -27,13 +17,13 @@ static void every_result_has_its_own_text(void **state)
 static void errors_are_remembered_and_warnings_are_not(void **state)
 {
     (void)state;
-    char heard[CVY_MESSAGE_SIZE];
+    error_log log = {0};
     cvy_reporter reporter;
-    cvy_reporter_init(&reporter, keep_message, heard);
+    cvy_reporter_init(&reporter, error_log_record, &log);
     assert_int_equal(cvy_report(&reporter, CVY_ERROR_DEAD, "entity %d is %s", 7, "%s"), CVY_ERROR_DEAD);
-    assert_string_equal(heard, "entity 7 is %s");
+    assert_logged(&log, CVY_ERROR_DEAD, "entity 7 is %s");
     assert_int_equal(cvy_report(&reporter, CVY_WARNING, "ignored"), CVY_WARNING);
-    assert_string_equal(heard, "ignored");
+    assert_logged(&log, CVY_WARNING, "ignored");
     assert_int_equal(reporter.code, CVY_ERROR_DEAD);
     assert_string_equal(reporter.message, "entity 7 is %s");
     cvy_reporter_release(&reporter);
@@ -45,12 +35,12 @@ static void a_long_message_is_cut_between_characters(void **state)
     char name[2 * CVY_MESSAGE_SIZE + 1] = "";
     for (size_t index = 0; index + 1 < sizeof name; index++)
         name[index] = "\xc3\xa9"[index % 2];
-    char heard[CVY_MESSAGE_SIZE];
+    error_log log = {0};
     cvy_reporter reporter;
-    cvy_reporter_init(&reporter, keep_message, heard);
+    cvy_reporter_init(&reporter, error_log_record, &log);
     for (int shift = 0; shift < 2; shift++) {
         cvy_report(&reporter, CVY_ERROR_TYPE, "%*s%s", shift, "", name);
-        assert_string_equal(heard + strlen(heard) - 5, "\xc3\xa9...");
+        assert_logged(&log, CVY_ERROR_TYPE, "\xc3\xa9...");
     }
     cvy_reporter_release(&reporter);
 }

@@ -2,31 +2,13 @@
 #include "fixture.h"
 
 #include <sched.h>
-#include <stdio.h>
-#include <string.h>
 
-static cvy_result last_code;
-static char last_message[CVY_MESSAGE_SIZE];
-
-static void keep_error(cvy_result code, const char *message, void *context)
-{
-    (void)context;
-    last_code = code;
-    (void)snprintf(last_message, sizeof last_message, "%s", message);
-}
-
-cvy_result take_error(const char *words)
-{
-    if (!strstr(last_message, words))
-        fail_msg("\"%s\" does not mention \"%s\"", last_message, words);
-    const cvy_result code = last_code;
-    keep_error(CVY_OK, "", NULL);
-    return code;
-}
+error_log pool_errors;
 
 cvy_pool *make_pool(cvy_pool_desc desc)
 {
-    desc.on_error = keep_error;
+    desc.on_error = error_log_record;
+    desc.error_context = &pool_errors;
     return cvy_pool_create(&desc);
 }
 
@@ -39,7 +21,8 @@ cvy_pool *next_pool(cvy_pool *previous)
     static size_t next;
     next = previous ? next + 1 : 0;
     cvy_pool_destroy(previous);
-    assert_string_equal(last_message, "");
+    assert_nothing_logged(&pool_errors);
+    assert_checks_held();
     if (next == CVY_LENGTH(descs))
         return NULL;
     cvy_pool *pool = make_pool(descs[next]);
@@ -56,8 +39,7 @@ void await_count(atomic_int *count, int least)
 void meet(void *context)
 {
     meeting *place = context;
-    atomic_fetch_add(&place->arrived, 1);
-    await_count(&place->arrived, place->expected);
+    rendezvous_meet(&place->point, (size_t)place->expected);
 }
 
 void meet_in_range(size_t begin, size_t end, void *context)

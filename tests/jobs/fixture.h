@@ -1,29 +1,26 @@
 /* What the pool's tests share. Callbacks only record, since cmocka's assertions belong to the main thread. A
- * test that needs threads to overlap makes them meet: it passes at any speed, or never ends. */
+ * test that needs threads to overlap makes them meet: it passes at any speed. */
 #ifndef COVEY_TESTS_JOBS_FIXTURE_H
 #define COVEY_TESTS_JOBS_FIXTURE_H
 
 #include "jobs/pool.h"
-
-#include <setjmp.h>
-
-#include <cmocka.h>
+#include "support/check.h"
+#include "support/errors.h"
+#include "support/rendezvous.h"
 
 /* Runs the statement that follows with `pool` set to each of a range of pools: one worker, two, more than
  * there are cores, spinning and not. */
 #define FOR_EACH_POOL(pool) for (cvy_pool * (pool) = next_pool(NULL); (pool); (pool) = next_pool(pool))
 cvy_pool *next_pool(cvy_pool *previous);
 
-/* Sends the pool's errors to take_error. */
+/* Sends the pool's errors to pool_errors. */
 cvy_pool *make_pool(cvy_pool_desc desc);
-
-/* The last error since the previous call, or CVY_OK. Its message must contain `words`. */
-cvy_result take_error(const char *words);
+extern error_log pool_errors;
 
 void await_count(atomic_int *count, int least);
 
 typedef struct meeting {
-    atomic_int arrived;
+    rendezvous point;
     int expected;
 } meeting;
 

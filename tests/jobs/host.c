@@ -29,7 +29,6 @@ typedef struct mock_host {
     atomic_bool stopping;
     atomic_int open_tickets;
     atomic_int running_calls;
-    atomic_int calls_from_borrowed_threads;
 } mock_host;
 
 static mock_host host;
@@ -72,7 +71,7 @@ static void *enqueue(void (*task)(void *argument), void *argument, void *context
 {
     mock_host *self = context;
     self->open_tickets++;
-    self->calls_from_borrowed_threads += borrowed;
+    CHECK(!borrowed);
     call *ticket = malloc(sizeof *ticket);
     *ticket = (call){.task = task, .argument = argument};
     if (self->kind == INLINE) {
@@ -92,7 +91,7 @@ static void finish(void *ticket, void *context)
 {
     mock_host *self = context;
     call *awaited = ticket;
-    self->calls_from_borrowed_threads += borrowed;
+    CHECK(!borrowed);
     if (self->kind == AT_FINISH)
         run_call(awaited);
     if (self->kind == THREAD_EACH)
@@ -120,8 +119,8 @@ static void close_host(cvy_pool *pool)
     if (host.kind == ONE_THREAD)
         pthread_join(host.thread, NULL);
     assert_int_equal(host.open_tickets, 0);
-    assert_int_equal(host.calls_from_borrowed_threads, 0);
-    assert_int_equal(take_error(""), CVY_OK);
+    assert_checks_held();
+    assert_nothing_logged(&pool_errors);
 }
 
 static void every_host_gets_its_tickets_back_by_the_end_of_a_wait(void **state)
@@ -186,7 +185,7 @@ static void work_left_behind_runs_in_parallel_and_frees_the_hosts_threads(void *
         late_fork self = {.pool = pool, .all.expected = 3};
         const cvy_job job = start_call(pool, fork_once_the_guest_is_gone, &self, 0);
         self.guest_gone = 1;
-        await_count(&self.all.arrived, 3);
+        rendezvous_await(&self.all.point, 3);
         while (host.running_calls)
             sched_yield();
         if (round % 2) {

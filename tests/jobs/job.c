@@ -36,7 +36,7 @@ static void every_worker_is_woken_for_jobs_that_must_overlap(void **state)
                 jobs[index] = start_call(pool, meet, &all, 0);
             assert_int_equal(
                 cvy_job_run(pool, &(cvy_job_desc){.after = jobs, .after_count = (size_t)workers}), CVY_OK);
-            assert_int_equal(all.arrived, workers);
+            assert_int_equal(rendezvous_count(&all.point), workers);
         }
     }
 }
@@ -259,7 +259,7 @@ static void a_handle_stays_done_when_its_node_is_reused_or_retired(void **state)
     cvy_job_wait(pool, last);
     assert_int_not_equal(start_call(pool, NULL, NULL, 0) & CVY_JOB_INDEX_MASK, old & CVY_JOB_INDEX_MASK);
     assert_true(cvy_job_poll(pool, old) && cvy_job_poll(pool, last));
-    assert_int_equal(take_error(""), CVY_OK);
+    assert_nothing_logged(&pool_errors);
     cvy_pool_destroy(pool);
 }
 

@@ -33,13 +33,13 @@ static void a_contradictory_pool_is_refused(void **state)
 {
     (void)state;
     assert_null(make_pool((cvy_pool_desc){.workers = -1}));
-    assert_int_equal(take_error("-1 workers"), CVY_ERROR_ARGUMENT);
+    assert_logged(&pool_errors, CVY_ERROR_ARGUMENT, "-1 workers");
     assert_null(make_pool((cvy_pool_desc){.workers = CVY_MAX_WORKERS + 1}));
-    assert_int_equal(take_error("1025 workers"), CVY_ERROR_LIMIT);
+    assert_logged(&pool_errors, CVY_ERROR_LIMIT, "1025 workers");
     assert_null(make_pool((cvy_pool_desc){.finish = finish_nothing}));
-    assert_int_equal(take_error("enqueue"), CVY_ERROR_ARGUMENT);
+    assert_logged(&pool_errors, CVY_ERROR_ARGUMENT, "enqueue");
     assert_null(make_pool((cvy_pool_desc){.allocator = &(cvy_allocator){.release = release_nothing}}));
-    assert_int_equal(take_error("allocate"), CVY_ERROR_ARGUMENT);
+    assert_logged(&pool_errors, CVY_ERROR_ARGUMENT, "allocate");
     const cvy_pool_desc newer[] = {{.workers = 1}, {.workers = 1}};
     assert_null(cvy_pool_create_sized(newer, sizeof newer));
 }
@@ -47,9 +47,9 @@ static void a_contradictory_pool_is_refused(void **state)
 static void assert_job_refused(cvy_pool *pool, const cvy_job_desc *desc, cvy_result code, const char *words)
 {
     assert_int_equal(cvy_job_start(pool, desc), 0);
-    assert_int_equal(take_error(words), code);
+    assert_logged(&pool_errors, code, words);
     assert_int_equal(cvy_job_run(pool, desc), code);
-    assert_int_equal(take_error(words), code);
+    assert_logged(&pool_errors, code, words);
 }
 
 static void a_contradictory_job_is_refused(void **state)
@@ -94,7 +94,7 @@ static void a_job_descriptor_may_be_older_or_newer(void **state)
     descs[0].count = descs[1].count = 1;
     assert_int_equal(cvy_job_run_sized(pool, descs, offsetof(cvy_job_desc, count)), CVY_OK);
     assert_int_equal(cvy_job_run_sized(pool, descs, sizeof descs), CVY_ERROR_ARGUMENT);
-    assert_int_equal(take_error("newer"), CVY_ERROR_ARGUMENT);
+    assert_logged(&pool_errors, CVY_ERROR_ARGUMENT, "newer");
     assert_int_equal(calls, 2);
     cvy_pool_destroy(pool);
 }
@@ -115,9 +115,9 @@ static void a_handle_that_was_never_given_out_is_refused(void **state)
                                    cvy_mix(7)};
         for (size_t index = 0; index < CVY_LENGTH(garbage); index++) {
             assert_int_equal(cvy_job_wait(pool, garbage[index]), CVY_ERROR_STALE);
-            assert_int_equal(take_error("not the handle"), CVY_ERROR_STALE);
+            assert_logged(&pool_errors, CVY_ERROR_STALE, "not the handle");
             assert_true(cvy_job_poll(pool, garbage[index]));
-            assert_int_equal(take_error("not the handle"), CVY_ERROR_STALE);
+            assert_logged(&pool_errors, CVY_ERROR_STALE, "not the handle");
         }
         assert_job_refused(pool, &(cvy_job_desc){.after = (cvy_job[]){real, UINT64_MAX}, .after_count = 2},
                            CVY_ERROR_STALE, "0xffffffffffffffff");
@@ -178,7 +178,7 @@ static void assert_self_wait_refused(cvy_pool *pool, void (*run)(void *context),
     self.target = start_call(pool, run, &self, 0);
     assert_int_equal(cvy_job_wait(pool, self.target), CVY_OK);
     assert_int_equal(self.refusals, refusals);
-    assert_int_equal(take_error("cannot end"), CVY_ERROR_CYCLE);
+    ERROR_LOG_EXPECT(&pool_errors, (size_t)refusals, (size_t)refusals, CVY_ERROR_CYCLE, "cannot end", NULL);
 }
 
 static void a_job_that_waits_for_itself_is_told(void **state)
@@ -208,7 +208,7 @@ static void of_jobs_that_wait_in_a_circle_one_is_told(void **state)
             circle[index].target = jobs[(index + 1) % 3];
         assert_int_equal(cvy_job_run(pool, &(cvy_job_desc){.after = jobs, .after_count = 3}), CVY_OK);
         assert_int_equal(circle[0].refusals + circle[1].refusals + circle[2].refusals, 1);
-        assert_int_equal(take_error("cannot end"), CVY_ERROR_CYCLE);
+        assert_logged(&pool_errors, CVY_ERROR_CYCLE, "cannot end");
     }
 }
 
@@ -228,9 +228,9 @@ static void a_job_cannot_destroy_or_resize_its_pool(void **state)
     FOR_EACH_POOL(pool)
     {
         cvy_job_wait(pool, start_call(pool, destroy_pool, pool, 0));
-        assert_int_equal(take_error("cvy_pool_destroy"), CVY_ERROR_BUSY);
+        assert_logged(&pool_errors, CVY_ERROR_BUSY, "cvy_pool_destroy");
         cvy_job_wait(pool, start_call(pool, resize_pool, pool, 0));
-        assert_int_equal(take_error("cvy_pool_set_workers"), CVY_ERROR_BUSY);
+        assert_logged(&pool_errors, CVY_ERROR_BUSY, "cvy_pool_set_workers");
         assert_true(run_workload(pool));
     }
 }

@@ -1,8 +1,8 @@
 /* A pool's life: its threads, its memory, and failures to get either. */
 #include "fixture.h"
 
-#include "base/memory.h"
 #include "base/os.h"
+#include "support/allocator.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -37,28 +37,7 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     return __real_pthread_create(thread, attributes, run_counted, call);
 }
 
-static const cvy_allocator standard = {0};
-static atomic_size_t held_bytes;
-static atomic_int allocations;
-static atomic_int failing_allocation; /* counted from 1 */
-
-static void *allocate_counted(size_t size, size_t alignment, void *context)
-{
-    (void)context;
-    if (++allocations == failing_allocation)
-        return NULL;
-    held_bytes += size;
-    return cvy_allocate(&standard, size, alignment);
-}
-
-static void release_counted(void *memory, size_t size, size_t alignment, void *context)
-{
-    (void)context;
-    held_bytes -= size;
-    cvy_release(&standard, memory, size, alignment);
-}
-
-static const cvy_allocator counted = {allocate_counted, release_counted, NULL};
+static counting_allocator counter;
 
 static void assert_workers(cvy_pool *pool, int workers)
 {
@@ -67,6 +46,7 @@ static void assert_workers(cvy_pool *pool, int workers)
     meeting all = {.expected = workers};
     const cvy_job_desc desc = {.range = meet_in_range, .context = &all, .count = (size_t)workers, .grain = 1};
     assert_int_equal(cvy_job_run(pool, &desc), CVY_OK);
+    assert_checks_held();
 }
 
 static void the_default_is_a_worker_for_each_usable_cpu(void **state)
@@ -146,19 +126,20 @@ static void idle_workers_go_to_sleep(void **state)
 static void a_refused_thread_changes_nothing(void **state)
 {
     (void)state;
+    counting_allocator_init(&counter);
     for (int granted = 0; granted < 3; granted++) {
         threads_until_failure = granted;
-        assert_null(make_pool((cvy_pool_desc){.workers = 4, .allocator = &counted}));
-        assert_int_equal(take_error("of 4"), CVY_ERROR_THREAD);
-        assert_int_equal(held_bytes, 0);
+        assert_null(make_pool((cvy_pool_desc){.workers = 4, .allocator = &counter.allocator}));
+        assert_logged(&pool_errors, CVY_ERROR_THREAD, "of 4");
+        assert_int_equal(counter.live_bytes, 0);
 
-        cvy_pool *pool = make_pool((cvy_pool_desc){.workers = 2, .allocator = &counted});
-        const size_t bytes = held_bytes;
+        cvy_pool *pool = make_pool((cvy_pool_desc){.workers = 2, .allocator = &counter.allocator});
+        const size_t bytes = counter.live_bytes;
         const size_t slots = cvy_pool_slot_count(pool);
         threads_until_failure = granted;
         assert_int_equal(cvy_pool_set_workers(pool, 5), CVY_ERROR_THREAD);
-        assert_int_equal(take_error("of 5"), CVY_ERROR_THREAD);
-        assert_int_equal(held_bytes, bytes);
+        assert_logged(&pool_errors, CVY_ERROR_THREAD, "of 5");
+        assert_int_equal(counter.live_bytes, bytes);
         assert_int_equal(cvy_pool_slot_count(pool), slots);
         assert_workers(pool, 2);
         assert_int_equal(cvy_pool_set_workers(pool, 5), CVY_OK);
@@ -188,7 +169,7 @@ static int pile_up_jobs(cvy_pool *pool)
         lasts[index] = cvy_job_start(pool, &last);
         refused += !lasts[index];
     }
-    gate.arrived++;
+    rendezvous_arrive(&gate.point);
     for (size_t index = 0; index < CVY_LENGTH(lasts); index++)
         cvy_job_wait(pool, lasts[index]);
     assert_int_equal(calls, HELD_JOBS - 1 + (int)CVY_LENGTH(lasts) - refused);
@@ -198,35 +179,36 @@ static int pile_up_jobs(cvy_pool *pool)
 static void each_failed_allocation_is_one_error_and_no_leak(void **state)
 {
     (void)state;
-    for (int failures = 1; failures;) {
-        allocations = 0;
-        failing_allocation++;
-        cvy_pool *pool = make_pool((cvy_pool_desc){.workers = 2, .allocator = &counted});
+    for (size_t nth = 1, failures = 1; failures; nth++) {
+        counting_allocator_init(&counter);
+        counting_allocator_fail_nth(&counter, nth);
+        cvy_pool *pool = make_pool((cvy_pool_desc){.workers = 2, .allocator = &counter.allocator});
         failures = !pool;
         if (pool) {
             failures += cvy_pool_set_workers(pool, 4) != CVY_OK;
             assert_workers(pool, failures ? 2 : 4);
-            failures += pile_up_jobs(pool);
+            failures += (size_t)pile_up_jobs(pool);
             assert_true(run_workload(pool));
         }
         cvy_pool_destroy(pool);
-        assert_int_equal(failures, allocations >= failing_allocation);
-        assert_int_equal(take_error(failures ? "no memory" : ""), failures ? CVY_ERROR_MEMORY : CVY_OK);
-        assert_int_equal(held_bytes, 0);
+        assert_int_equal(failures, counter.refusals);
+        ERROR_LOG_EXPECT(&pool_errors, failures, failures, CVY_ERROR_MEMORY, "no memory", NULL);
+        assert_int_equal(counter.live_bytes, 0);
     }
-    failing_allocation = 0;
+    assert_checks_held();
 }
 
 static void steady_work_allocates_nothing(void **state)
 {
     (void)state;
+    counting_allocator_init(&counter);
     for (int workers = 1; workers <= 4; workers++) {
-        cvy_pool *pool = make_pool((cvy_pool_desc){.workers = workers, .allocator = &counted});
+        cvy_pool *pool = make_pool((cvy_pool_desc){.workers = workers, .allocator = &counter.allocator});
         pile_up_jobs(pool);
-        allocations = 0;
+        const size_t calls = counter.calls;
         for (int frame = 0; frame < 20; frame++)
             assert_int_equal(pile_up_jobs(pool), 0);
-        assert_int_equal(allocations, 0);
+        assert_int_equal(counter.calls, calls);
         cvy_pool_destroy(pool);
     }
 }

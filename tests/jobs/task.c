@@ -1,6 +1,8 @@
 /* Tasks and slots, as the scheduler uses them. */
 #include "fixture.h"
 
+#include "base/os.h"
+
 #include <stdlib.h>
 
 typedef struct probe {
@@ -95,6 +97,28 @@ static void the_rest_of_a_stalled_share_is_stolen(void **state)
     }
 }
 
+static void pace_pieces(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
+{
+    const uint64_t start = cvy_os_nanoseconds();
+    while (cvy_os_nanoseconds() - start < CVY_SLOW_STEP_NANOSECONDS) {
+    }
+    ((probe *)task)->faults += end - begin > 1;
+    mark_pieces(task, slot, begin, end);
+}
+
+static void slow_pieces_are_claimed_one_at_a_time(void **state)
+{
+    (void)state;
+    cvy_pool *pool = make_pool((cvy_pool_desc){.workers = 2});
+    unsigned char runs[200] = {0};
+    probe self = {{.run = pace_pieces, .count = CVY_LENGTH(runs), .step = 1}, .pool = pool, .runs = runs};
+    run_task(pool, &self.task);
+    assert_int_equal(self.faults, 0);
+    for (size_t piece = 0; piece < CVY_LENGTH(runs); piece++)
+        assert_int_equal(runs[piece], 1);
+    cvy_pool_destroy(pool);
+}
+
 static void note_first_piece(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
 {
     (void)end;
@@ -106,7 +130,6 @@ static void note_first_piece(cvy_task *task, cvy_slot *slot, size_t begin, size_
     }
 }
 
-/* One piece each, so that a late worker's share cannot go to a thief by halves. */
 static void each_worker_starts_on_its_own_share_every_time(void **state)
 {
     (void)state;
@@ -239,6 +262,7 @@ int main(void)
         cmocka_unit_test(each_piece_runs_once_in_claims_of_at_least_a_step),
         cmocka_unit_test(the_largest_task_takes_few_claims),
         cmocka_unit_test(the_rest_of_a_stalled_share_is_stolen),
+        cmocka_unit_test(slow_pieces_are_claimed_one_at_a_time),
         cmocka_unit_test(each_worker_starts_on_its_own_share_every_time),
         cmocka_unit_test(finish_may_restart_or_free_thousands_of_tasks),
         cmocka_unit_test(starting_runs_nothing_and_helping_runs_one_task),
