@@ -23,3 +23,11 @@ example_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math
 
 # The programs by name, for the tests. One that lacks a package is a disabler.
 examples = {}
+
+battle_dep = declare_dependency(
+  link_with: static_library('battle', 'battle/simulation.c', 'battle/example.c',
+    c_args: example_args,
+    dependencies: example_dep,
+  ),
+  dependencies: example_dep,
+)

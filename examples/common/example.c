@@ -94,8 +94,12 @@ int example_run(Example *example)
     if (example->finish && going_well(world, example)) {
         example->finish(world, example);
     }
+    const uint64_t hash = cvy_world_hash(world);
+    if (example->close) {
+        example->close(world, example);
+    }
     if (going_well(world, example)) {
-        printf("hash %016" PRIx64 "\n", cvy_world_hash(world));
+        printf("hash %016" PRIx64 "\n", hash);
     }
     if (fflush(stdout) != 0) {
         example_fail(example, "cannot write to standard output");

@@ -23,6 +23,8 @@ struct Example {
     const char *about; /* for the help */
     const Flag *flags; /* the example's own, or null */
     void *context;
+    /* A resource that `spawn` sets, or null. --load refuses a world without it, as another program's. */
+    const cvy_type *landmark;
 
     ExampleFn create_systems;
     /* Makes the entities and resources. --load takes its place, so nothing else may use `entities` or `seed`.
@@ -30,6 +32,7 @@ struct Example {
     ExampleFn spawn;
     ExampleFn step;   /* one frame; default: cvy_world_step by EXAMPLE_DT */
     ExampleFn finish; /* after the last frame and before the hash is taken, or null */
+    ExampleFn close;  /* before the world is destroyed, even after a failure; or null */
 
     /* Defaults, which example_parse overwrites from the command line. */
     uint64_t entities, frames, workers, seed, chaos;
