@@ -242,6 +242,37 @@ static void a_waiter_is_never_buried_under_a_job_that_needs_it(void **state)
     }
 }
 
+typedef struct stolen_child {
+    cvy_pool *pool;
+    rendezvous stolen;
+    meeting both;
+} stolen_child;
+
+static void fork_for_two(void *context)
+{
+    stolen_child *self = context;
+    rendezvous_arrive(&self->stolen);
+    cvy_job_run(self->pool,
+                &(cvy_job_desc){.range = meet_in_range, .context = &self->both, .count = 2, .grain = 1});
+}
+
+static void wait_once_stolen(void *context)
+{
+    stolen_child *self = context;
+    const cvy_job child = start_call(self->pool, fork_for_two, self, 0);
+    rendezvous_await(&self->stolen, 1);
+    cvy_job_wait(self->pool, child);
+}
+
+static void a_waiter_inside_a_job_helps_the_thief_of_its_child(void **state)
+{
+    (void)state;
+    stolen_child self = {.pool = make_pool((cvy_pool_desc){.workers = 2}), .both.expected = 2};
+    assert_ok(cvy_job_run(self.pool, &(cvy_job_desc){.run = wait_once_stolen, .context = &self}));
+    cvy_pool_destroy(self.pool);
+    assert_checks_held();
+}
+
 static void a_handle_stays_done_when_its_node_is_reused_or_retired(void **state)
 {
     (void)state;
@@ -327,6 +358,7 @@ int main(void)
         cmocka_unit_test(jobs_wait_on_jobs_a_thousand_deep),
         cmocka_unit_test(a_waiter_runs_its_childs_dependencies_and_nothing_else),
         cmocka_unit_test(a_waiter_is_never_buried_under_a_job_that_needs_it),
+        cmocka_unit_test(a_waiter_inside_a_job_helps_the_thief_of_its_child),
         cmocka_unit_test(a_handle_stays_done_when_its_node_is_reused_or_retired),
 #ifdef FLUSH_TO_ZERO
         cmocka_unit_test(work_runs_under_its_submitters_floating_point_mode),

@@ -211,6 +211,59 @@ static void finish_may_restart_or_free_thousands_of_tasks(void **state)
     }
 }
 
+enum {
+    HOPS = 3
+};
+
+typedef struct journey {
+    cvy_task task;
+    cvy_pool *pool;
+    rendezvous hops;
+    rendezvous finishes;
+} journey;
+
+static void count_hop(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
+{
+    (void)slot, (void)begin, (void)end;
+    rendezvous_arrive(&((journey *)task)->hops);
+}
+
+/* Keeps its thread, so that the next hop needs another. */
+static void hop_on(cvy_task *task, cvy_slot *slot)
+{
+    journey *self = (journey *)task;
+    if (rendezvous_count(&self->hops) < HOPS)
+        cvy_task_start(slot, task);
+    rendezvous_await(&self->hops, HOPS);
+    rendezvous_arrive(&self->finishes);
+}
+
+static bool journey_is_over(void *context)
+{
+    return rendezvous_count(&((journey *)context)->hops) == HOPS;
+}
+
+static void take_the_last_hop(void *context)
+{
+    journey *self = context;
+    cvy_slot *slot = cvy_pool_enter(self->pool);
+    cvy_task_start(slot, &self->task);
+    rendezvous_await(&self->hops, HOPS - 1);
+    cvy_slot_help_until(slot, journey_is_over, self);
+    cvy_pool_leave(slot);
+}
+
+static void a_waiter_inside_a_job_takes_a_successor_from_any_thread(void **state)
+{
+    (void)state;
+    journey self = {{.run = count_hop, .finish = hop_on, .count = 1, .step = 1},
+                    .pool = make_pool((cvy_pool_desc){.workers = HOPS})};
+    assert_ok(cvy_job_run(self.pool, &(cvy_job_desc){.run = take_the_last_hop, .context = &self}));
+    cvy_pool_destroy(self.pool);
+    assert_int_equal(rendezvous_count(&self.finishes), HOPS);
+    assert_checks_held();
+}
+
 static void starting_runs_nothing_and_helping_runs_one_task(void **state)
 {
     (void)state;
@@ -265,6 +318,7 @@ int main(void)
         cmocka_unit_test(slow_pieces_are_claimed_one_at_a_time),
         cmocka_unit_test(each_worker_starts_on_its_own_share_every_time),
         cmocka_unit_test(finish_may_restart_or_free_thousands_of_tasks),
+        cmocka_unit_test(a_waiter_inside_a_job_takes_a_successor_from_any_thread),
         cmocka_unit_test(starting_runs_nothing_and_helping_runs_one_task),
         cmocka_unit_test(a_thread_holds_one_slot_in_each_pool),
         cmocka_unit_test(the_default_grain_spreads_small_counts_and_fits_large_ones),
