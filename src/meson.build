@@ -1,3 +1,27 @@
 subdir('base')
 
-entity_sources = []
+entity_sources = files(
+  'base/array.c',
+  'base/hash.c',
+  'base/map.c',
+  'base/random.c',
+  'storage/blobs.c',
+  'storage/change.c',
+  'storage/change_many.c',
+  'storage/collection.c',
+  'storage/collection_sort.c',
+  'storage/columns.c',
+  'storage/component.c',
+  'storage/crew.c',
+  'storage/events.c',
+  'storage/failure.c',
+  'storage/hierarchy.c',
+  'storage/index.c',
+  'storage/instantiate.c',
+  'storage/resources.c',
+  'storage/rows.c',
+  'storage/spawn.c',
+  'storage/store.c',
+  'storage/table.c',
+  'storage/values.c',
+)

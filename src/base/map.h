@@ -1,0 +1,45 @@
+/* A hash map from 64-bit keys to pointers that are not null. A zeroed map is empty. The order of its slots
+ * depends on its history, so nothing observable may follow it. */
+#ifndef COVEY_BASE_MAP_H
+#define COVEY_BASE_MAP_H
+
+#include "base/memory.h"
+
+typedef struct cvy_map_slot {
+    uint64_t key;
+    void *value; /* null: the slot is empty */
+} cvy_map_slot;
+
+typedef struct cvy_map {
+    cvy_map_slot *slots;
+    size_t count;
+    size_t capacity; /* zero, or a power of two and at least twice the count */
+} cvy_map;
+
+static inline size_t cvy_map_home(const cvy_map *map, uint64_t key)
+{
+    return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+}
+
+static inline void *cvy_map_find(const cvy_map *map, uint64_t key)
+{
+    if (!map->capacity) {
+        return NULL;
+    }
+    size_t at = cvy_map_home(map, key);
+    while (map->slots[at].value && map->slots[at].key != key) {
+        at = (at + 1) & (map->capacity - 1);
+    }
+    return map->slots[at].value;
+}
+
+/* Makes room for `extra` more keys. */
+bool cvy_map_reserve(const cvy_allocator *allocator, cvy_map *map, size_t extra);
+
+/* Adds an absent key, for which room was reserved. */
+void cvy_map_insert(cvy_map *map, uint64_t key, void *value);
+
+void cvy_map_remove(cvy_map *map, uint64_t key);
+void cvy_map_release(const cvy_allocator *allocator, cvy_map *map);
+
+#endif

@@ -1,0 +1,76 @@
+/* A world's own record of each type that it has met. */
+#ifndef COVEY_STORAGE_COMPONENT_H
+#define COVEY_STORAGE_COMPONENT_H
+
+#include "storage/collection.h"
+#include "storage/events.h"
+
+#include <covey/type.h>
+
+struct cvy_store;
+
+typedef struct cvy_component {
+    cvy_type type; /* with its key filled in, and pointing to the world's copies of the name and fields */
+    /* Where the last descriptor that was compared in full keeps its fields. Never dereferenced. */
+    const cvy_fields *seen_fields;
+    uint32_t id;
+    bool owns;         /* a buffer, or has a hook: its values take more than a copy of their bytes */
+    bool has_entities; /* has entity fields */
+    bool is_channel;
+    bool resource_is_bound; /* the resource is the host's object */
+    void *resource;
+    cvy_fields fields;
+    cvy_events events;
+    cvy_collection collection;
+    size_t resolved_items; /* how many collected items have had their pending entities rewritten */
+    struct cvy_component *next_channel;
+} cvy_component;
+
+static inline uint64_t cvy_key_of(const cvy_type *type)
+{
+    return CVY_LIKELY(type->key) ? type->key : cvy_type_key(type->name);
+}
+
+/* The key of the hidden column that holds an enableable type's switches: a byte a row, zero for on. */
+static inline uint64_t cvy_switch_key(uint64_t key)
+{
+    return ~key;
+}
+
+static inline bool cvy_type_owns(const cvy_type *type)
+{
+    return type->item_size || type->copy || type->destroy;
+}
+
+/* True if a descriptor with the component's key needs no closer look. */
+static inline bool cvy_component_recognises(const cvy_component *component, const cvy_type *type)
+{
+    const cvy_type *known = &component->type;
+    return known->size == type->size && known->alignment == type->alignment && known->kind == type->kind &&
+           known->item_size == type->item_size && component->seen_fields == type->fields &&
+           known->copy == type->copy && known->destroy == type->destroy && known->context == type->context;
+}
+
+/* Null, or what is wrong with a descriptor, to follow "type NAME". Looks at nothing else, so any thread may.
+ */
+const char *cvy_type_fault(const cvy_type *type, cvy_result *code);
+
+/* Null, or how a sound descriptor contradicts the component, to follow "has another". Changes nothing. */
+const char *cvy_component_conflict(const cvy_component *component, const cvy_type *type);
+
+/* Finds or makes the component, after checking the whole descriptor. Takes the descriptor's hooks, so that a
+ * reloaded plugin's replace those of the old one. */
+cvy_result cvy_component_register(struct cvy_store *store, const cvy_type *type, cvy_component **out);
+
+/* The same, but quick where the descriptor is recognised. */
+cvy_result cvy_component_resolve(struct cvy_store *store, const cvy_type *type, cvy_component **out);
+
+/* Reports that a descriptor is null, unsound or at odds with the component, which may be null. */
+cvy_result cvy_fail_type(struct cvy_store *store, const cvy_component *component, const cvy_type *type);
+
+/* Checks that the type can be an event or a collected item, and lists it among the store's channels. */
+cvy_result cvy_component_make_channel(struct cvy_store *store, cvy_component *component);
+
+void cvy_component_release(struct cvy_store *store, cvy_component *component);
+
+#endif

@@ -1,0 +1,86 @@
+/* Grows the entity index, and takes ids in bulk. */
+#include "storage/index.h"
+
+#include "storage/store.h"
+
+#include <string.h>
+
+enum {
+    IDS_PER_PART = 8192
+};
+
+bool cvy_index_grow(const cvy_allocator *allocator, cvy_index *index, size_t room)
+{
+    if (room <= index->room) {
+        return true;
+    }
+    room = CVY_MIN(CVY_MAX(room, CVY_MAX(2 * index->room, 64)), CVY_MAX_ENTITIES);
+    size_t chunks = cvy_divide_up(room, CVY_CHUNK_ROWS);
+    if (!CVY_RESERVE(allocator, &index->records, room) || !CVY_RESERVE(allocator, &index->free, room) ||
+        !CVY_RESERVE(allocator, &index->stamps, chunks)) {
+        return false;
+    }
+    memset(index->stamps.items + index->stamps.count, 0,
+           (chunks - index->stamps.count) * sizeof *index->stamps.items);
+    index->stamps.count = chunks;
+    index->room = room;
+    return true;
+}
+
+cvy_result cvy_index_reserve(cvy_store *store, size_t count)
+{
+    cvy_index *index = &store->index;
+    size_t fresh = count - CVY_MIN(count, index->free.count);
+    if (fresh > CVY_MAX_ENTITIES - index->records.count) {
+        return cvy_fail(store, CVY_ERROR_LIMIT, "%zu more entities would pass CVY_MAX_ENTITIES", count);
+    }
+    return cvy_index_grow(&store->allocator, index, index->records.count + fresh)
+               ? CVY_OK
+               : cvy_fail_memory(store, "growing the entity index");
+}
+
+typedef struct id_draw {
+    const cvy_store *store;
+    cvy_entity *out;
+    size_t count, parts;
+} id_draw;
+
+static void take_part_of_ids(void *context, size_t part)
+{
+    const id_draw *draw = context;
+    const cvy_index *index = &draw->store->index;
+    cvy_record *records = index->records.items;
+    const uint32_t *free_ids = index->free.items;
+    size_t free_count = index->free.count;
+    size_t first_fresh = index->records.count;
+    cvy_entity *out = draw->out;
+    size_t at = cvy_part_begin(draw->count, draw->parts, part);
+    size_t end = cvy_part_begin(draw->count, draw->parts, part + 1);
+    for (; at < CVY_MIN(end, free_count); at++) {
+        uint32_t slot = free_ids[free_count - 1 - at];
+        out[at] = cvy_entity_make(slot, records[slot].generation);
+    }
+    for (; at < end; at++) {
+        size_t slot = first_fresh + at - free_count;
+        records[slot] = (cvy_record){.generation = 1};
+        out[at] = cvy_entity_make((uint32_t)slot, 1);
+    }
+}
+
+void cvy_index_take_many(cvy_store *store, cvy_entity *out, size_t count)
+{
+    cvy_index *index = &store->index;
+    id_draw draw = {store, out, count, cvy_crew_parts(&store->crew, count, IDS_PER_PART)};
+    cvy_crew_spread(&store->crew, NULL, draw.parts, take_part_of_ids, &draw);
+    size_t recycled = CVY_MIN(count, index->free.count);
+    index->free.count -= recycled;
+    index->records.count += count - recycled;
+}
+
+void cvy_index_release(const cvy_allocator *allocator, cvy_index *index)
+{
+    CVY_FREE(allocator, &index->records);
+    CVY_FREE(allocator, &index->free);
+    CVY_FREE(allocator, &index->stamps);
+    *index = (cvy_index){0};
+}
