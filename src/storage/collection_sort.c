@@ -14,6 +14,7 @@
 
 #define MOST_FOR_INSERTION 48
 #define WIDEST_DIGIT 11
+#define PREFETCHED_RECORDS 24
 
 /* What a part or section found in the latest stage. */
 typedef union sort_finding {
@@ -252,9 +253,13 @@ static void move_records(void *context, size_t part)
     uint32_t *places = counters_of(&self, part);
     char *items = self.collection->items;
     size_t item_size = self.input->item_size;
+    size_t ahead = PREFETCHED_RECORDS * self.record_size;
     cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
     for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
         for (const char *record = first, *stop = end; record < stop; record += self.record_size) {
+            if ((size_t)(stop - record) > ahead) {
+                __builtin_prefetch(items + places[record_key(record + ahead) - self.lowest] * item_size, 1);
+            }
             size_t place = places[record_key(record) - self.lowest]++;
             copy_collected_item(items + place * item_size, record + sizeof(uint64_t), item_size);
         }
@@ -324,6 +329,7 @@ static void gather_sorted_items(void *context, size_t part)
     size_t end = cvy_part_begin(self.count, self.parts, part + 1);
     uint32_t keys = 0;
     for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
+        CVY_PREFETCH(self.from[CVY_MIN(at + PREFETCHED_RECORDS, end - 1)].item);
         copy_collected_item(items + at * item_size, self.from[at].item, item_size);
         keys += !at || self.from[at].key != self.from[at - 1].key;
     }
