@@ -1,4 +1,7 @@
-foreach topic : ['host', 'job', 'misuse', 'task']
+mock_host_sources = files('mock_host.c', 'fixture.c')
+test_programs += {'jobs_host': files('host.c') + mock_host_sources}
+
+foreach topic : ['job', 'misuse', 'task']
   test_programs += {'jobs_' + topic: files(topic + '.c', 'fixture.c')}
 endforeach
 
