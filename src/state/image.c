@@ -65,6 +65,16 @@ static cvy_transfer transfer_of_run(const stamp_scan *scan, void *to, const void
                           .held = rows_in_run(scan, scan->to_count)};
 }
 
+static cvy_index *target_index(const cvy_mirror *mirror)
+{
+    return mirror->restoring ? &mirror->store->index : &mirror->image->index;
+}
+
+static const cvy_index *source_index(const cvy_mirror *mirror)
+{
+    return mirror->restoring ? &mirror->image->index : &mirror->store->index;
+}
+
 static cvy_result plan_index_array(const cvy_mirror *mirror, stamp_scan scan, size_t stamp_offset, void *to,
                                    const void *from, size_t size)
 {
@@ -75,7 +85,8 @@ static cvy_result plan_index_array(const cvy_mirror *mirror, stamp_scan scan, si
     char *stamps = (char *)store->index.stamps.items + stamp_offset;
     scan.own = scan.rows = stamps;
     scan.stride = sizeof(cvy_index_stamps);
-    scan.since = mirror->image->stamp;
+    /* Reserved ids are freed between plan and commit, which may write anywhere. */
+    scan.since = store->index.reserved ? 0 : mirror->image->stamp;
     cvy_result result = cvy_transfers_expect(store, mirror->transfers, most_runs(&scan));
     while (!result && scan_next_run(&scan)) {
         result = cvy_transfers_add(store, mirror->transfers, transfer_of_run(&scan, to, from, size));
@@ -228,20 +239,24 @@ static void commit_table(const cvy_mirror *mirror, const cvy_table_image *table)
     }
 }
 
-cvy_result cvy_mirror_run(const cvy_mirror *mirror)
+cvy_result cvy_mirror_plan(const cvy_mirror *mirror)
 {
-    cvy_store *store = mirror->store;
-    cvy_image *image = mirror->image;
-    cvy_index *to = mirror->restoring ? &store->index : &image->index;
-    const cvy_index *from = mirror->restoring ? &image->index : &store->index;
-    cvy_result result = plan_index(mirror, to, from);
+    cvy_result result = plan_index(mirror, target_index(mirror), source_index(mirror));
     result = result ? result : plan_tables(mirror);
     result = result ? result : cvy_mirror_plan_shared(mirror);
     if (result) {
-        cvy_transfers_cancel(store, mirror->transfers);
+        cvy_transfers_cancel(mirror->store, mirror->transfers);
         cvy_mirror_cancel_shared(mirror);
-        return result;
     }
+    return result;
+}
+
+void cvy_mirror_commit(const cvy_mirror *mirror)
+{
+    cvy_store *store = mirror->store;
+    cvy_image *image = mirror->image;
+    cvy_index *to = target_index(mirror);
+    const cvy_index *from = source_index(mirror);
     cvy_transfers_run(store, mirror->transfers);
     to->records.count = from->records.count;
     to->free.count = from->free.count;
@@ -253,7 +268,6 @@ cvy_result cvy_mirror_run(const cvy_mirror *mirror)
     cvy_mirror_commit_shared(mirror);
     store->version = image->version = mirror->restoring ? image->version : store->version;
     image->stamp = store->stamp++;
-    return CVY_OK;
 }
 
 void cvy_image_release(cvy_store *store, cvy_image *image)

@@ -44,8 +44,12 @@ typedef struct cvy_mirror {
     bool restoring; /* from the image to the store */
 } cvy_mirror;
 
-/* Makes one side equal to the other. Reports failure, after which both hold what they did. */
-cvy_result cvy_mirror_run(const cvy_mirror *mirror);
+/* Does whatever can fail. Reports failure, after which both sides hold what they did; a commit must follow
+ * otherwise. In between, the store may only free the ids that it has reserved. */
+cvy_result cvy_mirror_plan(const cvy_mirror *mirror);
+
+/* Makes one side equal to the other. */
+void cvy_mirror_commit(const cvy_mirror *mirror);
 
 void cvy_image_release(cvy_store *store, cvy_image *image);
 
