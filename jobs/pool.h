@@ -8,8 +8,6 @@
 #include "jobs/job_store.h"
 
 /* Host threads that can be inside one pool at once. They have the first slots. */
-#define CVY_GUEST_SLOTS 8U
-#define CVY_MAX_SLOTS (CVY_GUEST_SLOTS + CVY_MAX_WORKERS - 1)
 
 /* A task that a slot is running. Frames live on the runner's stack. */
 typedef struct cvy_frame {

@@ -9,6 +9,9 @@
 
 #include <stdatomic.h>
 
+#define CVY_GUEST_SLOTS 8U
+#define CVY_MAX_SLOTS (CVY_GUEST_SLOTS + CVY_MAX_WORKERS - 1)
+
 /* A thread's place in a pool. No two threads hold one slot at a time. */
 typedef struct cvy_slot cvy_slot;
 

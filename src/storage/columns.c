@@ -185,6 +185,7 @@ cvy_result cvy_table_expect(cvy_store *store, cvy_table *table, size_t extra)
     if (table->epoch != store->epoch) {
         table->epoch = store->epoch;
         table->expected = 0;
+        table->departing = 0;
     }
     table->expected += extra;
     return cvy_table_reserve(store, table, table->count + table->expected);

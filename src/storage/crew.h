@@ -12,10 +12,11 @@
 
 /* Spans nest on each slot. */
 typedef enum cvy_span_kind {
-    CVY_SPAN_SYNC,   /* a sync point that has commands */
-    CVY_SPAN_SERIAL, /* a system's work that cannot be split: planning, publishing, a `run` callback */
-    CVY_SPAN_FORK,   /* the enclosing span waits here for pieces, on this slot and others */
-    CVY_SPAN_PIECES, /* some of a system's, or a fork's, pieces, which could all have run at once */
+    CVY_SPAN_SYNC,    /* a sync point that has commands */
+    CVY_SPAN_SERIAL,  /* a system's work that cannot be split: planning, publishing, a `run` callback */
+    CVY_SPAN_FORK,    /* the enclosing span waits here for pieces, on this slot and others */
+    CVY_SPAN_PIECES,  /* some of a fork's pieces, which could all have run at once */
+    CVY_SPAN_BATCHES, /* likewise, some of an `each` system's own pieces */
 } cvy_span_kind;
 
 struct cvy_system_record;
@@ -25,7 +26,7 @@ struct cvy_segment;
 typedef struct cvy_observer {
     void (*begin)(struct cvy_observer *observer, size_t slot, cvy_span_kind kind,
                   const struct cvy_system_record *system);
-    /* `count` is the pieces of a CVY_SPAN_PIECES or CVY_SPAN_FORK, or the commands of a CVY_SPAN_SYNC. */
+    /* `count` is the pieces of the last three kinds, or the commands of a CVY_SPAN_SYNC. */
     void (*end)(struct cvy_observer *observer, size_t slot, cvy_span_kind kind,
                 const struct cvy_system_record *system, size_t count);
     /* These two run while no system does. A step's begin is where to make room for the pool's slots. */

@@ -18,6 +18,8 @@ typedef struct cvy_origin {
     uint64_t version;                /* of this run of the system */
     uint64_t piece;                  /* within the system or the parallel-for */
     uint64_t calls;                  /* parallel-fors that this piece has finished */
+    /* The queries that it declared. Null if it uses the world directly, as the host does. */
+    const struct cvy_permit *permit;
 } cvy_origin;
 
 /* The innermost callback on this thread, of any world. */

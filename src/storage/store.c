@@ -36,11 +36,6 @@ static void release_working_memory(cvy_store *store)
     CVY_FREE(&store->allocator, &store->claims);
 }
 
-static bool table_precedes(const void *a, const void *b)
-{
-    return (*(cvy_table *const *)a)->signature < (*(cvy_table *const *)b)->signature;
-}
-
 static bool component_precedes(const void *a, const void *b)
 {
     return (*(cvy_component *const *)a)->type.key < (*(cvy_component *const *)b)->type.key;
@@ -49,7 +44,7 @@ static bool component_precedes(const void *a, const void *b)
 void cvy_store_release(cvy_store *store)
 {
     /* Destroy hooks show the order, and ids depend on history. */
-    cvy_sort(store->tables.items, store->tables.count, sizeof(cvy_table *), table_precedes);
+    cvy_sort(store->tables.items, store->tables.count, sizeof(cvy_table *), cvy_table_precedes);
     cvy_sort(store->components.items, store->components.count, sizeof(cvy_component *), component_precedes);
     for (size_t i = 0; i < store->tables.count; i++) {
         cvy_table *table = store->tables.items[i];

@@ -48,6 +48,7 @@ typedef struct cvy_store {
     cvy_component *prefab, *disabled, *destroyed, *links;
     cvy_component *channels; /* a list of the types that have carried events or collected items */
     bool has_hooks;          /* some type has a copy or destroy hook */
+    bool has_delicate_tables;
     cvy_map blobs;
 
     /* Working memory, kept so that steady frames allocate nothing. */

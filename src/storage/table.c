@@ -78,6 +78,7 @@ static cvy_table *make_table(cvy_store *store)
     table->lookup = (uint32_t *)(void *)(table->columns + column_count);
     table->lookup_mask = (uint32_t)lookup_size - 1;
     lay_out_columns(store, table);
+    store->has_delicate_tables |= (table->traits & CVY_TABLE_DELICATE) != 0;
     store->tables.items[store->tables.count++] = table;
     return table;
 }
@@ -186,6 +187,11 @@ cvy_table *cvy_table_remains(cvy_store *store, cvy_table *table)
         table->remains = cvy_table_of_list(store);
     }
     return table->remains;
+}
+
+bool cvy_table_precedes(const void *a, const void *b)
+{
+    return (*(cvy_table *const *)a)->signature < (*(cvy_table *const *)b)->signature;
 }
 
 void cvy_table_release(cvy_store *store, cvy_table *table)

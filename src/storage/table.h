@@ -61,8 +61,9 @@ typedef struct cvy_table {
         struct cvy_table *table;
     } edges[CVY_TABLE_EDGES];  /* a cache for cvy_table_toggle */
     struct cvy_table *remains; /* a cache for cvy_table_remains */
-    uint64_t epoch;            /* `expected` holds while this is the store's */
+    uint64_t epoch;            /* the next two hold while this is the store's */
     size_t expected;
+    size_t departing; /* rows that a merge is taking out */
     /* The entities; then those with bytes, by key; then tags, by key. */
     cvy_column columns[];
 } cvy_table;
@@ -96,6 +97,9 @@ bool cvy_table_swap_columns(cvy_table *to, cvy_table *from);
 
 /* True if the address lies in one of its columns. */
 bool cvy_table_holds(const cvy_table *table, const void *address);
+
+/* Orders pointers to tables by signature, for cvy_sort. */
+bool cvy_table_precedes(const void *a, const void *b);
 
 void cvy_table_trim(struct cvy_store *store, cvy_table *table);
 void cvy_table_free_columns(struct cvy_store *store, cvy_table *table);

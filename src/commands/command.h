@@ -1,0 +1,85 @@
+/* How a command lies in a run.
+ *
+ * A plain command changes one entity's plain data and nothing else, so the merge folds and spreads those. Its
+ * values follow it, packed. Any other is wide: it may run a hook, allocate, or reach other entities. It is
+ * followed by a cvy_wide, and applies alone, through the same code as the direct call. */
+#ifndef COVEY_COMMANDS_COMMAND_H
+#define COVEY_COMMANDS_COMMAND_H
+
+#include "storage/change.h"
+
+typedef enum cvy_command_kind {
+    CVY_COMMAND_CHANGE,
+    CVY_COMMAND_SPAWN,
+    CVY_COMMAND_CHANGE_LIST,
+    CVY_COMMAND_INSTANTIATE,
+    CVY_COMMAND_SET_PARENT,
+    CVY_COMMAND_SET_RESOURCE,
+    CVY_COMMAND_BIND_RESOURCE,
+} cvy_command_kind;
+
+typedef struct cvy_command {
+    uint8_t kind;   /* a cvy_command_kind */
+    uint8_t change; /* a cvy_change_kind */
+    bool is_wide;
+    bool is_void;      /* it was reported as faulty, and only its values and ids remain to be disposed of */
+    uint32_t size;     /* in units of eight bytes, with all that follows it */
+    cvy_entity target; /* of a plain spawn too */
+} cvy_command;
+
+/* A type, then its bytes if the command has any, padded to eight. */
+typedef struct cvy_packed {
+    const cvy_type *type;
+    char data[];
+} cvy_packed;
+
+typedef struct cvy_wide {
+    /* The entities to change, the parent, or the ids of the spawns; pending until the merge resolves them. */
+    cvy_entity *entities;
+    size_t entity_count;
+    size_t item_count; /* to append */
+    size_t value_count;
+    cvy_value values[]; /* their data lies behind, aligned, except a bound resource's */
+} cvy_wide;
+
+static inline bool cvy_type_is_plain(const cvy_type *type)
+{
+    return !cvy_type_owns(type) && !(type->kind & (CVY_CLEANUP | CVY_INHERITED | CVY_MANAGED_)) &&
+           type->size <= CVY_MAX_COMPONENT_SIZE;
+}
+
+static inline cvy_command *cvy_command_next(const cvy_command *command)
+{
+    return (cvy_command *)(void *)((char *)command + (size_t)command->size * 8);
+}
+
+static inline cvy_wide *cvy_command_wide(const cvy_command *command)
+{
+    return (cvy_wide *)(void *)(command + 1);
+}
+
+static inline cvy_packed *cvy_command_packed(const cvy_command *command)
+{
+    return (cvy_packed *)(void *)(command + 1);
+}
+
+static inline size_t cvy_packed_size(const cvy_type *type)
+{
+    return sizeof(cvy_packed) + cvy_round_up(type->size, 8);
+}
+
+/* The next of a plain spawn's values, which end where the command does. */
+static inline cvy_packed *cvy_packed_next(const cvy_packed *value)
+{
+    return (cvy_packed *)(void *)((char *)value + cvy_packed_size(value->type));
+}
+
+static inline bool cvy_command_gives_birth(const cvy_command *command)
+{
+    return command->kind == CVY_COMMAND_SPAWN || command->kind == CVY_COMMAND_INSTANTIATE;
+}
+
+/* Runs the destroy hooks of the values of a command that will not be applied. */
+void cvy_command_discard(const cvy_command *command);
+
+#endif

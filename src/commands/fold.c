@@ -1,0 +1,215 @@
+/* Gathers each entity's plain commands, and finds the table in which they leave it. Changes no entity. */
+#include "commands/merge.h"
+
+/* Each op pushes itself on its entity's list, whose head is in the store's claims. The order in which parts
+ * get there is a race, which sorting the list undoes. */
+static void claim_part(void *context, size_t part)
+{
+    const cvy_merge *merge = context;
+    const cvy_index index = merge->store->index;
+    _Atomic uint32_t *claims = merge->store->claims.items;
+    cvy_op_range range = cvy_merge_part(merge, part);
+    for (cvy_op *op = range.begin; op < range.end; op++) {
+        const cvy_command *command = op->command;
+        cvy_entity target = command->target;
+        op->leads = false;
+        op->role = CVY_OP_SKIPPED;
+        op->next = CVY_NO_OP;
+        /* Only a pending handle could name a spawn again. */
+        if (command->kind == CVY_COMMAND_SPAWN && !merge->targets_pending) {
+            op->gathers = target != 0;
+        } else if (target && cvy_index_match(&index, target)) {
+            uint32_t claim = (uint32_t)(op - merge->ops.items) + 1;
+            op->next = atomic_exchange_explicit(&claims[(uint32_t)target], claim, memory_order_relaxed) - 1;
+            op->gathers = op->next == CVY_NO_OP;
+        } else {
+            op->gathers = false;
+        }
+    }
+}
+
+static uint32_t merge_ops(cvy_op *ops, uint32_t a, uint32_t b)
+{
+    uint32_t first = CVY_NO_OP;
+    uint32_t *link = &first;
+    while (a != CVY_NO_OP && b != CVY_NO_OP) {
+        uint32_t *lesser = a < b ? &a : &b;
+        *link = *lesser;
+        link = &ops[*lesser].next;
+        *lesser = *link;
+    }
+    *link = a != CVY_NO_OP ? a : b;
+    return first;
+}
+
+/* Each part pushes its ops in order, so the list is mostly long descents. This reverses each, and merges them
+ * as a binary counter adds. */
+static CVY_NOINLINE uint32_t sort_ops(cvy_op *ops, uint32_t head)
+{
+    uint32_t sorted[33];
+    size_t ranks = 0;
+    while (head != CVY_NO_OP) {
+        uint32_t carry = CVY_NO_OP;
+        while (head < carry) {
+            uint32_t next = ops[head].next;
+            ops[head].next = carry;
+            carry = head;
+            head = next;
+        }
+        size_t rank = 0;
+        for (; rank < ranks && sorted[rank] != CVY_NO_OP; rank++) {
+            carry = merge_ops(ops, sorted[rank], carry);
+            sorted[rank] = CVY_NO_OP;
+        }
+        sorted[rank] = carry;
+        ranks += rank == ranks;
+    }
+    for (size_t rank = 0; rank < ranks; rank++) {
+        head = merge_ops(ops, sorted[rank], head);
+    }
+    return head;
+}
+
+typedef struct folder {
+    cvy_store *store;
+    cvy_op *ops;
+    bool alone;        /* on the merging thread, so it may make tables */
+    cvy_table *latest; /* the table that it found last */
+} folder;
+
+static cvy_component *component_of(const folder *self, const cvy_type *type)
+{
+    return cvy_map_find(&self->store->components_by_key, cvy_key_of(type));
+}
+
+CVY_INLINE cvy_table *table_by_signature(folder *self, uint64_t signature)
+{
+    if (CVY_UNLIKELY(!self->latest || self->latest->signature != signature)) {
+        self->latest = cvy_map_find(&self->store->tables_by_signature, signature);
+    }
+    return self->latest;
+}
+
+static CVY_NOINLINE cvy_table *make_spawn_table(const folder *self, const cvy_command *command)
+{
+    cvy_store *store = self->store;
+    store->component_list.count = 0;
+    for (const cvy_packed *value = cvy_command_packed(command);
+         (const void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
+        if (!CVY_PUSH(&store->allocator, &store->component_list, component_of(self, value->type))) {
+            cvy_fail_memory(store, "making a table");
+            return NULL;
+        }
+    }
+    return cvy_table_of_list(store);
+}
+
+CVY_INLINE cvy_table *spawn_table(folder *self, const cvy_command *command)
+{
+    uint64_t signature = 0;
+    for (const cvy_packed *value = cvy_command_packed(command);
+         (const void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
+        signature += cvy_key_signature(cvy_key_of(value->type));
+    }
+    cvy_table *table = table_by_signature(self, signature);
+    return table || !self->alone ? table : make_spawn_table(self, command);
+}
+
+/* The table after one more command on a living entity, or null if that does not exist. */
+CVY_INLINE cvy_table *table_after(folder *self, cvy_op *op, cvy_table *table)
+{
+    cvy_change_kind change = op->command->change;
+    op->role = CVY_OP_APPLIES;
+    if (change == CVY_CHANGE_DESTROY) {
+        return cvy_nowhere(self->store);
+    }
+    const cvy_type *type = cvy_command_packed(op->command)->type;
+    uint64_t key = cvy_key_of(type);
+    bool has = cvy_table_column(table, key) != NULL;
+    bool gives = cvy_change_gives(change);
+    if (gives && !cvy_table_accepts(table, type)) {
+        op->role = CVY_OP_SKIPPED;
+        return table;
+    }
+    if (gives ? has : change != CVY_CHANGE_REMOVE || !has) {
+        op->role = has ? CVY_OP_APPLIES : CVY_OP_IDLE;
+        return table;
+    }
+    uint64_t step = cvy_key_signature(key);
+    cvy_table *next = table_by_signature(self, has ? table->signature - step : table->signature + step);
+    return next || !self->alone ? next : cvy_table_toggle(self->store, table, component_of(self, type));
+}
+
+/* Follows an entity's commands from its first. False if they lead to a table that does not exist. */
+CVY_INLINE bool fold_entity(folder *self, cvy_op *leader)
+{
+    const cvy_record *record = &self->store->index.records.items[(uint32_t)leader->command->target];
+    cvy_table *table = cvy_table_of_record(self->store, record);
+    leader->leads = true;
+    leader->born = false;
+    leader->stalled = true;
+    leader->from = record->table;
+    leader->row = record->row;
+    for (cvy_op *op = leader;; op = &self->ops[op->next]) {
+        if (op->command->kind == CVY_COMMAND_SPAWN) {
+            op->role = CVY_OP_APPLIES;
+            leader->born = true;
+            table = spawn_table(self, op->command);
+        } else if (table->id) {
+            table = table_after(self, op, table);
+        }
+        if (CVY_UNLIKELY(!table)) {
+            return false;
+        }
+        if (op->next == CVY_NO_OP) {
+            break;
+        }
+    }
+    leader->stalled = false;
+    leader->to = table->id;
+    return true;
+}
+
+static void fold_part(void *context, size_t part)
+{
+    cvy_merge *merge = context;
+    folder self = {.store = merge->store, .ops = merge->ops.items};
+    bool finished = true;
+    cvy_op_range range = cvy_merge_part(merge, part);
+    for (cvy_op *op = range.begin; op < range.end; op++) {
+        if (!op->gathers) {
+            continue;
+        }
+        cvy_op *leader = op;
+        if (op->command->kind != CVY_COMMAND_SPAWN || merge->targets_pending) {
+            uint32_t head = cvy_claim_get(self.store, op->command->target) - 1;
+            cvy_claim_set(self.store, op->command->target, 0);
+            leader = self.ops + head == op ? op : self.ops + sort_ops(self.ops, head);
+        }
+        finished &= fold_entity(&self, leader);
+    }
+    if (!finished) {
+        atomic_store_explicit(&merge->unfinished, true, memory_order_relaxed);
+    }
+}
+
+bool cvy_merge_fold(cvy_merge *merge)
+{
+    if (!cvy_store_reserve_claims(merge->store)) {
+        cvy_fail_memory(merge->store, "merging commands");
+        return false;
+    }
+    atomic_store_explicit(&merge->unfinished, false, memory_order_relaxed);
+    cvy_merge_spread(merge, claim_part);
+    cvy_merge_spread(merge, fold_part);
+    if (!atomic_load_explicit(&merge->unfinished, memory_order_relaxed)) {
+        return true;
+    }
+    folder alone = {.store = merge->store, .ops = merge->ops.items, .alone = true};
+    for (cvy_op *op = alone.ops + merge->begin; op < alone.ops + merge->begin + merge->count; op++) {
+        if (op->leads && op->stalled && !fold_entity(&alone, op)) {
+            return false;
+        }
+    }
+    return true;
+}

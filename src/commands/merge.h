@@ -1,0 +1,127 @@
+/* The sync point.
+ *
+ * Who is alive, with which values, is what applying the commands one by one would give. Ids and row order
+ * follow a rule that any number of parts can follow too:
+ *
+ *   1. All spawns take ids first, in replay order, from the top of the free stack (resolve.c).
+ *   2. A wide command, or the destruction of a delicate entity, applies alone (merge.c).
+ *   3. In each stretch of plain commands between those, an entity's commands fold into one move (fold.c).
+ *   4. Arrivals append in the order of each entity's first command. Then the k-th departure from a table, in
+ *      that order, has its hole filled by the k-th of the rows that the table is about to lose. Ids are freed
+ * in that order too (move.c).
+ *
+ * Every pass is spread over parts. What cannot be done at once (registering a type, making a table, reporting
+ * an error) is left undone and flagged, and the merging thread goes over it afterwards in replay order. */
+#ifndef COVEY_COMMANDS_MERGE_H
+#define COVEY_COMMANDS_MERGE_H
+
+#include "commands/queue.h"
+
+#define CVY_NO_OP UINT32_MAX
+
+typedef enum cvy_op_role {
+    CVY_OP_SKIPPED, /* its entity is dead, or refuses it */
+    CVY_OP_IDLE,    /* it switches a component that is absent at that point */
+    CVY_OP_APPLIES,
+} cvy_op_role;
+
+/* One command's place in a merge. */
+typedef struct cvy_op {
+    cvy_command *command;
+    uint32_t next; /* the entity's next op; after its move, its rank among the table's departures */
+    /* These hold in an entity's first op, if `leads`. Table zero is nowhere. */
+    uint32_t from, row, to;
+    bool leads;
+    bool born;    /* the entity is spawned in this stretch */
+    bool stalled; /* its table does not exist yet */
+    bool gathers; /* it was the first to claim its entity, so its part folds that entity */
+    uint8_t role;
+} cvy_op;
+
+/* Spawns with consecutive pending handles and consecutive places in `ids`. */
+typedef struct cvy_litter {
+    cvy_entity first_pending;
+    size_t count, first_id;
+    uint32_t next; /* in its bucket, counted from one */
+} cvy_litter;
+
+/* A part's counts for one table; after the prefix sum, its next positions. */
+typedef struct cvy_tally {
+    uint32_t arrivals, departures;
+    uint32_t next; /* the table that the part met before this one, or zero */
+} cvy_tally;
+
+typedef struct cvy_part {
+    uint32_t tables; /* the last that it met */
+    size_t born, ended, skipped;
+    size_t freed; /* ids that it recycles; after the prefix sum, where it puts them */
+} cvy_part;
+
+typedef struct cvy_merge {
+    cvy_store *store;
+    cvy_result result;
+    bool has_wide, targets_pending;
+    /* Relaxed: set by parts, and read after their join. */
+    atomic_bool unfinished, meets_delicate;
+
+    size_t begin, count, parts; /* the stretch of ops, and how it is cut */
+    size_t tally_stride;
+
+    CVY_VECTOR(cvy_run *) runs;
+    CVY_VECTOR(cvy_op) ops;
+    cvy_entity_list ids;
+    CVY_VECTOR(cvy_litter) litters;
+    CVY_VECTOR(uint32_t) buckets;
+    CVY_VECTOR(cvy_tally) tallies; /* the first `count` are zero between stretches */
+    cvy_part totals[CVY_MAX_PARTS];
+} cvy_merge;
+
+/* Lists the queue's commands as ops, gives the spawns their ids, rewrites pending entities and registers
+ * types. False if memory ran out. */
+bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue);
+
+/* Finds where each entity of the stretch ends up. False if memory ran out; nothing has then changed. */
+bool cvy_merge_fold(cvy_merge *merge);
+
+/* Takes them there, and adds to `skipped`. False likewise. */
+bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped);
+
+/* Destroys the values, and frees the reserved ids, of a command that will not be applied. */
+void cvy_merge_dispose(cvy_store *store, const cvy_command *command);
+
+void cvy_merge_free(cvy_merge *merge, const cvy_allocator *allocator);
+
+static inline void cvy_merge_note(cvy_merge *merge, cvy_result result)
+{
+    merge->result = merge->result ? merge->result : result;
+}
+
+/* Makes errors on this thread name the system that recorded a run, until cvy_running is set back. */
+static inline void cvy_merge_blame(const cvy_merge *merge, const cvy_run *run, cvy_origin *origin,
+                                   cvy_origin *outer)
+{
+    *origin = (cvy_origin){.store = merge->store, .name = run->source, .version = merge->store->version};
+    cvy_running = run->source && merge->store->failures.stepping ? origin : outer;
+}
+
+typedef struct cvy_op_range {
+    cvy_op *begin, *end;
+} cvy_op_range;
+
+static inline cvy_op_range cvy_merge_part(const cvy_merge *merge, size_t part)
+{
+    cvy_op *ops = merge->ops.items + merge->begin;
+    return (cvy_op_range){ops + cvy_part_begin(merge->count, merge->parts, part),
+                          ops + cvy_part_begin(merge->count, merge->parts, part + 1)};
+}
+
+static inline void cvy_merge_spread(cvy_merge *merge, void (*work)(void *merge, size_t part))
+{
+    cvy_crew_spread(&merge->store->crew, NULL, merge->parts, work, merge);
+}
+
+enum {
+    CVY_OPS_PER_PART = 2048
+};
+
+#endif

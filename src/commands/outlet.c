@@ -1,0 +1,158 @@
+/* Publishes events, lists and reductions. */
+#include "commands/outlet.h"
+
+#include "storage/resources.h"
+
+#include <string.h>
+
+enum {
+    EVENTS_PER_PART = 8192,
+    SPARE_SLICES = 64
+};
+
+void cvy_outlet_init(cvy_outlet *outlet, cvy_component *component, uint32_t access)
+{
+    outlet->key = component->type.key;
+    outlet->component = component;
+    outlet->access = access;
+    outlet->prefix = access == CVY_ACCESS_COLLECT_BY_KEY ? sizeof(uint64_t)
+                     : access == CVY_ACCESS_REDUCE       ? sizeof(cvy_combine_fn)
+                                                         : 0;
+}
+
+void cvy_outlet_open(cvy_store *store, cvy_outlet *outlet)
+{
+    cvy_component *component = outlet->component;
+    outlet->reduced = false;
+    if (outlet->access == CVY_ACCESS_REDUCE && component->resource) {
+        memset(component->resource, 0, component->type.size);
+    } else if (outlet->access == CVY_ACCESS_REDUCE) {
+        cvy_resource_store(store, component, NULL);
+    } else if (outlet->access != CVY_ACCESS_SEND) {
+        cvy_collection_clear(&component->collection);
+        component->resolved_items = 0;
+    }
+}
+
+static bool take_slices(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain, size_t *total)
+{
+    /* Runs end where workers' blocks do, so their number varies a little from one frame to the next. */
+    outlet->slices.count = 0;
+    bool whole = CVY_RESERVE(&store->allocator, &outlet->slices, SPARE_SLICES);
+    cvy_run *run = chain->first;
+    *chain = (cvy_chain){0};
+    while (run) {
+        cvy_run *next = run->next;
+        run->next = NULL;
+        if (run->outlet != outlet) {
+            cvy_chain_append(chain, &(cvy_chain){run, run});
+        } else if (whole) {
+            whole = CVY_PUSH(&store->allocator, &outlet->slices, (cvy_slice){run->begin, run->count});
+            *total += run->count;
+        }
+        run = next;
+    }
+    return whole;
+}
+
+typedef struct delivery {
+    const cvy_outlet *outlet;
+    size_t parts;
+    char *places[CVY_MAX_PARTS];
+} delivery;
+
+static void deliver_part(void *context, size_t part)
+{
+    const delivery *self = context;
+    const cvy_outlet *outlet = self->outlet;
+    char *to = self->places[part];
+    size_t end = cvy_part_begin(outlet->slices.count, self->parts, part + 1);
+    for (size_t i = cvy_part_begin(outlet->slices.count, self->parts, part); i < end; i++) {
+        size_t size = outlet->slices.items[i].count * outlet->component->type.size;
+        memcpy(to, outlet->slices.items[i].records, size);
+        to += size;
+    }
+}
+
+static cvy_result deliver_events(cvy_store *store, const cvy_outlet *outlet, size_t total,
+                                 const struct cvy_system_record *system)
+{
+    cvy_events *events = &outlet->component->events;
+    if (!cvy_events_reserve(store, outlet->component, total)) {
+        return CVY_ERROR_MEMORY;
+    }
+    delivery self;
+    self.outlet = outlet;
+    self.parts = cvy_crew_parts(&store->crew, total, EVENTS_PER_PART);
+    for (size_t part = 0, i = 0; part < self.parts; part++) {
+        self.places[part] = events->items + events->count * outlet->component->type.size;
+        for (; i < cvy_part_begin(outlet->slices.count, self.parts, part + 1); i++) {
+            events->count += outlet->slices.items[i].count;
+        }
+    }
+    cvy_crew_spread(&store->crew, system, self.parts, deliver_part, &self);
+    return CVY_OK;
+}
+
+static cvy_result combine_parts(cvy_store *store, cvy_outlet *outlet, void *context)
+{
+    const cvy_type *type = &outlet->component->type;
+    void *total = outlet->component->resource;
+    if (!total || !CVY_RESERVE(&store->allocator, &outlet->part, (size_t)type->size + type->alignment)) {
+        return CVY_ERROR_MEMORY;
+    }
+    uintptr_t address = (uintptr_t)outlet->part.items;
+    char *aligned = outlet->part.items + (cvy_round_up(address, type->alignment) - address);
+    for (const cvy_slice *slice = outlet->slices.items; slice < outlet->slices.items + outlet->slices.count;
+         slice++) {
+        const char *record = slice->records;
+        for (size_t i = 0; i < slice->count; i++, record += outlet->prefix + type->size) {
+            cvy_combine_fn combine = NULL;
+            memcpy(&combine, record, sizeof combine);
+            memcpy(outlet->reduced ? aligned : total, record + outlet->prefix, type->size);
+            if (outlet->reduced) {
+                combine(total, aligned, context);
+            }
+            outlet->reduced = true;
+        }
+    }
+    return CVY_OK;
+}
+
+static cvy_result collect_items(cvy_store *store, const cvy_outlet *outlet,
+                                const struct cvy_system_record *system)
+{
+    cvy_component *component = outlet->component;
+    cvy_collection_input input = {
+        .slices = outlet->slices.items,
+        .slice_count = outlet->slices.count,
+        .item_size = component->type.size,
+        .item_alignment = component->type.alignment,
+        .keyed = outlet->access == CVY_ACCESS_COLLECT_BY_KEY,
+        .system = system,
+    };
+    component->resolved_items = 0;
+    return cvy_collection_append(&component->collection, &store->allocator, &store->crew, &input);
+}
+
+void cvy_outlet_publish(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain,
+                        const struct cvy_system_record *system, void *context)
+{
+    size_t total = 0;
+    cvy_result result = take_slices(store, outlet, chain, &total) ? CVY_OK : CVY_ERROR_MEMORY;
+    if (!result && total) {
+        result = outlet->access == CVY_ACCESS_SEND     ? deliver_events(store, outlet, total, system)
+                 : outlet->access == CVY_ACCESS_REDUCE ? combine_parts(store, outlet, context)
+                                                       : collect_items(store, outlet, system);
+    }
+    if (result) {
+        cvy_fail(store, result, "%s while publishing %s", cvy_result_text(result),
+                 outlet->component->type.name);
+    }
+}
+
+void cvy_outlet_free(cvy_store *store, cvy_outlet *outlet)
+{
+    CVY_FREE(&store->allocator, &outlet->slices);
+    CVY_FREE(&store->allocator, &outlet->part);
+}

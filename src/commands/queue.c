@@ -1,0 +1,189 @@
+/* The life of the queue and of host threads' buffers. */
+#include "commands/queue.h"
+
+#include "base/hash.h"
+#include "commands/merge.h"
+
+#include <stdio.h>
+
+typedef struct cvy_host_buffer {
+    cvy_commands commands;
+    struct cvy_host_buffer *next, **link;
+    cvy_lane lane;
+} cvy_host_buffer;
+
+cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catalog)
+{
+    queue->store = store;
+    queue->catalog = catalog;
+    queue->blocks = (cvy_blocks){.allocator = &store->allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
+    cvy_queue_note_driver(queue);
+    /* Lanes for every slot that there can be, since another world may resize a shared pool at any time. */
+    queue->lanes =
+        cvy_allocate_zeroed(&store->allocator, CVY_MAX_SLOTS * sizeof(cvy_lane), _Alignof(cvy_lane));
+    queue->merge = CVY_NEW(&store->allocator, cvy_merge);
+    return queue->lanes && queue->merge ? CVY_OK : cvy_fail_memory(store, "making a world");
+}
+
+void cvy_command_discard(const cvy_command *command)
+{
+    if (!command->is_wide || command->kind == CVY_COMMAND_BIND_RESOURCE) {
+        return;
+    }
+    const cvy_wide *wide = cvy_command_wide(command);
+    for (const cvy_value *value = wide->values; value < wide->values + wide->value_count; value++) {
+        size_t count = value->is_array ? wide->entity_count : 1;
+        for (size_t i = 0; value->data && value->type->destroy && i < count; i++) {
+            value->type->destroy((char *)value->data + i * value->type->size, value->type->context);
+        }
+    }
+}
+
+/* `store` is null for commands that no merge has seen. */
+static void discard_chain(cvy_store *store, cvy_chain *chain)
+{
+    for (const cvy_run *run = chain->first; run; run = run->next) {
+        for (const cvy_command *command = (void *)run->begin; (const char *)command < run->end;
+             command = cvy_command_next(command)) {
+            if (store) {
+                cvy_merge_dispose(store, command);
+            } else {
+                cvy_command_discard(command);
+            }
+        }
+    }
+    *chain = (cvy_chain){0};
+}
+
+void cvy_queue_discard(cvy_queue *queue)
+{
+    discard_chain(queue->store, &queue->waiting);
+    cvy_queue_recycle(queue);
+}
+
+void cvy_queue_recycle(cvy_queue *queue)
+{
+    bool used = atomic_load_explicit(&queue->lanes_used, memory_order_relaxed);
+    if (!used || queue->waiting.first || queue->holders) {
+        return;
+    }
+    atomic_store_explicit(&queue->lanes_used, false, memory_order_relaxed);
+    const cvy_pool *pool = queue->store->crew.pool;
+    for (size_t slot = 0, slots = cvy_pool_slot_count(pool); slot < slots; slot++) {
+        cvy_lane_recycle(&queue->lanes[slot], &queue->blocks);
+    }
+    cvy_lane_recycle(&queue->submitted, &queue->blocks);
+    cvy_blocks_stock(&queue->blocks, (size_t)cvy_pool_workers(pool));
+}
+
+void cvy_queue_forget_source(cvy_queue *queue, const char *name)
+{
+    for (cvy_run *run = queue->waiting.first; run; run = run->next) {
+        run->source = run->source == name ? NULL : run->source;
+    }
+}
+
+bool cvy_queue_may_run_hooks(const cvy_queue *queue)
+{
+    for (const cvy_run *run = queue->waiting.first; run; run = run->next) {
+        if (run->has_wide || queue->store->has_hooks) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void cvy_queue_trim(cvy_queue *queue)
+{
+    cvy_blocks_trim(&queue->blocks);
+    if (queue->merge) {
+        cvy_merge_free(queue->merge, &queue->store->allocator);
+    }
+}
+
+void cvy_queue_release(cvy_queue *queue)
+{
+    const cvy_allocator *allocator = &queue->store->allocator;
+    cvy_queue_discard(queue);
+    while (queue->buffers) {
+        cvy_commands_destroy(&queue->buffers->commands);
+    }
+    cvy_queue_trim(queue);
+    CVY_DELETE(allocator, cvy_merge, queue->merge);
+    cvy_release(allocator, queue->lanes, CVY_MAX_SLOTS * sizeof(cvy_lane), _Alignof(cvy_lane));
+    pthread_mutex_destroy(&queue->blocks.lock);
+}
+
+cvy_result cvy_commands_fail(const cvy_commands *commands, cvy_result code, const char *format, ...)
+{
+    char message[CVY_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (commands && cvy_running_in(commands->queue->store)) {
+        return cvy_fail(commands->queue->store, code, "%s", message);
+    }
+    return cvy_report(commands ? &commands->queue->store->failures.reporter : NULL, code, "%s", message);
+}
+
+cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
+{
+    cvy_host_buffer *buffer = CVY_NEW(&queue->store->allocator, cvy_host_buffer);
+    if (!buffer) {
+        cvy_report(&queue->store->failures.reporter, CVY_ERROR_MEMORY,
+                   "out of memory while making a command buffer");
+        return NULL;
+    }
+    buffer->commands = (cvy_commands){.queue = queue, .lane = &buffer->lane};
+    pthread_mutex_lock(&queue->blocks.lock);
+    buffer->commands.identity = cvy_hash_word(UINT64_MAX, queue->buffers_made++);
+    buffer->link = &queue->buffers;
+    buffer->next = queue->buffers;
+    if (buffer->next) {
+        buffer->next->link = &buffer->next;
+    }
+    queue->buffers = buffer;
+    pthread_mutex_unlock(&queue->blocks.lock);
+    return &buffer->commands;
+}
+
+cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands)
+{
+    if (!commands || commands->origin || commands->queue != queue) {
+        return cvy_fail(queue->store, CVY_ERROR_ARGUMENT,
+                        "only a buffer that cvy_commands_create made for this world can be submitted");
+    }
+    cvy_writer_close(&commands->writer, commands->lane);
+    cvy_chain_append(&queue->waiting, &commands->chain);
+    cvy_lane_transfer(&queue->submitted, commands->lane);
+    atomic_store_explicit(&queue->lanes_used, true, memory_order_relaxed);
+    commands->identity = cvy_hash_word(commands->identity, 0);
+    commands->spawned = 0;
+    commands->checked = NULL;
+    cvy_queue_note_driver(queue);
+    return CVY_OK;
+}
+
+void cvy_commands_destroy(cvy_commands *commands)
+{
+    if (!commands) {
+        return;
+    }
+    if (commands->origin) {
+        cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "a batch's commands are not the user's to destroy");
+        return;
+    }
+    cvy_queue *queue = commands->queue;
+    cvy_host_buffer *buffer = CVY_CONTAINER(commands, cvy_host_buffer, commands);
+    cvy_writer_close(&commands->writer, commands->lane);
+    discard_chain(NULL, &commands->chain);
+    cvy_lane_recycle(commands->lane, &queue->blocks);
+    pthread_mutex_lock(&queue->blocks.lock);
+    *buffer->link = buffer->next;
+    if (buffer->next) {
+        buffer->next->link = buffer->link;
+    }
+    pthread_mutex_unlock(&queue->blocks.lock);
+    CVY_DELETE(&queue->store->allocator, cvy_host_buffer, buffer);
+}

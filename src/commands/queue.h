@@ -1,0 +1,93 @@
+/* A world's commands: the buffers that record them, and the queue in which they wait for a sync point. */
+#ifndef COVEY_COMMANDS_QUEUE_H
+#define COVEY_COMMANDS_QUEUE_H
+
+#include "commands/command.h"
+#include "commands/runs.h"
+#include "query/catalog.h"
+
+#include <covey/commands.h>
+
+typedef struct cvy_queue {
+    cvy_chain waiting; /* in replay order */
+    /* Some lane may have blocks. Relaxed: read only while no callback runs. */
+    atomic_bool lanes_used;
+    size_t
+        holders; /* callbacks on the driving thread that are still recording, so no block may be recycled */
+    uint64_t skipped; /* commands, ever */
+    uint64_t applied; /* likewise; skipped ones included */
+
+    cvy_store *store;
+    cvy_catalog *catalog;
+    cvy_lane *lanes; /* CVY_MAX_SLOTS */
+    struct cvy_merge *merge;
+    /* Tells the thread that last drove the world from others. Relaxed: it is only compared. */
+    _Atomic(const void *) driver;
+    cvy_lane submitted;
+    cvy_blocks blocks;
+    struct cvy_host_buffer *buffers; /* under the lock of `blocks` */
+    uint64_t buffers_made;           /* likewise */
+} cvy_queue;
+
+struct cvy_commands {
+    cvy_writer writer;
+    bool in_use;    /* a writer or scratch block is open, or spawns were counted */
+    bool suspended; /* its callback is waiting in a parallel-for */
+    size_t spawned;
+    cvy_chain chain;
+    cvy_queue *queue;
+    cvy_lane *lane;
+    const cvy_origin *origin; /* null for a host thread's buffer */
+    uint64_t identity;        /* of such a buffer's current filling */
+    const cvy_type *checked;  /* the descriptor last found sound */
+};
+
+/* The queue is zeroed. Release it even on failure. */
+cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catalog);
+void cvy_queue_release(cvy_queue *queue);
+
+/* Drops the waiting commands unapplied, and frees the ids that an interrupted merge had taken for them. */
+void cvy_queue_discard(cvy_queue *queue);
+
+/* While no system or job runs: reuses the lanes' blocks, unless something still needs them. */
+void cvy_queue_recycle(cvy_queue *queue);
+
+/* Makes waiting commands stop referring to a system's name. */
+void cvy_queue_forget_source(cvy_queue *queue, const char *name);
+
+void cvy_queue_trim(cvy_queue *queue);
+
+static inline void cvy_queue_note_driver(cvy_queue *queue)
+{
+    atomic_store_explicit(&queue->driver, &cvy_running, memory_order_relaxed);
+}
+
+static inline bool cvy_queue_is_driver(const cvy_queue *queue)
+{
+    return atomic_load_explicit(&queue->driver, memory_order_relaxed) == &cvy_running;
+}
+
+cvy_commands *cvy_queue_make_buffer(cvy_queue *queue);
+cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands);
+
+/* Notes that a writer or scratch is about to take a block. */
+static inline void cvy_commands_touch(cvy_commands *commands)
+{
+    commands->in_use = true;
+    if (commands->origin && !atomic_load_explicit(&commands->queue->lanes_used, memory_order_relaxed)) {
+        atomic_store_explicit(&commands->queue->lanes_used, true, memory_order_relaxed);
+    }
+}
+
+/* Reports through the running callback, or for a host thread's buffer, without failing anyone's step. */
+CVY_PRINTF(3)
+cvy_result cvy_commands_fail(const cvy_commands *commands, cvy_result code, const char *format, ...);
+
+/* The sync point. Returns the first error that it reports. Out of memory, it keeps what it has not applied.
+ */
+cvy_result cvy_queue_merge(cvy_queue *queue);
+
+/* True if merging could run a hook. */
+bool cvy_queue_may_run_hooks(const cvy_queue *queue);
+
+#endif

@@ -1,0 +1,359 @@
+/* The merge's first pass: ids for spawns, real entities for pending ones, and known types. */
+#include "commands/merge.h"
+
+#include "storage/values.h"
+
+enum {
+    KNOWN_TYPES = 8
+};
+
+typedef struct resolver {
+    cvy_merge *merge;
+    bool alone; /* on the merging thread, so it may register and report */
+    bool stale, out_of_memory;
+    const cvy_run *run;
+    const cvy_type *known[KNOWN_TYPES]; /* descriptors that agree with the world's */
+} resolver;
+
+/* A litter's handles share their upper half. */
+static size_t bucket_of(const cvy_merge *merge, cvy_entity pending)
+{
+    return (size_t)(pending >> 32) & (merge->buckets.count - 1);
+}
+
+static cvy_entity resolve_entity(void *context, cvy_entity entity)
+{
+    if (!cvy_entity_is_pending(entity)) {
+        return entity;
+    }
+    resolver *self = context;
+    const cvy_merge *merge = self->merge;
+    if (self->run && entity - self->run->first_pending < self->run->spawns) {
+        return merge->ids.items[self->run->first_id + (entity - self->run->first_pending)];
+    }
+    uint32_t next = merge->buckets.count ? merge->buckets.items[bucket_of(merge, entity)] : 0;
+    while (next) {
+        const cvy_litter *litter = &merge->litters.items[next - 1];
+        if (entity - litter->first_pending < litter->count) {
+            return merge->ids.items[litter->first_id + (entity - litter->first_pending)];
+        }
+        next = litter->next;
+    }
+    self->stale = true;
+    return self->alone ? 0 : entity;
+}
+
+static void leave_unfinished(resolver *self)
+{
+    atomic_store_explicit(&self->merge->unfinished, true, memory_order_relaxed);
+}
+
+static void report_stale(resolver *self, const char *place, const char *type_name)
+{
+    self->stale = false;
+    if (!self->alone) {
+        leave_unfinished(self);
+        return;
+    }
+    cvy_merge_note(self->merge,
+                   cvy_fail(self->merge->store, CVY_ERROR_STALE,
+                            "%s%s is a pending entity that outlived its sync point, or whose spawn was "
+                            "never submitted",
+                            place, type_name));
+}
+
+static CVY_NOINLINE const cvy_component *learn_type(resolver *self, cvy_command *command,
+                                                    const cvy_type *type)
+{
+    cvy_store *store = self->merge->store;
+    cvy_component *component = cvy_map_find(&store->components_by_key, cvy_key_of(type));
+    cvy_result result = CVY_OK;
+    if (component && ((type->key && cvy_component_recognises(component, type)) ||
+                      (!cvy_type_fault(type, &result) && !cvy_component_conflict(component, type)))) {
+        return component;
+    }
+    if (!self->alone) {
+        leave_unfinished(self);
+        return NULL;
+    }
+    result = self->out_of_memory ? CVY_ERROR_MEMORY : cvy_component_register(store, type, &component);
+    cvy_merge_note(self->merge, result);
+    if (result == CVY_ERROR_MEMORY) {
+        self->out_of_memory = true;
+    } else if (result) {
+        command->is_void = true;
+        self->merge->has_wide = true;
+    }
+    return result ? NULL : component;
+}
+
+CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_type *type, void *data,
+                              size_t count)
+{
+    size_t slot = (uintptr_t)type / sizeof *type % KNOWN_TYPES;
+    if (CVY_UNLIKELY(self->known[slot] != type)) {
+        const cvy_component *component = command->is_void ? NULL : learn_type(self, command, type);
+        /* Pending handles end with this sync point, even if the command must wait for the next. */
+        if (!component && !(self->out_of_memory && !cvy_type_fault(type, &(cvy_result){CVY_OK}))) {
+            return;
+        }
+        self->known[slot] = component ? type : NULL;
+    }
+    if (CVY_UNLIKELY(type->fields && data)) {
+        cvy_type layout = *type;
+        if (command->change == CVY_CHANGE_APPEND) {
+            layout.size = layout.item_size;
+            layout.item_size = 0;
+        }
+        cvy_values_map_entities(&layout, data, count, resolve_entity, self);
+        if (self->stale) {
+            report_stale(self, "a field of ", type->name);
+        }
+    }
+}
+
+static void resolve_wide(resolver *self, cvy_command *command)
+{
+    cvy_wide *wide = cvy_command_wide(command);
+    for (size_t i = 0; i < wide->entity_count; i++) {
+        wide->entities[i] = resolve_entity(self, wide->entities[i]);
+    }
+    if (self->stale) {
+        report_stale(self, "an entity in a command", "");
+    }
+    for (const cvy_value *value = wide->values; value < wide->values + wide->value_count; value++) {
+        size_t count = command->change == CVY_CHANGE_APPEND ? wide->item_count
+                       : value->is_array                    ? wide->entity_count
+                                                            : 1;
+        resolve_value(self, command, value->type,
+                      command->kind == CVY_COMMAND_BIND_RESOURCE ? NULL : (void *)value->data, count);
+    }
+}
+
+CVY_INLINE void resolve_command(resolver *self, cvy_command *command)
+{
+    if (cvy_entity_is_pending(command->target)) {
+        command->target = resolve_entity(self, command->target);
+        if (CVY_UNLIKELY(self->stale)) {
+            report_stale(self, "the target of a command", "");
+        }
+    }
+    cvy_packed *value = cvy_command_packed(command);
+    if (CVY_UNLIKELY(command->is_wide)) {
+        resolve_wide(self, command);
+    } else if (command->kind == CVY_COMMAND_SPAWN) {
+        for (; (void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
+            resolve_value(self, command, value->type, value->data, 1);
+        }
+    } else if (command->change != CVY_CHANGE_DESTROY) {
+        resolve_value(self, command, value->type, command->change == CVY_CHANGE_SET ? value->data : NULL, 1);
+    }
+}
+
+static void resolve_run(resolver *self, const cvy_run *run)
+{
+    const cvy_store *store = self->merge->store;
+    cvy_op *op = self->merge->ops.items + run->first_op;
+    bool delicate = false;
+    self->run = run;
+    for (cvy_command *command = (void *)run->begin; (char *)command < run->end;
+         command = cvy_command_next(command)) {
+        (op++)->command = command;
+        resolve_command(self, command);
+        if (command->change == CVY_CHANGE_DESTROY && store->has_delicate_tables) {
+            const cvy_record *record = cvy_index_find(&store->index, command->target);
+            delicate |= record && (cvy_table_of_record(store, record)->traits & CVY_TABLE_DELICATE);
+        }
+        delicate |= command->is_void;
+    }
+    if (delicate) {
+        atomic_store_explicit(&self->merge->meets_delicate, true, memory_order_relaxed);
+    }
+}
+
+/* The first run that begins at or after an op. */
+static size_t run_from(const cvy_merge *merge, size_t op)
+{
+    size_t low = 0;
+    for (size_t high = merge->runs.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (merge->runs.items[middle]->first_op < op) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void resolve_part(void *context, size_t part)
+{
+    cvy_merge *merge = context;
+    resolver self = {.merge = merge};
+    size_t end = run_from(merge, cvy_part_begin(merge->count, merge->parts, part + 1));
+    for (size_t i = run_from(merge, cvy_part_begin(merge->count, merge->parts, part)); i < end; i++) {
+        resolve_run(&self, merge->runs.items[i]);
+    }
+}
+
+static bool list_runs(cvy_merge *merge, const cvy_queue *queue)
+{
+    const cvy_allocator *allocator = &merge->store->allocator;
+    size_t ops = 0;
+    size_t ids = 0;
+    merge->runs.count = merge->litters.count = merge->ops.count = merge->ids.count = 0;
+    merge->has_wide = merge->targets_pending = false;
+    for (cvy_run *run = queue->waiting.first; run; run = run->next) {
+        run->first_op = ops;
+        run->first_id = ids;
+        cvy_litter *last = merge->litters.count ? &merge->litters.items[merge->litters.count - 1] : NULL;
+        if (last && last->first_pending + last->count == run->first_pending) {
+            last->count += run->spawns;
+        } else if (run->spawns && !CVY_PUSH(allocator, &merge->litters,
+                                            (cvy_litter){run->first_pending, run->spawns, ids, 0})) {
+            return false;
+        }
+        if (run->count && !CVY_PUSH(allocator, &merge->runs, run)) {
+            return false;
+        }
+        ops += run->count;
+        ids += run->spawns;
+        merge->has_wide |= run->has_wide;
+        merge->targets_pending |= run->targets_pending;
+    }
+    if (ops >= CVY_NO_OP || !CVY_RESERVE(allocator, &merge->ops, ops) ||
+        !CVY_RESERVE(allocator, &merge->ids, ids)) {
+        return false;
+    }
+    merge->ops.count = ops;
+    merge->ids.count = ids;
+    return true;
+}
+
+static bool index_litters(cvy_merge *merge)
+{
+    size_t buckets = merge->litters.count ? 1 : 0;
+    while (buckets < merge->litters.count) {
+        buckets *= 2;
+    }
+    merge->buckets.count = 0;
+    if (!CVY_RESERVE(&merge->store->allocator, &merge->buckets, buckets)) {
+        return false;
+    }
+    while (merge->buckets.count < buckets) {
+        merge->buckets.items[merge->buckets.count++] = 0;
+    }
+    for (size_t i = 0; i < merge->litters.count; i++) {
+        uint32_t *bucket = &merge->buckets.items[bucket_of(merge, merge->litters.items[i].first_pending)];
+        merge->litters.items[i].next = *bucket;
+        *bucket = (uint32_t)i + 1;
+    }
+    return true;
+}
+
+/* Past the limit of entities, waiting would not help: the spawns get the null id, and are skipped. */
+static bool take_ids(cvy_merge *merge)
+{
+    cvy_store *store = merge->store;
+    size_t count = merge->ids.count;
+    cvy_result result = count ? cvy_index_reserve(store, count) : CVY_OK;
+    cvy_merge_note(merge, result);
+    if (result == CVY_ERROR_LIMIT) {
+        memset(merge->ids.items, 0, count * sizeof *merge->ids.items);
+    } else if (count && !result) {
+        cvy_index_take_many(store, merge->ids.items, count);
+        store->index.reserved += count;
+    }
+    return result != CVY_ERROR_MEMORY;
+}
+
+static void resolve_items(resolver *self, const cvy_component *component, char *items, size_t begin,
+                          size_t end)
+{
+    if (begin < end) {
+        cvy_values_map_entities(&component->type, items + begin * component->type.size, end - begin,
+                                resolve_entity, self);
+    }
+    if (self->stale) {
+        report_stale(self, "a field of ", component->type.name);
+    }
+}
+
+typedef struct channel_items {
+    cvy_merge *merge;
+    const cvy_component *component;
+    char *items;
+    size_t begin, count, parts;
+} channel_items;
+
+static void resolve_part_of_items(void *context, size_t part)
+{
+    const channel_items *all = context;
+    resolve_items(&(resolver){.merge = all->merge}, all->component, all->items,
+                  all->begin + cvy_part_begin(all->count, all->parts, part),
+                  all->begin + cvy_part_begin(all->count, all->parts, part + 1));
+}
+
+static void resolve_channel(cvy_merge *merge, const cvy_component *component, char *items, size_t begin,
+                            size_t end)
+{
+    if (!component->has_entities || begin >= end) {
+        return;
+    }
+    cvy_crew *crew = &merge->store->crew;
+    channel_items all = {merge, component,   items,
+                         begin, end - begin, cvy_crew_parts(crew, end - begin, 8192)};
+    atomic_store_explicit(&merge->unfinished, false, memory_order_relaxed);
+    cvy_crew_spread(crew, NULL, all.parts, resolve_part_of_items, &all);
+    if (atomic_load_explicit(&merge->unfinished, memory_order_relaxed)) {
+        resolve_items(&(resolver){.merge = merge, .alone = true}, component, items, begin, end);
+    }
+}
+
+/* Covers what was published since the last sync point that had spawns. */
+static void resolve_channels(cvy_merge *merge)
+{
+    for (cvy_component *component = merge->store->channels; component; component = component->next_channel) {
+        cvy_events *events = &component->events;
+        size_t fresh = 0;
+        cvy_events_since(component, events->resolved, &fresh);
+        resolve_channel(merge, component, events->items, events->count - fresh, events->count);
+        events->resolved = cvy_events_end(events);
+        resolve_channel(merge, component, component->collection.items, component->resolved_items,
+                        component->collection.list.count);
+        component->resolved_items = component->collection.list.count;
+    }
+}
+
+bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue)
+{
+    if (!list_runs(merge, queue) || !index_litters(merge)) {
+        cvy_merge_note(merge, cvy_fail_memory(merge->store, "merging commands"));
+        return false;
+    }
+    if (!take_ids(merge)) {
+        return false;
+    }
+    merge->count = merge->ops.count;
+    merge->parts = cvy_crew_parts(&merge->store->crew, merge->count, CVY_OPS_PER_PART);
+    atomic_store_explicit(&merge->unfinished, false, memory_order_relaxed);
+    atomic_store_explicit(&merge->meets_delicate, false, memory_order_relaxed);
+    cvy_merge_spread(merge, resolve_part);
+
+    resolver alone = {.merge = merge, .alone = true};
+    cvy_origin *outer = cvy_running;
+    bool unfinished = atomic_load_explicit(&merge->unfinished, memory_order_relaxed);
+    for (size_t i = 0; i < merge->runs.count; i++) {
+        if (unfinished) {
+            cvy_origin origin;
+            cvy_merge_blame(merge, merge->runs.items[i], &origin, outer);
+            resolve_run(&alone, merge->runs.items[i]);
+            cvy_running = outer;
+        }
+        merge->runs.items[i]->spawns = 0;
+    }
+    if (merge->ids.count) {
+        resolve_channels(merge);
+    }
+    return !alone.out_of_memory;
+}

@@ -1,0 +1,73 @@
+/* What callbacks record, and how it is put in replay order.
+ *
+ * A run is consecutive records from one piece: commands, or what goes to one outlet. A thread chains the runs
+ * of the consecutive pieces that it has claimed, and drops the chain, as a bundle, in the inbox of their
+ * system or parallel-for. When all pieces are done, sorting the bundles gives the order of one worker. Where
+ * runs and bundles end depends on who ran what, so nothing observable may depend on it. */
+#ifndef COVEY_COMMANDS_RUNS_H
+#define COVEY_COMMANDS_RUNS_H
+
+#include "commands/blocks.h"
+
+#include <covey/type.h>
+
+#include <stdatomic.h>
+
+typedef struct cvy_run {
+    struct cvy_run *next;
+    char *begin, *end;
+    const struct cvy_outlet *outlet; /* null for commands */
+    size_t count;                    /* records */
+
+    const char *source;       /* the recording system's name, or null */
+    cvy_entity first_pending; /* its spawns have consecutive pending handles */
+    size_t spawns;
+    bool has_wide, targets_pending;
+    size_t first_op, first_id; /* for the merge */
+
+    /* In the first run of a bundle. */
+    struct cvy_run *next_bundle, *last;
+    size_t piece;
+} cvy_run;
+
+typedef struct cvy_chain {
+    cvy_run *first, *last;
+} cvy_chain;
+
+/* Relaxed: the pool orders every piece before the finish that empties it. */
+typedef _Atomic(cvy_run *) cvy_inbox;
+
+/* Fills one run. Zeroed, it is closed. */
+typedef struct cvy_writer {
+    char *cursor, *limit;
+    cvy_run *run;
+    cvy_block *block;
+} cvy_writer;
+
+static inline bool cvy_writer_has_room(const cvy_writer *writer, size_t size)
+{
+    return (uintptr_t)writer->limit - (uintptr_t)writer->cursor >= size;
+}
+
+/* Starts a run with room for `size` bytes at the end of the chain. The writer is closed. False on failure. */
+bool cvy_writer_open(cvy_writer *writer, cvy_lane *lane, cvy_blocks *blocks, cvy_chain *chain, size_t size);
+
+void cvy_writer_close(cvy_writer *writer, cvy_lane *lane);
+
+/* Moves all of `tail` to the end of `chain`. */
+static inline void cvy_chain_append(cvy_chain *chain, cvy_chain *tail)
+{
+    if (tail->first) {
+        *(chain->first ? &chain->last->next : &chain->first) = tail->first;
+        chain->last = tail->last;
+        *tail = (cvy_chain){0};
+    }
+}
+
+/* Any thread. Takes a chain that is not empty, recorded by consecutive pieces from `piece` on. */
+void cvy_inbox_drop(cvy_inbox *inbox, cvy_chain *chain, size_t piece);
+
+/* Moves all that was dropped, in order of piece, to the end of `chain`. */
+void cvy_inbox_empty(cvy_inbox *inbox, cvy_chain *chain);
+
+#endif

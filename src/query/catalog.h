@@ -1,0 +1,57 @@
+/* A world's queries that have handles.
+ *
+ * A handle is a hash of the terms and of how many queries with those terms came before. So one that was saved
+ * in a component means the same in another process, and a released one is never issued again. */
+#ifndef COVEY_QUERY_CATALOG_H
+#define COVEY_QUERY_CATALOG_H
+
+#include "query/query.h"
+#include "storage/change.h"
+
+typedef struct cvy_catalog {
+    cvy_store *store;
+    cvy_map by_handle;       /* to cvy_query_record */
+    cvy_map serials;         /* from the hash of some terms to how many queries have had them */
+    size_t seen;             /* the store's table count when all were last up to date */
+    cvy_entity_list matches; /* working memory */
+    cvy_selections selections;
+} cvy_catalog;
+
+/* What a system may ask of queries: it declared these, so the graph orders what their filters read. */
+typedef struct cvy_permit {
+    CVY_VECTOR(cvy_query_record *) queries;
+    uint64_t since; /* the version of its last run */
+} cvy_permit;
+
+/* A query, and the version after which its changed terms look for writes. */
+typedef struct cvy_view {
+    cvy_query_record *query;
+    uint64_t since;
+} cvy_view;
+
+/* Makes a query under `*handle`, which must be free, or if that is zero, under a new one that it stores
+ * there. */
+cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_query *handle);
+
+void cvy_catalog_remove(cvy_catalog *catalog, cvy_query_record *query);
+
+/* Reports a null or stale handle. */
+cvy_result cvy_catalog_find(const cvy_catalog *catalog, cvy_query handle, cvy_query_record **query);
+
+/* The query as the calling thread may see it: as the host, or under the permit of the system that it runs. */
+cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *view);
+
+/* Brings every query up to date, so that systems can use any of them without writing. */
+cvy_result cvy_catalog_update(cvy_catalog *catalog);
+
+/* Makes a change to all that match. */
+cvy_result cvy_catalog_change(cvy_catalog *catalog, cvy_view view, const cvy_change *change);
+
+/* Makes a change to a list of entities, table by table where the list holds whole tables in order. */
+cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entities, size_t count,
+                                   const cvy_change *change, uint64_t *skipped);
+
+void cvy_catalog_trim(cvy_catalog *catalog);
+void cvy_catalog_release(cvy_catalog *catalog);
+
+#endif

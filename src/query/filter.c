@@ -1,0 +1,152 @@
+/* Evaluates change and switch filters, a chunk at a time. */
+#include "query/filter.h"
+
+#include <string.h>
+
+static bool column_changed(const cvy_table *table, const cvy_column *column, size_t row, uint64_t since)
+{
+    return column && column->size && cvy_mark_version(cvy_table_mark(table, column, row)) > since;
+}
+
+static bool chunk_changed(cvy_view view, const cvy_table *table, size_t row)
+{
+    for (size_t i = 0; i < view.query->first_excluded; i++) {
+        const cvy_term_record *term = &view.query->terms.items[i];
+        uint64_t key = term->component->type.key;
+        const cvy_column *column = term->flags & CVY_CHANGED ? cvy_table_column(table, key) : NULL;
+        if (column &&
+            (column_changed(table, table->columns, row, view.since) ||
+             column_changed(table, column, row, view.since) ||
+             column_changed(table, cvy_table_column(table, cvy_switch_key(key)), row, view.since))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Packs up to 64 bytes, each 0 or 1, into bits. */
+static uint64_t pack_switches(const char *switches, size_t count)
+{
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+        uint64_t bytes = 0;
+        memcpy(&bytes, switches + at, sizeof bytes);
+        bits |= (bytes * UINT64_C(0x0102040810204080)) >> 56 << at;
+    }
+    for (; at < count; at++) {
+        bits |= (uint64_t)(unsigned char)switches[at] << at;
+    }
+    return bits;
+}
+
+/* Adds the rows that satisfy one term. */
+static void admit_rows(const cvy_term_record *term, const cvy_table *table, size_t row, size_t rows,
+                       cvy_mask *admitted)
+{
+    if (!cvy_table_has(table, term->component)) {
+        return;
+    }
+    if (!cvy_term_filters_switches(term)) {
+        memset(admitted, 0xff, sizeof *admitted);
+        return;
+    }
+    const char *switches =
+        cvy_column_at(cvy_table_column(table, cvy_switch_key(term->component->type.key)), row);
+    for (size_t at = 0; at < rows; at += 64) {
+        uint64_t off = pack_switches(switches + at, CVY_MIN(rows - at, 64));
+        admitted->words[at / 64] |= term->flags & CVY_OFF ? off : ~off;
+    }
+}
+
+static size_t count_bits(uint64_t bits)
+{
+    /* Without a -march flag, the builtin is a library call. */
+    bits -= (bits >> 1) & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + ((bits >> 2) & UINT64_C(0x3333333333333333));
+    return (size_t)((((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101)) >>
+                    56);
+}
+
+size_t cvy_mask_count(const cvy_mask *mask, size_t at, size_t end)
+{
+    size_t count = 0;
+    while (at < end) {
+        size_t width = CVY_MIN(64 - at % 64, end - at);
+        count += count_bits(mask->words[at / 64] >> (at % 64) << (64 - width));
+        at += width;
+    }
+    return count;
+}
+
+size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_mask *mask)
+{
+    const cvy_query_record *query = view.query;
+    size_t rows = CVY_MIN(table->count - row, CVY_CHUNK_ROWS);
+    if (query->filters_changes && !chunk_changed(view, table, row)) {
+        return 0;
+    }
+    if (!query->filters_switches || !(table->traits & CVY_TABLE_SWITCHES)) {
+        return rows;
+    }
+    memset(mask, 0xff, sizeof *mask);
+    for (size_t i = 0; i < query->first_excluded; i++) {
+        const cvy_term_record *term = &query->terms.items[i];
+        if (term->follows || (!term->alternative && !cvy_term_filters_switches(term))) {
+            continue;
+        }
+        cvy_mask admitted = {{0}};
+        admit_rows(term, table, row, rows, &admitted);
+        while (term->alternative) {
+            term = &query->terms.items[term->alternative];
+            admit_rows(term, table, row, rows, &admitted);
+        }
+        for (size_t word = 0; word < CVY_LENGTH(mask->words); word++) {
+            mask->words[word] &= admitted.words[word];
+        }
+    }
+    return cvy_mask_count(mask, 0, rows);
+}
+
+cvy_census cvy_view_count(cvy_view view)
+{
+    cvy_census census = {0};
+    for (size_t i = 0; i < view.query->tables.count; i++) {
+        const cvy_table *table = view.query->tables.items[i];
+        if (!cvy_query_is_filtered(view.query)) {
+            census.entities += table->count;
+            census.chunks += cvy_divide_up(table->count, CVY_CHUNK_ROWS);
+            continue;
+        }
+        for (size_t row = 0; row < table->count; row += CVY_CHUNK_ROWS) {
+            cvy_mask mask;
+            size_t passed = cvy_view_filter(view, table, row, &mask);
+            census.entities += passed;
+            census.chunks += passed != 0;
+        }
+    }
+    return census;
+}
+
+void cvy_view_copy(cvy_view view, cvy_entity *out, size_t capacity)
+{
+    for (size_t i = 0; i < view.query->tables.count; i++) {
+        const cvy_table *table = view.query->tables.items[i];
+        for (size_t row = 0; row < table->count && capacity; row += CVY_CHUNK_ROWS) {
+            const cvy_entity *entities = cvy_table_entities(table) + row;
+            size_t rows = CVY_MIN(table->count - row, CVY_CHUNK_ROWS);
+            cvy_mask mask;
+            size_t passed = cvy_view_filter(view, table, row, &mask);
+            size_t count = CVY_MIN(passed, capacity);
+            if (passed == rows) {
+                memcpy(out, entities, count * sizeof *out);
+            }
+            for (size_t done = 0, at = 0; passed != rows && done < count; done++, at++) {
+                at = cvy_mask_seek(&mask, at, rows, true);
+                out[done] = entities[at];
+            }
+            out += count;
+            capacity -= count;
+        }
+    }
+}

@@ -1,0 +1,127 @@
+/* Cuts a query's rows into pieces. */
+#include "query/plan.h"
+
+/* Small queries still make a few batches, so that expensive entities spread over a few workers. */
+static size_t grain_for_rows(size_t rows)
+{
+    enum {
+        LEAST_GRAIN = 64,
+        FEW_BATCHES = 4
+    };
+    size_t grain = LEAST_GRAIN;
+    while (grain < CVY_CHUNK_ROWS && grain * FEW_BATCHES < rows) {
+        grain *= 2;
+    }
+    return grain;
+}
+
+static bool add_extent(cvy_store *store, cvy_plan *plan, const cvy_query_record *query, cvy_table *table)
+{
+    cvy_extent extent = {cvy_table_entities(table), table, table->signature, table->stored, table->count};
+    if (!CVY_PUSH(&store->allocator, &plan->extents, extent) ||
+        !CVY_RESERVE(&store->allocator, &plan->bindings, plan->bindings.count + query->column_count + 1)) {
+        return false;
+    }
+    for (size_t i = 0; i < query->column_count; i++) {
+        const cvy_term_record *term = &query->terms.items[i];
+        const cvy_type *type = &term->component->type;
+        const cvy_column *column = cvy_table_column(table, type->key);
+        cvy_binding binding = {.key = type->key, .size = type->size, .access = term->access};
+        if (column && column->size) {
+            binding.data = column->data;
+            binding.marks = term->access == CVY_ACCESS_WRITE ? cvy_table_mark(table, column, 0) : NULL;
+        }
+        plan->bindings.items[plan->bindings.count++] = binding;
+    }
+    return true;
+}
+
+static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy_table *table, size_t row)
+{
+    size_t rows = CVY_MIN(table->count - row, CVY_CHUNK_ROWS);
+    cvy_mask mask;
+    size_t passed = cvy_query_is_filtered(view.query) ? cvy_view_filter(view, table, row, &mask) : rows;
+    bool masked = passed && passed < rows;
+    if (masked && !CVY_PUSH(&store->allocator, &plan->masks, mask)) {
+        return false;
+    }
+    for (size_t at = 0; passed && at < rows; at += plan->grain) {
+        size_t count = CVY_MIN(plan->grain, rows - at);
+        size_t passing = masked ? cvy_mask_count(&mask, at, at + count) : count;
+        cvy_piece piece = {
+            .extent = (uint32_t)plan->extents.count - 1,
+            .row = (uint32_t)(row + at),
+            .count = (uint32_t)count,
+            .first = (uint32_t)plan->total,
+            .mask = passing < count ? (uint32_t)plan->masks.count - 1 : CVY_NO_MASK,
+        };
+        if (passing && !CVY_PUSH(&store->allocator, &plan->pieces, piece)) {
+            return false;
+        }
+        plan->total += passing;
+    }
+    return true;
+}
+
+static void clear_plan(cvy_plan *plan)
+{
+    plan->shape = 0;
+    plan->total = 0;
+    plan->pieces.count = plan->extents.count = plan->bindings.count = plan->masks.count = plan->levels.count =
+        0;
+}
+
+/* True if what has changed in the store is none of the plan's concern. */
+static bool plan_survives(const cvy_store *store, const cvy_plan *plan, const cvy_query_record *query,
+                          bool parents_first)
+{
+    for (size_t i = 0; i < query->tables.count; i++) {
+        if (query->tables.items[i]->shape > plan->shape) {
+            return false;
+        }
+    }
+    return plan->shape && !(parents_first && store->links_shape > plan->shape);
+}
+
+cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain, bool parents_first)
+{
+    cvy_query_record *query = view.query;
+    if (cvy_query_update(store, query)) {
+        clear_plan(plan);
+        return CVY_ERROR_MEMORY;
+    }
+    if (plan->asked_grain == grain && plan_survives(store, plan, query, parents_first)) {
+        plan->shape = store->shape;
+        return CVY_OK;
+    }
+    clear_plan(plan);
+    plan->asked_grain = grain;
+    plan->grain = grain ? CVY_MIN(grain, CVY_CHUNK_ROWS) : grain_for_rows(cvy_query_rows(query));
+    bool whole = true;
+    for (size_t i = 0; i < query->tables.count && whole; i++) {
+        cvy_table *table = query->tables.items[i];
+        whole = !table->count || add_extent(store, plan, query, table);
+        for (size_t row = 0; row < table->count && whole; row += CVY_CHUNK_ROWS) {
+            whole = add_chunk(store, plan, view, table, row);
+        }
+    }
+    if (!whole || (parents_first && !cvy_plan_order_by_depth(store, plan))) {
+        clear_plan(plan);
+        return cvy_fail_memory(store, "cutting a query into batches");
+    }
+    /* Filters change without the shape changing. */
+    plan->shape = cvy_query_is_filtered(query) ? 0 : store->shape;
+    return CVY_OK;
+}
+
+void cvy_plan_free(cvy_store *store, cvy_plan *plan)
+{
+    clear_plan(plan);
+    CVY_FREE(&store->allocator, &plan->pieces);
+    CVY_FREE(&store->allocator, &plan->extents);
+    CVY_FREE(&store->allocator, &plan->bindings);
+    CVY_FREE(&store->allocator, &plan->masks);
+    CVY_FREE(&store->allocator, &plan->levels);
+    CVY_FREE(&store->allocator, &plan->depths);
+    CVY_FREE(&store->allocator, &plan->unsorted);
+}

@@ -1,0 +1,69 @@
+/* The batches of one run of a query, fixed before the first is called. They depend on the world's state and
+ * the grain alone. */
+#ifndef COVEY_QUERY_PLAN_H
+#define COVEY_QUERY_PLAN_H
+
+#include "query/filter.h"
+
+/* A read or write term's column in one table. */
+typedef struct cvy_binding {
+    uint64_t key;
+    char *data;      /* null if the table lacks the component, or it is a tag */
+    cvy_mark *marks; /* the column's for the first chunk; null unless `data` may be written */
+    uint32_t size;
+    uint32_t access;
+} cvy_binding;
+
+/* A table that has rows. Its bindings are `column_count` consecutive ones of the plan. */
+typedef struct cvy_extent {
+    const cvy_entity *entities;
+    cvy_table *table;
+    uint64_t signature;
+    uint32_t mark_stride;
+    uint32_t count;
+} cvy_extent;
+
+#define CVY_NO_MASK UINT32_MAX
+
+/* The unit of replay order and of stealing: rows between two multiples of the grain in a chunk. It is one
+ * batch, or with a mask, one for each run of rows that pass. */
+typedef struct cvy_piece {
+    uint32_t extent;
+    uint32_t row, count;
+    uint32_t first; /* the rows that pass before it */
+    uint32_t mask;
+} cvy_piece;
+
+typedef CVY_VECTOR(cvy_piece) cvy_pieces;
+
+typedef struct cvy_plan {
+    uint64_t shape; /* the store's when this was last known to hold; zero if it does not */
+    size_t total;   /* rows that pass */
+    size_t grain;
+    size_t asked_grain;
+    cvy_pieces pieces; /* by table and row; with levels, by depth first */
+    CVY_VECTOR(cvy_extent) extents;
+    CVY_VECTOR(cvy_binding) bindings;
+    CVY_VECTOR(cvy_mask) masks;
+    CVY_VECTOR(uint32_t) levels; /* parents first: where the pieces of each depth end */
+    CVY_VECTOR(uint32_t) depths; /* working memory for levels */
+    cvy_pieces unsorted;
+} cvy_plan;
+
+cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
+                            bool parents_first);
+
+/* Makes the plan hold for the world as it is. `grain` may be zero. Reports failure, and is then empty. */
+static inline cvy_result cvy_plan_update(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
+                                         bool parents_first)
+{
+    bool holds = plan->shape == store->shape && plan->asked_grain == grain;
+    return CVY_LIKELY(holds) ? CVY_OK : cvy_plan_rebuild(store, plan, view, grain, parents_first);
+}
+
+/* Cuts the pieces into runs of one depth, and sorts them by it. False if memory runs out. */
+bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan);
+
+void cvy_plan_free(cvy_store *store, cvy_plan *plan);
+
+#endif

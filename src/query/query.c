@@ -1,0 +1,207 @@
+/* Checks terms, and matches them against tables. */
+#include "query/query.h"
+
+static const char *term_fault(const cvy_term *term)
+{
+    const uint32_t switches = CVY_OFF | CVY_ON_OR_OFF;
+    const uint32_t known = CVY_OPTIONAL | CVY_CHANGED | switches | CVY_ANY_OF(UINT16_MAX);
+    if (!term->access || term->access > CVY_ACCESS_READ_COLLECTED || term->reserved ||
+        (term->flags & ~known)) {
+        return "has an access or a flag that does not exist";
+    }
+    if (term->flags && term->access >= CVY_ACCESS_WITHOUT) {
+        return "has flags, which only read, write and with terms take";
+    }
+    if ((term->flags & CVY_OPTIONAL) && (term->flags >= CVY_ANY_OF(1) || (term->flags & CVY_OFF))) {
+        return "is optional, so it cannot filter by CVY_ANY_OF or CVY_OFF";
+    }
+    if ((term->flags & switches) == switches) {
+        return "has both CVY_OFF and CVY_ON_OR_OFF";
+    }
+    return NULL;
+}
+
+static const char *term_type_fault(const cvy_term *term)
+{
+    if ((term->flags & (CVY_OFF | CVY_ON_OR_OFF)) && !(term->type->kind & CVY_ENABLEABLE)) {
+        return "asks about switches, but the type is not enableable";
+    }
+    if ((term->type->kind & CVY_MANAGED_) &&
+        (term->access == CVY_ACCESS_WRITE || term->access == CVY_ACCESS_LOOKUP_WRITE)) {
+        return "writes a built-in type that only the library changes";
+    }
+    return NULL;
+}
+
+cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char *owner)
+{
+    size_t count = terms ? terms->count : 0;
+    if (count > CVY_MAX_TERMS) {
+        return cvy_fail(store, CVY_ERROR_LIMIT, "%s has %zu terms, more than CVY_MAX_TERMS", owner, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!terms->items || !terms->items[i].type) {
+            return cvy_fail(store, CVY_ERROR_ARGUMENT, "%s has a null term, or one with no type", owner);
+        }
+        const cvy_term *term = &terms->items[i];
+        cvy_component *component = NULL;
+        cvy_result result = cvy_component_register(store, term->type, &component);
+        if (result) {
+            return result;
+        }
+        const char *fault = term_fault(term);
+        const char *type_fault = fault ? NULL : term_type_fault(term);
+        if (fault || type_fault) {
+            return cvy_fail(store, fault ? CVY_ERROR_ARGUMENT : CVY_ERROR_TYPE,
+                            "%s has a term for %s that %s", owner, term->type->name,
+                            fault ? fault : type_fault);
+        }
+    }
+    return CVY_OK;
+}
+
+cvy_component *cvy_term_component(const cvy_store *store, const cvy_term *term)
+{
+    return cvy_map_find(&store->components_by_key, cvy_key_of(term->type));
+}
+
+static void take_terms(const cvy_store *store, cvy_query_record *query, const cvy_terms *terms,
+                       uint32_t least, uint32_t most)
+{
+    for (size_t i = 0; terms && i < terms->count; i++) {
+        const cvy_term *term = &terms->items[i];
+        if (term->access >= least && term->access <= most) {
+            query->terms.items[query->terms.count++] = (cvy_term_record){
+                .component = cvy_term_component(store, term), .access = term->access, .flags = term->flags};
+        }
+    }
+}
+
+static void hide_unless_named(cvy_query_record *query, cvy_component *tag)
+{
+    for (size_t i = 0; i < query->terms.count; i++) {
+        if (query->terms.items[i].component == tag) {
+            return;
+        }
+    }
+    query->terms.items[query->terms.count++] =
+        (cvy_term_record){.component = tag, .access = CVY_ACCESS_WITHOUT, .implicit = true};
+}
+
+/* Links a term to the earlier ones. Null, or how it contradicts one. */
+static const char *relate_term(cvy_query_record *query, size_t index)
+{
+    cvy_term_record *term = &query->terms.items[index];
+    for (cvy_term_record *earlier = query->terms.items; earlier < term; earlier++) {
+        if (earlier->component == term->component && index < query->column_count) {
+            return "has two read or write terms for";
+        }
+        if (earlier->component == term->component && term->access == CVY_ACCESS_WITHOUT &&
+            cvy_term_is_required(earlier)) {
+            return "both requires and excludes";
+        }
+        if (term->flags >= CVY_ANY_OF(1) && earlier->flags >> 16 == term->flags >> 16 &&
+            !earlier->alternative) {
+            earlier->alternative = (uint32_t)index;
+            term->follows = true;
+        }
+    }
+    return NULL;
+}
+
+cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cvy_terms *terms,
+                             const char *owner)
+{
+    *query = (cvy_query_record){.terms = query->terms, .tables = query->tables, .seen = 1};
+    query->terms.count = query->tables.count = 0;
+    if (!CVY_RESERVE(&store->allocator, &query->terms, (terms ? terms->count : 0) + 2)) {
+        return cvy_fail(store, CVY_ERROR_MEMORY, "out of memory while making %s", owner);
+    }
+    take_terms(store, query, terms, CVY_ACCESS_READ, CVY_ACCESS_WRITE);
+    query->column_count = query->terms.count;
+    take_terms(store, query, terms, CVY_ACCESS_WITH, CVY_ACCESS_WITH);
+    query->first_excluded = query->terms.count;
+    take_terms(store, query, terms, CVY_ACCESS_WITHOUT, CVY_ACCESS_WITHOUT);
+    hide_unless_named(query, store->prefab);
+    hide_unless_named(query, store->disabled);
+    for (size_t i = 0; i < query->terms.count; i++) {
+        const cvy_term_record *term = &query->terms.items[i];
+        const char *fault = relate_term(query, i);
+        if (fault) {
+            return cvy_fail(store, CVY_ERROR_ARGUMENT, "%s %s %s", owner, fault, term->component->type.name);
+        }
+        query->filter |= cvy_term_is_required(term) ? cvy_key_filter(term->component->type.key) : 0;
+        query->filters_changes |= (term->flags & CVY_CHANGED) != 0;
+        query->filters_switches |= cvy_term_filters_switches(term);
+    }
+    return CVY_OK;
+}
+
+void cvy_query_free(cvy_store *store, cvy_query_record *query)
+{
+    CVY_FREE(&store->allocator, &query->terms);
+    CVY_FREE(&store->allocator, &query->tables);
+}
+
+bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *table)
+{
+    if (query->filter & ~table->filter) {
+        return false;
+    }
+    for (size_t i = 0; i < query->terms.count; i++) {
+        const cvy_term_record *term = &query->terms.items[i];
+        if (term->follows || (term->flags & CVY_OPTIONAL)) {
+            continue;
+        }
+        bool has = cvy_table_has(table, term->component);
+        while (!has && term->alternative) {
+            term = &query->terms.items[term->alternative];
+            has = cvy_table_has(table, term->component);
+        }
+        if (has == (i >= query->first_excluded)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
+{
+    size_t old_count = query->tables.count;
+    bool whole = true;
+    for (size_t id = query->seen; id < store->tables.count && whole; id++) {
+        cvy_table *table = store->tables.items[id];
+        whole = !cvy_query_matches_table(query, table) || CVY_PUSH(&store->allocator, &query->tables, table);
+    }
+    size_t count = query->tables.count;
+    size_t fresh = count - old_count;
+    if (!whole || (old_count && !CVY_RESERVE(&store->allocator, &query->tables, count + fresh))) {
+        query->tables.count = old_count;
+        return cvy_fail_memory(store, "matching a query against new tables");
+    }
+    query->seen = store->tables.count;
+    if (!fresh) {
+        return CVY_OK;
+    }
+    /* Sort the new ones, set them aside past the end, and merge from the back. */
+    cvy_table **tables = query->tables.items;
+    cvy_sort(tables + old_count, fresh, sizeof(cvy_table *), cvy_table_precedes);
+    for (size_t i = 0; old_count && i < fresh; i++) {
+        tables[count + i] = tables[old_count + i];
+    }
+    for (size_t old = old_count; old_count && fresh;) {
+        bool take_old = old && tables[old - 1]->signature > tables[count + fresh - 1]->signature;
+        cvy_table *last = take_old ? tables[--old] : tables[count + --fresh];
+        tables[old + fresh] = last;
+    }
+    return CVY_OK;
+}
+
+size_t cvy_query_rows(const cvy_query_record *query)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < query->tables.count; i++) {
+        rows += query->tables.items[i]->count;
+    }
+    return rows;
+}

@@ -1,0 +1,80 @@
+/* A query: its matching terms, and the tables that they match. */
+#ifndef COVEY_QUERY_QUERY_H
+#define COVEY_QUERY_QUERY_H
+
+#include "storage/store.h"
+
+typedef struct cvy_term_record {
+    cvy_component *component;
+    uint32_t access;
+    uint32_t flags;
+    uint32_t alternative; /* the index of the next term of its any-of set, or zero */
+    bool follows;         /* it is some earlier term's alternative */
+    bool implicit;        /* it hides prefabs or disabled entities, and the user did not write it */
+} cvy_term_record;
+
+typedef struct cvy_query_record {
+    /* Read and write terms, then with terms, then without terms; each in the user's order. */
+    CVY_VECTOR(cvy_term_record) terms;
+    size_t column_count;   /* where the with terms begin */
+    size_t first_excluded; /* where the without terms begin */
+    uint64_t filter;       /* the bits that a matching table's filter has */
+    bool filters_changes, filters_switches;
+
+    CVY_VECTOR(cvy_table *) tables; /* by signature; empty ones too */
+    size_t seen;                    /* how many of the store's tables it has looked at */
+
+    cvy_query handle;      /* zero for a system's own */
+    uint64_t last_version; /* of the host's last iteration or entity job */
+    size_t users;          /* systems and iterations that keep it from being released */
+} cvy_query_record;
+
+static inline bool cvy_access_matches(uint32_t access)
+{
+    return access <= CVY_ACCESS_WITHOUT;
+}
+
+static inline bool cvy_term_is_required(const cvy_term_record *term)
+{
+    return term->access != CVY_ACCESS_WITHOUT && !(term->flags & CVY_OPTIONAL) && term->flags < CVY_ANY_OF(1);
+}
+
+static inline bool cvy_term_filters_switches(const cvy_term_record *term)
+{
+    return (term->component->type.kind & CVY_ENABLEABLE) && term->access != CVY_ACCESS_WITHOUT &&
+           !(term->flags & (CVY_OPTIONAL | CVY_ON_OR_OFF));
+}
+
+/* True if which rows match depends on more than which tables do. */
+static inline bool cvy_query_is_filtered(const cvy_query_record *query)
+{
+    return query->filters_changes || query->filters_switches;
+}
+
+/* Checks the form of every term of a list, which may be null, and registers their types. `owner` opens the
+ * messages, as in `system "move"`. */
+cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char *owner);
+
+/* The component of a checked term. */
+cvy_component *cvy_term_component(const cvy_store *store, const cvy_term *term);
+
+/* Makes a zeroed or used record the query of the matching terms in a checked list. */
+cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cvy_terms *terms,
+                             const char *owner);
+
+void cvy_query_free(cvy_store *store, cvy_query_record *query);
+
+cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query);
+
+/* Brings `tables` up to date. Writes nothing if they are. */
+static inline cvy_result cvy_query_update(cvy_store *store, cvy_query_record *query)
+{
+    return CVY_LIKELY(query->seen == store->tables.count) ? CVY_OK : cvy_query_match_new_tables(store, query);
+}
+
+bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *table);
+
+/* The rows of its tables, whatever its filters say. */
+size_t cvy_query_rows(const cvy_query_record *query);
+
+#endif
