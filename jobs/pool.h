@@ -7,8 +7,6 @@
 #include "jobs/deque.h"
 #include "jobs/job_store.h"
 
-/* Host threads that can be inside one pool at once. They have the first slots. */
-
 /* A task that a slot is running. Frames live on the runner's stack. */
 typedef struct cvy_frame {
     struct cvy_frame *outer;

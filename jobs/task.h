@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 
+/* Host threads that can be inside one pool at once. They have the first slots. */
 #define CVY_GUEST_SLOTS 8U
 #define CVY_MAX_SLOTS (CVY_GUEST_SLOTS + CVY_MAX_WORKERS - 1)
 

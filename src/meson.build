@@ -39,4 +39,26 @@ entity_sources = files(
   'commands/record_wide.c',
   'commands/resolve.c',
   'commands/runs.c',
+  'schedule/access.c',
+  'schedule/call.c',
+  'schedule/channels.c',
+  'schedule/conflicts.c',
+  'schedule/declare.c',
+  'schedule/entity_jobs.c',
+  'schedule/node.c',
+  'schedule/order.c',
+  'schedule/parallel_for.c',
+  'schedule/program.c',
+  'schedule/registry.c',
+  'schedule/segment.c',
+  'schedule/step.c',
+  'world/entities.c',
+  'world/gate.c',
+  'world/queries.c',
+  'world/shared.c',
+  'world/systems.c',
+  'world/world.c',
 )
+
+subdir('state')
+entity_sources += state_sources

@@ -101,8 +101,9 @@ CVY_INLINE void replay_command(const cvy_store *store, const cvy_table *table, u
         write_cell(store, table, row, key, NULL, mark);
         write_cell(store, table, row, cvy_switch_key(key), NULL, mark);
     } else if (command->change != CVY_CHANGE_ADD) {
-        write_cell(store, table, row, cvy_switch_key(key),
-                   &(char){(char)(command->change == CVY_CHANGE_DISABLE)}, mark);
+        static const char off[16] = {1}; /* as long as the widest small copy */
+        write_cell(store, table, row, cvy_switch_key(key), command->change == CVY_CHANGE_DISABLE ? off : NULL,
+                   mark);
     }
 }
 

@@ -139,6 +139,14 @@ static inline void *cvy_cell_value(cvy_cell cell)
     return cvy_column_at(cell.column, cell.row);
 }
 
+/* True if the component is there, and not switched off. */
+static inline bool cvy_cell_is_on(cvy_cell cell)
+{
+    const cvy_column *switches =
+        cell.column ? cvy_table_column(cell.table, cvy_switch_key(cell.column->key)) : NULL;
+    return cell.column && !(switches && switches->data[cell.row]);
+}
+
 /* Notes a write by the host or a merge. */
 static inline void cvy_cell_mark(const cvy_store *store, cvy_cell cell)
 {

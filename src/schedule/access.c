@@ -1,0 +1,258 @@
+/* A callback's access to components: its own rows, other entities, parents and buffers. */
+#include "schedule/access.h"
+
+#include "storage/hierarchy.h"
+#include "storage/values.h"
+
+static const cvy_request reading = {CVY_ALLOWS(READ) | CVY_ALLOWS(WRITE), 0, "read", "CVY_READ"};
+static const cvy_request writing = {CVY_ALLOWS(WRITE), CVY_ALLOWS(READ), "write", "CVY_WRITE"};
+static const cvy_request looking_up = {CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE), 0, "look up",
+                                       "CVY_LOOKUP"};
+static const cvy_request writing_by_lookup = {CVY_ALLOWS(LOOKUP_WRITE), CVY_ALLOWS(LOOKUP), "write by lookup",
+                                              "CVY_LOOKUP_WRITE"};
+static const cvy_request reading_parent = {CVY_ALLOWS(PARENT), 0, "read its parent's", "CVY_PARENT"};
+static const cvy_request growing = {CVY_ALLOWS(WRITE) | CVY_ALLOWS(LOOKUP_WRITE) | CVY_ALLOWS(WRITE_RESOURCE),
+                                    CVY_ALLOWS(READ) | CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(READ_RESOURCE),
+                                    "write", "CVY_WRITE"};
+
+CVY_INLINE const cvy_binding *find_binding(const cvy_call *call, uint64_t key)
+{
+    for (const cvy_binding *binding = call->bindings; binding != call->bindings_end; binding++) {
+        if (binding->key == key) {
+            return binding;
+        }
+    }
+    return NULL;
+}
+
+/* The accesses that the batch has to a type, and the component if it has any. */
+static uint32_t declared_access(const cvy_call *call, const cvy_type *type, const cvy_component **component)
+{
+    const cvy_binding *binding = find_binding(call, cvy_key_of(type));
+    const cvy_grant *grant = cvy_system_grant(call->system, cvy_key_of(type));
+    *component = binding ? call->dispatch->query->terms.items[binding - call->bindings].component
+                 : grant ? grant->component
+                         : NULL;
+    return (binding ? 1U << binding->access : 0) | (grant ? grant->allows : 0);
+}
+
+CVY_NOINLINE cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type, const cvy_request *request)
+{
+    if (!batch) {
+        return cvy_report(NULL, CVY_ERROR_ARGUMENT, "asked to %s with a null batch", request->verb);
+    }
+    const cvy_call *call = cvy_call_of(batch);
+    if (!type || !type->name) {
+        return cvy_fail_type(call->store, NULL, type);
+    }
+    const cvy_component *component = NULL;
+    uint32_t declared = declared_access(call, type, &component);
+    if (component && component->type.size != type->size) {
+        return cvy_fail_type(call->store, component, type);
+    }
+    if (declared & request->read_only) {
+        return cvy_fail(call->store, CVY_ERROR_ACCESS,
+                        "system \"%s\" asked to %s %.255s, which it declared read-only", call->system->name,
+                        request->verb, type->name);
+    }
+    return cvy_fail(call->store, CVY_ERROR_ACCESS,
+                    "system \"%s\" asked to %s %.255s, which it did not declare with %s", call->system->name,
+                    request->verb, type->name, request->term);
+}
+
+static CVY_NOINLINE void raise_mark(cvy_mark *mark, uint64_t version, uint64_t stamp)
+{
+    uint64_t seen = cvy_mark_version(mark);
+    while (seen < version &&
+           !atomic_compare_exchange_weak_explicit(&mark->version, &seen, version, memory_order_relaxed,
+                                                  memory_order_relaxed)) {
+    }
+    atomic_store_explicit(&mark->stamp, stamp, memory_order_relaxed);
+}
+
+CVY_INLINE void mark_written(const cvy_call *call, cvy_mark *mark)
+{
+    if (CVY_UNLIKELY(call->shares_marks)) {
+        raise_mark(mark, call->origin.version, call->stamp);
+    } else {
+        cvy_mark_set(mark, call->origin.version, call->stamp);
+    }
+}
+
+/* Null, after reporting, unless the batch has the column. */
+CVY_INLINE const cvy_binding *bound_column(cvy_batch *batch, const cvy_type *type, bool writes,
+                                           cvy_result *result)
+{
+    const cvy_binding *binding = batch && type ? find_binding(cvy_call_of(batch), cvy_key_of(type)) : NULL;
+    if (CVY_LIKELY(binding && binding->size == type->size &&
+                   (!writes || binding->access == CVY_ACCESS_WRITE))) {
+        return binding;
+    }
+    *result = cvy_access_refuse(batch, type, writes ? &writing : &reading);
+    return NULL;
+}
+
+const void *cvy_read_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_binding *binding = bound_column(batch, type, false, &(cvy_result){CVY_OK});
+    return binding && binding->data ? binding->data + cvy_call_of(batch)->row * binding->size : NULL;
+}
+
+void *cvy_write_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_binding *binding = bound_column(batch, type, true, &(cvy_result){CVY_OK});
+    if (!binding || !binding->data) {
+        return NULL;
+    }
+    const cvy_call *call = cvy_call_of(batch);
+    char *values = binding->data + call->row * binding->size;
+    mark_written(call, binding->marks + call->mark);
+    return values;
+}
+
+static cvy_result check_row(const cvy_call *call, size_t row)
+{
+    if (CVY_LIKELY(call->extent && row < call->batch.count)) {
+        return CVY_OK;
+    }
+    cvy_fail(call->store, CVY_ERROR_ARGUMENT, "system \"%s\" asked for row %zu of a batch of %zu entities",
+             call->system->name, row, call->extent ? call->batch.count : 0);
+    return CVY_ERROR_ARGUMENT;
+}
+
+static cvy_result flip_switch(const cvy_call *call, const cvy_type *type, cvy_cell cell, bool on)
+{
+    cvy_change_kind kind = on ? CVY_CHANGE_ENABLE : CVY_CHANGE_DISABLE;
+    if (!(type->kind & CVY_ENABLEABLE)) {
+        return cvy_fail(call->store, CVY_ERROR_TYPE, "cannot %s %s, which %s", cvy_change_verb(kind),
+                        type->name, cvy_change_fault(kind, type));
+    }
+    if (cell.column) {
+        *(char *)cvy_cell_value(cell) = (char)!on;
+        mark_written(call, cvy_table_mark(cell.table, cell.column, cell.row));
+    }
+    return CVY_OK;
+}
+
+static cvy_cell cell_of_row(const cvy_call *call, size_t row, uint64_t key)
+{
+    return (cvy_cell){call->extent->table, cvy_table_column(call->extent->table, key),
+                      (uint32_t)(call->row + row)};
+}
+
+cvy_result cvy_row_enable_type(cvy_batch *batch, size_t row, const cvy_type *type, bool on)
+{
+    cvy_result result = CVY_OK;
+    const cvy_binding *binding = bound_column(batch, type, true, &result);
+    if (!binding) {
+        return result;
+    }
+    const cvy_call *call = cvy_call_of(batch);
+    result = check_row(call, row);
+    return result ? result
+                  : flip_switch(call, type, cell_of_row(call, row, cvy_switch_key(binding->key)), on);
+}
+
+bool cvy_row_enabled_type(cvy_batch *batch, size_t row, const cvy_type *type)
+{
+    const cvy_binding *binding = bound_column(batch, type, false, &(cvy_result){CVY_OK});
+    return binding && !check_row(cvy_call_of(batch), row) &&
+           cvy_cell_is_on(cell_of_row(cvy_call_of(batch), row, binding->key));
+}
+
+CVY_INLINE void *value_if_any(cvy_cell cell)
+{
+    return cell.column && cell.column->size ? cvy_cell_value(cell) : NULL;
+}
+
+const void *cvy_lookup_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &looking_up, &(cvy_result){CVY_OK});
+    return grant ? value_if_any(cvy_cell_find(cvy_call_of(batch)->store, entity, grant->key)) : NULL;
+}
+
+void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &writing_by_lookup, &(cvy_result){CVY_OK});
+    if (!grant) {
+        return NULL;
+    }
+    const cvy_call *call = cvy_call_of(batch);
+    cvy_cell cell = cvy_cell_find(call->store, entity, grant->key);
+    void *value = value_if_any(cell);
+    if (value) {
+        cvy_mark_refresh(cvy_table_mark(cell.table, cell.column, cell.row), call->origin.version,
+                         call->stamp);
+    }
+    return value;
+}
+
+cvy_result cvy_lookup_enable_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type, bool on)
+{
+    cvy_result result = CVY_OK;
+    const cvy_grant *grant = cvy_access_grant(batch, type, &writing_by_lookup, &result);
+    const cvy_call *call = cvy_call_of(batch);
+    return grant ? flip_switch(call, type, cvy_cell_find(call->store, entity, cvy_switch_key(grant->key)), on)
+                 : result;
+}
+
+bool cvy_lookup_enabled_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &looking_up, &(cvy_result){CVY_OK});
+    return grant && cvy_cell_is_on(cvy_cell_find(cvy_call_of(batch)->store, entity, grant->key));
+}
+
+const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &reading_parent, &(cvy_result){CVY_OK});
+    const cvy_call *call = cvy_call_of(batch);
+    if (!grant || check_row(call, row)) {
+        return NULL;
+    }
+    const cvy_links *links = value_if_any(cell_of_row(call, row, call->store->links->type.key));
+    return links ? value_if_any(cvy_cell_find(call->store, links->parent, grant->key)) : NULL;
+}
+
+/* The world's own descriptor of a buffer that the callback may grow. Null after reporting. */
+static const cvy_type *growable(cvy_batch *batch, const cvy_type *type, const void *buffer,
+                                cvy_result *result)
+{
+    const cvy_component *component = NULL;
+    uint32_t declared = batch && type ? declared_access(cvy_call_of(batch), type, &component) : 0;
+    if (!component || !(declared & growing.allowed_by) || component->type.size != type->size) {
+        *result = cvy_access_refuse(batch, type, &growing);
+        return NULL;
+    }
+    if (!buffer || !component->type.item_size) {
+        *result = cvy_fail(cvy_call_of(batch)->store, buffer ? CVY_ERROR_TYPE : CVY_ERROR_ARGUMENT,
+                           "cannot grow %s, which is %s", type->name, buffer ? "not a buffer" : "null");
+        return NULL;
+    }
+    return &component->type;
+}
+
+cvy_result cvy_buffer_append_type(cvy_batch *batch, const cvy_type *type, void *buffer, const void *items,
+                                  size_t count)
+{
+    cvy_result result = CVY_OK;
+    type = growable(batch, type, buffer, &result);
+    if (type && count && !items) {
+        return cvy_fail(cvy_call_of(batch)->store, CVY_ERROR_ARGUMENT, "the items to append to %s are null",
+                        type->name);
+    }
+    return type ? cvy_buffer_extend(cvy_call_of(batch)->store, type, buffer, items, count) : result;
+}
+
+cvy_result cvy_buffer_resize_type(cvy_batch *batch, const cvy_type *type, void *buffer, size_t count)
+{
+    cvy_result result = CVY_OK;
+    cvy_buffer *header = buffer;
+    type = growable(batch, type, buffer, &result);
+    if (type && count > header->count) {
+        return cvy_buffer_extend(cvy_call_of(batch)->store, type, buffer, NULL, count - header->count);
+    }
+    if (type) {
+        header->count = (uint32_t)count;
+    }
+    return result;
+}

@@ -1,0 +1,193 @@
+/* Calls callbacks, piece by piece. */
+#include "schedule/call.h"
+
+void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot)
+{
+    call->batch.commands = &call->commands;
+    call->batch.world = schedule->world;
+    call->stamp = schedule->store->stamp;
+    call->shares_marks = false;
+    call->store = schedule->store;
+    call->slot = slot;
+    call->origin = (cvy_origin){.store = schedule->store, .name = ""};
+    call->outer = cvy_running;
+    call->commands = (cvy_commands){.queue = schedule->queue,
+                                    .lane = &schedule->queue->lanes[cvy_slot_index(slot)],
+                                    .origin = &call->origin};
+    call->scratch = NULL;
+    call->outlet_count = 0;
+    cvy_running = &call->origin;
+}
+
+void cvy_call_blame(cvy_call *call, const cvy_system_record *system, bool after)
+{
+    call->origin.caller = NULL;
+    call->origin.name = system->name;
+    call->origin.version = system->version;
+    call->origin.piece = after ? UINT64_MAX : 0;
+    call->origin.permit = &system->permit;
+}
+
+CVY_INLINE void bind_dispatch(cvy_call *call, const cvy_dispatch *dispatch)
+{
+    cvy_system_record *system = dispatch->system;
+    call->system = system;
+    call->dispatch = dispatch;
+    call->batch.context = dispatch->context;
+    call->batch.state = system->state;
+    call->batch.frame = system->moment->frame;
+    call->batch.tick = system->moment->tick;
+    call->batch.dt = system->moment->dt;
+    call->origin.caller = dispatch->caller;
+    call->origin.name = system->name;
+    call->origin.version = system->version;
+    call->origin.permit = system->is_direct ? NULL : &system->permit;
+}
+
+static void bind_no_rows(cvy_call *call, size_t total)
+{
+    call->batch.entities = NULL;
+    call->batch.count = call->batch.first = 0;
+    call->batch.total = total;
+    call->bindings = call->bindings_end = NULL;
+    call->extent = NULL;
+}
+
+void cvy_call_close_writers(cvy_call *call)
+{
+    cvy_writer_close(&call->commands.writer, call->commands.lane);
+    while (call->outlet_count) {
+        cvy_writer_close(&call->outlets[--call->outlet_count], call->commands.lane);
+    }
+}
+
+static void return_scratch(cvy_call *call)
+{
+    while (call->scratch) {
+        cvy_block *block = call->scratch;
+        call->scratch = block->next;
+        cvy_lane_put_back(call->commands.lane, block);
+    }
+}
+
+static CVY_NOINLINE void end_piece(cvy_call *call)
+{
+    cvy_call_close_writers(call);
+    return_scratch(call);
+    call->commands.in_use = false;
+    call->commands.spawned = 0;
+    call->commands.checked = NULL;
+    call->origin.calls = 0;
+}
+
+static CVY_NOINLINE void call_masked(cvy_call *call, const cvy_piece *piece)
+{
+    const cvy_mask *mask = &call->dispatch->plan->masks.items[piece->mask];
+    size_t chunk = piece->row - piece->row % CVY_CHUNK_ROWS;
+    size_t end = piece->row - chunk + piece->count;
+    size_t first = piece->first;
+    for (size_t at = cvy_mask_seek(mask, piece->row - chunk, end, true); at < end;) {
+        size_t stop = cvy_mask_seek(mask, at, end, false);
+        call->row = chunk + at;
+        call->batch.entities = call->extent->entities + call->row;
+        call->batch.count = stop - at;
+        call->batch.first = first;
+        call->dispatch->each(&call->batch);
+        return_scratch(call);
+        first += stop - at;
+        at = cvy_mask_seek(mask, stop, end, true);
+    }
+}
+
+CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t begin, size_t end)
+{
+    const cvy_plan *plan = dispatch->plan;
+    const size_t columns = dispatch->query->column_count;
+    call->batch.total = plan->total;
+    for (size_t at = begin; at < end; at++) {
+        const cvy_piece *piece = &plan->pieces.items[at];
+        const cvy_extent *extent = &plan->extents.items[piece->extent];
+        call->origin.piece = at;
+        call->extent = extent;
+        call->bindings = plan->bindings.items + piece->extent * columns;
+        call->bindings_end = call->bindings + columns;
+        call->mark = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->mark_stride;
+        if (CVY_LIKELY(piece->mask == CVY_NO_MASK)) {
+            call->row = piece->row;
+            call->batch.entities = extent->entities + piece->row;
+            call->batch.count = piece->count;
+            call->batch.first = piece->first;
+            dispatch->each(&call->batch);
+        } else {
+            call_masked(call, piece);
+        }
+        if (call->commands.in_use) {
+            end_piece(call);
+        }
+    }
+}
+
+static CVY_NOINLINE void call_ranges(cvy_call *call, const cvy_dispatch *dispatch, size_t begin, size_t end)
+{
+    bind_no_rows(call, dispatch->count);
+    for (size_t at = begin; at < end; at++) {
+        call->origin.piece = at;
+        call->batch.first = at * dispatch->grain;
+        call->batch.count = CVY_MIN(dispatch->grain, dispatch->count - call->batch.first);
+        dispatch->each(&call->batch);
+        if (call->commands.in_use) {
+            end_piece(call);
+        }
+    }
+}
+
+void cvy_call_pieces(cvy_call *call, cvy_dispatch *dispatch, size_t begin, size_t end)
+{
+    bind_dispatch(call, dispatch);
+    if (CVY_LIKELY(dispatch->plan)) {
+        call_rows(call, dispatch, begin, end);
+    } else {
+        call_ranges(call, dispatch, begin, end);
+    }
+    if (call->commands.chain.first) {
+        cvy_inbox_drop(&dispatch->inbox, &call->commands.chain, begin);
+    }
+}
+
+void cvy_call_once(cvy_call *call, cvy_system_record *system)
+{
+    bind_dispatch(call, &system->dispatch);
+    bind_no_rows(call, 0);
+    call->origin.piece = 0;
+    system->dispatch.each(&call->batch);
+    if (call->commands.in_use) {
+        end_piece(call);
+    }
+    cvy_chain_append(&system->output, &call->commands.chain);
+}
+
+void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system)
+{
+    cvy_call_blame(call, system, false);
+    for (size_t i = 0; i < system->outlets.count; i++) {
+        cvy_outlet_open(call->store, &system->outlets.items[i]);
+    }
+}
+
+void cvy_turn_close_channels(cvy_call *call, cvy_system_record *system)
+{
+    /* Before publishing, so that a system's own events are there for its next turn. */
+    for (size_t i = 0; i < system->grants.count; i++) {
+        cvy_grant *grant = &system->grants.items[i];
+        if (grant->allows & CVY_ALLOWS(RECEIVE)) {
+            grant->cursor = cvy_events_end(&grant->component->events);
+        }
+    }
+    cvy_call_blame(call, system, true);
+    cvy_span_begin(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system);
+    for (size_t i = 0; i < system->outlets.count && system->output.first; i++) {
+        cvy_outlet_publish(call->store, &system->outlets.items[i], &system->output, system,
+                           system->dispatch.context);
+    }
+    cvy_span_end(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system, 0);
+}

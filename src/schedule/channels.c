@@ -1,0 +1,193 @@
+/* A callback's access to what belongs to no entity: resources, events, lists, reductions and scratch memory.
+ */
+#include "schedule/access.h"
+
+#include "storage/values.h"
+
+static const cvy_request reading_resource = {CVY_ALLOWS(READ_RESOURCE) | CVY_ALLOWS(WRITE_RESOURCE) |
+                                                 CVY_ALLOWS(REDUCE),
+                                             0, "read resource", "CVY_READ_RESOURCE"};
+static const cvy_request writing_resource = {CVY_ALLOWS(WRITE_RESOURCE), CVY_ALLOWS(READ_RESOURCE),
+                                             "write resource", "CVY_WRITE_RESOURCE"};
+static const cvy_request sending = {CVY_ALLOWS(SEND), 0, "send", "CVY_SEND"};
+static const cvy_request receiving = {CVY_ALLOWS(RECEIVE), 0, "receive", "CVY_RECEIVE"};
+static const cvy_request collecting = {CVY_ALLOWS(COLLECT), 0, "collect", "CVY_COLLECT"};
+static const cvy_request collecting_by_key = {CVY_ALLOWS(COLLECT_BY_KEY), 0, "collect", "CVY_COLLECT_BY_KEY"};
+static const cvy_request reading_list = {CVY_ALLOWS(READ_COLLECTED) | CVY_ALLOWS(COLLECT) |
+                                             CVY_ALLOWS(COLLECT_BY_KEY),
+                                         0, "read the list of", "CVY_READ_COLLECTED"};
+static const cvy_request reducing = {CVY_ALLOWS(REDUCE), 0, "reduce", "CVY_REDUCE"};
+
+const void *cvy_read_resource_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &reading_resource, &(cvy_result){CVY_OK});
+    return grant ? grant->component->resource : NULL;
+}
+
+void *cvy_write_resource_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &writing_resource, &(cvy_result){CVY_OK});
+    return grant ? grant->component->resource : NULL;
+}
+
+const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *count)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &receiving, &(cvy_result){CVY_OK});
+    size_t found = 0;
+    const void *events = grant ? cvy_events_since(grant->component, grant->cursor, &found) : NULL;
+    if (count) {
+        *count = found;
+    }
+    return events;
+}
+
+const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &reading_list, &(cvy_result){CVY_OK});
+    return grant ? &grant->component->collection.list : NULL;
+}
+
+static cvy_result refuse_callers_batch(const cvy_call *call)
+{
+    return cvy_fail(call->store, CVY_ERROR_BUSY,
+                    "a parallel-for's callback used its caller's batch instead of its own");
+}
+
+/* Closes the outlet's full writer, or another's if too many are open, and opens one with room. */
+static CVY_NOINLINE cvy_writer *open_outlet(cvy_call *call, const cvy_outlet *outlet, size_t count,
+                                            cvy_result *result)
+{
+    if (call->commands.suspended) {
+        *result = refuse_callers_batch(call);
+        return NULL;
+    }
+    size_t at = 0;
+    while (at < call->outlet_count && call->outlets[at].run->outlet != outlet) {
+        at++;
+    }
+    if (at < call->outlet_count || at == CVY_OPEN_OUTLETS) {
+        at %= CVY_OPEN_OUTLETS;
+        cvy_writer_close(&call->outlets[at], call->commands.lane);
+        call->outlets[at] = call->outlets[--call->outlet_count];
+    }
+    cvy_commands_touch(&call->commands);
+    cvy_writer *writer = &call->outlets[call->outlet_count];
+    size_t size = count * (outlet->prefix + outlet->component->type.size);
+    if (!cvy_writer_open(writer, call->commands.lane, &call->commands.queue->blocks, &call->commands.chain,
+                         size)) {
+        *result = cvy_fail(call->store, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s", count,
+                           outlet->component->type.name);
+        return NULL;
+    }
+    writer->run->outlet = outlet;
+    call->outlet_count++;
+    return writer;
+}
+
+/* Room for `count` records in an outlet's run. Null after reporting. */
+CVY_INLINE char *reserve_records(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
+                                 const void *items, size_t count, cvy_result *result)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, request, result);
+    if (!grant || !count) {
+        return NULL;
+    }
+    cvy_call *call = cvy_call_of(batch);
+    if (CVY_UNLIKELY(!items || count > UINT32_MAX)) {
+        *result =
+            cvy_fail(call->store, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+                     "what to %s of %s is null, or more than UINT32_MAX items", request->verb, type->name);
+        return NULL;
+    }
+    const cvy_outlet *outlet = call->system->outlets.items;
+    while (outlet->key != grant->key || 1U << outlet->access != request->allowed_by) {
+        outlet++;
+    }
+    size_t size = count * (outlet->prefix + grant->size);
+    cvy_writer *writer = call->outlets;
+    while (writer < call->outlets + call->outlet_count && writer->run->outlet != outlet) {
+        writer++;
+    }
+    if (CVY_UNLIKELY(writer == call->outlets + call->outlet_count || !cvy_writer_has_room(writer, size))) {
+        writer = open_outlet(call, outlet, count, result);
+        if (!writer) {
+            return NULL;
+        }
+    }
+    writer->cursor += size;
+    writer->run->count += count;
+    return writer->cursor - size;
+}
+
+cvy_result cvy_send_type(cvy_batch *batch, const cvy_type *type, const void *events, size_t count)
+{
+    cvy_result result = CVY_OK;
+    char *records = reserve_records(batch, type, &sending, events, count, &result);
+    if (records) {
+        cvy_bytes_copy(records, events, count * type->size);
+    }
+    return result;
+}
+
+cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, const void *items, const uint64_t *keys,
+                            size_t count)
+{
+    cvy_result result = CVY_OK;
+    char *records =
+        reserve_records(batch, type, keys ? &collecting_by_key : &collecting, items, count, &result);
+    if (records && !keys) {
+        cvy_bytes_copy(records, items, count * type->size);
+    }
+    const size_t size = records ? type->size : 0;
+    for (size_t i = 0; records && keys && i < count; i++, records += sizeof *keys + size) {
+        memcpy(records, &keys[i], sizeof *keys);
+        cvy_bytes_copy(records + sizeof *keys, (const char *)items + i * size, size);
+    }
+    return result;
+}
+
+cvy_result cvy_reduce_type(cvy_batch *batch, const cvy_type *type, cvy_combine_fn combine, const void *part)
+{
+    cvy_result result = CVY_OK;
+    char *record = reserve_records(batch, type, &reducing, combine ? part : NULL, 1, &result);
+    if (record) {
+        memcpy(record, &combine, sizeof combine);
+        cvy_bytes_copy(record + sizeof combine, part, type->size);
+    }
+    return result;
+}
+
+void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t count)
+{
+    if (!batch) {
+        cvy_report(NULL, CVY_ERROR_ARGUMENT, "asked for scratch memory with a null batch");
+        return NULL;
+    }
+    cvy_call *call = cvy_call_of(batch);
+    if (call->commands.suspended) {
+        refuse_callers_batch(call);
+        return NULL;
+    }
+    if (!alignment || (alignment & (alignment - 1)) || alignment > CVY_MAX_ALIGNMENT) {
+        cvy_fail(call->store, CVY_ERROR_ARGUMENT, "scratch memory cannot be aligned to %zu", alignment);
+        return NULL;
+    }
+    size_t needed = size && count > SIZE_MAX / 4 / size ? SIZE_MAX / 4 : size * count + alignment;
+    /* The blocks' own cursors stay where they were, so putting them back frees all of this. */
+    if (!call->scratch || (size_t)(call->scratch->limit - call->scratch_cursor) < needed) {
+        cvy_commands_touch(&call->commands);
+        cvy_block *block = cvy_lane_take(call->commands.lane, &call->commands.queue->blocks, needed);
+        if (!block) {
+            cvy_fail(call->store, CVY_ERROR_MEMORY, "out of memory for scratch of %zu times %zu bytes", count,
+                     size);
+            return NULL;
+        }
+        block->next = call->scratch;
+        call->scratch = block;
+        call->scratch_cursor = block->cursor;
+    }
+    uintptr_t address = (uintptr_t)call->scratch_cursor;
+    char *memory = call->scratch_cursor + (cvy_round_up(address, alignment) - address);
+    call->scratch_cursor = memory + size * count;
+    return memory;
+}

@@ -1,0 +1,233 @@
+/* Entity jobs and the host's iteration: systems that have one turn. Started jobs are ordered by the same
+ * conflicts as systems, which become dependencies of plain jobs. */
+#include "schedule/call.h"
+
+#include <string.h>
+
+static void retire_job(cvy_schedule *schedule, cvy_system_record *job)
+{
+    cvy_chain_append(&schedule->queue->waiting, &job->output);
+    cvy_system_undeclare(job);
+    if (!CVY_PUSH(&schedule->store->allocator, &schedule->spare_jobs, job)) {
+        cvy_system_free(job);
+    }
+}
+
+static cvy_result check_job(cvy_store *store, const cvy_entity_job_desc *desc, const char *name)
+{
+    cvy_result code = CVY_OK;
+    const char *fault = cvy_name_fault(name, &code);
+    if (fault) {
+        return cvy_fail(store, code, "the name of entity job \"%.40s\" %s", name, fault);
+    }
+    if (!desc->each || (desc->after_count && !desc->after) || desc->after_count > UINT32_MAX) {
+        return cvy_fail(store, CVY_ERROR_ARGUMENT, "\"%s\" has no callback, or a null or overlong .after",
+                        name);
+    }
+    return CVY_OK;
+}
+
+/* Records are used again, with their memory, so that a job started every frame allocates nothing. */
+static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host,
+                           cvy_system_record **out)
+{
+    const char *name = desc->name ? desc->name : on_host ? "host iteration" : "entity job";
+    cvy_result result = check_job(schedule->store, desc, name);
+    result = result ? result : cvy_catalog_update(schedule->catalog);
+    if (result) {
+        return result;
+    }
+    cvy_system_list *spares = &schedule->spare_jobs;
+    cvy_system_record *job = spares->count ? spares->items[--spares->count] : cvy_system_new(schedule);
+    if (!job) {
+        return cvy_fail_memory(schedule->store, "making an entity job");
+    }
+    memcpy(job->name, name, strlen(name) + 1);
+    for (size_t i = 0; job->dispatch.each != desc->each && i < CVY_COSTED_CALLS; i++) {
+        atomic_store_explicit(&job->row_costs[i], 0, memory_order_relaxed);
+    }
+    job->dispatch.each = desc->each;
+    job->dispatch.context = desc->context;
+    job->grain = desc->grain;
+    job->own_moment = (cvy_moment){schedule->frame, schedule->frame, desc->dt};
+    job->moment = &job->own_moment;
+    job->runs = true;
+    job->is_direct = on_host;
+    job->pinned = false;
+    result = cvy_system_declare(
+        job, &(cvy_declaration){
+                 .terms = desc->terms, .query = desc->query, .scatter = desc->scatter, .is_job = true});
+    if (result) {
+        retire_job(schedule, job);
+        return result;
+    }
+    job->pinned = on_host;
+    job->permit.since = job->query->last_version;
+    job->version = schedule->store->version + 1;
+    *out = job;
+    return CVY_OK;
+}
+
+/* The job will run: it takes the version that make_job foresaw. */
+static void commit_job(cvy_schedule *schedule, const cvy_system_record *job)
+{
+    job->query->last_version = cvy_store_deal_version(schedule->store);
+    cvy_queue_note_driver(schedule->queue);
+}
+
+static void take_turn(cvy_system_record *job)
+{
+    cvy_slot *slot = cvy_pool_enter(job->schedule->store->crew.pool);
+    cvy_call call;
+    cvy_call_begin(&call, job->schedule, slot);
+    cvy_turn_plan(&call, job);
+    cvy_turn_open(&call, job);
+    if (job->runs) {
+        cvy_dispatch_run(&job->dispatch, slot, &job->row_costs[CVY_COSTED_CALLS - 1]);
+    }
+    cvy_turn_close(&call, job);
+    cvy_call_end(&call);
+    cvy_pool_leave(slot);
+}
+
+static void run_started_job(void *context)
+{
+    cvy_system_record *job = context;
+    take_turn(job);
+    atomic_fetch_add_explicit(&job->schedule->jobs_done, 1, memory_order_relaxed);
+}
+
+static bool add_dependency(void *context, uint32_t from, const cvy_touch *cause, bool local)
+{
+    (void)cause;
+    (void)local;
+    cvy_schedule *schedule = context;
+    return CVY_PUSH(&schedule->store->allocator, &schedule->job_dependencies,
+                    schedule->jobs.items[from]->job);
+}
+
+static bool list_dependencies(cvy_schedule *schedule, const cvy_system_record *job,
+                              const cvy_entity_job_desc *desc)
+{
+    const cvy_allocator *allocator = &schedule->store->allocator;
+    schedule->job_dependencies.count = 0;
+    for (size_t i = 0; i < desc->after_count; i++) {
+        if (!CVY_PUSH(allocator, &schedule->job_dependencies, desc->after[i])) {
+            return false;
+        }
+    }
+    return CVY_RESERVE(allocator, &schedule->jobs, schedule->jobs.count + 1) &&
+           cvy_conflicts_add(&schedule->job_conflicts, schedule->store, job, (uint32_t)schedule->jobs.count,
+                             add_dependency, schedule);
+}
+
+cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
+{
+    cvy_store *store = schedule->store;
+    if (atomic_load_explicit(&schedule->jobs_done, memory_order_relaxed) == schedule->jobs.count) {
+        cvy_jobs_settle(schedule);
+    }
+    cvy_system_record *job = NULL;
+    if (make_job(schedule, desc, false, &job) || !job) {
+        return 0;
+    }
+    job->job = 0;
+    /* Before it can run: its callbacks must find the gate shut. */
+    unsigned gate = cvy_gate_swap(store, cvy_gate_get(store) | CVY_GATE_STARTED);
+    cvy_queue_note_driver(schedule->queue);
+    if (list_dependencies(schedule, job, desc)) {
+        job->job =
+            cvy_job_start(store->crew.pool, &(cvy_job_desc){.run = run_started_job,
+                                                            .context = job,
+                                                            .after = schedule->job_dependencies.items,
+                                                            .after_count = schedule->job_dependencies.count});
+    }
+    if (!job->job) {
+        /* The tracker may have retired earlier jobs in favour of this one. */
+        cvy_gate_swap(store, gate);
+        cvy_jobs_settle(schedule);
+        cvy_conflicts_clear(&schedule->job_conflicts);
+        cvy_fail(
+            store, desc->after_count ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
+            "entity job \"%s\" could not start: out of memory, or .after names no job of the world's pool",
+            job->name);
+        retire_job(schedule, job);
+        return 0;
+    }
+    commit_job(schedule, job);
+    schedule->jobs.items[schedule->jobs.count++] = job;
+    return job->job;
+}
+
+void cvy_jobs_settle(cvy_schedule *schedule)
+{
+    if (!schedule->jobs.count) {
+        return;
+    }
+    unsigned gate = cvy_gate_swap(schedule->store, CVY_GATE_DRIVING);
+    for (size_t i = 0; i < schedule->jobs.count; i++) {
+        cvy_job_wait(schedule->store->crew.pool, schedule->jobs.items[i]->job);
+    }
+    for (size_t i = 0; i < schedule->jobs.count; i++) {
+        cvy_chain_append(&schedule->queue->waiting, &schedule->jobs.items[i]->output);
+    }
+    /* Last first, so that each job of the next frame finds the record that it had. */
+    while (schedule->jobs.count) {
+        retire_job(schedule, schedule->jobs.items[--schedule->jobs.count]);
+    }
+    atomic_store_explicit(&schedule->jobs_done, 0, memory_order_relaxed);
+    cvy_conflicts_clear(&schedule->job_conflicts);
+    cvy_queue_recycle(schedule->queue);
+    cvy_gate_swap(schedule->store, gate & ~(unsigned)CVY_GATE_STARTED);
+}
+
+cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host)
+{
+    cvy_store *store = schedule->store;
+    cvy_system_record *job = NULL;
+    cvy_result result = make_job(schedule, desc, on_host, &job);
+    for (size_t i = 0; i < desc->after_count && !result; i++) {
+        result = cvy_job_wait(store->crew.pool, desc->after[i]);
+    }
+    if (result || !job) {
+        if (job) {
+            retire_job(schedule, job);
+        }
+        return result;
+    }
+    /* An earlier error is for the step or sync to return, and this job's for this call. */
+    cvy_failure earlier;
+    earlier.code = store->failures.first.code;
+    if (earlier.code) {
+        earlier = store->failures.first;
+        store->failures.first.code = CVY_OK;
+    }
+    commit_job(schedule, job);
+    unsigned gate =
+        cvy_gate_swap(store, cvy_gate_get(store) | (on_host ? CVY_GATE_ITERATING : CVY_GATE_DRIVING));
+    schedule->queue->holders++;
+    take_turn(job);
+    schedule->queue->holders--;
+    cvy_gate_swap(store, gate);
+    retire_job(schedule, job);
+    cvy_queue_recycle(schedule->queue);
+    result = cvy_failures_take(&store->failures);
+    if (earlier.code) {
+        store->failures.first = earlier;
+    } else if (store->failures.stepping) {
+        store->failures.first.code = result;
+    }
+    return result;
+}
+
+void cvy_jobs_trim(cvy_schedule *schedule)
+{
+    const cvy_allocator *allocator = &schedule->store->allocator;
+    while (schedule->spare_jobs.count) {
+        cvy_system_free(schedule->spare_jobs.items[--schedule->spare_jobs.count]);
+    }
+    CVY_FREE(allocator, &schedule->spare_jobs);
+    CVY_FREE(allocator, &schedule->jobs);
+    CVY_FREE(allocator, &schedule->job_dependencies);
+    cvy_conflicts_free(&schedule->job_conflicts, allocator);
+}

@@ -1,0 +1,213 @@
+/* Runs nodes. A fused chain takes each unit of rows through all of its systems while the rows are in cache.
+ */
+#include "schedule/node.h"
+
+static bool unit_precedes(const void *a, const void *b)
+{
+    const cvy_unit *left = a;
+    const cvy_unit *right = b;
+    return left->signature != right->signature ? left->signature < right->signature : left->row < right->row;
+}
+
+/* True if the node's units, which are sorted, hold the extent's table. `at` keeps its place between calls. */
+static bool lists_extent(const cvy_node *node, size_t count, size_t *at, const cvy_extent *extent)
+{
+    while (*at < count && node->units.items[*at].signature < extent->signature) {
+        *at += cvy_divide_up(node->units.items[*at].table_rows, node->unit_rows);
+    }
+    return *at < count && node->units.items[*at].signature == extent->signature;
+}
+
+static bool add_units(const cvy_store *store, cvy_node *node, const cvy_plan *plan)
+{
+    size_t known = node->units.count;
+    size_t at = 0;
+    for (size_t i = 0; i < plan->extents.count; i++) {
+        const cvy_extent *extent = &plan->extents.items[i];
+        bool listed = lists_extent(node, known, &at, extent);
+        for (size_t row = 0; !listed && row < extent->count; row += node->unit_rows) {
+            if (!CVY_PUSH(&store->allocator, &node->units,
+                          (cvy_unit){extent->signature, (uint32_t)row, extent->count})) {
+                return false;
+            }
+        }
+    }
+    if (known && node->units.count > known) {
+        cvy_sort(node->units.items, node->units.count, sizeof(cvy_unit), unit_precedes);
+    }
+    return true;
+}
+
+/* Lists the units of every member's tables, of a size that no member's piece straddles. False, so that the
+ * chain runs unfused, if that would leave workers idle or memory runs out. */
+static bool fuse_chain(cvy_call *call, cvy_node *node, size_t workers)
+{
+    size_t unit_rows = 1;
+    size_t least_grain = CVY_CHUNK_ROWS;
+    bool all_run = true;
+    for (cvy_node *member = node; member; member = cvy_next_fused(member)) {
+        cvy_system_record *system = member->system;
+        cvy_turn_plan(call, system);
+        all_run &= system->runs;
+        if (system->runs && system->plan.extents.count) {
+            size_t grain = system->plan.grain;
+            unit_rows = CVY_MAX(unit_rows, grain & (grain - 1) ? CVY_CHUNK_ROWS : grain);
+            least_grain = CVY_MIN(least_grain, grain);
+        }
+    }
+    if (node->units_shape != call->store->shape || node->unit_rows != unit_rows || !all_run) {
+        node->units_shape = 0;
+        node->unit_rows = unit_rows;
+        node->units.count = 0;
+        for (const cvy_node *member = node; member; member = cvy_next_fused(member)) {
+            if (member->system->runs && !add_units(call->store, node, &member->system->plan)) {
+                return false;
+            }
+        }
+        node->units_shape = all_run ? call->store->shape : 0;
+    }
+    return node->units.count >= workers || (node->is_line && least_grain >= unit_rows);
+}
+
+void cvy_node_open(cvy_call *call, cvy_node *node, size_t workers)
+{
+    cvy_system_record *system = node->system;
+    cvy_crew *crew = &call->store->crew;
+    node->fused = false;
+    if (system->kind == CVY_SYSTEM_GROUP) {
+        node->pieces = 0;
+        return;
+    }
+    cvy_span_begin(crew, call->slot, CVY_SPAN_SERIAL, system);
+    if (node->chain_length > 1 && !crew->unfused && !(crew->chaotic && cvy_crew_draw(crew, 2))) {
+        node->fused = fuse_chain(call, node, workers);
+    }
+    cvy_turn_plan(call, system);
+    for (cvy_node *member = node; member; member = cvy_node_member_after(node, member)) {
+        cvy_turn_open(call, member->system);
+    }
+    node->in_order =
+        system->kind != CVY_SYSTEM_EACH || system->serial_reason || system->pinned || system->parents_first;
+    node->pieces = node->fused      ? node->units.count
+                   : !system->runs  ? 0
+                   : node->in_order ? system->kind != CVY_SYSTEM_EACH || system->plan.pieces.count
+                                    : system->plan.pieces.count;
+    if (crew->chaotic) {
+        node->shuffle = cvy_crew_shuffle(crew, node->pieces);
+    }
+    cvy_span_end(crew, call->slot, CVY_SPAN_SERIAL, system, 0);
+}
+
+CVY_INLINE void run_batches(cvy_call *call, cvy_system_record *system, size_t begin, size_t end)
+{
+    cvy_span_begin(&call->store->crew, call->slot, CVY_SPAN_BATCHES, system);
+    cvy_call_pieces(call, &system->dispatch, begin, end);
+    cvy_span_end(&call->store->crew, call->slot, CVY_SPAN_BATCHES, system, end - begin);
+}
+
+CVY_INLINE bool piece_precedes(const cvy_plan *plan, size_t at, uint64_t signature, size_t row)
+{
+    const cvy_piece *piece = &plan->pieces.items[at];
+    uint64_t own = plan->extents.items[piece->extent].signature;
+    return own != signature ? own < signature : piece->row < row;
+}
+
+/* The first piece that is not before a unit. Most members have one piece for each unit. */
+static size_t piece_at_unit(const cvy_plan *plan, const cvy_unit *unit, size_t guess)
+{
+    size_t low = 0;
+    size_t high = plan->pieces.count;
+    if (guess < high && !piece_precedes(plan, guess, unit->signature, unit->row) &&
+        (!guess || piece_precedes(plan, guess - 1, unit->signature, unit->row))) {
+        return guess;
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (piece_precedes(plan, middle, unit->signature, unit->row)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void run_units(cvy_call *call, const cvy_node *node, size_t begin, size_t end)
+{
+    struct {
+        cvy_system_record *system;
+        size_t next;
+    } members[CVY_MAX_CHAIN];
+    size_t count = 0;
+    for (const cvy_node *member = node; member; member = cvy_next_fused(member)) {
+        if (member->system->runs) {
+            members[count].system = member->system;
+            members[count++].next = piece_at_unit(&member->system->plan, &node->units.items[begin], begin);
+        }
+    }
+    call->shares_marks = node->unit_rows < CVY_CHUNK_ROWS;
+    for (const cvy_unit *unit = node->units.items + begin; unit < node->units.items + end; unit++) {
+        for (size_t i = 0; i < count; i++) {
+            const cvy_plan *plan = &members[i].system->plan;
+            size_t first = members[i].next;
+            size_t last = first;
+            while (last < plan->pieces.count &&
+                   piece_precedes(plan, last, unit->signature, unit->row + node->unit_rows)) {
+                last++;
+            }
+            if (last > first) {
+                members[i].next = last;
+                run_batches(call, members[i].system, first, last);
+            }
+        }
+    }
+    call->shares_marks = false;
+}
+
+CVY_INLINE void run_node_pieces(cvy_call *call, cvy_node *node, size_t begin, size_t end)
+{
+    cvy_system_record *system = node->system;
+    if (node->fused) {
+        run_units(call, node, begin, end);
+    } else if (!node->in_order) {
+        run_batches(call, system, begin, end);
+    } else {
+        cvy_span_begin(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system);
+        if (system->kind == CVY_SYSTEM_EACH) {
+            /* The last of the costs, as parallel-fors inside it take them from the first. */
+            cvy_dispatch_run(&system->dispatch, call->slot, &system->row_costs[CVY_COSTED_CALLS - 1]);
+        } else {
+            cvy_call_once(call, system);
+        }
+        cvy_span_end(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system, 0);
+    }
+}
+
+static CVY_NOINLINE void run_shuffled(cvy_call *call, cvy_node *node, size_t begin, size_t end)
+{
+    for (size_t at = begin; at < end; at++) {
+        size_t piece = cvy_shuffled(&node->shuffle, at);
+        run_node_pieces(call, node, piece, piece + 1);
+    }
+}
+
+void cvy_node_run(cvy_call *call, cvy_node *node, size_t begin, size_t end)
+{
+    if (CVY_UNLIKELY(call->store->crew.chaotic)) {
+        run_shuffled(call, node, begin, end);
+    } else if (begin < end) {
+        run_node_pieces(call, node, begin, end);
+    }
+}
+
+bool cvy_node_close(cvy_call *call, cvy_node *node)
+{
+    bool recorded = false;
+    for (cvy_node *member = node; member; member = cvy_node_member_after(node, member)) {
+        if (member->system->kind != CVY_SYSTEM_GROUP) {
+            cvy_turn_close(call, member->system);
+            recorded |= member->system->output.first != NULL;
+        }
+    }
+    return recorded;
+}

@@ -1,0 +1,155 @@
+/* Sorts each group's children: by tier, then by their constraints, with ties in order of creation. */
+#include "schedule/schedule.h"
+
+#include <stdio.h>
+
+static cvy_result apply_constraint(cvy_schedule *schedule, cvy_system_record *item,
+                                   cvy_constraint *constraint)
+{
+    cvy_store *store = schedule->store;
+    cvy_system_record *other = cvy_schedule_named(schedule, constraint->name);
+    if (!other || other->parent != item->parent) {
+        if (!constraint->warned) {
+            cvy_report(&store->failures.reporter, CVY_WARNING,
+                       "\"%s\" is to run %s \"%s\", which %s; ignored", item->name,
+                       constraint->before ? "before" : "after", constraint->name,
+                       other ? "is in another group" : "does not exist");
+        }
+        constraint->warned = true;
+        return CVY_OK;
+    }
+    constraint->warned = false;
+    cvy_system_record *earlier = constraint->before ? item : other;
+    cvy_system_record *later = constraint->before ? other : item;
+    if (earlier->tier > later->tier) {
+        return cvy_fail(
+            store, CVY_ERROR_CYCLE,
+            "constraints form a cycle: \"%s\" -> \"%s\" -> \"%s\", the second step because of .first or "
+            ".last",
+            earlier->name, later->name, earlier->name);
+    }
+    if (!CVY_PUSH(&store->allocator, &earlier->successors, later) ||
+        !CVY_PUSH(&store->allocator, &later->predecessors, earlier)) {
+        return cvy_fail_memory(store, "sorting the schedule");
+    }
+    later->unsorted++;
+    return CVY_OK;
+}
+
+static bool item_precedes(const cvy_system_record *a, const cvy_system_record *b)
+{
+    return a->tier != b->tier ? a->tier < b->tier : a->handle < b->handle;
+}
+
+static void heap_push(cvy_system_list *heap, cvy_system_record *item)
+{
+    size_t at = heap->count++;
+    for (; at && item_precedes(item, heap->items[(at - 1) / 2]); at = (at - 1) / 2) {
+        heap->items[at] = heap->items[(at - 1) / 2];
+    }
+    heap->items[at] = item;
+}
+
+static cvy_system_record *heap_pop(cvy_system_list *heap)
+{
+    cvy_system_record *least = heap->items[0];
+    cvy_system_record *moved = heap->items[--heap->count];
+    size_t at = 0;
+    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < heap->count && item_precedes(heap->items[child + 1], heap->items[child]);
+        if (!item_precedes(heap->items[child], moved)) {
+            break;
+        }
+        heap->items[at] = heap->items[child];
+    }
+    heap->items[at] = moved;
+    return least;
+}
+
+static cvy_system_record *unsorted_predecessor(const cvy_system_record *item)
+{
+    size_t at = 0;
+    while (!item->predecessors.items[at]->unsorted) {
+        at++;
+    }
+    return item->predecessors.items[at];
+}
+
+/* Whatever is left unsorted has such a predecessor, so going back as many steps as there are children ends on
+ * a cycle. `path` has room for them all. */
+static cvy_result report_cycle(cvy_store *store, const cvy_system_record *group, cvy_system_record **path)
+{
+    cvy_system_record *start = NULL;
+    for (size_t i = 0; !start; i++) {
+        start = group->children.items[i]->unsorted ? group->children.items[i] : NULL;
+    }
+    for (size_t i = 0; i < group->children.count; i++) {
+        start = unsorted_predecessor(start);
+    }
+    size_t count = 0;
+    do {
+        path[count] = unsorted_predecessor(count ? path[count - 1] : start);
+    } while (path[count++] != start);
+    char text[CVY_MESSAGE_SIZE] = "";
+    for (size_t length = 0; count-- > 0 && length < sizeof text;) {
+        length += (size_t)snprintf(text + length, sizeof text - length, "\"%s\" -> ", path[count]->name);
+    }
+    return cvy_fail(store, CVY_ERROR_CYCLE, "constraints in group \"%s\" form a cycle: %s\"%s\"", group->name,
+                    text, start->name);
+}
+
+static cvy_result sort_group(cvy_schedule *schedule, cvy_system_record *group, cvy_system_list *heap)
+{
+    cvy_system_record **children = group->children.items;
+    size_t count = group->children.count;
+    for (size_t i = 0; i < count; i++) {
+        children[i]->predecessors.count = children[i]->successors.count = children[i]->unsorted = 0;
+    }
+    cvy_result result = CVY_OK;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t at = 0; at < children[i]->constraints.count && !result; at++) {
+            result = apply_constraint(schedule, children[i], &children[i]->constraints.items[at]);
+        }
+    }
+    for (size_t i = 0; i < count && !result; i++) {
+        if (!children[i]->unsorted) {
+            heap_push(heap, children[i]);
+        }
+    }
+    cvy_system_record **order = heap->items + count;
+    size_t sorted = 0;
+    while (heap->count) {
+        cvy_system_record *item = order[sorted++] = heap_pop(heap);
+        for (size_t i = 0; i < item->successors.count; i++) {
+            if (!--item->successors.items[i]->unsorted) {
+                heap_push(heap, item->successors.items[i]);
+            }
+        }
+    }
+    if (result || sorted < count) {
+        return result ? result : report_cycle(schedule->store, group, order);
+    }
+    for (size_t i = 0; i < count; i++) {
+        children[i] = order[i];
+    }
+    for (size_t i = 0; i < count && !result; i++) {
+        result = sort_group(schedule, children[i], heap);
+    }
+    return result;
+}
+
+cvy_result cvy_schedule_sort(cvy_schedule *schedule)
+{
+    if (schedule->sorted_revision == schedule->revision) {
+        return CVY_OK;
+    }
+    /* Room for a heap, and behind it the order. */
+    cvy_system_list heap = {0};
+    if (!CVY_RESERVE(&schedule->store->allocator, &heap, 2 * schedule->by_handle.count + 1)) {
+        return cvy_fail_memory(schedule->store, "sorting the schedule");
+    }
+    cvy_result result = sort_group(schedule, schedule->top, &heap);
+    CVY_FREE(&schedule->store->allocator, &heap);
+    schedule->sorted_revision = result ? 0 : schedule->revision;
+    return result;
+}

@@ -1,0 +1,319 @@
+/* Flattens a group into a program, and builds each segment's graph and chains. */
+#include "schedule/program.h"
+
+#include "schedule/schedule.h"
+
+typedef struct builder {
+    cvy_schedule *schedule;
+    const cvy_allocator *allocator;
+    cvy_program *program;
+    cvy_conflicts conflicts;
+    size_t segment_begin; /* the first node of the open segment */
+    size_t edges_begin;   /* the first edge to the node that is being made */
+    /* For each node, its latest edge out. */
+    CVY_VECTOR(size_t) latest_edges;
+    bool failed;
+} builder;
+
+/* Adds an edge to the node that comes next. A sync point has already ordered those of earlier segments. */
+static void add_edge(builder *self, cvy_edge edge)
+{
+    cvy_program *program = self->program;
+    if (self->failed || edge.from == CVY_NO_NODE || edge.from < self->segment_begin) {
+        return;
+    }
+    edge.to = (uint32_t)program->nodes.count;
+    size_t *latest = &self->latest_edges.items[edge.from];
+    if (*latest >= self->edges_begin && *latest < program->edges.count) {
+        cvy_edge *known = &program->edges.items[*latest];
+        *known = known->local && !edge.local ? edge : *known;
+        return;
+    }
+    *latest = program->edges.count;
+    self->failed = !CVY_PUSH(self->allocator, &program->edges, edge);
+}
+
+static bool add_conflict(void *context, uint32_t from, const cvy_touch *cause, bool local)
+{
+    builder *self = context;
+    add_edge(self,
+             (cvy_edge){.from = from, .component = cause->component, .space = cause->space, .local = local});
+    return !self->failed;
+}
+
+static void add_constraint(builder *self, uint32_t from)
+{
+    add_edge(self, (cvy_edge){.from = from, .space = CVY_SPACE_CONSTRAINT});
+}
+
+static bool can_fuse(const cvy_system_record *system)
+{
+    return system->kind == CVY_SYSTEM_EACH && !system->pinned && !system->serial_reason &&
+           !system->parents_first;
+}
+
+static bool waits_for(const cvy_program *program, const cvy_node *node, uint32_t from)
+{
+    for (size_t i = 0; i < node->edge_count; i++) {
+        if (program->edges.items[node->first_edge + i].from == from) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Joins the latest chain that the node depends on, if all else that it needs is done when that chain starts.
+ */
+static void try_to_fuse(cvy_program *program, uint32_t index)
+{
+    cvy_node *nodes = program->nodes.items;
+    cvy_node *node = &nodes[index];
+    if (!node->edge_count || node->edge_count > CVY_MAX_CHAIN || !can_fuse(node->system)) {
+        return;
+    }
+    const cvy_edge *edges = program->edges.items + node->first_edge;
+    uint32_t latest = 0;
+    for (size_t i = 0; i < node->edge_count; i++) {
+        latest = CVY_MAX(latest, nodes[edges[i].from].head);
+    }
+    cvy_node *head = &nodes[latest];
+    if (!can_fuse(head->system) || head->chain_length == CVY_MAX_CHAIN) {
+        return;
+    }
+    for (size_t i = 0; i < node->edge_count; i++) {
+        if (nodes[edges[i].from].head == latest ? !edges[i].local
+                                                : !waits_for(program, head, edges[i].from)) {
+            return;
+        }
+    }
+    head->is_line &= waits_for(program, node, head->chain_tail);
+    nodes[head->chain_tail].next_fused = index;
+    head->chain_tail = index;
+    head->chain_length++;
+    node->head = latest;
+}
+
+/* Makes a node of the edges added since the last one. A joint with fewer than two is not needed. */
+static uint32_t add_node(builder *self, cvy_system_record *system)
+{
+    cvy_program *program = self->program;
+    size_t edge_count = program->edges.count - self->edges_begin;
+    if (system->kind == CVY_SYSTEM_GROUP && edge_count < 2) {
+        uint32_t only = edge_count ? program->edges.items[--program->edges.count].from : CVY_NO_NODE;
+        if (edge_count) {
+            self->latest_edges.items[only] = SIZE_MAX;
+        }
+        return only;
+    }
+    uint32_t index = (uint32_t)program->nodes.count;
+    cvy_node node = {
+        .system = system,
+        .head = index,
+        .next_fused = CVY_NO_NODE,
+        .first_edge = (uint32_t)self->edges_begin,
+        .edge_count = (uint32_t)edge_count,
+        .is_line = true,
+        .chain_length = 1,
+        .chain_tail = index,
+        .cost = CVY_UNKNOWN_COST,
+    };
+    self->failed = self->failed || !CVY_PUSH(self->allocator, &self->latest_edges, SIZE_MAX) ||
+                   !CVY_PUSH(self->allocator, &program->nodes, node);
+    if (self->failed) {
+        return CVY_NO_NODE;
+    }
+    self->edges_begin = program->edges.count;
+    try_to_fuse(program, index);
+    return index;
+}
+
+/* Closes the open segment, and adds an instruction behind it. */
+static void add_instruction(builder *self, cvy_instruction instruction)
+{
+    cvy_program *program = self->program;
+    if (!self->failed && program->nodes.count > self->segment_begin) {
+        cvy_segment segment = {
+            .program = program,
+            .first_node = (uint32_t)self->segment_begin,
+            .node_count = (uint32_t)(program->nodes.count - self->segment_begin),
+            .cost = CVY_UNKNOWN_COST,
+        };
+        self->failed =
+            !CVY_PUSH(self->allocator, &program->instructions,
+                      (cvy_instruction){.kind = CVY_DO_SEGMENT, .index = program->segments.count}) ||
+            !CVY_PUSH(self->allocator, &program->segments, segment);
+        self->segment_begin = program->nodes.count;
+        cvy_conflicts_clear(&self->conflicts);
+    }
+    size_t count = program->instructions.count;
+    bool repeats = instruction.kind == CVY_DO_SYNC && count &&
+                   program->instructions.items[count - 1].kind == CVY_DO_SYNC;
+    self->failed =
+        self->failed || (!repeats && !CVY_PUSH(self->allocator, &program->instructions, instruction));
+}
+
+static void add_sync(builder *self)
+{
+    add_instruction(self, (cvy_instruction){.kind = CVY_DO_SYNC});
+}
+
+static uint32_t join_children(builder *self, cvy_system_record *group, uint32_t after, size_t begin,
+                              size_t end)
+{
+    add_constraint(self, after);
+    for (size_t i = begin; i < end; i++) {
+        add_constraint(self, group->children.items[i]->exit_node);
+    }
+    return add_node(self, group);
+}
+
+static void add_item(builder *self, cvy_system_record *item, uint32_t after, bool wants_exit);
+
+/* The first, the ordinary and the last children each wait for all of the tier before. */
+static uint32_t add_children(builder *self, cvy_system_record *group, uint32_t after, bool wants_exit)
+{
+    cvy_system_record **children = group->children.items;
+    size_t count = group->children.count;
+    size_t tier_begin = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (children[i]->tier != children[tier_begin]->tier) {
+            after = join_children(self, group, after, tier_begin, i);
+            tier_begin = i;
+        }
+        add_item(self, children[i], after,
+                 wants_exit || children[i]->successors.count ||
+                     children[i]->tier != children[count - 1]->tier);
+    }
+    return wants_exit ? join_children(self, group, after, tier_begin, count) : CVY_NO_NODE;
+}
+
+static void add_group(builder *self, cvy_system_record *group, uint32_t after, bool wants_exit)
+{
+    cvy_program *program = self->program;
+    size_t loop = 0;
+    if (group->fixed_dt > 0) {
+        add_instruction(self, (cvy_instruction){.kind = CVY_DO_FIXED_BEGIN, .system = group});
+        loop = program->instructions.count - 1;
+    }
+    group->exit_node = add_children(self, group, after, wants_exit);
+    if (group->fixed_dt > 0) {
+        add_sync(self);
+        add_instruction(self, (cvy_instruction){.kind = CVY_DO_FIXED_END, .index = loop, .system = group});
+        if (!self->failed) {
+            program->instructions.items[loop].index = program->instructions.count - 1;
+        }
+    }
+    if (group->sync) {
+        add_sync(self);
+    }
+}
+
+/* Leaves in exit_node a node that is done only when the whole item is, if one is wanted and needed. */
+static void add_item(builder *self, cvy_system_record *item, uint32_t after, bool wants_exit)
+{
+    item->exit_node = CVY_NO_NODE;
+    if (item->kind == CVY_SYSTEM_EXCLUSIVE) {
+        add_sync(self);
+        add_instruction(self, (cvy_instruction){.kind = CVY_DO_EXCLUSIVE, .system = item});
+        add_sync(self);
+        return;
+    }
+    add_constraint(self, after);
+    for (size_t i = 0; i < item->predecessors.count; i++) {
+        add_constraint(self, item->predecessors.items[i]->exit_node);
+    }
+    if (item->kind == CVY_SYSTEM_GROUP) {
+        add_group(self, item, add_node(self, item), wants_exit);
+        return;
+    }
+    self->failed =
+        self->failed || !cvy_conflicts_add(&self->conflicts, self->schedule->store, item,
+                                           (uint32_t)self->program->nodes.count, add_conflict, self);
+    item->exit_node = add_node(self, item);
+}
+
+static bool survey_group(builder *self, const cvy_system_record *item)
+{
+    bool whole = cvy_conflicts_survey(&self->conflicts, self->schedule->store, item);
+    for (size_t i = 0; i < item->children.count && whole; i++) {
+        whole = survey_group(self, item->children.items[i]);
+    }
+    return whole;
+}
+
+static bool link_program(builder *self)
+{
+    cvy_program *program = self->program;
+    cvy_node *nodes = program->nodes.items;
+    if (!CVY_RESERVE(self->allocator, &program->successors, program->edges.count) ||
+        !CVY_RESERVE(self->allocator, &program->ready, program->nodes.count)) {
+        return false;
+    }
+    for (size_t i = 0; i < program->edges.count; i++) {
+        nodes[program->edges.items[i].from].successor_count++;
+    }
+    for (size_t i = 0; i < program->nodes.count; i++) {
+        nodes[i].first_successor = (uint32_t)program->successors.count;
+        program->successors.count += nodes[i].successor_count;
+        nodes[i].successor_count = 0;
+    }
+    for (size_t i = 0; i < program->edges.count; i++) {
+        cvy_node *from = &nodes[program->edges.items[i].from];
+        program->successors.items[from->first_successor + from->successor_count++] =
+            program->edges.items[i].to;
+    }
+    for (size_t i = 0; i < program->segments.count; i++) {
+        cvy_segment *segment = &program->segments.items[i];
+        for (size_t at = segment->first_node; at < segment->first_node + (size_t)segment->node_count; at++) {
+            nodes[at].segment = segment;
+            segment->has_hooks |= nodes[at].system->start || nodes[at].system->stop;
+            segment->has_pinned |= nodes[at].system->pinned;
+        }
+    }
+    return true;
+}
+
+cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_system_record *group)
+{
+    if (CVY_LIKELY(group->program && group->program->revision == schedule->revision)) {
+        return CVY_OK;
+    }
+    cvy_result result = cvy_schedule_sort(schedule);
+    if (result) {
+        return result;
+    }
+    cvy_program_free(schedule->store, group->program);
+    const cvy_allocator *allocator = &schedule->store->allocator;
+    group->program = CVY_NEW(allocator, cvy_program);
+    builder self = {.schedule = schedule, .allocator = allocator, .program = group->program};
+    self.failed = !self.program || !survey_group(&self, group);
+    if (!self.failed) {
+        add_sync(&self);
+        add_group(&self, group, CVY_NO_NODE, false);
+        add_sync(&self);
+    }
+    cvy_conflicts_free(&self.conflicts, allocator);
+    CVY_FREE(allocator, &self.latest_edges);
+    if (self.failed || !link_program(&self)) {
+        return cvy_fail_memory(schedule->store, "building the schedule");
+    }
+    group->program->revision = schedule->revision;
+    return CVY_OK;
+}
+
+void cvy_program_free(cvy_store *store, cvy_program *program)
+{
+    if (!program) {
+        return;
+    }
+    for (size_t i = 0; i < program->nodes.count; i++) {
+        CVY_FREE(&store->allocator, &program->nodes.items[i].units);
+    }
+    CVY_FREE(&store->allocator, &program->instructions);
+    CVY_FREE(&store->allocator, &program->segments);
+    CVY_FREE(&store->allocator, &program->nodes);
+    CVY_FREE(&store->allocator, &program->edges);
+    CVY_FREE(&store->allocator, &program->successors);
+    CVY_FREE(&store->allocator, &program->ready);
+    CVY_DELETE(&store->allocator, cvy_program, program);
+}

@@ -1,0 +1,104 @@
+/* What stepping one group does, flattened: sync points, exclusive systems, fixed-step loops, and between
+ * those, segments of systems that run as a graph. It is built when systems change, not for each frame. */
+#ifndef COVEY_SCHEDULE_PROGRAM_H
+#define COVEY_SCHEDULE_PROGRAM_H
+
+#include "schedule/system.h"
+
+#define CVY_NO_NODE UINT32_MAX
+#define CVY_UNKNOWN_COST UINT64_MAX
+
+enum {
+    CVY_MAX_CHAIN = 128
+};
+
+typedef struct cvy_edge {
+    uint32_t from, to;              /* nodes; `from` is the earlier */
+    const cvy_component *component; /* the cause, with `space`; null for the spaces that have no type */
+    cvy_space space;
+    bool local; /* `to` needs only the same rows of `from` */
+} cvy_edge;
+
+/* The rows [row, row + unit_rows) of one table, which a fused chain takes through all its systems at once. */
+typedef struct cvy_unit {
+    uint64_t signature;
+    uint32_t row, table_rows;
+} cvy_unit;
+
+/* A system, or a joint: no work, only a place where the edges of a group's constraints meet. */
+typedef struct cvy_node {
+    cvy_system_record *system; /* a joint's is its group */
+    /* A chain is an `each` system, its head, and later ones that depend on it only through their own rows,
+     * and on nothing that it does not. A node in no chain is its own head, with no next. */
+    uint32_t head, next_fused;
+    uint32_t first_edge, edge_count; /* those that end here */
+    uint32_t first_successor, successor_count;
+    bool is_line;  /* heads: each member of the chain depends on the one before */
+    bool fused;    /* heads: in this turn, the chain runs as one */
+    bool in_order; /* heads: in this turn, its work is one indivisible piece */
+    uint32_t chain_length, chain_tail;
+    /* Nanoseconds that its work took when last measured. It steers only how work is spread. */
+    uint64_t cost;
+    size_t pieces; /* in this turn; of a fused chain, its units */
+
+    size_t unit_rows;
+    uint64_t units_shape; /* the store's when `units` were listed */
+    CVY_VECTOR(cvy_unit) units;
+
+    /* Predecessors not yet done. Each one's decrement releases its effects, and the last acquires them all.
+     */
+    atomic_uint waiting;
+    _Atomic uint64_t busy; /* relaxed: the pool orders its pieces before their finish */
+    struct cvy_node *next_ready;
+    struct cvy_segment *segment;
+    cvy_shuffle shuffle;
+    cvy_task task;
+} cvy_node;
+
+typedef struct cvy_segment {
+    struct cvy_program *program;
+    uint32_t first_node, node_count; /* in schedule order */
+    bool has_hooks, has_pinned;
+    bool costs_stale;     /* its nodes' costs have proved wrong */
+    uint64_t cost;        /* nanoseconds of work, as a decaying maximum */
+    size_t cost_entities; /* how many the world had then */
+    uint64_t finished_at;
+} cvy_segment;
+
+typedef enum cvy_instruction_kind {
+    CVY_DO_SYNC,
+    CVY_DO_SEGMENT,
+    CVY_DO_EXCLUSIVE,
+    CVY_DO_FIXED_BEGIN,
+    CVY_DO_FIXED_END,
+} cvy_instruction_kind;
+
+typedef struct cvy_instruction {
+    cvy_instruction_kind kind;
+    size_t index;              /* the segment, or the instruction at the other end of the loop */
+    cvy_system_record *system; /* the exclusive system, or the fixed-step group */
+} cvy_instruction;
+
+typedef struct cvy_program {
+    uint64_t revision; /* the schedule's when it was built */
+    CVY_VECTOR(cvy_instruction) instructions;
+    CVY_VECTOR(cvy_segment) segments;
+    CVY_VECTOR(cvy_node) nodes;
+    CVY_VECTOR(cvy_edge) edges; /* by `to`; a reduced set, whose paths cover every conflict */
+    CVY_VECTOR(uint32_t) successors;
+    CVY_VECTOR(cvy_node *) ready; /* working memory, with room for every node */
+} cvy_program;
+
+/* Sorts the schedule and builds group->program, unless they are up to date. Reports a cycle or lack of
+ * memory. */
+cvy_result cvy_program_prepare(struct cvy_schedule *schedule, cvy_system_record *group);
+
+void cvy_program_free(cvy_store *store, cvy_program *program);
+
+/* Null at the end of the chain. */
+static inline cvy_node *cvy_next_fused(const cvy_node *node)
+{
+    return node->next_fused == CVY_NO_NODE ? NULL : &node->segment->program->nodes.items[node->next_fused];
+}
+
+#endif

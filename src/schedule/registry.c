@@ -1,0 +1,321 @@
+/* Adds, finds, changes and removes systems and groups. */
+#include "schedule/schedule.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    DEFAULT_MAX_STEPS = 8
+};
+
+/* What systems and groups both say about their place. */
+typedef struct placement {
+    const char *noun, *name;
+    cvy_group group;
+    const cvy_names *before, *after;
+    bool first, last;
+} placement;
+
+cvy_system_record *cvy_schedule_named(const cvy_schedule *schedule, const char *name)
+{
+    cvy_system_record *found = cvy_map_find(&schedule->by_name, cvy_type_key(name));
+    return found && strcmp(found->name, name) == 0 ? found : NULL;
+}
+
+cvy_system_record *cvy_schedule_find(const cvy_schedule *schedule, cvy_system handle)
+{
+    cvy_system_record *found = cvy_map_find(&schedule->by_handle, handle);
+    if (!found) {
+        cvy_fail(schedule->store, CVY_ERROR_STALE,
+                 "system or group %llu is null, was removed, or never existed", (unsigned long long)handle);
+    }
+    return found;
+}
+
+static cvy_result refuse_item(const cvy_system_record *item, cvy_result code, const char *fault)
+{
+    return cvy_fail(item->schedule->store, code, "%s \"%s\" %s",
+                    item->kind == CVY_SYSTEM_GROUP ? "group" : "system", item->name, fault);
+}
+
+static cvy_result copy_constraints(cvy_system_record *item, const cvy_names *names, bool before)
+{
+    const cvy_allocator *allocator = &item->schedule->store->allocator;
+    if (names && names->count > CVY_MAX_SYSTEMS) {
+        return refuse_item(item, CVY_ERROR_LIMIT, "has more constraints than CVY_MAX_SYSTEMS");
+    }
+    for (size_t i = 0; names && i < names->count; i++) {
+        cvy_result code = CVY_OK;
+        if (cvy_name_fault(names->items ? names->items[i] : NULL, &code)) {
+            return refuse_item(item, code,
+                               "has a constraint whose name is empty or longer than CVY_MAX_NAME bytes");
+        }
+        char *name = cvy_text_copy(allocator, names->items[i]);
+        if (!name ||
+            !CVY_PUSH(allocator, &item->constraints, (cvy_constraint){.name = name, .before = before})) {
+            cvy_text_release(allocator, name);
+            return refuse_item(item, CVY_ERROR_MEMORY, "could not be made: out of memory");
+        }
+    }
+    return CVY_OK;
+}
+
+static cvy_result name_item(cvy_system_record *item, const placement *place)
+{
+    const cvy_schedule *schedule = item->schedule;
+    cvy_result code = CVY_OK;
+    const char *fault = place->name ? cvy_name_fault(place->name, &code) : NULL;
+    if (fault) {
+        return cvy_fail(schedule->store, code, "the name of %s \"%.40s\" %s", place->noun, place->name,
+                        fault);
+    }
+    if (place->name) {
+        memcpy(item->name, place->name, strlen(place->name) + 1);
+    } else {
+        (void)snprintf(item->name, CVY_MAX_NAME + 1, "%s %llu", place->noun,
+                       (unsigned long long)schedule->last_handle + 1);
+    }
+    bool taken = cvy_map_find(&schedule->by_name, cvy_type_key(item->name)) != NULL;
+    return taken ? refuse_item(item, CVY_ERROR_ARGUMENT, "has the name of another system or group") : CVY_OK;
+}
+
+/* Checks the item's place and makes room for it there, so that enlist_item cannot fail. */
+static cvy_result place_item(cvy_system_record *item, const placement *place)
+{
+    cvy_schedule *schedule = item->schedule;
+    cvy_result result = name_item(item, place);
+    if (result) {
+        return result;
+    }
+    bool is_root = schedule->last_handle < CVY_PRESENTATION;
+    item->parent = is_root ? schedule->top
+                           : cvy_map_find(&schedule->by_handle, place->group ? place->group : CVY_SIMULATION);
+    if (!item->parent || item->parent->kind != CVY_SYSTEM_GROUP) {
+        return refuse_item(item, item->parent ? CVY_ERROR_ARGUMENT : CVY_ERROR_STALE,
+                           "names a parent that was removed or is not a group");
+    }
+    item->depth = item->parent->depth + 1;
+    if (item->kind == CVY_SYSTEM_GROUP && item->depth > CVY_MAX_GROUP_DEPTH) {
+        return refuse_item(item, CVY_ERROR_LIMIT, "would lie deeper than CVY_MAX_GROUP_DEPTH");
+    }
+    if (schedule->by_handle.count == CVY_MAX_SYSTEMS) {
+        return refuse_item(item, CVY_ERROR_LIMIT, "is one more than CVY_MAX_SYSTEMS");
+    }
+    if (place->first && place->last) {
+        return refuse_item(item, CVY_ERROR_ARGUMENT, "cannot be both first and last");
+    }
+    item->tier = place->last - place->first;
+    const cvy_allocator *allocator = &schedule->store->allocator;
+    if (!cvy_map_reserve(allocator, &schedule->by_handle, 1) ||
+        !cvy_map_reserve(allocator, &schedule->by_name, 1) ||
+        !CVY_RESERVE(allocator, &item->parent->children, item->parent->children.count + 1)) {
+        return refuse_item(item, CVY_ERROR_MEMORY, "could not be made: out of memory");
+    }
+    result = copy_constraints(item, place->before, true);
+    return result ? result : copy_constraints(item, place->after, false);
+}
+
+static cvy_system enlist_item(cvy_system_record *item, cvy_result result)
+{
+    cvy_schedule *schedule = item->schedule;
+    if (result) {
+        cvy_system_free(item);
+        return 0;
+    }
+    item->handle = ++schedule->last_handle;
+    item->active = item->parent->active;
+    item->parent->children.items[item->parent->children.count++] = item;
+    cvy_map_insert(&schedule->by_handle, item->handle, item);
+    cvy_map_insert(&schedule->by_name, cvy_type_key(item->name), item);
+    schedule->revision++;
+    return item->handle;
+}
+
+static cvy_system_record *new_item(cvy_schedule *schedule, cvy_system_kind kind)
+{
+    cvy_system_record *item = cvy_system_new(schedule);
+    if (item) {
+        item->kind = kind;
+    } else {
+        cvy_fail_memory(schedule->store, "making a system or group");
+    }
+    return item;
+}
+
+cvy_group cvy_schedule_add_group(cvy_schedule *schedule, const cvy_group_desc *desc)
+{
+    cvy_system_record *group = new_item(schedule, CVY_SYSTEM_GROUP);
+    if (!group) {
+        return 0;
+    }
+    cvy_result result = place_item(group, &(placement){"group", desc->name, desc->group, desc->before,
+                                                       desc->after, desc->first, desc->last});
+    if (!result && (!(desc->fixed_dt >= 0 && desc->fixed_dt <= FLT_MAX) || desc->max_steps < 0)) {
+        result = refuse_item(group, CVY_ERROR_ARGUMENT,
+                             "has a fixed_dt or max_steps that is negative or not finite");
+    }
+    group->sync = desc->sync;
+    group->fixed_dt = desc->fixed_dt;
+    group->max_steps = desc->max_steps ? desc->max_steps : DEFAULT_MAX_STEPS;
+    return enlist_item(group, result);
+}
+
+static int callback_count(const cvy_system_desc *desc)
+{
+    return (desc->each != NULL) + (desc->run != NULL) + (desc->exclusive != NULL);
+}
+
+static cvy_system_kind kind_of_desc(const cvy_system_desc *desc)
+{
+    return desc->each ? CVY_SYSTEM_EACH : desc->run ? CVY_SYSTEM_RUN : CVY_SYSTEM_EXCLUSIVE;
+}
+
+static void take_callbacks(cvy_system_record *system, const cvy_system_desc *desc)
+{
+    cvy_batch_fn callback = desc->each ? desc->each : desc->run ? desc->run : desc->exclusive;
+    system->dispatch.each = callback ? callback : system->dispatch.each;
+    system->dispatch.context = desc->context ? desc->context : system->dispatch.context;
+    system->destroy = desc->destroy ? desc->destroy : system->destroy;
+    system->start = desc->start ? desc->start : system->start;
+    system->stop = desc->stop ? desc->stop : system->stop;
+}
+
+static cvy_result furnish_system(cvy_system_record *system, const cvy_system_desc *desc)
+{
+    if (callback_count(desc) != 1) {
+        return refuse_item(system, CVY_ERROR_ARGUMENT, "needs exactly one of .each, .run and .exclusive");
+    }
+    if (desc->state_size) {
+        system->state =
+            cvy_allocate_zeroed(&system->schedule->store->allocator, desc->state_size, CVY_CACHE_LINE);
+        if (!system->state) {
+            return refuse_item(system, CVY_ERROR_MEMORY, "could not be made: out of memory for its state");
+        }
+        system->state_size = desc->state_size;
+    }
+    take_callbacks(system, desc);
+    system->grain = desc->grain;
+    system->pinned = desc->pinned;
+    system->is_direct = system->kind == CVY_SYSTEM_EXCLUSIVE;
+    return cvy_system_declare(system, &(cvy_declaration){.terms = desc->terms,
+                                                         .queries = desc->queries,
+                                                         .needs = desc->needs,
+                                                         .scatter = desc->scatter});
+}
+
+cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc *desc)
+{
+    cvy_system_record *system = new_item(schedule, kind_of_desc(desc));
+    if (!system) {
+        return 0;
+    }
+    cvy_result result = place_item(system, &(placement){"system", desc->name, desc->group, desc->before,
+                                                        desc->after, desc->first, desc->last});
+    cvy_system handle = enlist_item(system, result ? result : furnish_system(system, desc));
+    if (handle) {
+        cvy_schedule_call_hook(system, desc->create);
+    }
+    return handle;
+}
+
+cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_system_record *system,
+                                const cvy_system_desc *desc)
+{
+    if (system->kind == CVY_SYSTEM_GROUP || callback_count(desc) > 1 ||
+        (callback_count(desc) && kind_of_desc(desc) != system->kind)) {
+        return refuse_item(system, CVY_ERROR_ARGUMENT, "has no callback of that kind to replace");
+    }
+    take_callbacks(system, desc);
+    schedule->revision++;
+    return CVY_OK;
+}
+
+void cvy_schedule_enable(cvy_system_record *item, bool on)
+{
+    item->enabled = on;
+    item->active = on && item->parent->active;
+    for (size_t i = 0; i < item->children.count; i++) {
+        cvy_schedule_enable(item->children.items[i], item->children.items[i]->enabled);
+    }
+}
+
+/* Last child first. The item stays among its parent's children. */
+static void end_item(cvy_schedule *schedule, cvy_system_record *item)
+{
+    while (item->children.count) {
+        end_item(schedule, item->children.items[item->children.count - 1]);
+        item->children.count--;
+    }
+    cvy_schedule_call_hook(item, item->running ? item->stop : NULL);
+    cvy_schedule_call_hook(item, item->destroy);
+    if (item != schedule->top) {
+        cvy_map_remove(&schedule->by_handle, item->handle);
+        cvy_map_remove(&schedule->by_name, cvy_type_key(item->name));
+    }
+    cvy_system_free(item);
+    schedule->revision++;
+}
+
+void cvy_schedule_remove(cvy_schedule *schedule, cvy_system_record *item)
+{
+    cvy_system_list *siblings = &item->parent->children;
+    size_t at = siblings->count - 1;
+    while (siblings->items[at] != item) {
+        at--;
+    }
+    memmove(siblings->items + at, siblings->items + at + 1,
+            (--siblings->count - at) * sizeof *siblings->items);
+    end_item(schedule, item);
+}
+
+cvy_result cvy_schedule_init(cvy_schedule *schedule)
+{
+    static const char *const roots[] = {"initialization", "simulation", "presentation"};
+    schedule->top = new_item(schedule, CVY_SYSTEM_GROUP);
+    if (!schedule->top) {
+        return CVY_ERROR_MEMORY;
+    }
+    memcpy(schedule->top->name, "frame", sizeof "frame");
+    schedule->top->active = true;
+    for (size_t i = 0; i < CVY_LENGTH(roots); i++) {
+        if (!cvy_schedule_add_group(schedule, &(cvy_group_desc){.name = roots[i], .sync = true})) {
+            return CVY_ERROR_MEMORY;
+        }
+    }
+    return CVY_OK;
+}
+
+void cvy_schedule_release(cvy_schedule *schedule)
+{
+    if (schedule->top) {
+        end_item(schedule, schedule->top);
+    }
+    cvy_jobs_trim(schedule);
+    cvy_map_release(&schedule->store->allocator, &schedule->by_handle);
+    cvy_map_release(&schedule->store->allocator, &schedule->by_name);
+}
+
+static void trim_item(cvy_store *store, cvy_system_record *item)
+{
+    cvy_plan_free(store, &item->plan);
+    for (size_t i = 0; i < item->query_plans.count; i++) {
+        cvy_plan_free(store, &item->query_plans.items[i]);
+    }
+    for (size_t i = 0; i < item->outlets.count; i++) {
+        cvy_outlet_free(store, &item->outlets.items[i]);
+    }
+    for (size_t i = 0; i < item->children.count; i++) {
+        trim_item(store, item->children.items[i]);
+    }
+    for (size_t i = 0; item->program && i < item->program->nodes.count; i++) {
+        CVY_FREE(&store->allocator, &item->program->nodes.items[i].units);
+        item->program->nodes.items[i].units_shape = 0;
+    }
+}
+
+void cvy_schedule_trim(cvy_schedule *schedule)
+{
+    trim_item(schedule->store, schedule->top);
+    cvy_jobs_trim(schedule);
+}

@@ -1,0 +1,343 @@
+/* Decides, from measured costs, how a segment's nodes are spread. No result depends on any of it. */
+#include "schedule/segment.h"
+
+#include "base/os.h"
+
+/* The nodes that one thread has made ready and will run itself, and what it has finished. */
+typedef struct runner {
+    cvy_call call;
+    cvy_schedule *schedule;
+    cvy_node *kept;
+    uint64_t kept_cost;
+    size_t done;
+    uint64_t busy;
+} runner;
+
+static cvy_node *nodes_of(const cvy_segment *segment)
+{
+    return segment->program->nodes.items + segment->first_node;
+}
+
+static cvy_schedule *schedule_of(const cvy_node *node)
+{
+    return node->system->schedule;
+}
+
+static void begin_runner(runner *self, cvy_schedule *schedule, cvy_slot *slot)
+{
+    cvy_call_begin(&self->call, schedule, slot);
+    self->schedule = schedule;
+    self->kept = NULL;
+    self->kept_cost = self->busy = 0;
+    self->done = 0;
+}
+
+static void close_node(cvy_call *call, cvy_node *node)
+{
+    if (cvy_node_close(call, node)) {
+        atomic_store_explicit(&schedule_of(node)->step.has_output, true, memory_order_relaxed);
+    }
+}
+
+static void run_whole_node(cvy_call *call, cvy_node *node)
+{
+    cvy_node_open(call, node, 1);
+    cvy_node_run(call, node, 0, node->pieces);
+    close_node(call, node);
+}
+
+/* Counts the node as done for its successors, and passes on those that it was the last to hold up. */
+static size_t release_successors(cvy_node *node, void (*ready)(void *context, cvy_node *node), void *context)
+{
+    const cvy_program *program = node->segment->program;
+    size_t members = 0;
+    for (const cvy_node *member = node; member; member = cvy_node_member_after(node, member)) {
+        for (size_t i = 0; i < member->successor_count; i++) {
+            cvy_node *next = &program->nodes.items[program->successors.items[member->first_successor + i]];
+            if (!(node->fused && next->head == node->head) &&
+                atomic_fetch_sub_explicit(&next->waiting, 1, memory_order_acq_rel) == 1) {
+                ready(context, next);
+            }
+        }
+        members++;
+    }
+    return members;
+}
+
+static void make_ready(void *context, cvy_node *node);
+
+static void complete_node(runner *self, cvy_node *node, uint64_t busy)
+{
+    node->cost = busy;
+    self->busy += busy;
+    self->done += release_successors(node, make_ready, self);
+}
+
+static void run_here(runner *self, cvy_node *node)
+{
+    uint64_t started = cvy_os_nanoseconds();
+    run_whole_node(&self->call, node);
+    complete_node(self, node, cvy_os_nanoseconds() - started);
+}
+
+/* Runs the nodes that it kept, and gives up `holds` on the segment. True if that ended it. */
+static bool end_runner(runner *self, size_t holds)
+{
+    cvy_step *step = &self->schedule->step;
+    while (self->kept) {
+        cvy_node *node = self->kept;
+        self->kept = node->next_ready;
+        self->kept_cost -= CVY_MIN(self->kept_cost, node->cost);
+        run_here(self, node);
+    }
+    cvy_call_end(&self->call);
+    size_t done = self->done + holds;
+    atomic_fetch_add_explicit(&step->busy, self->busy, memory_order_relaxed);
+    return atomic_fetch_sub_explicit(&step->remaining, done, memory_order_acq_rel) == done;
+}
+
+static void run_node_share(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
+{
+    cvy_node *node = CVY_CONTAINER(task, cvy_node, task);
+    cvy_call call;
+    cvy_call_begin(&call, schedule_of(node), slot);
+    uint64_t started = cvy_os_nanoseconds();
+    cvy_node_run(&call, node, begin, CVY_MIN(end, node->pieces));
+    atomic_fetch_add_explicit(&node->busy, cvy_os_nanoseconds() - started, memory_order_relaxed);
+    cvy_call_end(&call);
+}
+
+static void finish_node_task(cvy_task *task, cvy_slot *slot)
+{
+    cvy_node *node = CVY_CONTAINER(task, cvy_node, task);
+    runner self;
+    begin_runner(&self, schedule_of(node), slot);
+    close_node(&self.call, node);
+    complete_node(&self, node, atomic_load_explicit(&node->busy, memory_order_relaxed));
+    if (end_runner(&self, 0)) {
+        cvy_step_resume(self.schedule, slot);
+    }
+}
+
+static void start_node(runner *self, cvy_node *node)
+{
+    cvy_crew *crew = &self->call.store->crew;
+    cvy_node_open(&self->call, node, (size_t)cvy_pool_workers(crew->pool));
+    atomic_store_explicit(&node->busy, 0, memory_order_relaxed);
+    /* Even with no pieces it goes through the pool, so that a long line of such nodes takes no stack. */
+    node->task.run = run_node_share;
+    node->task.finish = finish_node_task;
+    node->task.count = CVY_MAX(node->pieces, 1);
+    node->task.step = crew->chaotic ? 1 : cvy_claim_step(node->task.count, node->cost);
+    cvy_task_start(self->call.slot, &node->task);
+}
+
+static bool is_cheap(const cvy_node *node)
+{
+    const cvy_system_record *system = node->system;
+    if (system->kind == CVY_SYSTEM_GROUP || (!system->runs && node->chain_length == 1)) {
+        return true;
+    }
+    return node->cost < CVY_WORTH_SHARING && !node->segment->costs_stale && !system->pinned &&
+           !system->schedule->store->crew.chaotic;
+}
+
+static void make_ready(void *context, cvy_node *node)
+{
+    runner *self = context;
+    if (is_cheap(node) && self->kept_cost < CVY_WORTH_SHARING) {
+        self->kept_cost += CVY_MIN(node->cost, CVY_WORTH_SHARING);
+        node->next_ready = self->kept;
+        self->kept = node;
+    } else if (node->system->pinned && node->system->runs) {
+        atomic_store(&self->schedule->step.pinned, node);
+        cvy_slot_notify(self->call.slot);
+    } else {
+        start_node(self, node);
+    }
+}
+
+void cvy_segment_run_pinned(cvy_schedule *schedule, cvy_node *node, cvy_slot *slot)
+{
+    runner self;
+    begin_runner(&self, schedule, slot);
+    run_here(&self, node);
+    if (end_runner(&self, 0)) {
+        cvy_step_resume(schedule, slot);
+    }
+}
+
+/* The sweep holds the segment open, so no share of it can end that. */
+static void sweep_roots(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
+{
+    cvy_schedule *schedule = CVY_CONTAINER(task, cvy_schedule, step.sweep);
+    runner self;
+    begin_runner(&self, schedule, slot);
+    /* One reading of the clock serves the lot: should one of them grow dear, they are all timed next turn. */
+    cvy_node **roots = schedule->step.program->ready.items;
+    uint64_t started = cvy_os_nanoseconds();
+    for (size_t i = begin; i < end; i++) {
+        run_whole_node(&self.call, roots[i]);
+        self.done += release_successors(roots[i], make_ready, &self);
+    }
+    uint64_t busy = cvy_os_nanoseconds() - started;
+    uint64_t expected = CVY_WORTH_SHARING;
+    for (size_t i = begin; i < end; i++) {
+        expected += 2 * CVY_MIN(roots[i]->cost, CVY_WORTH_SHARING);
+    }
+    for (size_t i = begin; busy > expected && i < end; i++) {
+        roots[i]->cost = CVY_UNKNOWN_COST;
+    }
+    self.busy += busy;
+    end_runner(&self, 0);
+}
+
+static void finish_sweep(cvy_task *task, cvy_slot *slot)
+{
+    cvy_schedule *schedule = CVY_CONTAINER(task, cvy_schedule, step.sweep);
+    if (atomic_fetch_sub_explicit(&schedule->step.remaining, 1, memory_order_acq_rel) == 1) {
+        cvy_step_resume(schedule, slot);
+    }
+}
+
+static void reset_waiting(const cvy_segment *segment)
+{
+    for (cvy_node *node = nodes_of(segment); node < nodes_of(segment) + segment->node_count; node++) {
+        if (node->edge_count) {
+            atomic_store_explicit(&node->waiting, node->edge_count, memory_order_relaxed);
+        }
+    }
+}
+
+static bool launch_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot)
+{
+    cvy_step *step = &schedule->step;
+    cvy_node **cheap_roots = segment->program->ready.items;
+    size_t cheap_count = 0;
+    uint64_t cheap_cost = 0;
+    reset_waiting(segment);
+    atomic_store_explicit(&step->busy, 0, memory_order_relaxed);
+    atomic_store_explicit(&step->remaining, segment->node_count + (size_t)2, memory_order_relaxed);
+    runner self;
+    begin_runner(&self, schedule, slot);
+    cvy_shuffle order = cvy_crew_shuffle(&schedule->store->crew, segment->node_count);
+    for (size_t i = 0; i < segment->node_count; i++) {
+        cvy_node *node = nodes_of(segment) + (schedule->store->crew.chaotic ? cvy_shuffled(&order, i) : i);
+        if (!node->edge_count && is_cheap(node)) {
+            cheap_roots[cheap_count++] = node;
+            cheap_cost += CVY_MIN(node->cost, CVY_WORTH_SHARING);
+        } else if (!node->edge_count) {
+            make_ready(&self, node);
+        }
+    }
+    if (cheap_count) {
+        step->sweep.run = sweep_roots;
+        step->sweep.finish = finish_sweep;
+        step->sweep.count = cheap_count;
+        step->sweep.step = cvy_claim_step(cheap_count, cheap_cost);
+        cvy_task_start(slot, &step->sweep);
+    }
+    return end_runner(&self, cheap_count ? 1 : 2);
+}
+
+static void list_as_ready(void *context, cvy_node *node)
+{
+    cvy_program *program = context;
+    program->ready.items[program->ready.count++] = node;
+}
+
+/* Any order that the graph allows. */
+static void run_in_random_order(cvy_call *call, const cvy_segment *segment)
+{
+    cvy_program *program = segment->program;
+    reset_waiting(segment);
+    for (cvy_node *node = nodes_of(segment); node < nodes_of(segment) + segment->node_count; node++) {
+        if (!node->edge_count) {
+            list_as_ready(program, node);
+        }
+    }
+    while (program->ready.count) {
+        cvy_node **drawn = &program->ready.items[cvy_crew_draw(&call->store->crew, program->ready.count)];
+        cvy_node *node = *drawn;
+        *drawn = program->ready.items[--program->ready.count];
+        run_whole_node(call, node);
+        release_successors(node, list_as_ready, program);
+    }
+}
+
+static void run_on_this_thread(cvy_schedule *schedule, const cvy_segment *segment, cvy_slot *slot)
+{
+    cvy_node *all = segment->program->nodes.items;
+    cvy_call call;
+    cvy_call_begin(&call, schedule, slot);
+    if (CVY_UNLIKELY(schedule->store->crew.chaotic)) {
+        run_in_random_order(&call, segment);
+    } else {
+        for (size_t i = segment->first_node; i < segment->first_node + (size_t)segment->node_count; i++) {
+            if (all[i].head == i || !all[all[i].head].fused) {
+                run_whole_node(&call, &all[i]);
+            }
+        }
+    }
+    cvy_call_end(&call);
+}
+
+static void note_segment_cost(const cvy_schedule *schedule, cvy_segment *segment, uint64_t cost, uint64_t now)
+{
+    /* A frame that is dear now and then should find the workers, so the estimate falls slowly. */
+    segment->cost =
+        segment->cost == CVY_UNKNOWN_COST ? cost : CVY_MAX(cost, segment->cost - segment->cost / 4);
+    segment->cost_entities = schedule->store->index.alive;
+    segment->finished_at = now;
+}
+
+static bool is_small(const cvy_schedule *schedule, cvy_segment *segment, uint64_t now)
+{
+    if (schedule->store->index.alive / 2 > segment->cost_entities) {
+        segment->costs_stale = true;
+        return false;
+    }
+    /* Workers are still awake only if frames follow one another closely. */
+    return segment->cost <
+           (now - segment->finished_at < CVY_WORTH_WAKING ? CVY_WORTH_SHARING : CVY_WORTH_WAKING);
+}
+
+bool cvy_segment_run(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
+{
+    cvy_crew *crew = &schedule->store->crew;
+    bool may_stay = holder == CVY_HELD_BY_DRIVER || (holder == CVY_HELD_BY_WORKER && !segment->has_pinned);
+    bool alone =
+        crew->unfused || cvy_pool_workers(crew->pool) == 1 || (crew->chaotic && !cvy_crew_draw(crew, 4));
+    schedule->step.segment = NULL;
+    if (may_stay && alone && !schedule->step.is_started) {
+        run_on_this_thread(schedule, segment, slot);
+        return true;
+    }
+    uint64_t started = cvy_os_nanoseconds();
+    if (is_small(schedule, segment, started) && may_stay && !crew->chaotic) {
+        run_on_this_thread(schedule, segment, slot);
+        uint64_t now = cvy_os_nanoseconds();
+        segment->costs_stale |= now - started > 2 * (uint64_t)CVY_WORTH_WAKING;
+        note_segment_cost(schedule, segment, now - started, now);
+        return true;
+    }
+    schedule->step.segment = segment;
+    return launch_segment(schedule, segment, slot);
+}
+
+void cvy_segment_gather(cvy_schedule *schedule, cvy_segment *segment)
+{
+    cvy_step *step = &schedule->step;
+    if (step->segment) {
+        note_segment_cost(schedule, segment, atomic_load_explicit(&step->busy, memory_order_relaxed),
+                          cvy_os_nanoseconds());
+        segment->costs_stale = false;
+        step->segment = NULL;
+    }
+    if (atomic_load_explicit(&step->has_output, memory_order_relaxed)) {
+        atomic_store_explicit(&step->has_output, false, memory_order_relaxed);
+        for (cvy_node *node = nodes_of(segment); node < nodes_of(segment) + segment->node_count; node++) {
+            cvy_chain_append(&schedule->queue->waiting, &node->system->output);
+        }
+    }
+}

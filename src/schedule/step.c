@@ -1,0 +1,360 @@
+/* Advances a program. It is a state machine, not a loop with waits in it, so that a started step goes on
+ * without the host until it needs the stepping thread. */
+#include "schedule/segment.h"
+
+#include <float.h>
+
+/* What the step gives up while user code has the world. */
+typedef struct loan {
+    unsigned gate;
+    cvy_observer *observer;
+} loan;
+
+static loan lend_world(cvy_schedule *schedule)
+{
+    loan held = {cvy_gate_swap(schedule->store, 0), schedule->store->crew.observer};
+    schedule->store->crew.observer = NULL;
+    schedule->lent++;
+    return held;
+}
+
+static void reclaim_world(cvy_schedule *schedule, loan held)
+{
+    cvy_jobs_settle(schedule);
+    schedule->lent--;
+    schedule->store->crew.observer = held.observer;
+    cvy_gate_swap(schedule->store, held.gate);
+}
+
+void cvy_schedule_call_hook(cvy_system_record *system, cvy_system_hook hook)
+{
+    if (hook) {
+        loan held = lend_world(system->schedule);
+        hook(system->schedule->world, system->state, system->dispatch.context);
+        reclaim_world(system->schedule, held);
+    }
+}
+
+/* Tables do not change within a segment, so neither does this. */
+static bool wants_to_run(const cvy_system_record *system)
+{
+    for (size_t i = 0; system->active && i < system->needs.count; i++) {
+        if (!cvy_query_rows(system->needs.items[i])) {
+            return false;
+        }
+    }
+    return system->active;
+}
+
+static bool has_running_hooks(const cvy_system_record *system)
+{
+    return system->start || system->stop;
+}
+
+static void call_running_hooks(cvy_schedule *schedule, cvy_system_record *system)
+{
+    if (has_running_hooks(system) && !cvy_catalog_update(schedule->catalog) &&
+        wants_to_run(system) != system->running) {
+        system->running = !system->running;
+        cvy_schedule_call_hook(system, system->running ? system->start : system->stop);
+    }
+}
+
+CVY_INLINE void deal_turn(cvy_schedule *schedule, cvy_system_record *system, bool can_run, bool hooked)
+{
+    system->runs = can_run && (hooked && has_running_hooks(system) ? system->running : wants_to_run(system));
+    system->version = cvy_store_deal_version(schedule->store);
+}
+
+static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
+{
+    cvy_node *nodes = segment->program->nodes.items + segment->first_node;
+    for (size_t i = 0; segment->has_hooks && i < segment->node_count; i++) {
+        call_running_hooks(schedule, nodes[i].system);
+    }
+    bool can_run = !cvy_catalog_update(schedule->catalog);
+    for (size_t i = 0; i < segment->node_count; i++) {
+        if (nodes[i].system->kind != CVY_SYSTEM_GROUP) {
+            deal_turn(schedule, nodes[i].system, can_run, segment->has_hooks);
+        }
+    }
+    cvy_observer *observer = schedule->store->crew.observer;
+    if (observer) {
+        observer->segment(observer, segment, true);
+    }
+    return cvy_segment_run(schedule, segment, slot, holder);
+}
+
+static void end_segment(cvy_schedule *schedule, cvy_segment *segment)
+{
+    cvy_segment_gather(schedule, segment);
+    cvy_observer *observer = schedule->store->crew.observer;
+    if (observer) {
+        observer->segment(observer, segment, false);
+    }
+}
+
+static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy_slot *slot)
+{
+    call_running_hooks(schedule, system);
+    deal_turn(schedule, system, !cvy_catalog_update(schedule->catalog), true);
+    cvy_call call;
+    cvy_call_begin(&call, schedule, slot);
+    cvy_turn_open(&call, system);
+    if (system->runs) {
+        cvy_span_begin(&schedule->store->crew, slot, CVY_SPAN_SERIAL, system);
+        schedule->queue->holders++;
+        loan held = lend_world(schedule);
+        cvy_call_once(&call, system);
+        reclaim_world(schedule, held);
+        schedule->queue->holders--;
+        cvy_span_end(&schedule->store->crew, slot, CVY_SPAN_SERIAL, system, 0);
+    }
+    cvy_turn_close(&call, system);
+    cvy_call_end(&call);
+    cvy_chain_append(&schedule->queue->waiting, &system->output);
+}
+
+/* Counts the steps that are due. A disabled group gets one, in which its systems are skipped. */
+static void begin_fixed_steps(cvy_schedule *schedule, cvy_system_record *group)
+{
+    group->outer_moment = schedule->moment;
+    group->steps_left = 1;
+    if (!group->active) {
+        return;
+    }
+    /* Thirty frames of 1.0f / 30 should make sixty steps of 1.0f / 60, however each was rounded. */
+    const double tolerance = 1e-5;
+    double steps = (group->leftover + schedule->moment.dt) / group->fixed_dt;
+    double whole = steps < 0x1p52 ? (double)(int64_t)(steps + tolerance) : steps;
+    group->leftover = CVY_MAX(steps - whole, 0) * group->fixed_dt;
+    group->steps_left = (int)CVY_MIN(whole, (double)group->max_steps);
+}
+
+/* Returns the next instruction: the loop's first, or the one after it. */
+static size_t next_fixed_step(cvy_schedule *schedule, cvy_system_record *group, size_t begin, size_t end)
+{
+    schedule->moment = group->outer_moment;
+    if (!group->steps_left--) {
+        return end + 1;
+    }
+    schedule->moment.dt = group->fixed_dt;
+    schedule->moment.tick = group->tick;
+    group->tick += group->active;
+    return begin + 1;
+}
+
+static bool needs_driver(const cvy_schedule *schedule, const cvy_instruction *instruction, cvy_holder holder)
+{
+    if (holder == CVY_HELD_BY_DRIVER || instruction->kind == CVY_DO_EXCLUSIVE) {
+        return holder != CVY_HELD_BY_DRIVER;
+    }
+    if (instruction->kind == CVY_DO_SEGMENT) {
+        return schedule->step.program->segments.items[instruction->index].has_hooks;
+    }
+    return instruction->kind == CVY_DO_SYNC && cvy_queue_may_run_hooks(schedule->queue);
+}
+
+static void hand_to_driver(cvy_schedule *schedule, cvy_slot *slot)
+{
+    atomic_store(&schedule->step.needs_driver, true);
+    cvy_slot_notify(slot);
+}
+
+/* Goes on until the step is over, which only the driver is told, or the caller no longer holds it. */
+static bool advance_step(cvy_schedule *schedule, cvy_slot *slot, cvy_holder holder)
+{
+    cvy_step *step = &schedule->step;
+    cvy_program *program = step->program;
+    if (step->segment) {
+        end_segment(schedule, step->segment);
+    }
+    while (step->next < program->instructions.count &&
+           !needs_driver(schedule, &program->instructions.items[step->next], holder)) {
+        size_t at = step->next++;
+        const cvy_instruction *instruction = &program->instructions.items[at];
+        switch (instruction->kind) {
+        case CVY_DO_SYNC:
+            cvy_queue_merge(schedule->queue);
+            break;
+        case CVY_DO_SEGMENT:
+            if (!begin_segment(schedule, &program->segments.items[instruction->index], slot, holder)) {
+                return false;
+            }
+            end_segment(schedule, &program->segments.items[instruction->index]);
+            break;
+        case CVY_DO_EXCLUSIVE:
+            run_exclusive(schedule, instruction->system, slot);
+            break;
+        case CVY_DO_FIXED_BEGIN:
+            begin_fixed_steps(schedule, instruction->system);
+            step->next = next_fixed_step(schedule, instruction->system, at, instruction->index);
+            break;
+        case CVY_DO_FIXED_END:
+            step->next = next_fixed_step(schedule, instruction->system, instruction->index, at);
+            break;
+        }
+    }
+    if (holder != CVY_HELD_BY_DRIVER) {
+        hand_to_driver(schedule, slot);
+    }
+    return holder == CVY_HELD_BY_DRIVER;
+}
+
+void cvy_step_resume(cvy_schedule *schedule, cvy_slot *slot)
+{
+    if (schedule->step.is_started) {
+        advance_step(schedule, slot, CVY_HELD_BY_WORKER);
+    } else {
+        hand_to_driver(schedule, slot);
+    }
+}
+
+static bool driver_is_wanted(void *context)
+{
+    cvy_step *step = context;
+    return atomic_load(&step->needs_driver) || atomic_load(&step->pinned);
+}
+
+/* Does what has been handed to the driver. True if the step is over. */
+static bool serve_step(cvy_schedule *schedule, cvy_slot *slot)
+{
+    cvy_step *step = &schedule->step;
+    cvy_node *pinned = atomic_load(&step->pinned);
+    if (pinned) {
+        atomic_store_explicit(&step->pinned, NULL, memory_order_relaxed);
+        cvy_segment_run_pinned(schedule, pinned, slot);
+    }
+    if (!atomic_load(&step->needs_driver)) {
+        return false;
+    }
+    atomic_store_explicit(&step->needs_driver, false, memory_order_relaxed);
+    return advance_step(schedule, slot, CVY_HELD_BY_DRIVER);
+}
+
+static void drive_to_end(cvy_schedule *schedule, cvy_slot *slot)
+{
+    do {
+        cvy_slot_help_until(slot, driver_is_wanted, &schedule->step);
+    } while (!serve_step(schedule, slot));
+}
+
+static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, float dt, bool is_started)
+{
+    cvy_store *store = schedule->store;
+    if (!(dt >= 0 && dt <= FLT_MAX)) {
+        return cvy_fail(store, CVY_ERROR_ARGUMENT, "a step's dt must be finite and not negative");
+    }
+    cvy_result result = cvy_program_prepare(schedule, group);
+    if (result) {
+        return result;
+    }
+    cvy_step *step = &schedule->step;
+    step->program = group->program;
+    step->next = 0;
+    step->is_started = is_started;
+    step->counts_frame = group == schedule->top || group->handle == CVY_SIMULATION;
+    step->result = CVY_OK;
+    schedule->moment = (cvy_moment){schedule->frame, schedule->frame, dt};
+    cvy_queue_note_driver(schedule->queue);
+    cvy_gate_swap(store, CVY_GATE_DRIVING);
+    store->failures.stepping = true;
+    if (store->channels) {
+        cvy_events_begin_step(store);
+    }
+    store->crew.observer = schedule->observer;
+    if (schedule->observer) {
+        schedule->observer->step(schedule->observer, true);
+    }
+    return CVY_OK;
+}
+
+static cvy_result close_step(cvy_schedule *schedule)
+{
+    cvy_store *store = schedule->store;
+    if (store->crew.observer) {
+        store->crew.observer->step(store->crew.observer, false);
+        store->crew.observer = NULL;
+    }
+    if (store->channels) {
+        cvy_events_end_step(store);
+    }
+    schedule->frame += schedule->step.counts_frame;
+    schedule->step.program = NULL;
+    store->failures.stepping = false;
+    cvy_gate_swap(store, 0);
+    return cvy_failures_take(&store->failures);
+}
+
+cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_system_record *group, float dt)
+{
+    cvy_result result = open_step(schedule, group, dt, false);
+    if (result) {
+        return result;
+    }
+    cvy_slot *slot = cvy_pool_enter(schedule->store->crew.pool);
+    if (!advance_step(schedule, slot, CVY_HELD_BY_DRIVER)) {
+        drive_to_end(schedule, slot);
+    }
+    cvy_pool_leave(slot);
+    return close_step(schedule);
+}
+
+cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt)
+{
+    cvy_result result = open_step(schedule, schedule->top, dt, true);
+    if (!result) {
+        cvy_slot *slot = cvy_pool_enter(schedule->store->crew.pool);
+        advance_step(schedule, slot, CVY_HELD_BY_STARTER);
+        cvy_pool_leave(slot);
+        cvy_gate_swap(schedule->store, CVY_GATE_STARTED);
+    }
+    return result;
+}
+
+/* Works on the started step, a little or to its end. True if it is over. */
+static bool drive_started_step(cvy_schedule *schedule, bool to_end)
+{
+    cvy_gate_swap(schedule->store, CVY_GATE_DRIVING);
+    cvy_queue_note_driver(schedule->queue);
+    cvy_slot *slot = cvy_pool_enter(schedule->store->crew.pool);
+    if (to_end) {
+        drive_to_end(schedule, slot);
+    } else if (!driver_is_wanted(&schedule->step)) {
+        cvy_slot_help_once(slot);
+    }
+    bool over = to_end || serve_step(schedule, slot);
+    cvy_pool_leave(slot);
+    if (over) {
+        schedule->step.result = close_step(schedule);
+    } else {
+        cvy_gate_swap(schedule->store, CVY_GATE_STARTED);
+    }
+    return over;
+}
+
+bool cvy_schedule_poll(cvy_schedule *schedule)
+{
+    return !schedule->step.program || drive_started_step(schedule, false);
+}
+
+void cvy_schedule_settle(cvy_schedule *schedule)
+{
+    if (schedule->jobs.count) {
+        cvy_jobs_settle(schedule);
+    } else if (schedule->step.program) {
+        drive_started_step(schedule, true);
+    }
+}
+
+cvy_result cvy_schedule_sync(cvy_schedule *schedule)
+{
+    cvy_store *store = schedule->store;
+    bool in_step = store->failures.stepping;
+    unsigned gate = cvy_gate_swap(store, CVY_GATE_DRIVING);
+    store->failures.stepping = true;
+    cvy_result result = cvy_queue_merge(schedule->queue);
+    store->failures.stepping = in_step;
+    cvy_gate_swap(store, gate);
+    return in_step ? result : cvy_failures_take(&store->failures);
+}

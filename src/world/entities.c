@@ -1,0 +1,176 @@
+/* The host's calls on entities. */
+#include "world/world.h"
+
+#include "storage/hierarchy.h"
+#include "storage/rows.h"
+#include "storage/spawn.h"
+
+cvy_entity cvy_spawn_values(cvy_world *world, const cvy_value *values, size_t value_count)
+{
+    return cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_spawn")
+               ? 0
+               : cvy_spawn_one(&world->store, values, value_count);
+}
+
+cvy_result cvy_spawn_many_values(cvy_world *world, size_t count, cvy_entity *out, const cvy_value *values,
+                                 size_t value_count)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_spawn_many");
+    return result ? result
+                  : cvy_spawn_rows(&world->store, &(cvy_births){.count = count, .out = out}, values,
+                                   value_count);
+}
+
+cvy_result cvy_instantiate(cvy_world *world, cvy_entity prefab, size_t count, cvy_entity *out)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
+    return result ? result
+                  : cvy_spawn_copies(&world->store, &(cvy_births){.count = count, .out = out}, prefab);
+}
+
+cvy_result cvy_destroy(cvy_world *world, cvy_entity entity)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
+    if (result) {
+        return result;
+    }
+    cvy_store *store = &world->store;
+    const cvy_record *record = cvy_index_find(&store->index, entity);
+    cvy_table *table = record ? cvy_table_of_record(store, record) : NULL;
+    if (CVY_UNLIKELY(!table || (table->traits & CVY_TABLE_DELICATE))) {
+        return cvy_change_entity(store, entity, &(cvy_change){.kind = CVY_CHANGE_DESTROY});
+    }
+    cvy_row_end(store, table, record->row, entity);
+    return CVY_OK;
+}
+
+cvy_result cvy_destroy_many(cvy_world *world, const cvy_entity *entities, size_t count)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
+    if (result) {
+        return result;
+    }
+    if ((count && !entities) || count > CVY_MAX_ENTITIES) {
+        return cvy_fail(&world->store, entities ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+                        "the entities to destroy are null, or more than CVY_MAX_ENTITIES");
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!cvy_index_find(&world->store.index, entities[i])) {
+            return cvy_fail_entity(&world->store, entities[i], "destroy", NULL);
+        }
+    }
+    return cvy_catalog_change_list(&world->catalog, entities, count,
+                                   &(cvy_change){.kind = CVY_CHANGE_DESTROY}, NULL);
+}
+
+bool cvy_alive(cvy_world *world, cvy_entity entity)
+{
+    return !cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__) &&
+           cvy_index_find(&world->store.index, entity);
+}
+
+/* No column if the component is absent, or after reporting. */
+CVY_INLINE cvy_cell ask_for_cell(cvy_world *world, cvy_need need, cvy_entity entity, const cvy_type *type,
+                                 const char *call)
+{
+    if (cvy_world_enter(world, need, call)) {
+        return (cvy_cell){0};
+    }
+    cvy_cell cell = type ? cvy_cell_find(&world->store, entity, cvy_key_of(type)) : (cvy_cell){0};
+    if (CVY_UNLIKELY(!type || (cell.column && cell.column->size != type->size))) {
+        cvy_fail_type(&world->store, cell.column ? cell.column->component : NULL, type);
+        return (cvy_cell){0};
+    }
+    return cell;
+}
+
+bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    return ask_for_cell(world, CVY_NEED_STRUCTURE, entity, type, "cvy_has").column != NULL;
+}
+
+const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    cvy_cell cell = ask_for_cell(world, CVY_NEED_VALUES, entity, type, "cvy_get");
+    return cell.column && cell.column->size ? cvy_cell_value(cell) : NULL;
+}
+
+void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    cvy_cell cell = ask_for_cell(world, CVY_NEED_VALUES, entity, type, "cvy_modify");
+    if (!cell.column || !cell.column->size) {
+        return NULL;
+    }
+    const char *fault = cvy_change_fault(CVY_CHANGE_SET, &cell.column->component->type);
+    if (fault) {
+        cvy_fail(&world->store, CVY_ERROR_TYPE, "cannot modify %s, which %s", type->name, fault);
+        return NULL;
+    }
+    cvy_cell_mark(&world->store, cell);
+    return cvy_cell_value(cell);
+}
+
+bool cvy_enabled_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    return cvy_cell_is_on(ask_for_cell(world, CVY_NEED_VALUES, entity, type, "cvy_enabled"));
+}
+
+static cvy_result change_directly(cvy_world *world, cvy_entity entity, const cvy_type *type,
+                                  cvy_change change, const char *call)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
+    result = result ? result : cvy_change_prepare(&world->store, &change, type);
+    if (result) {
+        return result;
+    }
+    if (CVY_UNLIKELY(cvy_gate_get(&world->store) & CVY_GATE_ITERATING) && change.kind <= CVY_CHANGE_REMOVE) {
+        bool has = cvy_cell_find(&world->store, entity, change.component->type.key).column != NULL;
+        if (has != cvy_change_gives(change.kind) || cvy_change_reaches_descendants(&change)) {
+            return cvy_world_check_caller(world, CVY_NEED_CHANGE, call);
+        }
+    }
+    return cvy_change_entity(&world->store, entity, &change);
+}
+
+cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data)
+{
+    return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_SET, .data = data},
+                           "cvy_set");
+}
+
+cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_ADD}, "cvy_add");
+}
+
+cvy_result cvy_remove_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_REMOVE}, "cvy_remove");
+}
+
+cvy_result cvy_append_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *items,
+                           size_t count)
+{
+    return change_directly(world, entity, type,
+                           (cvy_change){.kind = CVY_CHANGE_APPEND, .data = items, .count = count},
+                           "cvy_append");
+}
+
+cvy_result cvy_enable_type(cvy_world *world, cvy_entity entity, const cvy_type *type, bool on)
+{
+    return change_directly(world, entity, type,
+                           (cvy_change){.kind = on ? CVY_CHANGE_ENABLE : CVY_CHANGE_DISABLE}, "cvy_enable");
+}
+
+cvy_result cvy_set_parent(cvy_world *world, cvy_entity child, cvy_entity parent)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
+    return result ? result : cvy_tree_attach(&world->store, child, parent);
+}
+
+cvy_links cvy_links_of(cvy_world *world, cvy_entity entity)
+{
+    const cvy_links *links =
+        cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__) ? NULL : cvy_links_find(&world->store, entity);
+    return links ? *links : (cvy_links){0};
+}

@@ -1,0 +1,69 @@
+/* Decides whether a call on a world may go ahead, when something else is under way. */
+#include "world/world.h"
+
+static cvy_result refuse_call(cvy_world *world, const char *call, const char *reason)
+{
+    /* A thread that is not in a callback has no place in replay order, so it fails nobody's step. */
+    if (cvy_running_in(&world->store)) {
+        return cvy_fail(&world->store, CVY_ERROR_BUSY, "%s %s", call, reason);
+    }
+    return cvy_report(&world->store.failures.reporter, CVY_ERROR_BUSY, "%s %s", call, reason);
+}
+
+cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *call)
+{
+    if (!world) {
+        return cvy_report(NULL, CVY_ERROR_ARGUMENT, "%s was given a null world", call);
+    }
+    unsigned gate = cvy_gate_get(&world->store);
+    const cvy_origin *origin = cvy_running_in(&world->store);
+    if (gate & CVY_GATE_HOOK) {
+        return refuse_call(world, call, "cannot be called from a type's hook");
+    }
+    if (need == CVY_NEED_STRUCTURE) {
+        return CVY_OK;
+    }
+    if ((origin && origin->permit) || (gate & CVY_GATE_DRIVING)) {
+        return refuse_call(world, call,
+                           need == CVY_NEED_IDLE
+                               ? "cannot be called during a step or an entity job"
+                               : "is for the host and exclusive systems; while systems run, use the batch's "
+                                 "lookups and commands");
+    }
+    if (need >= CVY_NEED_CHANGE && (gate & CVY_GATE_ITERATING)) {
+        return refuse_call(
+            world, call,
+            "is a structural change, which batch iteration does not allow: use cvy_query_visit, or "
+            "record commands in batch->commands");
+    }
+    if (need == CVY_NEED_IDLE && world->schedule.lent) {
+        return refuse_call(world, call, "cannot be called during a step, a system's hook or a visit");
+    }
+    return CVY_OK;
+}
+
+cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call)
+{
+    cvy_result result = cvy_world_check_caller(world, need, call);
+    if (result || !(cvy_gate_get(&world->store) & CVY_GATE_STARTED)) {
+        return result;
+    }
+    /* Systems, and the plain jobs that they start, must not wait for the work that they are part of. */
+    const cvy_origin *origin = cvy_running_in(&world->store);
+    bool is_host =
+        !(origin && origin->permit) && (need != CVY_NEED_STRUCTURE || cvy_queue_is_driver(&world->queue));
+    if (is_host) {
+        cvy_schedule_settle(&world->schedule);
+    }
+    return CVY_OK;
+}
+
+cvy_result cvy_world_read_desc(cvy_world *world, void *ours, size_t our_size, const void *theirs,
+                               size_t their_size, const char *call)
+{
+    if (!cvy_descriptor_read(ours, our_size, theirs, their_size) || !theirs) {
+        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the descriptor given to %s %s", call,
+                        theirs ? "sets a field that this version of Covey lacks" : "is null");
+    }
+    return CVY_OK;
+}

@@ -1,0 +1,151 @@
+/* The host's calls on queries. */
+#include "world/world.h"
+
+cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms)
+{
+    cvy_query handle = 0;
+    if (!cvy_world_enter(world, CVY_NEED_VALUES, __func__)) {
+        cvy_catalog_add(&world->catalog, terms, &handle);
+    }
+    return handle;
+}
+
+static const cvy_system_record *user_of_query(const cvy_system_record *item, const cvy_query_record *query)
+{
+    for (size_t i = 0; i < item->permit.queries.count + item->needs.count; i++) {
+        size_t declared = item->permit.queries.count;
+        if ((i < declared ? item->permit.queries.items[i] : item->needs.items[i - declared]) == query) {
+            return item;
+        }
+    }
+    const cvy_system_record *user = NULL;
+    for (size_t i = 0; i < item->children.count && !user; i++) {
+        user = user_of_query(item->children.items[i], query);
+    }
+    return user;
+}
+
+cvy_result cvy_query_release(cvy_world *world, cvy_query query)
+{
+    cvy_query_record *record = NULL;
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
+    result = result ? result : cvy_catalog_find(&world->catalog, query, &record);
+    if (result) {
+        return result;
+    }
+    if (record->users) {
+        const cvy_system_record *user = user_of_query(world->schedule.top, record);
+        return cvy_fail(&world->store, CVY_ERROR_BUSY, "cannot release a query that \"%s\" uses",
+                        user ? user->name : "host iteration");
+    }
+    cvy_catalog_remove(&world->catalog, record);
+    return CVY_OK;
+}
+
+static cvy_result view_query(cvy_world *world, cvy_need need, cvy_query query, cvy_view *view,
+                             const char *call)
+{
+    cvy_result result = cvy_world_enter(world, need, call);
+    return result ? result : cvy_catalog_view(&world->catalog, query, view);
+}
+
+size_t cvy_query_count(cvy_world *world, cvy_query query)
+{
+    cvy_view view;
+    return view_query(world, CVY_NEED_STRUCTURE, query, &view, __func__) ? 0 : cvy_view_count(view).entities;
+}
+
+size_t cvy_query_chunks(cvy_world *world, cvy_query query)
+{
+    cvy_view view;
+    return view_query(world, CVY_NEED_STRUCTURE, query, &view, __func__) ? 0 : cvy_view_count(view).chunks;
+}
+
+size_t cvy_query_entities(cvy_world *world, cvy_query query, cvy_entity *out, size_t capacity)
+{
+    cvy_view view;
+    if (view_query(world, CVY_NEED_STRUCTURE, query, &view, __func__)) {
+        return 0;
+    }
+    if (capacity && !out) {
+        cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "cvy_query_entities was given a capacity but no array");
+        return 0;
+    }
+    cvy_view_copy(view, out, capacity);
+    return cvy_view_count(view).entities;
+}
+
+cvy_result cvy_query_each(cvy_world *world, cvy_query query, cvy_batch_fn each, void *context)
+{
+    cvy_view view;
+    cvy_result result = view_query(world, CVY_NEED_VALUES, query, &view, __func__);
+    cvy_entity_job_desc job = {.query = query, .each = each, .context = context, .grain = CVY_CHUNK_ROWS};
+    return result ? result : cvy_jobs_run(&world->schedule, &job, true);
+}
+
+cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
+                           void (*visit)(cvy_world *world, cvy_entity entity, void *context), void *context)
+{
+    cvy_view view;
+    cvy_result result = view_query(world, CVY_NEED_VALUES, query, &view, __func__);
+    if (result || !visit) {
+        return result ? result
+                      : cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "cvy_query_visit was given no callback");
+    }
+    /* The catalog's list is borrowed, since the callback may need one too. */
+    cvy_entity_list matches = world->catalog.matches;
+    size_t count = cvy_view_count(view).entities;
+    if (!CVY_RESERVE(&world->store.allocator, &matches, count)) {
+        return cvy_fail_memory(&world->store, "listing the entities to visit");
+    }
+    world->catalog.matches = (cvy_entity_list){0};
+    cvy_view_copy(view, matches.items, count);
+    view.query->last_version = cvy_store_deal_version(&world->store);
+    world->schedule.lent++;
+    for (size_t i = 0; i < count; i++) {
+        if (cvy_alive(world, matches.items[i])) {
+            visit(world, matches.items[i], context);
+        }
+    }
+    world->schedule.lent--;
+    CVY_FREE(&world->store.allocator, &world->catalog.matches);
+    world->catalog.matches = matches;
+    return CVY_OK;
+}
+
+static cvy_result change_matches(cvy_world *world, cvy_query query, const cvy_type *type, cvy_change change,
+                                 const char *call)
+{
+    cvy_view view;
+    cvy_result result = view_query(world, CVY_NEED_CHANGE, query, &view, call);
+    result = result ? result : cvy_change_prepare(&world->store, &change, type);
+    return result ? result : cvy_catalog_change(&world->catalog, view, &change);
+}
+
+cvy_result cvy_add_all_type(cvy_world *world, cvy_query query, const cvy_type *type)
+{
+    return change_matches(world, query, type, (cvy_change){.kind = CVY_CHANGE_ADD}, "cvy_add_all");
+}
+
+cvy_result cvy_set_all_type(cvy_world *world, cvy_query query, const cvy_type *type, const void *data)
+{
+    return change_matches(world, query, type, (cvy_change){.kind = CVY_CHANGE_SET, .data = data},
+                          "cvy_set_all");
+}
+
+cvy_result cvy_remove_all_type(cvy_world *world, cvy_query query, const cvy_type *type)
+{
+    return change_matches(world, query, type, (cvy_change){.kind = CVY_CHANGE_REMOVE}, "cvy_remove_all");
+}
+
+cvy_result cvy_enable_all_type(cvy_world *world, cvy_query query, const cvy_type *type, bool on)
+{
+    return change_matches(world, query, type,
+                          (cvy_change){.kind = on ? CVY_CHANGE_ENABLE : CVY_CHANGE_DISABLE},
+                          "cvy_enable_all");
+}
+
+cvy_result cvy_destroy_all(cvy_world *world, cvy_query query)
+{
+    return change_matches(world, query, NULL, (cvy_change){.kind = CVY_CHANGE_DESTROY}, __func__);
+}

@@ -1,0 +1,130 @@
+/* The host's calls on resources, events, lists and blobs. */
+#include "world/world.h"
+
+#include "storage/blobs.h"
+#include "storage/resources.h"
+
+#include <string.h>
+
+static cvy_result enter_with_type(cvy_world *world, const cvy_type *type, cvy_component **component,
+                                  const char *call)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
+    return result ? result : cvy_component_resolve(&world->store, type, component);
+}
+
+static cvy_result enter_with_channel(cvy_world *world, const cvy_type *type, cvy_component **component,
+                                     const char *call)
+{
+    cvy_result result = enter_with_type(world, type, component, call);
+    return result ? result : cvy_component_make_channel(&world->store, *component);
+}
+
+cvy_result cvy_resource_set_type(cvy_world *world, const cvy_type *type, const void *data)
+{
+    cvy_component *component = NULL;
+    cvy_result result = enter_with_type(world, type, &component, "cvy_resource_set");
+    return result ? result : cvy_resource_store(&world->store, component, data);
+}
+
+cvy_result cvy_resource_bind_type(cvy_world *world, const cvy_type *type, void *pointer)
+{
+    cvy_component *component = NULL;
+    cvy_result result = enter_with_type(world, type, &component, "cvy_resource_bind");
+    if (!result) {
+        cvy_resource_rebind(&world->store, component, pointer);
+    }
+    return result;
+}
+
+void *cvy_resource_type(cvy_world *world, const cvy_type *type)
+{
+    cvy_component *component = NULL;
+    return enter_with_type(world, type, &component, "cvy_resource") ? NULL : component->resource;
+}
+
+cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const void *events, size_t count)
+{
+    cvy_component *component = NULL;
+    cvy_result result = enter_with_channel(world, type, &component, "cvy_world_send");
+    if (result || !count) {
+        return result;
+    }
+    if (!events || count > UINT32_MAX) {
+        return cvy_fail(&world->store, events ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+                        "the events of %s to send are null, or more than UINT32_MAX", type->name);
+    }
+    /* They may be ones that the host has just received, which growing the log moves. */
+    cvy_events *log = &component->events;
+    size_t offset = (uintptr_t)events - (uintptr_t)log->items;
+    bool in_log = offset < log->count * type->size;
+    if (!cvy_events_reserve(&world->store, component, count)) {
+        return cvy_fail(&world->store, CVY_ERROR_MEMORY, "out of memory while sending %s", type->name);
+    }
+    memcpy(log->items + log->count * type->size, in_log ? log->items + offset : events, count * type->size);
+    log->count += count;
+    return CVY_OK;
+}
+
+const void *cvy_world_receive_type(cvy_world *world, const cvy_type *type, size_t *count)
+{
+    cvy_component *component = NULL;
+    const void *events = NULL;
+    size_t found = 0;
+    if (!enter_with_channel(world, type, &component, "cvy_world_receive")) {
+        events = cvy_events_since(component, component->events.host_cursor, &found);
+        component->events.host_cursor = cvy_events_end(&component->events);
+        component->events.host_reads = true;
+    }
+    if (count) {
+        *count = found;
+    }
+    return events;
+}
+
+const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type)
+{
+    cvy_component *component = NULL;
+    return enter_with_channel(world, type, &component, "cvy_world_collected") ? NULL
+                                                                              : &component->collection.list;
+}
+
+cvy_blob cvy_blob_create(cvy_world *world, const void *bytes, size_t size)
+{
+    cvy_blob blob = 0;
+    if (cvy_world_enter(world, CVY_NEED_VALUES, __func__)) {
+        return 0;
+    }
+    if (size && !bytes) {
+        cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the bytes of a blob are null");
+    } else {
+        cvy_blobs_add(&world->store, bytes, size, &blob);
+    }
+    return blob;
+}
+
+cvy_result cvy_blob_release(cvy_world *world, cvy_blob blob)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
+    if (result) {
+        return result;
+    }
+    cvy_blob_record *record = cvy_map_find(&world->store.blobs, blob);
+    if (!record) {
+        return cvy_fail(&world->store, CVY_ERROR_STALE, "blob %016llx is null or was already released",
+                        (unsigned long long)blob);
+    }
+    record->references--;
+    cvy_blobs_collect(&world->store, record);
+    return CVY_OK;
+}
+
+const void *cvy_blob_get(cvy_world *world, cvy_blob blob, size_t *size)
+{
+    const cvy_blob_record *record =
+        cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__) ? NULL : cvy_map_find(&world->store.blobs, blob);
+    if (size) {
+        *size = record ? record->size : 0;
+    }
+    return record ? record->bytes : NULL;
+}

@@ -1,0 +1,131 @@
+/* The host's calls on systems, groups and entity jobs. */
+#include "world/world.h"
+
+static cvy_result enter_with_desc(cvy_world *world, cvy_need need, void *ours, size_t our_size,
+                                  const void *theirs, size_t their_size, const char *call)
+{
+    cvy_result result = cvy_world_enter(world, need, call);
+    return result ? result : cvy_world_read_desc(world, ours, our_size, theirs, their_size, call);
+}
+
+static cvy_result enter_with_item(cvy_world *world, cvy_need need, cvy_system handle,
+                                  cvy_system_record **item, const char *call)
+{
+    cvy_result result = cvy_world_enter(world, need, call);
+    *item = result ? NULL : cvy_schedule_find(&world->schedule, handle);
+    return *item ? CVY_OK : result ? result : CVY_ERROR_STALE;
+}
+
+cvy_system cvy_system_create_sized(cvy_world *world, const cvy_system_desc *given, size_t desc_size)
+{
+    cvy_system_desc desc;
+    return enter_with_desc(world, CVY_NEED_IDLE, &desc, sizeof desc, given, desc_size, "cvy_system_create")
+               ? 0
+               : cvy_schedule_add_system(&world->schedule, &desc);
+}
+
+cvy_group cvy_group_create_sized(cvy_world *world, const cvy_group_desc *given, size_t desc_size)
+{
+    cvy_group_desc desc;
+    return enter_with_desc(world, CVY_NEED_IDLE, &desc, sizeof desc, given, desc_size, "cvy_group_create")
+               ? 0
+               : cvy_schedule_add_group(&world->schedule, &desc);
+}
+
+cvy_system cvy_system_find(cvy_world *world, const char *name)
+{
+    if (cvy_world_enter(world, CVY_NEED_VALUES, __func__) || !name) {
+        return 0;
+    }
+    const cvy_system_record *item = cvy_schedule_named(&world->schedule, name);
+    return item ? item->handle : 0;
+}
+
+cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool on)
+{
+    cvy_system_record *item = NULL;
+    cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, __func__);
+    if (item) {
+        cvy_schedule_enable(item, on);
+    }
+    return result;
+}
+
+cvy_result cvy_system_remove(cvy_world *world, cvy_system system)
+{
+    cvy_system_record *item = NULL;
+    cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, __func__);
+    if (item && item->parent == world->schedule.top) {
+        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the root group \"%s\" cannot be removed",
+                        item->name);
+    }
+    if (item) {
+        cvy_schedule_remove(&world->schedule, item);
+    }
+    return result;
+}
+
+cvy_result cvy_system_replace_sized(cvy_world *world, cvy_system system, const cvy_system_desc *given,
+                                    size_t desc_size)
+{
+    cvy_system_record *item = NULL;
+    cvy_system_desc desc;
+    cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, "cvy_system_replace");
+    result = result ? result
+                    : cvy_world_read_desc(world, &desc, sizeof desc, given, desc_size, "cvy_system_replace");
+    return result ? result : cvy_schedule_replace(&world->schedule, item, &desc);
+}
+
+void *cvy_system_state(cvy_world *world, cvy_system system)
+{
+    cvy_system_record *item = NULL;
+    enter_with_item(world, CVY_NEED_VALUES, system, &item, __func__);
+    return item ? item->state : NULL;
+}
+
+cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt)
+{
+    cvy_system_record *item = NULL;
+    cvy_result result = enter_with_item(world, CVY_NEED_IDLE, group, &item, __func__);
+    if (item && item->kind != CVY_SYSTEM_GROUP) {
+        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT,
+                        "system \"%s\" is not a group, and cannot be stepped", item->name);
+    }
+    return item ? cvy_schedule_step(&world->schedule, item, dt) : result;
+}
+
+float cvy_group_fraction(cvy_world *world, cvy_group group)
+{
+    cvy_system_record *item = NULL;
+    enter_with_item(world, CVY_NEED_STRUCTURE, group, &item, __func__);
+    if (item && !(item->fixed_dt > 0)) {
+        cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "\"%s\" is not a fixed-step group, and has no fraction",
+                 item->name);
+        return 0;
+    }
+    return item ? (float)(item->leftover / item->fixed_dt) : 0;
+}
+
+cvy_job cvy_entity_job_start_sized(cvy_world *world, const cvy_entity_job_desc *given, size_t desc_size)
+{
+    const char *call = "cvy_entity_job_start";
+    cvy_entity_job_desc desc;
+    if (cvy_world_check_caller(world, CVY_NEED_CHANGE, call)) {
+        return 0;
+    }
+    /* It goes along with earlier jobs, but not with a started step. */
+    if ((cvy_gate_get(&world->store) & CVY_GATE_STARTED) && !world->schedule.jobs.count) {
+        cvy_schedule_settle(&world->schedule);
+    }
+    return cvy_world_read_desc(world, &desc, sizeof desc, given, desc_size, call)
+               ? 0
+               : cvy_jobs_start(&world->schedule, &desc);
+}
+
+cvy_result cvy_entity_job_run_sized(cvy_world *world, const cvy_entity_job_desc *given, size_t desc_size)
+{
+    cvy_entity_job_desc desc;
+    cvy_result result =
+        enter_with_desc(world, CVY_NEED_CHANGE, &desc, sizeof desc, given, desc_size, "cvy_entity_job_run");
+    return result ? result : cvy_jobs_run(&world->schedule, &desc, false);
+}

@@ -1,0 +1,210 @@
+/* Makes, steps and destroys worlds. */
+#include "world/world.h"
+
+#include <string.h>
+
+static const char *world_desc_fault(const cvy_world_desc *desc, bool readable, cvy_result *code)
+{
+    if (readable && desc->name && cvy_name_fault(desc->name, code)) {
+        return "its name is empty or longer than CVY_MAX_NAME bytes";
+    }
+    *code = CVY_ERROR_ARGUMENT;
+    if (!readable) {
+        return "its descriptor sets a field that this version of Covey lacks";
+    }
+    if (desc->pool && desc->workers) {
+        return "it has both .pool and .workers";
+    }
+    if (desc->allocator && (!desc->allocator->allocate || !desc->allocator->release)) {
+        return "its allocator lacks allocate or release";
+    }
+    return NULL;
+}
+
+/* The world's own pool reports through the world, which then has its last error too. */
+static void forward_pool_error(cvy_result code, const char *message, void *context)
+{
+    cvy_report(context, code, "%s", message);
+}
+
+static cvy_result build_world(cvy_world *world, const cvy_world_desc *desc)
+{
+    cvy_store *store = &world->store;
+    world->catalog.store = store;
+    world->schedule.store = store;
+    world->schedule.catalog = &world->catalog;
+    world->schedule.queue = &world->queue;
+    world->schedule.world = world;
+    cvy_result result = cvy_queue_init(&world->queue, store, &world->catalog);
+    result = result ? result : cvy_store_init(store);
+    result = result ? result : cvy_schedule_init(&world->schedule);
+    if (result) {
+        return result;
+    }
+    world->owns_pool = !desc->pool;
+    store->crew.pool = desc->pool
+                           ? desc->pool
+                           : cvy_pool_create(&(cvy_pool_desc){.workers = desc->workers,
+                                                              .allocator = desc->allocator,
+                                                              .on_error = forward_pool_error,
+                                                              .error_context = &store->failures.reporter});
+    return store->crew.pool ? CVY_OK : store->failures.reporter.code;
+}
+
+static void release_world(cvy_world *world)
+{
+    cvy_store *store = &world->store;
+    cvy_schedule_release(&world->schedule);
+    if (world->schedule.observer) {
+        world->schedule.observer->release(world->schedule.observer);
+    }
+    cvy_gate_swap(store, CVY_GATE_HOOK);
+    cvy_queue_release(&world->queue);
+    if (world->owns_pool && store->crew.pool) {
+        cvy_pool_destroy(store->crew.pool);
+    }
+    cvy_catalog_release(&world->catalog);
+    cvy_store_release(store);
+    cvy_reporter_release(&store->failures.reporter);
+    cvy_allocator allocator = store->allocator;
+    CVY_DELETE(&allocator, cvy_world, world);
+}
+
+cvy_world *cvy_world_create_sized(const cvy_world_desc *given, size_t desc_size)
+{
+    cvy_world_desc desc;
+    cvy_result code = CVY_OK;
+    const char *fault =
+        world_desc_fault(&desc, cvy_descriptor_read(&desc, sizeof desc, given, desc_size), &code);
+    cvy_allocator allocator = desc.allocator ? *desc.allocator : (cvy_allocator){0};
+    cvy_world *world = fault ? NULL : CVY_NEW(&allocator, cvy_world);
+    if (!world) {
+        cvy_reporter reporter;
+        cvy_reporter_init(&reporter, desc.on_error, desc.error_context);
+        cvy_report(&reporter, fault ? code : CVY_ERROR_MEMORY, "cannot make a world: %s",
+                   fault ? fault : "out of memory");
+        cvy_reporter_release(&reporter);
+        return NULL;
+    }
+    const char *name = desc.name ? desc.name : "world";
+    memcpy(world->name, name, strlen(name) + 1);
+    world->store.allocator = allocator;
+    cvy_reporter_init(&world->store.failures.reporter, desc.on_error, desc.error_context);
+    world->store.failures.reporter.name = desc.name ? world->name : NULL;
+    if (build_world(world, &desc)) {
+        release_world(world);
+        return NULL;
+    }
+    return world;
+}
+
+void cvy_world_destroy(cvy_world *world)
+{
+    if (world && !cvy_world_enter(world, CVY_NEED_IDLE, __func__)) {
+        release_world(world);
+    }
+}
+
+const char *cvy_world_name(const cvy_world *world)
+{
+    return world ? world->name : NULL;
+}
+
+cvy_pool *cvy_world_pool(const cvy_world *world)
+{
+    return world ? world->store.crew.pool : NULL;
+}
+
+cvy_result cvy_world_step(cvy_world *world, float dt)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, __func__);
+    return result ? result : cvy_schedule_step(&world->schedule, world->schedule.top, dt);
+}
+
+cvy_result cvy_world_start(cvy_world *world, float dt)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, __func__);
+    return result ? result : cvy_schedule_start(&world->schedule, dt);
+}
+
+bool cvy_world_poll(cvy_world *world)
+{
+    return cvy_world_check_caller(world, CVY_NEED_IDLE, __func__) || cvy_schedule_poll(&world->schedule);
+}
+
+cvy_result cvy_world_wait(cvy_world *world)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, __func__);
+    if (!result) {
+        result = world->schedule.step.result;
+        world->schedule.step.result = CVY_OK;
+    }
+    return result;
+}
+
+cvy_result cvy_world_sync(cvy_world *world)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
+    return result ? result : cvy_schedule_sync(&world->schedule);
+}
+
+size_t cvy_world_count(cvy_world *world)
+{
+    return cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__) ? 0 : world->store.index.alive;
+}
+
+uint64_t cvy_world_frame(cvy_world *world)
+{
+    return cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__) ? 0 : world->schedule.frame;
+}
+
+uint64_t cvy_world_skipped(cvy_world *world)
+{
+    return cvy_world_enter(world, CVY_NEED_VALUES, __func__) ? 0 : world->queue.skipped;
+}
+
+cvy_result cvy_world_error(cvy_world *world, const char **message)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
+    if (message) {
+        *message = result ? cvy_result_text(result) : world->store.failures.reporter.message;
+    }
+    return result ? result : world->store.failures.reporter.code;
+}
+
+cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, __func__);
+    if (!result) {
+        world->store.crew.chaotic = seed != 0;
+        atomic_store_explicit(&world->store.crew.chaos, cvy_mix(seed), memory_order_relaxed);
+    }
+    return result;
+}
+
+cvy_result cvy_world_trim(cvy_world *world)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, __func__);
+    if (!result) {
+        cvy_schedule_trim(&world->schedule);
+        cvy_queue_trim(&world->queue);
+        cvy_catalog_trim(&world->catalog);
+        cvy_store_trim(&world->store);
+    }
+    return result;
+}
+
+cvy_commands *cvy_commands_create(cvy_world *world)
+{
+    if (!world) {
+        cvy_world_check_caller(NULL, CVY_NEED_STRUCTURE, __func__);
+        return NULL;
+    }
+    return cvy_queue_make_buffer(&world->queue);
+}
+
+cvy_result cvy_commands_submit(cvy_world *world, cvy_commands *commands)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
+    return result ? result : cvy_queue_submit(&world->queue, commands);
+}

@@ -1,0 +1,46 @@
+/* The layers put together, and the gate through which every call on a world passes. */
+#ifndef COVEY_WORLD_WORLD_H
+#define COVEY_WORLD_WORLD_H
+
+#include "schedule/schedule.h"
+
+#include <covey/covey.h>
+
+struct cvy_world {
+    cvy_store store;
+    cvy_catalog catalog;
+    cvy_queue queue;
+    cvy_schedule schedule;
+    bool owns_pool;
+    char name[CVY_MAX_NAME + 1];
+};
+
+/* What a call needs of the world. Each allows all that the one before does. */
+typedef enum cvy_need {
+    CVY_NEED_STRUCTURE, /* to read what no system can change: for the host or a system */
+    CVY_NEED_VALUES,    /* to read or overwrite values: for the host, during batch iteration too */
+    CVY_NEED_CHANGE,    /* to make structural changes */
+    CVY_NEED_IDLE,      /* that no step, hook or visit is under way */
+} cvy_need;
+
+cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call);
+
+/* Waits for the started step and entity jobs, or reports why `call` cannot be made from here. */
+CVY_INLINE cvy_result cvy_world_enter(cvy_world *world, cvy_need need, const char *call)
+{
+    if (CVY_LIKELY(world && !cvy_gate_get(&world->store) &&
+                   (need != CVY_NEED_IDLE || !world->schedule.lent))) {
+        return CVY_OK;
+    }
+    cvy_result result = cvy_world_admit(world, need, call);
+    return world ? result : CVY_ERROR_ARGUMENT;
+}
+
+/* Like cvy_world_enter, but does not wait: for calls that go along with a started step or entity jobs. */
+cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *call);
+
+/* Copies a descriptor that must be given, into one of today's size. Reports failure. */
+cvy_result cvy_world_read_desc(cvy_world *world, void *ours, size_t our_size, const void *theirs,
+                               size_t their_size, const char *call);
+
+#endif
