@@ -1,0 +1,150 @@
+/* The loops over plain arrays, and the sides that run them on one thread. */
+#include "arrays.h"
+
+#include "peers.h"
+
+#include <stdlib.h>
+
+static void fall(const arrays *self, size_t begin, size_t count)
+{
+    set_gravity(self->acceleration + begin, count);
+}
+
+static void drag(const arrays *self, size_t begin, size_t count)
+{
+    add_scaled(self->acceleration + begin, self->velocity + begin, -0.1f, count);
+}
+
+static void spring(const arrays *self, size_t begin, size_t count)
+{
+    add_scaled(self->acceleration + begin, self->position + begin, -0.5f, count);
+}
+
+static void accelerate(const arrays *self, size_t begin, size_t count)
+{
+    add_scaled(self->velocity + begin, self->acceleration + begin, BENCH_DT, count);
+}
+
+static void move(const arrays *self, size_t begin, size_t count)
+{
+    add_scaled(self->position + begin, self->velocity + begin, BENCH_DT, count);
+}
+
+static void bound_below(const arrays *self, size_t begin, size_t count)
+{
+    set_offset(self->low + begin, self->position + begin, -1, count);
+}
+
+static void bound_above(const arrays *self, size_t begin, size_t count)
+{
+    set_offset(self->high + begin, self->position + begin, 1, count);
+}
+
+static void heat_up(const arrays *self, size_t begin, size_t count)
+{
+    warm(self->heat + begin, count);
+}
+
+static arrays *create_empty(const bench_load *load)
+{
+    arrays *self = calloc(1, sizeof *self);
+    bench_require(self, "allocating the arrays");
+    self->load = *load;
+    return self;
+}
+
+static void fill(void *state)
+{
+    const arrays *self = state;
+    for (size_t i = 0; i < self->load.entities; i++) {
+        self->position[i] = first_position(i);
+        self->velocity[i] = first_velocity(i);
+    }
+}
+
+void *arrays_create_iterate(const bench_load *load)
+{
+    static const arrays_loop loops[] = {move, NULL};
+    arrays *self = create_empty(load);
+    self->loops = loops;
+    self->position = bench_array(load->entities, sizeof(vector));
+    self->velocity = bench_array(load->entities, sizeof(vector));
+    fill(self);
+    return self;
+}
+
+void *arrays_create_frame(const bench_load *load)
+{
+    static const arrays_loop loops[] = {fall,        drag,        spring,  accelerate, move,
+                                        bound_below, bound_above, heat_up, NULL};
+    arrays *self = arrays_create_iterate(load);
+    self->loops = loops;
+    self->acceleration = bench_array(load->entities, sizeof(vector));
+    self->low = bench_array(load->entities, sizeof(vector));
+    self->high = bench_array(load->entities, sizeof(vector));
+    self->heat = bench_array(load->entities, sizeof(float));
+    return self;
+}
+
+void *arrays_create_skewed(const bench_load *load)
+{
+    arrays *self = create_empty(load);
+    self->work = bench_array(load->entities, sizeof(Work));
+    for (size_t i = 0; i < load->entities; i++)
+        self->work[i] = first_work(i, load->entities);
+    return self;
+}
+
+static uint64_t sum_column(const arrays *self, const void *column, size_t size)
+{
+    return column ? bench_sum(column, self->load.entities, size) : 0;
+}
+
+uint64_t arrays_checksum(void *state)
+{
+    const arrays *self = state;
+    const vector *const columns[] = {self->position, self->velocity, self->acceleration, self->low,
+                                     self->high};
+    uint64_t sum = sum_column(self, self->heat, sizeof(float)) + sum_column(self, self->work, sizeof(Work));
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
+        sum += sum_column(self, columns[i], sizeof(vector));
+    return sum;
+}
+
+void arrays_release(void *state)
+{
+    arrays *self = state;
+    void *const columns[] = {self->position, self->velocity, self->acceleration, self->low,
+                             self->high,     self->heat,     self->work};
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
+        bench_release(columns[i]);
+    free(self);
+}
+
+static void run_loops(void *state)
+{
+    const arrays *self = state;
+    for (const arrays_loop *loop = self->loops; *loop; loop++)
+        (*loop)(self, 0, self->load.entities);
+}
+
+/* Each of `variant` systems has an equal share of the arrays. */
+static void run_independent(void *state)
+{
+    const arrays *self = state;
+    const size_t share = self->load.entities / (size_t)self->load.variant;
+    for (size_t begin = 0; begin < self->load.entities; begin += share)
+        self->loops[0](self, begin, share);
+}
+
+static void run_chain(void *state)
+{
+    for (int i = 0; i < BENCH_CHAIN_LENGTH; i++)
+        run_loops(state);
+}
+
+const bench_side arrays_iterate = ARRAYS_SIDE("arrays", arrays_create_iterate, run_loops);
+const bench_side arrays_frame = ARRAYS_SIDE("arrays", arrays_create_frame, run_loops);
+const bench_side arrays_independent = ARRAYS_SIDE("arrays", arrays_create_iterate, run_independent);
+const bench_side arrays_chain = ARRAYS_SIDE("arrays", arrays_create_iterate, run_chain);
+const bench_side arrays_spawn = ARRAYS_SIDE("arrays", arrays_create_iterate, fill);

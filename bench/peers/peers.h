@@ -1,0 +1,51 @@
+/* The sides that Covey is set against. Rows name an optional peer's side through its macro, as in
+ * FLECS(fragmented), which gives a side with only a name where the build did not find the peer. */
+#ifndef BENCH_PEERS_H
+#define BENCH_PEERS_H
+
+#include "harness.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+extern const bench_side arrays_iterate, arrays_frame, arrays_independent, arrays_chain, arrays_spawn;
+extern const bench_side memcpy_take, memcpy_restore;
+extern const bench_side openmp_iterate, openmp_frame, openmp_skewed, openmp_fork, openmp_idle;
+extern const bench_side tbb_tasks, tbb_fib, tbb_idle;
+extern const bench_side entt_spawn, entt_spawn_bulk, entt_destroy, entt_tag_all, entt_get, entt_lookup;
+/* The flecs library has symbols of its own that begin with its name. */
+extern const bench_side peer_flecs_fragmented, peer_flecs_add_remove, peer_flecs_archetypes;
+extern const bench_side peer_flecs_defer_add, peer_flecs_defer_spawn, peer_flecs_defer_destroy;
+
+extern const bench_side missing_openmp, missing_tbb, missing_entt, missing_flecs;
+
+#ifdef BENCH_OPENMP
+#define OPENMP(name) (&openmp_##name)
+#else
+#define OPENMP(name) (&missing_openmp)
+#endif
+
+#ifdef BENCH_TBB
+#define TBB(name) (&tbb_##name)
+#else
+#define TBB(name) (&missing_tbb)
+#endif
+
+#ifdef BENCH_ENTT
+#define ENTT(name) (&entt_##name)
+#else
+#define ENTT(name) (&missing_entt)
+#endif
+
+#ifdef BENCH_FLECS
+#define FLECS(name) (&peer_flecs_##name)
+#else
+#define FLECS(name) (&missing_flecs)
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
