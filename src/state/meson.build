@@ -3,7 +3,11 @@ state_sources = files(
   'hash.c',
   'image.c',
   'image_shared.c',
+  'progress.c',
   'scene.c',
+  'snapshot.c',
   'transfer.c',
   'validate.c',
+  'validate_schedule.c',
+  '../world/state.c',
 )

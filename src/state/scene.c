@@ -4,6 +4,7 @@
  * The source's claims say who goes. Once the new ids are known, each claim is the new index plus one. */
 #include "state/scene.h"
 
+#include "query/filter.h"
 #include "storage/blobs.h"
 #include "storage/hierarchy.h"
 #include "storage/rows.h"
@@ -72,25 +73,21 @@ static bool haul_precedes(const void *a, const void *b)
     return ((const haul *)a)->from->signature < ((const haul *)b)->from->signature;
 }
 
+/* The matches are in the source's entity_list. */
 static void claim_scene(carrying *self)
 {
     const cvy_scene *scene = self->scene;
     const cvy_store *from = scene->from;
     for (size_t id = 0; id < from->tables.count; id++) {
         cvy_table *table = from->tables.items[id];
-        size_t count = scene->everything && may_go(self, table) ? table->count : 0;
+        size_t count = !scene->view.query && may_go(self, table) ? table->count : 0;
         self->hauls.items[id] = (haul){.from = table, .count = count};
         for (size_t row = 0; row < count; row++) {
             cvy_claim_set(from, cvy_table_entities(table)[row], 1);
         }
     }
-    for (size_t i = 0; i < scene->selection_count; i++) {
-        const cvy_selection *selection = &scene->selections[i];
-        const cvy_entity *entities =
-            selection->table ? cvy_table_entities(selection->table) : selection->entities;
-        for (size_t at = 0; at < selection->count; at++) {
-            claim_tree(self, entities[at]);
-        }
+    for (size_t i = 0; i < from->entity_list.count; i++) {
+        claim_tree(self, from->entity_list.items[i]);
     }
     for (size_t id = 0; id < from->tables.count; id++) {
         if (self->hauls.items[id].count) {
@@ -329,8 +326,15 @@ cvy_result cvy_scene_carry(const cvy_scene *scene)
     carrying self = {.scene = scene,
                      .takes_spills =
                          !scene->copying && !memcmp(&to->allocator, &from->allocator, sizeof to->allocator)};
-    if (!cvy_store_reserve_claims(from) || !CVY_RESERVE(&to->allocator, &self.hauls, from->tables.count)) {
+    size_t matches = scene->view.query ? cvy_view_count(scene->view).entities : 0;
+    from->entity_list.count = 0;
+    if (!cvy_store_reserve_claims(from) || !CVY_RESERVE(&from->allocator, &from->entity_list, matches) ||
+        !CVY_RESERVE(&to->allocator, &self.hauls, from->tables.count)) {
         return cvy_fail_memory(to, "listing the entities of a scene");
+    }
+    if (matches) {
+        cvy_view_copy(scene->view, from->entity_list.items, matches);
+        from->entity_list.count = matches;
     }
     claim_scene(&self);
     cvy_result result = reserve_scene(&self);

@@ -2,14 +2,12 @@
 #ifndef COVEY_STATE_SCENE_H
 #define COVEY_STATE_SCENE_H
 
-#include "storage/change.h"
+#include "query/catalog.h"
 
 typedef struct cvy_scene {
     cvy_store *to, *from;
     bool copying;
-    bool everything;
-    const cvy_selection *selections; /* in `from`, unless everything goes */
-    size_t selection_count;
+    cvy_view view;       /* of `from`; with no query, everything goes */
     cvy_entity *handles; /* rewritten as entity fields are */
     size_t handle_count;
 } cvy_scene;

@@ -16,4 +16,9 @@ CVY_PRINTF(2) bool cvy_flaw_found(cvy_flaw *flaw, const char *format, ...);
 /* Reports nothing. It marks dead records while it runs, and leaves them as they were. */
 bool cvy_store_is_sound(cvy_store *store, cvy_flaw *flaw);
 
+struct cvy_schedule;
+
+/* The same for what is built on a sound store: queries, systems and the queue. */
+bool cvy_schedule_is_sound(const struct cvy_schedule *schedule, cvy_flaw *flaw);
+
 #endif

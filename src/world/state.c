@@ -1,0 +1,89 @@
+/* The host's calls that hash, compare and check worlds, and carry entities between them. */
+#include "state/diff.h"
+#include "state/hash.h"
+#include "state/scene.h"
+#include "state/validate.h"
+#include "world/world.h"
+
+#include <stdio.h>
+
+uint64_t cvy_world_hash(cvy_world *world)
+{
+    return cvy_world_enter(world, CVY_NEED_VALUES, __func__) ? 0 : cvy_hash_store(&world->store);
+}
+
+uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
+{
+    cvy_component *component = NULL;
+    if (cvy_world_enter(world, CVY_NEED_VALUES, __func__) ||
+        cvy_component_resolve(&world->store, type, &component)) {
+        return 0;
+    }
+    return cvy_hash_component(&world->store, component->type.key);
+}
+
+/* A null world has no callback, so the other one reports it. */
+static cvy_result enter_both(cvy_world *first, cvy_world *second, cvy_need need, const char *call)
+{
+    if (!first || !second) {
+        cvy_world *given = first ? first : second;
+        cvy_report(given ? &given->store.failures.reporter : NULL, CVY_ERROR_ARGUMENT,
+                   "%s was given a null world", call);
+        return CVY_ERROR_ARGUMENT;
+    }
+    cvy_result result = cvy_world_enter(first, need, call);
+    return result ? result : cvy_world_enter(second, need, call);
+}
+
+bool cvy_world_diff(cvy_world *first, cvy_world *second, cvy_difference *out)
+{
+    cvy_difference unwanted;
+    out = out ? out : &unwanted;
+    *out = (cvy_difference){0};
+    cvy_result result = enter_both(first, second, CVY_NEED_VALUES, __func__);
+    if (result) {
+        (void)snprintf(out->message, sizeof out->message, "the worlds were not compared: %s",
+                       cvy_result_text(result));
+        return true;
+    }
+    return cvy_stores_differ(&first->store, &second->store, out);
+}
+
+cvy_result cvy_world_validate(cvy_world *world)
+{
+    cvy_flaw flaw;
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
+    if (result ||
+        (cvy_store_is_sound(&world->store, &flaw) && cvy_schedule_is_sound(&world->schedule, &flaw))) {
+        return result;
+    }
+    return cvy_fail(&world->store, CVY_ERROR_FORMAT, "the world is corrupt: %s", flaw.text);
+}
+
+static cvy_result carry_between(cvy_world *to, cvy_world *from, cvy_query query, cvy_scene scene,
+                                const char *call)
+{
+    cvy_result result = enter_both(to, from, CVY_NEED_CHANGE, call);
+    if (result) {
+        return result;
+    }
+    if (to == from || (scene.handle_count && !scene.handles)) {
+        return cvy_fail(&to->store, CVY_ERROR_ARGUMENT, "%s was given %s", call,
+                        to == from ? "the same world twice" : "a count of entities, but a null list");
+    }
+    scene.to = &to->store;
+    scene.from = &from->store;
+    result = query ? cvy_catalog_view(&from->catalog, query, &scene.view) : CVY_OK;
+    return result ? result : cvy_scene_carry(&scene);
+}
+
+cvy_result cvy_scene_move(cvy_world *to, cvy_world *from, cvy_query query, cvy_entity *entities, size_t count)
+{
+    return carry_between(to, from, query, (cvy_scene){.handles = entities, .handle_count = count}, __func__);
+}
+
+cvy_result cvy_scene_copy(cvy_world *to, cvy_world *from, cvy_query query, cvy_entity *entities, size_t count)
+{
+    return carry_between(to, from, query,
+                         (cvy_scene){.copying = true, .handles = entities, .handle_count = count}, __func__);
+}
