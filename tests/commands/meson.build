@@ -1,0 +1,7 @@
+test_programs += {'commands': files(
+  'merging.c',
+  'payloads.c',
+  'pending.c',
+  'query_commands.c',
+  'replay_order.c',
+)}

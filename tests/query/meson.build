@@ -1,0 +1,7 @@
+test_programs += {'query': files(
+  'batches.c',
+  'changes.c',
+  'matching.c',
+  'switches.c',
+  'whole_query.c',
+)}

@@ -1,0 +1,102 @@
+/* Groups that run once for each whole step of time. All times here are exact in binary. */
+#include "schedule/trace.h"
+
+WORLD_TEST(a_fixed_group_runs_once_for_each_whole_step_and_keeps_the_rest)
+{
+    TRACER(world, "<");
+    const cvy_group fixed = GROUP(world, .fixed_dt = 0.25F);
+    TRACER(world, "a", .group = fixed);
+    TRACER(world, "b", .group = fixed);
+    TRACER(world, ">");
+    assert_frame(world, 0.125F, "<>");
+    assert_true(cvy_group_fraction(world, fixed) == 0.5F);
+    assert_frame(world, 0.125F, "<ab>");
+    assert_true(cvy_group_fraction(world, fixed) == 0);
+    assert_frame(world, 0.8125F, "<ababab>");
+    assert_frame(world, 0, "<>");
+    assert_true(cvy_group_fraction(world, fixed) == 0.25F);
+    assert_ok(cvy_group_step(world, fixed, 0.4375F));
+    assert_string_equal(take_trace(world), "abab");
+}
+
+SINGLE_TEST(time_beyond_the_cap_is_dropped)
+{
+    const cvy_group capped = GROUP(world, .fixed_dt = 1, .max_steps = 2);
+    TRACER(world, "a", .group = capped);
+    TRACER(world, "b", .group = GROUP(world, .fixed_dt = 1));
+    assert_frame(world, 1e30F, "aabbbbbbbb");
+    assert_true(cvy_group_fraction(world, capped) >= 0 && cvy_group_fraction(world, capped) < 1);
+    assert_frame(world, 0, "");
+    assert_frame(world, 1, "ab");
+}
+
+SINGLE_TEST(a_step_equal_to_the_fixed_one_runs_it_exactly_once_for_ever)
+{
+    const cvy_group fixed = GROUP(world, .fixed_dt = 1.0F / 60);
+    TRACER(world, "a", .group = fixed);
+    for (int frame = 0; frame < 2000; frame++) {
+        assert_frame(world, 1.0F / 60, "a");
+    }
+}
+
+SINGLE_TEST(the_fraction_stays_below_one)
+{
+    const cvy_group fixed = GROUP(world, .fixed_dt = 1);
+    assert_ok(cvy_world_step(world, 0x1.fffffep-1F));
+    assert_ok(cvy_world_step(world, 0x1.cp-25F));
+    assert_true(cvy_group_fraction(world, fixed) < 1);
+}
+
+static void check_tick(cvy_batch *batch)
+{
+    uint64_t *ticks = batch->state;
+    CHECK(batch->dt == 0.5F && batch->tick == *ticks && batch->frame == *ticks / 3);
+    CHECK(cvy_world_count(batch->world) == *ticks);
+    cvy_defer_spawn(batch->commands);
+    ++*ticks;
+}
+
+WORLD_TEST(each_fixed_step_has_its_own_time_tick_and_sync_point)
+{
+    SYSTEM(world, .run = check_tick, .state_size = 8,
+           .group = GROUP(world, .group = GROUP(world, .fixed_dt = 0.5F)));
+    for (int frame = 0; frame < 3; frame++) {
+        assert_ok(cvy_world_step(world, 1.5F));
+    }
+    assert_int_equal(cvy_world_count(world), 9);
+    assert_int_equal(cvy_world_frame(world), 3);
+}
+
+WORLD_TEST(fixed_groups_nest)
+{
+    const cvy_group outer = GROUP(world, .fixed_dt = 1);
+    TRACER(world, "o", .group = outer);
+    TRACER(world, "f", .group = GROUP(world, .group = outer, .fixed_dt = 0.5F));
+    TRACER(world, "s", .group = GROUP(world, .group = outer, .fixed_dt = 2));
+    assert_frame(world, 3, "offoffsoff");
+}
+
+static void note_fraction(cvy_batch *batch)
+{
+    *(float *)batch->state = cvy_group_fraction(batch->world, *(const cvy_group *)batch->context);
+    CHECK(batch->dt == 1.25F);
+}
+
+WORLD_TEST(presentation_reads_the_fraction_of_this_frame)
+{
+    cvy_group fixed = GROUP(world, .fixed_dt = 1);
+    const cvy_system drawing = SYSTEM(world, .run = note_fraction, .context = &fixed,
+                                      .state_size = sizeof(float), .group = CVY_PRESENTATION);
+    assert_ok(cvy_world_step(world, 1.25F));
+    assert_true(*(float *)cvy_system_state(world, drawing) == 0.25F);
+}
+
+SINGLE_TEST(a_disabled_fixed_group_does_not_save_up_time)
+{
+    const cvy_group fixed = GROUP(world, .fixed_dt = 1);
+    TRACER(world, "a", .group = fixed);
+    assert_ok(cvy_system_enable(world, fixed, false));
+    assert_frame(world, 3, "");
+    assert_ok(cvy_system_enable(world, fixed, true));
+    assert_frame(world, 1, "a");
+}

@@ -1,0 +1,12 @@
+test_programs += {'schedule': files(
+  'access.c',
+  'building_blocks.c',
+  'conflicts.c',
+  'entity_jobs.c',
+  'events.c',
+  'fixed_steps.c',
+  'ordering.c',
+  'parallelism.c',
+  'systems.c',
+  'trace.c',
+)}

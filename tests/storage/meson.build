@@ -1,0 +1,11 @@
+test_programs += {'collection': files('collection.c')}
+test_programs += {'storage': files(
+  'blobs.c',
+  'buffers.c',
+  'cleanup.c',
+  'entities.c',
+  'hierarchy.c',
+  'hooks.c',
+  'prefabs.c',
+  'types.c',
+)}

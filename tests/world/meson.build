@@ -1,0 +1,11 @@
+test_programs += {'world': files(
+  'colony.c',
+  'determinism.c',
+  'host_pools.c',
+  'lifetime.c',
+  'started_steps.c',
+)}
+
+if have_cpp
+  test_programs += {'cplusplus': files('cplusplus.cpp')}
+endif
