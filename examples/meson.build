@@ -31,3 +31,22 @@ battle_dep = declare_dependency(
   ),
   dependencies: example_dep,
 )
+
+foreach name, needs : {
+  'balls': picture_dep,
+  'battle': battle_dep,
+  'lifecycle': example_dep,
+  'transforms': example_dep,
+}
+  examples += {name: executable(name, name / 'main.c', c_args: example_args, dependencies: needs)}
+endforeach
+
+# OpenMP's runtime is not instrumented, so ThreadSanitizer misses its synchronisation and reports false races.
+if get_option('b_sanitize') != 'thread'
+  openmp_dep = dependency('openmp', language: 'c', required: false, disabler: true)
+  examples += {'host_pool': executable('host_pool', 'host_pool/main.c', dependencies: [battle_dep, openmp_dep])}
+endif
+
+if have_cpp
+  examples += {'cpp': executable('cpp', 'cpp/main.cpp', dependencies: example_dep)}
+endif

@@ -75,8 +75,9 @@ static void run_frames(cvy_world *world, Example *example)
     }
     stopwatch_end(&watch);
 
-    printf("%s: %zu entities after %" PRIu64 " frames, %d workers\n", example->name, cvy_world_count(world),
-           watch.laps, cvy_pool_workers(cvy_world_pool(world)));
+    const int workers = cvy_pool_workers(cvy_world_pool(world));
+    printf("%s: %zu entities after %" PRIu64 " frame%s, %d worker%s\n", example->name, cvy_world_count(world),
+           watch.laps, watch.laps == 1 ? "" : "s", workers, workers == 1 ? "" : "s");
     if (watch.laps) {
         printf("frame time: median %.3f ms, 99th percentile %.3f ms\n",
                stopwatch_percentile(&watch, 50) * 1e3, stopwatch_percentile(&watch, 99) * 1e3);
@@ -90,6 +91,9 @@ int example_run(Example *example)
         return EXIT_FAILURE;
     }
 
+    if (example->start) {
+        example->start(world, example);
+    }
     run_frames(world, example);
     if (example->finish && going_well(world, example)) {
         example->finish(world, example);

@@ -30,6 +30,7 @@ struct Example {
     /* Makes the entities and resources. --load takes its place, so nothing else may use `entities` or `seed`.
      */
     ExampleFn spawn;
+    ExampleFn start;  /* before the first frame, or null */
     ExampleFn step;   /* one frame; default: cvy_world_step by EXAMPLE_DT */
     ExampleFn finish; /* after the last frame and before the hash is taken, or null */
     ExampleFn close;  /* before the world is destroyed, even after a failure; or null */
