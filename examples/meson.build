@@ -50,3 +50,23 @@ endif
 if have_cpp
   examples += {'cpp': executable('cpp', 'cpp/main.cpp', dependencies: example_dep)}
 endif
+
+# The benchmarks compile the simulation again, with their own flags.
+boids_sources = files('boids/manager.c', 'boids/plans.c', 'boids/search.c', 'boids/simulation.c')
+# It links no Covey, since tests bring a copy of their own.
+boids_dep = declare_dependency(
+  link_with: static_library('boids', boids_sources, 'boids/validate.c',
+    c_args: example_args,
+    include_directories: public_includes,
+  ),
+  include_directories: example_includes,
+)
+# SDL2_test comes with SDL2, and has the font.
+sdl_deps = [cc.find_library('SDL2_test', required: false), dependency('sdl2', required: false, include_type: 'system')]
+have_sdl = sdl_deps[0].found() and sdl_deps[1].found()
+examples += {
+  'boids': executable('boids', 'boids/main.c', 'boids/compare.c', 'boids/draw.c', have_sdl ? 'boids/window.c' : [],
+    c_args: example_args + (have_sdl ? ['-DHAVE_SDL'] : []),
+    dependencies: [boids_dep, picture_dep, have_sdl ? sdl_deps : []],
+  ),
+}
