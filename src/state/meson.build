@@ -10,4 +10,5 @@ state_sources = files(
   'validate.c',
   'validate_schedule.c',
   '../world/state.c',
+  '../world/state_snapshots.c',
 )

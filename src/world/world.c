@@ -60,6 +60,7 @@ static void release_world(cvy_world *world)
     }
     cvy_gate_swap(store, CVY_GATE_HOOK);
     cvy_queue_release(&world->queue);
+    cvy_snapshots_release(&world->snapshots, store);
     if (world->owns_pool && store->crew.pool) {
         cvy_pool_destroy(store->crew.pool);
     }

@@ -3,6 +3,7 @@
 #define COVEY_WORLD_WORLD_H
 
 #include "schedule/schedule.h"
+#include "state/snapshot.h"
 
 #include <covey/covey.h>
 
@@ -11,6 +12,7 @@ struct cvy_world {
     cvy_catalog catalog;
     cvy_queue queue;
     cvy_schedule schedule;
+    cvy_snapshots snapshots;
     bool owns_pool;
     char name[CVY_MAX_NAME + 1];
 };
