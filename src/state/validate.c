@@ -71,7 +71,8 @@ static const char *table_fault(const cvy_store *store, const cvy_table *table, s
             return "has a change from the future";
         }
     }
-    for (size_t i = 0; i < CVY_TABLE_EDGES; i++) {
+    const char *fault = columns_fault(store, table);
+    for (size_t i = 0; !fault && i < CVY_TABLE_EDGES; i++) {
         const cvy_component *component = table->edges[i].component;
         uint64_t step = component ? cvy_key_signature(component->type.key) : 0;
         if (component &&
@@ -80,7 +81,7 @@ static const char *table_fault(const cvy_store *store, const cvy_table *table, s
             return "has an edge to the wrong table";
         }
     }
-    return table->shape > store->shape ? "has a shape from the future" : columns_fault(store, table);
+    return table->shape > store->shape ? "has a shape from the future" : fault;
 }
 
 static bool lingers_soundly(const cvy_store *store, const cvy_table *table)

@@ -1,0 +1,8 @@
+test_programs += {
+  'hash': files('hash.c', 'sample.c'),
+  'validate': files('validate.c', 'sample.c'),
+  'snapshot': files('snapshot.c', 'rollback.c', 'sample.c'),
+  'scene': files('scene.c', 'sample.c'),
+}
+
+test('golden', executable('test-golden', 'golden_program.c', dependencies: covey_dep), timeout: 120)
