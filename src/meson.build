@@ -62,3 +62,6 @@ entity_sources = files(
 
 subdir('state')
 entity_sources += state_sources
+
+subdir('state/save')
+entity_sources += save_sources

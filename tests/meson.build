@@ -12,7 +12,7 @@ test_support_dep = declare_dependency()
 
 foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
-  'model', 'faults', 'examples', 'boids', 'docs',
+  'save', 'model', 'faults', 'examples', 'boids', 'docs',
 ]
   if fs.exists(folder / 'meson.build')
     subdir(folder)

@@ -9,6 +9,7 @@
 #include <covey/jobs.h>
 #include <covey/query.h>
 #include <covey/random.h>
+#include <covey/save.h>
 #include <covey/shared.h>
 #include <covey/state.h>
 #include <covey/system.h>

@@ -1,0 +1,232 @@
+/* Matches each type that a file describes with the program's type of that name, and plans how values get from
+ * the one layout to the other. */
+#include "state/save/decoder.h"
+
+#include <string.h>
+
+/* A type as the file describes it. It has no hooks, whatever the saved one had. */
+typedef struct type_description {
+    cvy_type type;
+    cvy_encoding encoding;
+    bool had_hooks;
+    cvy_fields fields;
+    CVY_VECTOR(cvy_field) field_list;
+    char name[CVY_MAX_NAME + 1];
+} type_description;
+
+void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
+{
+    if (types && types->count && !types->items) {
+        decoder->result = cvy_fail(&decoder->store, CVY_ERROR_ARGUMENT, "the list of types is null");
+        return;
+    }
+    for (size_t i = 0; types && i < types->count; i++) {
+        const cvy_type *type = types->items[i];
+        cvy_result code = CVY_OK;
+        if (!type || cvy_type_fault(type, &code)) {
+            decoder->result = cvy_fail_type(&decoder->store, NULL, type);
+            return;
+        }
+        const cvy_type *earlier = cvy_map_find(&decoder->listed, cvy_key_of(type));
+        const cvy_component first = {.type = earlier ? *earlier : *type};
+        cvy_component *known = cvy_map_find(&decoder->target->components_by_key, cvy_key_of(type));
+        if (cvy_component_conflict(known ? known : &first, type)) {
+            decoder->result = cvy_fail_type(&decoder->store, known ? known : &first, type);
+            return;
+        }
+        if (!cvy_decode_allocated(decoder, cvy_map_reserve(&decoder->store.allocator, &decoder->listed, 1))) {
+            return;
+        }
+        if (known) {
+            /* Takes the hooks, as any call that names the type does. With no conflict, it cannot fail. */
+            cvy_component_register(decoder->target, type, &known);
+        } else if (!earlier) {
+            cvy_map_insert(&decoder->listed, cvy_key_of(type), (void *)type);
+        }
+    }
+}
+
+static void read_described_fields(cvy_decoder *decoder, type_description *self)
+{
+    const cvy_allocator *allocator = &decoder->store.allocator;
+    uint32_t count = cvy_decode_u32(decoder);
+    if (!cvy_decode_require(decoder, count <= CVY_MAX_FIELDS, "has too many fields") ||
+        !cvy_decode_fits(decoder, count, 4 * sizeof(uint32_t)) ||
+        !cvy_decode_allocated(decoder, CVY_RESERVE(allocator, &self->field_list, count))) {
+        return;
+    }
+    while (self->field_list.count < count && !decoder->result) {
+        char name[CVY_MAX_NAME + 1];
+        cvy_decode_name(decoder, name);
+        cvy_field field = {.name = cvy_text_copy(allocator, name)};
+        cvy_decode_allocated(decoder, field.name);
+        field.kind = cvy_decode_u32(decoder);
+        field.offset = cvy_decode_u32(decoder);
+        field.count = cvy_decode_u32(decoder);
+        self->field_list.items[self->field_list.count++] = field;
+    }
+    self->fields = (cvy_fields){self->field_list.items, self->field_list.count};
+    self->type.fields = count ? &self->fields : NULL;
+}
+
+static bool read_description(cvy_decoder *decoder, type_description *self)
+{
+    cvy_type *type = &self->type;
+    cvy_decode_name(decoder, self->name);
+    type->name = self->name;
+    type->key = cvy_type_key(self->name);
+    type->kind = cvy_decode_u32(decoder);
+    type->size = cvy_decode_u32(decoder);
+    type->alignment = cvy_decode_u32(decoder);
+    type->item_size = cvy_decode_u32(decoder);
+    type->inline_capacity = cvy_decode_u32(decoder);
+    self->had_hooks = cvy_decode_flag(decoder);
+    read_described_fields(decoder, self);
+    self->encoding =
+        self->had_hooks && !(type->kind & CVY_TRANSIENT) ? CVY_ENCODING_HOOK : cvy_encoding_of(type);
+    cvy_result code = CVY_OK;
+    const char *fault = decoder->result ? NULL : cvy_type_fault(type, &code);
+    if (fault) {
+        decoder->result =
+            cvy_fail(&decoder->store, CVY_ERROR_FORMAT, "it is corrupt: type %s %s", type->name, fault);
+    }
+    return cvy_decode_require(decoder, !cvy_map_find(&decoder->types, type->key), "repeats a type");
+}
+
+/* Null, or why the file's values cannot become the program's, to follow "type NAME". */
+static const char *description_mismatch(const type_description *self, const cvy_type *ours)
+{
+    const cvy_type *theirs = &self->type;
+    if (strcmp(ours->name, theirs->name) != 0) {
+        return "has the hash of another name";
+    }
+    if (ours->kind != theirs->kind || !ours->size != !theirs->size ||
+        !ours->item_size != !theirs->item_size) {
+        return "was saved as another kind";
+    }
+    if (self->encoding == CVY_ENCODING_TRANSIENT) {
+        return NULL;
+    }
+    if (self->had_hooks != cvy_type_has_hooks(ours)) {
+        return self->had_hooks ? "was saved with hooks, and has none now: list it in the load, with its hooks"
+                               : "was saved without hooks, and has some now";
+    }
+    if (self->had_hooks) {
+        return NULL;
+    }
+    if (self->encoding != cvy_encoding_of(ours)) {
+        return "describes its fields in only one of the file and the program";
+    }
+    bool same_layout = ours->size == theirs->size && (!ours->size || ours->alignment == theirs->alignment) &&
+                       ours->item_size == theirs->item_size &&
+                       ours->inline_capacity == theirs->inline_capacity;
+    return same_layout || self->encoding == CVY_ENCODING_FIELDS
+               ? NULL
+               : "was saved with another size or alignment, and describes no fields";
+}
+
+static void add_saved_span(cvy_decoder *decoder, cvy_saved_type *saved, uint32_t to, size_t size)
+{
+    cvy_saved_span span = {(uint32_t)saved->item_bytes, to, (uint32_t)size};
+    cvy_saved_span *last = saved->spans.count ? &saved->spans.items[saved->spans.count - 1] : NULL;
+    if (last && last->from + last->size == span.from && last->to + last->size == span.to) {
+        last->size += span.size;
+    } else {
+        cvy_decode_allocated(decoder, CVY_PUSH(&decoder->store.allocator, &saved->spans, span));
+    }
+}
+
+static const cvy_field *field_named(const cvy_fields *fields, const char *name)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        if (strcmp(fields->items[i].name, name) == 0) {
+            return &fields->items[i];
+        }
+    }
+    return NULL;
+}
+
+static void plan_fields(cvy_decoder *decoder, cvy_saved_type *saved, const cvy_fields *fields)
+{
+    for (size_t i = 0; i < fields->count && !decoder->result; i++) {
+        const cvy_field *theirs = &fields->items[i];
+        const cvy_field *ours = field_named(&saved->component->fields, theirs->name);
+        if (ours && (ours->kind != theirs->kind || ours->count != theirs->count)) {
+            decoder->result = cvy_fail(&decoder->store, CVY_ERROR_TYPE,
+                                       "field %s of type %s was saved with another kind or count", ours->name,
+                                       saved->component->type.name);
+        } else if (ours) {
+            add_saved_span(decoder, saved, ours->offset, cvy_saved_field_size(ours));
+        }
+        saved->item_bytes += cvy_saved_field_size(theirs);
+    }
+}
+
+static void plan_values(cvy_decoder *decoder, cvy_saved_type *saved, const type_description *self)
+{
+    if (self->encoding == CVY_ENCODING_FIELDS) {
+        plan_fields(decoder, saved, &self->fields);
+    } else if (self->encoding == CVY_ENCODING_BYTES) {
+        add_saved_span(decoder, saved, 0, cvy_described_size(&self->type));
+        saved->item_bytes = cvy_described_size(&self->type);
+    }
+    saved->least_bytes = !self->type.size                           ? 0
+                         : self->encoding == CVY_ENCODING_TRANSIENT ? 1
+                         : self->encoding == CVY_ENCODING_HOOK      ? sizeof(uint64_t)
+                         : self->type.item_size                     ? sizeof(uint32_t)
+                                                                    : saved->item_bytes;
+}
+
+static void match_description(cvy_decoder *decoder, const type_description *self)
+{
+    cvy_store *store = &decoder->store;
+    const cvy_type *listed = cvy_map_find(&decoder->listed, self->type.key);
+    const cvy_component *known = cvy_map_find(&decoder->target->components_by_key, self->type.key);
+    const cvy_type *ours = known ? &known->type : listed ? listed : &self->type;
+    /* A transient type could do without its hooks here, but the program could never use it afterwards. */
+    const char *mismatch = ours == &self->type && self->had_hooks
+                               ? "has hooks, which a file cannot hold: list it in the load"
+                               : description_mismatch(self, ours);
+    if (mismatch) {
+        decoder->result = cvy_fail(store, CVY_ERROR_TYPE, "type %s %s", self->name, mismatch);
+        return;
+    }
+    cvy_component *component = NULL;
+    cvy_decode_outcome(decoder, cvy_component_register(store, ours, &component));
+    if (decoder->result ||
+        !cvy_decode_allocated(decoder, cvy_map_reserve(&store->allocator, &decoder->types, 1))) {
+        return;
+    }
+    cvy_saved_type *saved = CVY_NEW(&store->allocator, cvy_saved_type);
+    if (cvy_decode_allocated(decoder, saved)) {
+        *saved = (cvy_saved_type){.component = component, .unknown = ours == &self->type};
+        cvy_map_insert(&decoder->types, self->type.key, saved);
+        plan_values(decoder, saved, self);
+    }
+}
+
+void cvy_decode_type(cvy_decoder *decoder)
+{
+    type_description self = {0};
+    if (read_description(decoder, &self)) {
+        match_description(decoder, &self);
+    }
+    for (size_t i = 0; i < self.field_list.count; i++) {
+        cvy_text_release(&decoder->store.allocator, (char *)self.field_list.items[i].name);
+    }
+    CVY_FREE(&decoder->store.allocator, &self.field_list);
+}
+
+void cvy_decode_release_types(cvy_decoder *decoder)
+{
+    const cvy_allocator *allocator = &decoder->store.allocator;
+    for (size_t i = 0; i < decoder->types.capacity; i++) {
+        cvy_saved_type *saved = decoder->types.slots[i].value;
+        if (saved) {
+            CVY_FREE(allocator, &saved->spans);
+            CVY_DELETE(allocator, cvy_saved_type, saved);
+        }
+    }
+    cvy_map_release(allocator, &decoder->types);
+    cvy_map_release(allocator, &decoder->listed);
+}

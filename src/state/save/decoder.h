@@ -1,0 +1,83 @@
+/* Decodes a saved world into a store of its own, so that nothing of the target changes until all of the file
+ * has proved sound. Every byte is suspect: a count is compared with the bytes that are left before it sizes
+ * an allocation. */
+#ifndef COVEY_STATE_SAVE_DECODER_H
+#define COVEY_STATE_SAVE_DECODER_H
+
+#include "query/catalog.h"
+#include "state/save/format.h"
+
+/* Bytes that go from a saved item into one in memory. */
+typedef struct cvy_saved_span {
+    uint32_t from, to, size;
+} cvy_saved_span;
+
+/* How the file's values of a type become those of the program. */
+typedef struct cvy_saved_type {
+    cvy_component *component; /* of the decoder's store */
+    bool unknown;             /* only the file vouches for its size */
+    size_t item_bytes;        /* in the file, of a plain value or a buffer's item */
+    size_t least_bytes;       /* in the file, of any value */
+    CVY_VECTOR(cvy_saved_span) spans;
+} cvy_saved_type;
+
+/* After a failure, reads give zero and null, so a run of them needs one check. */
+typedef struct cvy_decoder {
+    cvy_store store; /* its reporter keeps the failure, silently */
+    cvy_catalog catalog;
+    cvy_store *target;  /* for the types that it knows */
+    cvy_map listed;     /* the caller's descriptors, by key */
+    cvy_map types;      /* cvy_saved_type, by key */
+    uint64_t allowance; /* the memory left for values of unknown types */
+    cvy_section section;
+    const char *at, *end; /* what is left of the section */
+    cvy_result result;
+} cvy_decoder;
+
+/* Fails, unless the condition holds. `fault` says what is wrong with the section. False after any failure. */
+bool cvy_decode_require(cvy_decoder *decoder, bool condition, const char *fault);
+
+/* The same, for an allocation. */
+bool cvy_decode_allocated(cvy_decoder *decoder, bool succeeded);
+
+/* Takes the result of a call on the store. Short of memory, whatever it refuses is the file's fault. */
+void cvy_decode_outcome(cvy_decoder *decoder, cvy_result result);
+
+/* Requires that `count` things of at least `size` bytes can follow. */
+bool cvy_decode_fits(cvy_decoder *decoder, uint64_t count, size_t size);
+
+const char *cvy_decode_bytes(cvy_decoder *decoder, uint64_t count, size_t size);
+uint32_t cvy_decode_u32(cvy_decoder *decoder);
+uint64_t cvy_decode_u64(cvy_decoder *decoder);
+uint64_t cvy_decode_counter(cvy_decoder *decoder);
+uint64_t cvy_decode_version(cvy_decoder *decoder);
+bool cvy_decode_flag(cvy_decoder *decoder);
+
+/* Terminates `name`, also on failure. */
+void cvy_decode_name(cvy_decoder *decoder, char name[CVY_MAX_NAME + 1]);
+
+/* Reads the key of a type that the file has described. */
+const cvy_saved_type *cvy_decode_type_key(cvy_decoder *decoder);
+
+/* Comes before the allocation for `count` values: the file must be able to hold them, and to justify it. */
+bool cvy_decode_admit(cvy_decoder *decoder, const cvy_saved_type *saved, uint64_t count);
+
+/* Fills raw memory. After a failure, too, it holds values that can be dropped. */
+void cvy_decode_values(cvy_decoder *decoder, const cvy_saved_type *saved, void *values, size_t count);
+
+/* decode_types.c: the caller's list, a section that describes a type, and the memory of both. */
+void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types);
+void cvy_decode_type(cvy_decoder *decoder);
+void cvy_decode_release_types(cvy_decoder *decoder);
+
+/* decode_store.c: each reads one section. */
+void cvy_decode_slots(cvy_decoder *decoder);
+void cvy_decode_query(cvy_decoder *decoder);
+void cvy_decode_serial(cvy_decoder *decoder);
+void cvy_decode_table(cvy_decoder *decoder);
+void cvy_decode_resource(cvy_decoder *decoder);
+void cvy_decode_events(cvy_decoder *decoder);
+void cvy_decode_list(cvy_decoder *decoder);
+void cvy_decode_blob(cvy_decoder *decoder);
+
+#endif

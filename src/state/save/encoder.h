@@ -1,0 +1,39 @@
+/* Writes numbers, names, sections and values in their saved form. */
+#ifndef COVEY_STATE_SAVE_ENCODER_H
+#define COVEY_STATE_SAVE_ENCODER_H
+
+#include "query/catalog.h"
+#include "state/save/format.h"
+
+/* What does not fit is only counted, so no write needs checking: look at `result` and `size` at the end. */
+typedef struct cvy_encoder {
+    cvy_store *store;
+    char *bytes;
+    size_t size, capacity;
+    bool grows;        /* `bytes` is the encoder's own, from the store's allocator */
+    cvy_result result; /* the first failure, which has been reported */
+    size_t section;    /* where the body of the open section begins */
+} cvy_encoder;
+
+/* Null `bytes` are zeros. */
+void cvy_encode_bytes(cvy_encoder *encoder, const void *bytes, size_t size);
+void cvy_encode_u32(cvy_encoder *encoder, uint32_t number);
+void cvy_encode_u64(cvy_encoder *encoder, uint64_t number);
+void cvy_encode_name(cvy_encoder *encoder, const char *name);
+
+/* Refuses, by name, a type whose hooks do not let it be saved. */
+void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *values, size_t count);
+
+/* Sections do not nest. */
+void cvy_section_begin(cvy_encoder *encoder, cvy_section section);
+void cvy_section_end(cvy_encoder *encoder);
+
+/* Notes a failed allocation, unless something else has failed already. */
+void cvy_encoder_fail_memory(cvy_encoder *encoder);
+
+void cvy_encoder_release(cvy_encoder *encoder);
+
+/* encode_store.c: every section from the slots to the blobs. */
+void cvy_encode_store(cvy_encoder *encoder, const cvy_catalog *catalog);
+
+#endif

@@ -1,0 +1,106 @@
+/* The constants of the save format, and the envelope round its sections. docs/saving.md describes it all.
+ * Files of a released format must load for ever: add to this, and change nothing. */
+#ifndef COVEY_STATE_SAVE_FORMAT_H
+#define COVEY_STATE_SAVE_FORMAT_H
+
+#include "query/query.h"
+
+#include <covey/save.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are saved as they lie in memory");
+
+#define CVY_SAVE_MAGIC "\211CVY\r\n\032\n"
+
+/* No counter gets this far, so one that a file sets below it never wraps. */
+#define CVY_SAVE_COUNTER_LIMIT (UINT64_C(1) << 62)
+
+typedef struct cvy_save_header {
+    char magic[8];
+    uint64_t format;
+    uint64_t size; /* of the whole file, checksum included */
+} cvy_save_header;
+
+/* In the order in which they appear. */
+typedef enum cvy_section {
+    CVY_SECTION_WORLD,
+    CVY_SECTION_SLOTS,
+    CVY_SECTION_TYPE,
+    CVY_SECTION_QUERY, /* ahead of the tables, so that checking a query matches none */
+    CVY_SECTION_SERIAL,
+    CVY_SECTION_TABLE,
+    CVY_SECTION_RESOURCE,
+    CVY_SECTION_EVENTS,
+    CVY_SECTION_LIST,
+    CVY_SECTION_BLOB,
+    CVY_SECTION_SYSTEM,
+    CVY_SECTIONS
+} cvy_section;
+
+#define CVY_TAG_SIZE 4
+
+/* The letters that open a section. */
+const char *cvy_section_tag(cvy_section section);
+
+/* How a type's values, or a buffer's items, are written. */
+typedef enum cvy_encoding {
+    CVY_ENCODING_BYTES,
+    CVY_ENCODING_FIELDS,
+    CVY_ENCODING_HOOK,
+    /* A zero byte for each value, so that a file cannot hold more values than bytes. */
+    CVY_ENCODING_TRANSIENT
+} cvy_encoding;
+
+static inline cvy_encoding cvy_encoding_of(const cvy_type *type)
+{
+    return type->kind & CVY_TRANSIENT            ? CVY_ENCODING_TRANSIENT
+           : type->save || type->load            ? CVY_ENCODING_HOOK
+           : type->fields && type->fields->count ? CVY_ENCODING_FIELDS
+                                                 : CVY_ENCODING_BYTES;
+}
+
+static inline bool cvy_type_has_hooks(const cvy_type *type)
+{
+    return type->copy || type->destroy || type->save || type->load;
+}
+
+static inline bool cvy_type_can_be_saved(const cvy_type *type)
+{
+    return !cvy_type_has_hooks(type) || (type->kind & CVY_TRANSIENT) || (type->save && type->load);
+}
+
+/* The size of what the type's fields describe: a value, or a buffer's item. */
+static inline size_t cvy_described_size(const cvy_type *type)
+{
+    return type->item_size ? type->item_size : type->size;
+}
+
+static inline size_t cvy_saved_field_size(const cvy_field *field)
+{
+    return (size_t)field->count * (field->kind & 0xffU);
+}
+
+/* A query's terms, less the implicit ones at their end. */
+static inline size_t cvy_query_written_terms(const cvy_query_record *query)
+{
+    size_t count = query->terms.count;
+    while (count && query->terms.items[count - 1].implicit) {
+        count--;
+    }
+    return count;
+}
+
+typedef CVY_VECTOR(cvy_map_slot) cvy_sorted_map;
+
+/* Lists a map's entries by key, which unlike its own order does not depend on history. */
+bool cvy_map_sort(const cvy_allocator *allocator, const cvy_map *map, cvy_sorted_map *sorted);
+
+/* Fills in the header and the checksum, for which the `size` bytes have room at their ends. */
+void cvy_envelope_seal(char *bytes, size_t size);
+
+/* These two report to `store` what is wrong. The first looks at the header alone, of which `size` bytes
+ * exist. */
+cvy_result cvy_envelope_read_header(cvy_store *store, const char *bytes, size_t size,
+                                    cvy_save_header *header);
+cvy_result cvy_envelope_check(cvy_store *store, const char *bytes, size_t size);
+
+#endif
