@@ -83,11 +83,11 @@ typedef struct flock_arrays {
     Grid grid;
     Vector *position, *velocity, *acceleration;
     uint32_t *cell_of;
-    uint32_t *counters;  /* of each thread, for each cell */
-    uint32_t *totals;    /* of each thread's share of the cells */
-    uint32_t *starts;    /* of each cell, in `residents` */
-    Resident *residents; /* `entity` is the boid's index */
-    Company *companies;  /* room for all boids for each thread; only the front is ever touched */
+    uint32_t *counters; /* of each thread, for each cell */
+    uint32_t *totals;   /* of each thread's share of the cells */
+    uint32_t *starts;   /* of each cell, in `residents` */
+    Resident *residents;
+    Company *companies; /* room for all boids for each thread; only the front is ever touched */
 } flock_arrays;
 
 static void copy_batch(cvy_batch *batch)
@@ -186,14 +186,7 @@ static void steer_cells(const flock_arrays flock, Company *companies, size_t beg
         search_cell(&search, (cvy_range){flock.starts[occupied[i]], flock.starts[occupied[i] + 1]}, rows);
     }
     search_flush(&search);
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&flock.acceleration[flock.residents[first + i].entity], 1);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const Resident *resident = &flock.residents[first + i];
-        Vector *acceleration = &flock.acceleration[resident->entity];
-        *acceleration = steered(&flock.rules, *acceleration, &companies[i], resident->velocity);
-    }
+    store_forces(&flock.rules, flock.residents + first, companies, count, flock.acceleration);
 }
 
 static void run_arrays(void *state)

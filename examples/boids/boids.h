@@ -57,7 +57,7 @@ CVY_COMPONENT(Grid, .fields = CVY_FIELDS(CVY_FIELD(Grid, side, CVY_U32), CVY_FIE
                                          CVY_FIELD(Grid, cells_per_unit, CVY_F32)));
 CVY_COMPONENT(Resident, .fields = CVY_FIELDS(CVY_FIELD(Resident, position, CVY_F32),
                                              CVY_FIELD(Resident, velocity, CVY_F32),
-                                             CVY_ENTITY_FIELD(Resident, entity)));
+                                             CVY_FIELD(Resident, boid, CVY_U64)));
 
 /* The trigger with which the manager answers requests: how the flock now is. */
 typedef struct Outcome {

@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    PLACES_IN_A_BATCH = 128
+};
+
 CVY_TAG(DirectPlan);
 CVY_TAG(EntityPlan);
 CVY_TAG(CellPlan);
@@ -51,7 +55,7 @@ static void search_by_boid(cvy_batch *batch, bool with_grid)
             size_t end = runs[run].end;
             for (size_t at = runs[run].begin;
                  (at = next_seen(sight, position[i], velocity[i], residents, at, end)) < end; at++) {
-                cvy_buffer_append(batch, Neighbours, &neighbours[i], &residents[at].entity, 1);
+                cvy_buffer_append(batch, Neighbours, &neighbours[i], &residents[at].boid, 1);
             }
         }
     }
@@ -158,15 +162,14 @@ bool plan_has_buffer(Plan plan)
     return !plan_systems[plan].fused;
 }
 
-static void visit_range(cvy_batch *batch, void (*deliver)(const Search *search), void *context)
+static void visit_range(cvy_batch *batch, Visit visit, void (*deliver)(const Search *search), void *context)
 {
-    const PlanSystem *plan = batch->context;
     const cvy_list *list = cvy_collected(batch, Resident);
     const Grid grid = *cvy_read_resource(batch, Grid);
     Search search;
     search_begin(&search, list->items, cvy_read_resource(batch, Rules), deliver, context);
     for (size_t i = 0; i < batch->count; i++) {
-        plan->visit(&search, list, grid, batch->first + i);
+        visit(&search, list, grid, batch->first + i);
     }
     search_flush(&search);
 }
@@ -176,55 +179,109 @@ static void append_neighbours(const Search *search)
     cvy_batch *batch = search->context;
     for (size_t i = 0; i < search->sighting_count; i++) {
         Neighbours *neighbours =
-            cvy_lookup_write(batch, search->residents[search->seers[i]].entity, Neighbours);
-        cvy_buffer_append(batch, Neighbours, neighbours, &search->residents[search->seen[i]].entity, 1);
+            cvy_lookup_write(batch, search->residents[search->seers[i]].boid, Neighbours);
+        cvy_buffer_append(batch, Neighbours, neighbours, &search->residents[search->seen[i]].boid, 1);
     }
 }
 
 static void fill_buffers(cvy_batch *batch)
 {
-    visit_range(batch, append_neighbours, batch);
-}
-
-static void steer_at_once(cvy_batch *batch)
-{
-    const cvy_list *list = cvy_collected(batch, Resident);
-    size_t first = list->starts[batch->first];
-    size_t count = list->starts[batch->first + batch->count] - first;
-    const Resident *residents = (const Resident *)list->items + first;
-    Company *companies = cvy_scratch(batch, Company, count);
-    Acceleration **accelerations = cvy_scratch(batch, Acceleration *, count);
-    if (!companies || !accelerations) {
-        return;
-    }
-    memset(companies, 0, count * sizeof *companies);
-    visit_range(batch, sum_companies, &(Companies){companies, first});
-
-    /* Neighbours in space are far apart in memory. In a loop of their own, the cache misses overlap. */
-    for (size_t i = 0; i < count; i++) {
-        accelerations[i] = cvy_lookup_write(batch, residents[i].entity, Acceleration);
-        __builtin_prefetch(accelerations[i], 1);
-    }
-    const Rules rules = *cvy_read_resource(batch, Rules);
-    for (size_t i = 0; i < count; i++) {
-        *accelerations[i] = steered(&rules, *accelerations[i], &companies[i], residents[i].velocity);
-    }
+    const PlanSystem *plan = batch->context;
+    visit_range(batch, plan->visit, append_neighbours, batch);
 }
 
 static void find_by_place(cvy_batch *batch)
 {
     const PlanSystem *plan = batch->context;
     size_t side = blocks_a_side(*cvy_read_resource(batch, Grid));
+    size_t count =
+        plan->visit == visit_block ? side * side * side : cvy_collected(batch, Resident)->key_count;
     cvy_parallel_for(batch,
-                     &(cvy_for_desc){
-                         .each = plan->fused ? steer_at_once : fill_buffers,
-                         .count = plan->visit == visit_block ? side * side * side
-                                                             : cvy_collected(batch, Resident)->key_count,
-                         .grain = 128,
-                     });
+                     &(cvy_for_desc){.each = fill_buffers, .count = count, .grain = PLACES_IN_A_BATCH});
+}
+
+/* The fused plans leave their forces in an array by row, and then add that to the boids. It costs one cache
+ * miss a boid, where a lookup by entity costs two. */
+
+typedef struct Fusion {
+    Visit visit;
+    Vector *forces;
+} Fusion;
+
+static void sum_forces(cvy_batch *batch)
+{
+    const Fusion *fusion = batch->context;
+    const cvy_list *list = cvy_collected(batch, Resident);
+    size_t first = list->starts[batch->first];
+    size_t count = list->starts[batch->first + batch->count] - first;
+    Company *companies = cvy_scratch(batch, Company, count);
+    if (companies) {
+        memset(companies, 0, count * sizeof *companies);
+        visit_range(batch, fusion->visit, sum_companies, &(Companies){companies, first});
+        store_forces(cvy_read_resource(batch, Rules), (const Resident *)list->items + first, companies, count,
+                     fusion->forces);
+    }
+}
+
+static void add_forces(cvy_batch *batch)
+{
+    const Vector *forces = (const Vector *)batch->context + batch->first;
+    Acceleration *acceleration = cvy_write(batch, Acceleration);
+    for (size_t i = 0; i < batch->count; i++) {
+        acceleration[i] = plus(acceleration[i], forces[i]);
+    }
+}
+
+static void steer_at_once(cvy_batch *batch)
+{
+    const PlanSystem *plan = batch->context;
+    const cvy_query *boids = batch->state;
+    const cvy_list *list = cvy_collected(batch, Resident);
+    Fusion fusion = {plan->visit, cvy_scratch(batch, Vector, list->count)};
+    if (fusion.forces && cvy_parallel_for(batch, &(cvy_for_desc){.each = sum_forces,
+                                                                 .count = list->key_count,
+                                                                 .grain = PLACES_IN_A_BATCH,
+                                                                 .context = &fusion}) == CVY_OK) {
+        cvy_parallel_for(batch,
+                         &(cvy_for_desc){.each = add_forces, .query = *boids, .context = fusion.forces});
+    }
 }
 
 #define READ_GRID CVY_READ_COLLECTED(Resident), CVY_READ_RESOURCE(Grid), CVY_READ_RESOURCE(Rules)
+
+static void create_plan_system(cvy_world *world, cvy_group group, Plan index)
+{
+    const PlanSystem *plan = &plan_systems[index];
+    const cvy_term tagged = {.type = plan->tag, .access = CVY_ACCESS_WITH};
+    cvy_system_desc desc = {.name = plan_names[index], .group = group, .context = (void *)plan};
+    if (plan->each_boid) {
+        desc.terms =
+            CVY_TERMS(tagged, CVY_READ(Position), CVY_READ(Velocity), CVY_WRITE(Neighbours), READ_GRID);
+        desc.each = plan->each_boid;
+        cvy_system_create(world, &desc);
+        return;
+    }
+    cvy_query selected = cvy_query_create(world, CVY_TERMS(tagged));
+    desc.needs = CVY_QUERIES(selected);
+    if (!plan->fused) {
+        desc.terms = CVY_TERMS(CVY_LOOKUP_WRITE(Neighbours), READ_GRID);
+        desc.run = find_by_place;
+        desc.scatter = true;
+        cvy_system_create(world, &desc);
+        return;
+    }
+    /* It matches what "fill grid" matches, so the two number the rows alike. */
+    cvy_query boids =
+        cvy_query_create(world, CVY_TERMS(CVY_WITH(Position), CVY_WITH(Velocity), CVY_WRITE(Acceleration)));
+    desc.terms = CVY_TERMS(READ_GRID);
+    desc.queries = CVY_QUERIES(boids);
+    desc.run = steer_at_once;
+    desc.state_size = sizeof boids;
+    cvy_query *state = cvy_system_state(world, cvy_system_create(world, &desc));
+    if (state) {
+        *state = boids;
+    }
+}
 
 void create_plan_systems(cvy_world *world)
 {
@@ -235,30 +292,7 @@ void create_plan_systems(cvy_world *world)
                                  .terms = CVY_TERMS(CVY_WRITE(Neighbours)),
                                  .each = forget_neighbours,
                              });
-    for (Plan index = 0; index < PLAN_COUNT; index++) {
-        const PlanSystem *plan = &plan_systems[index];
-        const cvy_term tagged = {.type = plan->tag, .access = CVY_ACCESS_WITH};
-        if (plan->each_boid) {
-            cvy_system_create(world, &(cvy_system_desc){
-                                         .name = plan_names[index],
-                                         .group = group,
-                                         .terms = CVY_TERMS(tagged, CVY_READ(Position), CVY_READ(Velocity),
-                                                            CVY_WRITE(Neighbours), READ_GRID),
-                                         .each = plan->each_boid,
-                                     });
-        } else {
-            cvy_query selected = cvy_query_create(world, CVY_TERMS(tagged));
-            cvy_system_create(world,
-                              &(cvy_system_desc){
-                                  .name = plan_names[index],
-                                  .group = group,
-                                  .needs = CVY_QUERIES(selected),
-                                  .terms = plan->fused ? CVY_TERMS(CVY_LOOKUP_WRITE(Acceleration), READ_GRID)
-                                                       : CVY_TERMS(CVY_LOOKUP_WRITE(Neighbours), READ_GRID),
-                                  .run = find_by_place,
-                                  .context = (void *)plan,
-                                  .scatter = true,
-                              });
-        }
+    for (Plan plan = 0; plan < PLAN_COUNT; plan++) {
+        create_plan_system(world, group, plan);
     }
 }

@@ -130,12 +130,12 @@ static inline Vector alignment_force(const Rules *rules, Vector velocities, floa
     return weighted_mean(minus(velocities, times(own, count)), count, rules->alignment);
 }
 
-/* Adds what the three steering systems add, in their order. */
-static inline Vector steered(const Rules *rules, Vector acceleration, const Company *company, Vector velocity)
+/* What the three steering systems add up, in their order. */
+static inline Vector steering(const Rules *rules, const Company *company, Vector velocity)
 {
-    acceleration = plus(acceleration, alignment_force(rules, company->velocity, company->count, velocity));
-    acceleration = plus(acceleration, weighted_mean(company->offset, company->count, rules->cohesion));
-    return plus(acceleration, weighted_mean(company->away, company->count, rules->separation));
+    Vector force = alignment_force(rules, company->velocity, company->count, velocity);
+    force = plus(force, weighted_mean(company->offset, company->count, rules->cohesion));
+    return plus(force, weighted_mean(company->away, company->count, rules->separation));
 }
 
 static inline float wall_push(const Rules *rules, float coordinate)

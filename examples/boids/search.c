@@ -190,3 +190,16 @@ void sum_companies(const Search *search)
                      minus(seen->position, search->residents[search->seers[i]].position), seen->velocity);
     }
 }
+
+void store_forces(const Rules *rules, const Resident *residents, const Company *companies, size_t count,
+                  Vector *forces)
+{
+    /* Neighbours in space are far apart in memory. In a loop of their own, the cache misses overlap. */
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&forces[residents[i].boid], 1);
+    }
+    const Rules held = *rules;
+    for (size_t i = 0; i < count; i++) {
+        forces[residents[i].boid] = steering(&held, &companies[i], residents[i].velocity);
+    }
+}

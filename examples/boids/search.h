@@ -10,7 +10,7 @@
 /* A boid, as the grid holds it. */
 typedef struct Resident {
     Vector position, velocity;
-    cvy_entity entity;
+    uint64_t boid; /* its entity; or its row, under a fused plan */
 } Resident;
 
 /* A cell's key counts along x, then y, then z, so three cells side by side are one run of residents. Keys
@@ -105,5 +105,9 @@ typedef struct Companies {
 
 /* A `deliver` whose context is Companies. */
 void sum_companies(const Search *search);
+
+/* Stores the steering of `count` residents in `forces`, by row. */
+void store_forces(const Rules *rules, const Resident *residents, const Company *companies, size_t count,
+                  Vector *forces);
 
 #endif

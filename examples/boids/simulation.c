@@ -11,13 +11,14 @@ static void fill_grid(cvy_batch *batch)
     const Grid grid = *cvy_read_resource(batch, Grid);
     const Position *position = cvy_read(batch, Position);
     const Velocity *velocity = cvy_read(batch, Velocity);
+    const bool fused = !plan_has_buffer((Plan)cvy_read_resource(batch, Flock)->plan);
     uint64_t cells[CVY_CHUNK_ROWS];
     Resident residents[CVY_CHUNK_ROWS];
     for (size_t i = 0; i < batch->count; i++) {
         cells[i] = grid_cell(grid, position[i]);
     }
     for (size_t i = 0; i < batch->count; i++) {
-        residents[i] = (Resident){position[i], velocity[i], batch->entities[i]};
+        residents[i] = (Resident){position[i], velocity[i], fused ? batch->first + i : batch->entities[i]};
     }
     cvy_collect_many(batch, Resident, residents, cells, batch->count);
 }
@@ -95,8 +96,8 @@ Boids boids_create_systems(cvy_world *world)
          .run = shape_grid},
         {.name = "fill grid",
          .group = grid,
-         .terms = CVY_TERMS(CVY_READ(Position), CVY_READ(Velocity), CVY_READ_RESOURCE(Grid),
-                            CVY_COLLECT_BY_KEY(Resident)),
+         .terms = CVY_TERMS(CVY_READ(Position), CVY_READ(Velocity), CVY_WITH(Acceleration),
+                            CVY_READ_RESOURCE(Grid), CVY_READ_RESOURCE(Flock), CVY_COLLECT_BY_KEY(Resident)),
          .each = fill_grid},
         {.name = "align", .group = steer, .terms = STEER_BY(Velocity), .each = align},
         {.name = "cohere", .group = steer, .terms = STEER_BY(Position), .each = cohere},

@@ -20,10 +20,10 @@ static void validate(cvy_batch *batch)
              (at = next_seen(sight, position[i], velocity[i], residents, at, list->count)) < list->count;
              at++, count++) {
             join_company(&company, minus(residents[at].position, position[i]), residents[at].velocity);
-            agrees &= !neighbours || (count < neighbours[i].count &&
-                                      cvy_items(&neighbours[i])[count] == residents[at].entity);
+            agrees &= !neighbours ||
+                      (count < neighbours[i].count && cvy_items(&neighbours[i])[count] == residents[at].boid);
         }
-        Vector expected = steered(rules, (Vector){0}, &company, velocity[i]);
+        Vector expected = steering(rules, &company, velocity[i]);
         agrees &= !neighbours || count == neighbours[i].count;
         agrees &= expected.x == acceleration[i].x && expected.y == acceleration[i].y &&
                   expected.z == acceleration[i].z;
