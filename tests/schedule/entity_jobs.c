@@ -146,6 +146,61 @@ WORLD_TEST(a_jobs_error_comes_from_the_blocking_call_or_the_next_sync_point)
         CVY_ERROR_ACCESS, "blocking", "Mass");
 }
 
+static void run_failing_jobs(cvy_batch *batch)
+{
+    const cvy_terms *terms = CVY_TERMS(CVY_READ(Number));
+    CHECK(RUN(batch->world, .name = "former", .terms = terms, .each = read_undeclared) == CVY_ERROR_ACCESS);
+    CHECK(RUN(batch->world, .name = "latter", .terms = terms, .each = read_undeclared) == CVY_ERROR_ACCESS);
+}
+
+WORLD_TEST(a_job_that_fails_inside_an_exclusive_system_fails_the_step)
+{
+    SPAWN(world, CVY_ZERO(Number));
+    SYSTEM(world, .exclusive = run_failing_jobs);
+    SYSTEM(world, .terms = CVY_TERMS(CVY_READ(Number)), .each = read_undeclared);
+    assert_int_equal(cvy_world_step(world, 1), CVY_ERROR_ACCESS);
+    assert_errors(test, CVY_ERROR_ACCESS, "Mass");
+    const char *message = NULL;
+    assert_int_equal(cvy_world_error(world, &message), CVY_ERROR_ACCESS);
+    assert_non_null(strstr(message, "former"));
+}
+
+static void start_jobs_and_leave(cvy_batch *batch)
+{
+    const cvy_entity_job_desc descs[] = {{.terms = CVY_TERMS(CVY_WRITE(Number)), .each = increment_numbers},
+                                         {.terms = CVY_TERMS(CVY_WITH(Number)), .each = tag_red}};
+    CHECK(cvy_entity_job_start(batch->world, &descs[0]) && cvy_entity_job_start(batch->world, &descs[1]));
+}
+
+WORLD_TEST(jobs_that_an_exclusive_system_starts_end_at_its_sync_point)
+{
+    const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
+    SYSTEM(world, .exclusive = start_jobs_and_leave);
+    SYSTEM(world, .terms = CVY_TERMS(CVY_WRITE(Number), CVY_WITH(Red)), .each = double_numbers);
+    assert_steps(world);
+    assert_value(world, e[MANY - 1], Number, 2 * MANY);
+}
+
+static void total_by_lookup(cvy_batch *batch)
+{
+    const cvy_entity *e = batch->context;
+    Mass *mass = cvy_write(batch, Mass);
+    for (size_t i = 0; i < MANY; i++) {
+        mass->value += cvy_lookup(batch, e[i], Number)->value - (int)i;
+    }
+}
+
+WORLD_TEST(a_blocking_job_runs_behind_the_started_ones_that_it_conflicts_with)
+{
+    const cvy_entity total = SPAWN(world, CVY_ZERO(Mass));
+    const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
+    START(world, .terms = CVY_TERMS(CVY_WRITE(Number)), .each = increment_numbers, .grain = 10);
+    START(world, .terms = CVY_TERMS(CVY_WRITE(Number), CVY_WITH(Red)), .each = increment_numbers);
+    assert_ok(RUN(world, .terms = CVY_TERMS(CVY_WRITE(Mass), CVY_LOOKUP(Number)), .each = total_by_lookup,
+                  .context = (void *)e));
+    assert_value(world, total, Mass, MANY);
+}
+
 WORLD_TEST(destroying_the_world_waits_for_its_jobs)
 {
     atomic_size_t *rows = calloc(1, sizeof *rows);

@@ -4,6 +4,7 @@ test_programs += {'storage': files(
   'buffers.c',
   'cleanup.c',
   'entities.c',
+  'generations.c',
   'hierarchy.c',
   'hooks.c',
   'prefabs.c',

@@ -102,9 +102,9 @@ WORLD_TEST(a_steady_frame_with_spawns_and_destroys_calls_no_allocator)
     }
     const size_t calls = test->memory.calls + test->memory.releases;
     for (int frame = 0; frame < 100; frame++) {
-        /* Chaos brings in workers that the first frames may not have used. */
-        assert_ok(cvy_world_set_chaos(world, frame % 2 ? (uint64_t)frame : 0));
-        assert_steps(world);
+        /* A started step goes to the workers, however cheap it is. */
+        assert_ok(frame % 2 ? cvy_world_start(world, 1) : cvy_world_step(world, 1));
+        assert_ok(cvy_world_wait(world));
     }
     assert_int_equal(test->memory.calls + test->memory.releases, calls);
     assert_int_equal(cvy_world_count(world), MANY);
