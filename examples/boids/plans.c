@@ -31,6 +31,7 @@ static void forget_neighbours(cvy_batch *batch)
 
 static void find_rows_around(const cvy_list *list, Grid grid, uint64_t cell, cvy_range rows[ROWS_AROUND])
 {
+#pragma GCC unroll 9
     for (uint32_t row = 0; row < ROWS_AROUND; row++) {
         uint64_t first = row_around(grid, cell, row);
         rows[row] = cvy_list_find(list, first, first + 2);

@@ -1,6 +1,10 @@
 /* The frame, and the systems that all plans share: building the grid, steering and moving. */
 #include "systems.h"
 
+enum {
+    COLLECTED_AT_ONCE = 128 /* few enough to stay in the nearest cache */
+};
+
 static void shape_grid(cvy_batch *batch)
 {
     *cvy_write_resource(batch, Grid) = grid_for(cvy_read_resource(batch, Rules));
@@ -12,15 +16,20 @@ static void fill_grid(cvy_batch *batch)
     const Position *position = cvy_read(batch, Position);
     const Velocity *velocity = cvy_read(batch, Velocity);
     const bool fused = !plan_has_buffer((Plan)cvy_read_resource(batch, Flock)->plan);
-    uint64_t cells[CVY_CHUNK_ROWS];
-    Resident residents[CVY_CHUNK_ROWS];
-    for (size_t i = 0; i < batch->count; i++) {
-        cells[i] = grid_cell(grid, position[i]);
+    for (size_t first = 0; first < batch->count; first += COLLECTED_AT_ONCE) {
+        size_t count = batch->count - first < COLLECTED_AT_ONCE ? batch->count - first : COLLECTED_AT_ONCE;
+        uint64_t cells[COLLECTED_AT_ONCE];
+        Resident residents[COLLECTED_AT_ONCE];
+        for (size_t i = 0; i < count; i++) {
+            cells[i] = grid_cell(grid, position[first + i]);
+        }
+        for (size_t i = 0, row = first; i < count; i++, row++) {
+            residents[i].position = position[row];
+            residents[i].velocity = velocity[row];
+            residents[i].boid = fused ? batch->first + row : batch->entities[row];
+        }
+        cvy_collect_many(batch, Resident, residents, cells, count);
     }
-    for (size_t i = 0; i < batch->count; i++) {
-        residents[i] = (Resident){position[i], velocity[i], fused ? batch->first + i : batch->entities[i]};
-    }
-    cvy_collect_many(batch, Resident, residents, cells, batch->count);
 }
 
 static void align(cvy_batch *batch)

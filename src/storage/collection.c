@@ -136,6 +136,13 @@ void cvy_collection_release(cvy_collection *collection, const cvy_allocator *all
     *collection = (cvy_collection){0};
 }
 
+/* Kept apart, so that finding dense keys saves no registers. */
+static CVY_NOINLINE cvy_range find_sparse_keys(const cvy_list *list, uint64_t first, uint64_t last)
+{
+    size_t beyond = last == UINT64_MAX ? list->key_count : cvy_keys_below(list, last + 1);
+    return (cvy_range){list->starts[cvy_keys_below(list, first)], list->starts[beyond]};
+}
+
 cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last)
 {
     if (!list || !list->key_count) {
@@ -152,6 +159,5 @@ cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last)
         const uint32_t *table = list->starts + list->key_count + 1;
         return (cvy_range){table[first - lowest], table[last - lowest + 1]};
     }
-    return (cvy_range){list->starts[cvy_keys_below(list, first)],
-                       last == highest ? list->count : list->starts[cvy_keys_below(list, last + 1)]};
+    return find_sparse_keys(list, first, last);
 }
