@@ -63,12 +63,12 @@ static void change_count(cvy_batch *batch)
     if (wanted > count) {
         cvy_defer_instantiate(batch->commands, flock->prefab, wanted - count, NULL);
     } else if (wanted < count) {
-        cvy_entity *surplus = cvy_scratch(batch, cvy_entity, count - wanted);
-        if (!surplus) {
+        cvy_entity *all = cvy_scratch(batch, cvy_entity, count);
+        if (!all) {
             return;
         }
-        cvy_query_entities(batch->world, request->boids, surplus, count - wanted);
-        cvy_defer_destroy_many(batch->commands, surplus, count - wanted);
+        cvy_query_entities(batch->world, request->boids, all, count);
+        cvy_defer_destroy_many(batch->commands, all + wanted, count - wanted);
     }
     Rules *rules = cvy_write_resource(batch, Rules);
     rules->cube_side = at_least((float)cbrt((double)wanted / rules->density), rules->least_cube_side);
