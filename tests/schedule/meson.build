@@ -2,6 +2,7 @@ test_programs += {'schedule': files(
   'access.c',
   'building_blocks.c',
   'conflicts.c',
+  'drawn_schedules.c',
   'entity_jobs.c',
   'events.c',
   'fixed_steps.c',
