@@ -36,6 +36,7 @@ foreach name, needs : {
   'balls': picture_dep,
   'battle': battle_dep,
   'lifecycle': example_dep,
+  'rollback': battle_dep,
   'transforms': example_dep,
 }
   examples += {name: executable(name, name / 'main.c', c_args: example_args, dependencies: needs)}

@@ -18,6 +18,8 @@ void example_parse(Example *example, int argc, char **argv)
         {"seed", "of the random numbers", .number = &example->seed},
         {"chaos", "shuffle the scheduler's choices; the hash must not change", .number = &example->chaos,
          .value_name = "SEED"},
+        {"save", "save the world after the last frame", .text = &example->save},
+        {"load", "load a saved world in place of spawning", .text = &example->load},
         {0},
     };
     flags_parse(example->name, example->about, (const Flag *const[]){common, example->flags, NULL}, argc,
@@ -41,6 +43,15 @@ static bool going_well(cvy_world *world, const Example *example)
     return !example->failed && cvy_world_error(world, NULL) == CVY_OK;
 }
 
+static void load_world(cvy_world *world, Example *example)
+{
+    if (cvy_world_load(world, example->load, NULL) == CVY_OK && example->landmark &&
+        !cvy_resource_type(world, example->landmark)) {
+        example_fail(example, "\"%s\" was saved by another program: it has no %s", example->load,
+                     example->landmark->name);
+    }
+}
+
 cvy_world *example_create_world(Example *example, int workers)
 {
     cvy_world *world = cvy_world_create(&(cvy_world_desc){
@@ -53,7 +64,11 @@ cvy_world *example_create_world(Example *example, int workers)
     }
     cvy_world_set_chaos(world, example->chaos);
     example->create_systems(world, example);
-    example->spawn(world, example);
+    if (example->load) {
+        load_world(world, example);
+    } else {
+        example->spawn(world, example);
+    }
     if (!going_well(world, example)) {
         cvy_world_destroy(world);
         return NULL;
@@ -97,6 +112,9 @@ int example_run(Example *example)
     run_frames(world, example);
     if (example->finish && going_well(world, example)) {
         example->finish(world, example);
+    }
+    if (example->save && going_well(world, example)) {
+        cvy_world_save(world, example->save);
     }
     const uint64_t hash = cvy_world_hash(world);
     if (example->close) {

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 
 enum {
-    SAMPLE_COUNT = 64,
+    SAMPLE_COUNT = 16,
     LONGEST_FRAMES = 40
 };
 

@@ -2,7 +2,6 @@
 """Covey through ctypes: defines a component at run time, and runs a system that cools it."""
 import argparse
 import ctypes
-import ctypes.util
 import random
 import sys
 from ctypes import POINTER, Structure, byref, pointer, sizeof
@@ -105,7 +104,7 @@ def whole_number(text: str) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", default=ctypes.util.find_library("covey") or "libcovey.so",
+    parser.add_argument("--library", default="libcovey.so",
                         help="path of the shared library (default: the installed one)")
     for name, default in [("entities", 10000), ("frames", 20), ("workers", 0), ("seed", 1)]:
         parser.add_argument(f"--{name}", type=whole_number, default=default, metavar="N")

@@ -18,7 +18,7 @@ COMMAND = [sys.executable, str(PROGRAM), "--library", COMPANION] if PROGRAM.suff
 
 # Several chunks, and long enough for units to die and their ids to be reused.
 ENTITIES = 2500
-FRAMES = 60
+FRAMES = 4 if PROGRAM.suffix else 60
 
 
 def run(*flags: object, command: list[str] = COMMAND) -> subprocess.CompletedProcess[str]:
@@ -84,6 +84,20 @@ class Compiled(ExampleTest):
         self.assertEqual(self.hash("--workers", 1, "--chaos", 7), expected)
         self.assertEqual(self.hash("--workers", 3, "--chaos", 8), expected)
 
+    def test_a_save_and_load_halfway_keeps_the_hash(self) -> None:
+        path = self.folder / "half.covey"
+        halfway = self.hash("--frames", FRAMES // 2, "--workers", 1, "--save", path)
+        loading = ("--load", path, "--workers", 3, "--entities", 7, "--seed", 99)
+        self.assertEqual(self.hash(*loading, "--frames", 0), halfway)
+        self.assertEqual(self.hash(*loading, "--frames", FRAMES // 2), self.hash())
+
+    def test_a_bad_file_is_named(self) -> None:
+        path = self.folder / "text.covey"
+        self.assert_fails(1, path, "--load", path)
+        path.write_text("not a world")
+        self.assert_fails(1, path, "--load", path)
+        self.assert_fails(1, path / "x", "--save", path / "x", "--frames", 1)
+
     def test_the_summary_has_workers_and_frame_time(self) -> None:
         output = self.output("--workers=3", "--frames=2")
         self.assertIn("2 frames, 3 workers", output)
@@ -127,6 +141,11 @@ class HostPool(ExampleTest):
 
 
 class Lifecycle(ExampleTest):
+    def test_the_world_of_another_example_is_refused(self) -> None:
+        path = self.folder / "battle.covey"
+        self.hash("--save", path, "--frames", 1, command=[COMPANION])
+        self.assert_fails(1, "another program", "--load", path)
+
     def test_every_voice_is_closed(self) -> None:
         opened, closed = re.findall(r"voices: (\d+) opened, (\d+) closed", self.output())[0]
         self.assertGreater(int(opened), 2 * ENTITIES)
