@@ -329,7 +329,8 @@ cvy_result cvy_scene_carry(const cvy_scene *scene)
     size_t matches = scene->view.query ? cvy_view_count(scene->view).entities : 0;
     from->entity_list.count = 0;
     if (!cvy_store_reserve_claims(from) || !CVY_RESERVE(&from->allocator, &from->entity_list, matches) ||
-        !CVY_RESERVE(&to->allocator, &self.hauls, from->tables.count)) {
+        !cvy_vector_grow(&to->allocator, &self.hauls.items, &self.hauls.capacity, 0, from->tables.count,
+                         sizeof(haul))) {
         return cvy_fail_memory(to, "listing the entities of a scene");
     }
     if (matches) {

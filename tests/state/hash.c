@@ -15,12 +15,12 @@
     }                                                                                                        \
     static void name##_with(__attribute__((unused)) fixture *test, cvy_world *world, cvy_world *other)
 
-static cvy_difference difference_of(cvy_world *first, cvy_world *second, const char *words)
+static cvy_difference difference_of(cvy_world *ours, cvy_world *theirs, const char *words)
 {
     cvy_difference difference;
-    assert_int_not_equal(cvy_world_hash(first), cvy_world_hash(second));
-    assert_true(cvy_world_diff(second, first, NULL));
-    assert_true(cvy_world_diff(first, second, &difference));
+    assert_int_not_equal(cvy_world_hash(ours), cvy_world_hash(theirs));
+    assert_true(cvy_world_diff(theirs, ours, NULL));
+    assert_true(cvy_world_diff(ours, theirs, &difference));
     if (!strstr(difference.message, words)) {
         fail_msg("\"%s\" lacks \"%s\"", difference.message, words);
     }

@@ -282,6 +282,7 @@ WORLD_TEST(a_restore_undoes_a_sync_point_that_ran_out_of_memory)
     size_t nth = 1;
     for (cvy_result result = CVY_ERROR_MEMORY; result; nth++) {
         fixture *trial = fixture_open(test->workers);
+        assert_ok(cvy_destroy_many(trial->world, SPAWN_NUMBERED(trial->world, MANY), MANY));
         churn(trial->world, 1, 100);
         uint64_t hash = cvy_world_hash(trial->world);
         cvy_snapshot *snapshot = cvy_snapshot_create(trial->world);
@@ -302,4 +303,59 @@ WORLD_TEST(a_restore_undoes_a_sync_point_that_ran_out_of_memory)
         fixture_close(trial);
     }
     assert_true(nth > 5);
+}
+
+static void inherit_number(cvy_batch *batch)
+{
+    Number *numbers = cvy_write(batch, Number);
+    for (size_t i = 0; i < batch->count; i++) {
+        const Number *parent = cvy_read_parent(batch, i, Number);
+        numbers[i].value = parent ? parent->value + 1 : 100;
+    }
+}
+
+WORLD_TEST(batches_follow_the_rows_and_parents_that_were_restored)
+{
+    atomic_size_t rows = 0;
+    const cvy_entity *entities = SPAWN_NUMBERED(world, 2);
+    SPAWN(world, CVY_ZERO(Mass));
+    assert_ok(cvy_set_parent(world, entities[1], entities[0]));
+    SYSTEM(world, .each = inherit_number, .terms = CVY_TERMS(CVY_WRITE(Number), CVY_PARENT(Number)));
+    SYSTEM(world, .each = count_rows, .terms = CVY_TERMS(CVY_READ(Mass)), .context = &rows);
+    cvy_snapshot *snapshot = cvy_snapshot_create(world);
+    assert_ok(cvy_snapshot_take(world, snapshot));
+    assert_ok(cvy_set_parent(world, entities[1], 0));
+    assert_ok(cvy_set_parent(world, entities[0], entities[1]));
+    SPAWN(world, CVY_ZERO(Mass));
+    assert_steps(world);
+    assert_int_equal(take(&rows), 2);
+    assert_ok(cvy_snapshot_restore(world, snapshot));
+    assert_steps(world);
+    assert_int_equal(take(&rows), 1);
+    assert_value(world, entities[1], Number, 101);
+}
+
+WORLD_TEST(a_snapshot_outlasts_a_load)
+{
+    static char file[1 << 20];
+    create_systems(world);
+    cvy_snapshot *snapshots[] = {cvy_snapshot_create(world), cvy_snapshot_create(world)};
+    play(world, 1, 3);
+    assert_ok(cvy_snapshot_take(world, snapshots[0]));
+    play(world, 2, 3);
+    uint64_t saved = cvy_world_hash(world);
+    size_t size = cvy_world_save_memory(world, file, sizeof file);
+    assert_in_range(size, 1, sizeof file);
+    assert_ok(cvy_snapshot_restore(world, snapshots[0]));
+    play(world, 3, 3);
+    uint64_t played = cvy_world_hash(world);
+    assert_ok(cvy_snapshot_take(world, snapshots[1]));
+
+    assert_ok(cvy_world_load_memory(world, file, size, NULL));
+    assert_ok(cvy_snapshot_take(world, snapshots[1]));
+    assert_ok(cvy_snapshot_restore(world, snapshots[0]));
+    play(world, 3, 3);
+    assert_int_equal(cvy_world_hash(world), played);
+    assert_ok(cvy_snapshot_restore(world, snapshots[1]));
+    assert_int_equal(cvy_world_hash(world), saved);
 }

@@ -50,12 +50,12 @@ static uint64_t draw(uint64_t *state, uint64_t bound)
     return (*state >> 33) % bound;
 }
 
-static bool is_ancestor(cvy_world *world, cvy_entity ancestor, cvy_entity entity)
+static bool is_ancestor(cvy_world *world, cvy_entity above, cvy_entity below)
 {
-    while (entity && entity != ancestor) {
-        entity = cvy_links_of(world, entity).parent;
+    while (below && below != above) {
+        below = cvy_links_of(world, below).parent;
     }
-    return entity != 0;
+    return below != 0;
 }
 
 static bool is_ordinary(cvy_world *world, cvy_entity entity)
