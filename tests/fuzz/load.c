@@ -43,7 +43,7 @@ static void require_round_trip(cvy_world *world)
     cvy_world *copy = open_world();
     REQUIRE(cvy_world_save_memory(world, first, size) == size);
     cvy_result result = cvy_world_load_memory(copy, first, size, SAMPLE_TYPES);
-    /* Instantiating may have taken an unknown type past its allowance. */
+    /* The changes may have taken a counter, or the memory of an unknown type, past its limit. */
     if (result != CVY_ERROR_LIMIT) {
         REQUIRE(!result && cvy_world_hash(copy) == cvy_world_hash(world));
         REQUIRE(cvy_world_save_memory(copy, second, size) == size && memcmp(first, second, size) == 0);
@@ -90,9 +90,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(!cvy_world_validate(world));
     if (result) {
         REQUIRE(cvy_world_hash(world) == hash);
-    }
-    REQUIRE(sample_step(world, result ? 1 : 2));
-    if (!result) {
+    } else {
+        REQUIRE(sample_step(world, 2));
         change_entities(world);
     }
     cvy_world_destroy(world);

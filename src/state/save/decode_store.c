@@ -196,16 +196,15 @@ static void collect_saved_items(cvy_decoder *decoder, cvy_component *component, 
     cvy_store *store = &decoder->store;
     size_t size = component->type.size;
     size_t record_size = sizeof(uint64_t) + size;
-    CVY_VECTOR(char) records = {0};
-    if (keys &&
-        !cvy_decode_allocated(decoder, CVY_RESERVE(&store->allocator, &records, count * record_size))) {
+    char *records = keys ? cvy_allocate(&store->allocator, count * record_size, 1) : NULL;
+    if (!cvy_decode_allocated(decoder, records || !keys)) {
         return;
     }
-    for (size_t i = 0; keys && i < count; i++) {
-        memcpy(records.items + i * record_size, keys + i * sizeof(uint64_t), sizeof(uint64_t));
-        memcpy(records.items + i * record_size + sizeof(uint64_t), items + i * size, size);
+    for (size_t i = 0; records && i < count; i++) {
+        memcpy(records + i * record_size, keys + i * sizeof(uint64_t), sizeof(uint64_t));
+        memcpy(records + i * record_size + sizeof(uint64_t), items + i * size, size);
     }
-    const cvy_collection_input input = {.slices = &(cvy_slice){keys ? records.items : items, count},
+    const cvy_collection_input input = {.slices = &(cvy_slice){keys ? records : items, count},
                                         .slice_count = 1,
                                         .item_size = size,
                                         .item_alignment = component->type.alignment,
@@ -213,7 +212,7 @@ static void collect_saved_items(cvy_decoder *decoder, cvy_component *component, 
     cvy_decode_allocated(
         decoder, !cvy_collection_append(&component->collection, &store->allocator, &store->crew, &input));
     component->resolved_items = component->collection.list.count;
-    CVY_FREE(&store->allocator, &records);
+    cvy_release(&store->allocator, records, count * record_size, 1);
 }
 
 void cvy_decode_list(cvy_decoder *decoder)

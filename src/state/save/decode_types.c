@@ -90,7 +90,12 @@ static bool read_description(cvy_decoder *decoder, type_description *self)
         decoder->result =
             cvy_fail(&decoder->store, CVY_ERROR_FORMAT, "it is corrupt: type %s %s", type->name, fault);
     }
-    return cvy_decode_require(decoder, !cvy_map_find(&decoder->types, type->key), "repeats a type");
+    /* A name can be forged whose column would be taken for the switches of another type. */
+    uint64_t twin = cvy_switch_key(type->key);
+    bool clashes = !type->key || !twin || cvy_map_find(&decoder->types, twin) ||
+                   cvy_map_find(&decoder->target->components_by_key, twin);
+    return cvy_decode_require(decoder, !clashes && !cvy_map_find(&decoder->types, type->key),
+                              "has a type whose key is taken");
 }
 
 /* Null, or why the file's values cannot become the program's, to follow "type NAME". */
@@ -128,11 +133,17 @@ static const char *description_mismatch(const type_description *self, const cvy_
 static void add_saved_span(cvy_decoder *decoder, cvy_saved_type *saved, uint32_t to, size_t size)
 {
     cvy_saved_span span = {(uint32_t)saved->item_bytes, to, (uint32_t)size};
-    cvy_saved_span *last = saved->spans.count ? &saved->spans.items[saved->spans.count - 1] : NULL;
-    if (last && last->from + last->size == span.from && last->to + last->size == span.to) {
-        last->size += span.size;
+    if (!cvy_decode_allocated(
+            decoder, CVY_RESERVE(&decoder->store.allocator, &saved->spans, saved->spans.count + 1))) {
+        return;
+    }
+    cvy_saved_span *end = saved->spans.items + saved->spans.count;
+    if (saved->spans.count && end[-1].from + end[-1].size == span.from &&
+        end[-1].to + end[-1].size == span.to) {
+        end[-1].size += span.size;
     } else {
-        cvy_decode_allocated(decoder, CVY_PUSH(&decoder->store.allocator, &saved->spans, span));
+        *end = span;
+        saved->spans.count++;
     }
 }
 

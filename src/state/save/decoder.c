@@ -68,8 +68,12 @@ uint64_t cvy_decode_u64(cvy_decoder *decoder)
 uint64_t cvy_decode_counter(cvy_decoder *decoder)
 {
     uint64_t number = cvy_decode_u64(decoder);
-    return cvy_decode_require(decoder, number < CVY_SAVE_COUNTER_LIMIT, "has an impossible counter") ? number
-                                                                                                     : 0;
+    if (number < CVY_SAVE_COUNTER_LIMIT) {
+        return number;
+    }
+    decoder->result = cvy_fail(&decoder->store, CVY_ERROR_LIMIT, "a %s section has a counter of 2^62 or more",
+                               cvy_section_tag(decoder->section));
+    return 0;
 }
 
 uint64_t cvy_decode_version(cvy_decoder *decoder)
