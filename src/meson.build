@@ -65,3 +65,6 @@ entity_sources += state_sources
 
 subdir('state/save')
 entity_sources += save_sources
+
+subdir('inspect')
+entity_sources += inspect_sources

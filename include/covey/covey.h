@@ -6,6 +6,7 @@
 #include <covey/batch.h>
 #include <covey/commands.h>
 #include <covey/entity.h>
+#include <covey/inspect.h>
 #include <covey/jobs.h>
 #include <covey/query.h>
 #include <covey/random.h>

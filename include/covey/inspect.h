@@ -24,20 +24,13 @@ CVY_API const char *cvy_name_of(cvy_world *world, cvy_entity entity);
 /* Listings call `visit` once for each item. An item, and all that it points to, is valid during that call.
  * `visit` may read the world and list again; structural changes and steps are refused. */
 
-typedef enum cvy_system_kind {
-    CVY_SYSTEM_GROUP = 1,
-    CVY_SYSTEM_EACH,
-    CVY_SYSTEM_RUN,
-    CVY_SYSTEM_EXCLUSIVE
-} cvy_system_kind;
-
 typedef struct cvy_system_info {
     cvy_system system;
     cvy_group group; /* its parent; zero for a root group */
     const char *name;
-    cvy_system_kind kind;
+    const char *kind; /* "group", "each", "run" or "exclusive" */
     bool enabled;
-    cvy_terms terms;
+    cvy_terms terms;     /* its own, then those of its queries */
     cvy_queries queries; /* as declared */
     size_t entities;     /* that its terms and queries match, change filters and switches aside */
     const char *serial;  /* why it runs on one worker, or null */
@@ -54,7 +47,8 @@ typedef struct cvy_conflict_info {
     const cvy_type *type; /* one of those that they conflict over */
 } cvy_conflict_info;
 
-/* Host, between steps. The pairs of conflicting systems whose order rests only on the order of creation. */
+/* Host, between steps. The pairs of conflicting systems whose order rests only on the order of creation.
+ * Exclusive systems conflict with all, and count only by their terms. */
 CVY_API cvy_result cvy_list_conflicts(cvy_world *world,
                                       void (*visit)(const cvy_conflict_info *conflict, void *context),
                                       void *context);
@@ -110,7 +104,7 @@ typedef struct cvy_stage_profile {
     const char *name;
     cvy_system system; /* zero for a sync point */
     uint64_t work;     /* summed over the workers */
-    uint64_t path;     /* how long it would take with a worker for every piece */
+    uint64_t path;     /* its serial time, and one mean piece of each set of pieces that could run at once */
     uint64_t critical; /* the part of the frame's critical path that lies in it */
     uint64_t pieces;   /* into which its work could be cut */
     uint64_t commands; /* that a sync point took, applied or skipped */

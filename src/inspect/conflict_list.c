@@ -1,0 +1,64 @@
+/* Finds the conflicting pairs of systems that no constraint orders. The graph's edges are a reduced set, so
+ * this compares what the systems touch. */
+#include "inspect/outline.h"
+
+static const cvy_type *type_in_conflict(const cvy_system_record *first, const cvy_system_record *second)
+{
+    for (size_t i = 0; i < first->touches.count; i++) {
+        const cvy_touch *touch = &first->touches.items[i];
+        for (size_t k = 0; touch->component && k < second->touches.count; k++) {
+            if (cvy_touches_conflict(touch, &second->touches.items[k])) {
+                return &touch->component->type;
+            }
+        }
+    }
+    return NULL;
+}
+
+static void mark_successors(const cvy_outline *outline, const cvy_system_record *item, size_t mark)
+{
+    for (size_t i = 0; i < item->successors.count; i++) {
+        cvy_outline_item *successor = cvy_map_find(&outline->by_handle, item->successors.items[i]->handle);
+        successor->follows = mark;
+    }
+}
+
+/* Constraints hold between siblings, so the order of two systems is settled where their lineages part.
+ * Siblings are sorted, which lets one pass forward carry constraints through. */
+static bool visit_later_conflicts(const cvy_outline *outline, size_t index,
+                                  bool (*visit)(const cvy_conflict_info *, void *), void *context)
+{
+    const cvy_outline_item *items = outline->items.items;
+    const cvy_system_record *first = items[index].record;
+    size_t at = index + 1, mark = index + 1;
+    for (const cvy_system_record *own = first; own->parent->parent; own = own->parent) {
+        const cvy_outline_item *parent = cvy_map_find(&outline->by_handle, own->parent->handle);
+        mark_successors(outline, own, mark);
+        while (at < parent->end) {
+            const cvy_system_record *second = items[at].record;
+            if (second->parent == own->parent && (items[at].follows == mark || second->tier != own->tier)) {
+                mark_successors(outline, second, mark);
+                at = items[at].end;
+                continue;
+            }
+            cvy_conflict_info conflict = {first->handle, second->handle, first->name, second->name,
+                                          type_in_conflict(first, second)};
+            if (conflict.type && !visit(&conflict, context)) {
+                return false;
+            }
+            at++;
+        }
+    }
+    return true;
+}
+
+void cvy_outline_conflicts(cvy_outline *outline, bool (*visit)(const cvy_conflict_info *, void *),
+                           void *context)
+{
+    for (size_t i = 0; i < outline->items.count; i++) {
+        if (outline->items.items[i].record->touches.count &&
+            !visit_later_conflicts(outline, i, visit, context)) {
+            return;
+        }
+    }
+}

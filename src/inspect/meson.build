@@ -1,0 +1,17 @@
+inspect_sources = files(
+  '../world/inspect_lists.c',
+  '../world/inspect_profile.c',
+  '../world/inspect_views.c',
+  'conflict_list.c',
+  'contents.c',
+  'fields.c',
+  'outline.c',
+  'printer.c',
+  'profile.c',
+  'profile_fold.c',
+  'report_contents.c',
+  'report_page.c',
+  'schedule_dot.c',
+  'schedule_text.c',
+  'trace.c',
+)

@@ -1,0 +1,191 @@
+/* Flattens the tree of groups, and describes systems, terms and edges. */
+#include "inspect/outline.h"
+
+static size_t most_terms_of(const cvy_system_record *system)
+{
+    size_t count = system->query ? system->query->terms.count : 0;
+    for (size_t i = 0; i < system->grants.count; i++) {
+        count += (size_t)__builtin_popcount(system->grants.items[i].allows);
+    }
+    for (size_t i = 0; i < system->permit.queries.count; i++) {
+        count += system->permit.queries.items[i]->terms.count;
+    }
+    return count;
+}
+
+static bool outline_children(cvy_outline *outline, const cvy_system_record *group)
+{
+    const cvy_allocator *allocator = &outline->store->allocator;
+    for (size_t i = 0; i < group->children.count; i++) {
+        const cvy_system_record *child = group->children.items[i];
+        size_t at = outline->items.count;
+        if (!CVY_PUSH(allocator, &outline->items, (cvy_outline_item){.record = child}) ||
+            !CVY_RESERVE(allocator, &outline->terms, most_terms_of(child)) ||
+            !CVY_RESERVE(allocator, &outline->queries, child->permit.queries.count) ||
+            !outline_children(outline, child)) {
+            return false;
+        }
+        outline->items.items[at].end = outline->items.count;
+    }
+    return true;
+}
+
+cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule)
+{
+    *outline = (cvy_outline){.store = schedule->store};
+    cvy_result result = cvy_program_prepare(schedule, schedule->top);
+    result = result ? result : cvy_catalog_update(schedule->catalog);
+    if (result) {
+        return result;
+    }
+    outline->program = schedule->top->program;
+    if (!outline_children(outline, schedule->top) ||
+        !cvy_map_reserve(&outline->store->allocator, &outline->by_handle, outline->items.count)) {
+        result = cvy_fail_memory(outline->store, "listing systems");
+    }
+    for (size_t i = 0; !result && i < outline->items.count; i++) {
+        const cvy_system_record *system = outline->items.items[i].record;
+        cvy_map_insert(&outline->by_handle, system->handle, &outline->items.items[i]);
+        result = system->query ? cvy_query_update(outline->store, system->query) : CVY_OK;
+    }
+    if (result) {
+        cvy_outline_release(outline);
+    }
+    return result;
+}
+
+void cvy_outline_release(cvy_outline *outline)
+{
+    const cvy_allocator *allocator = &outline->store->allocator;
+    CVY_FREE(allocator, &outline->items);
+    CVY_FREE(allocator, &outline->terms);
+    CVY_FREE(allocator, &outline->queries);
+    cvy_map_release(allocator, &outline->by_handle);
+}
+
+static void describe_term(cvy_outline *outline, const cvy_component *component, uint32_t access,
+                          uint32_t flags)
+{
+    outline->terms.items[outline->terms.count++] = (cvy_term){&component->type, access, flags, 0};
+}
+
+/* Returns its matches. */
+static size_t describe_query(cvy_outline *outline, const cvy_query_record *query)
+{
+    for (size_t i = 0; i < query->terms.count; i++) {
+        const cvy_term_record *term = &query->terms.items[i];
+        if (!term->implicit) {
+            describe_term(outline, term->component, term->access, term->flags);
+        }
+    }
+    return cvy_query_rows(query);
+}
+
+static const char *describe_seriality(cvy_outline *outline, const cvy_system_record *system)
+{
+    if (system->kind == CVY_SYSTEM_EXCLUSIVE) {
+        return "exclusive";
+    }
+    if (!system->serial_reason) {
+        return system->pinned ? "pinned to the stepping thread" : NULL;
+    }
+    (void)snprintf(outline->serial, sizeof outline->serial, "%s %s", system->serial_reason,
+                   system->serial_component->type.name);
+    return outline->serial;
+}
+
+cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_system_record *system)
+{
+    static const char *const kinds[] = {
+        [CVY_SYSTEM_EACH] = "each",
+        [CVY_SYSTEM_RUN] = "run",
+        [CVY_SYSTEM_EXCLUSIVE] = "exclusive",
+        [CVY_SYSTEM_GROUP] = "group",
+    };
+    outline->terms.count = 0;
+    size_t entities = system->query ? describe_query(outline, system->query) : 0;
+    for (size_t i = 0; i < system->grants.count; i++) {
+        const cvy_grant *grant = &system->grants.items[i];
+        for (uint32_t allows = grant->allows; allows; allows &= allows - 1) {
+            describe_term(outline, grant->component, cvy_lowest_bit(allows), 0);
+        }
+    }
+    for (size_t i = 0; i < system->permit.queries.count; i++) {
+        entities += describe_query(outline, system->permit.queries.items[i]);
+        outline->queries.items[i] = system->permit.queries.items[i]->handle;
+    }
+    return (cvy_system_info){
+        .system = system->handle,
+        .group = system->parent->parent ? system->parent->handle : 0,
+        .name = system->name,
+        .kind = kinds[system->kind],
+        .enabled = system->active,
+        .terms = {outline->terms.items, outline->terms.count},
+        .queries = {outline->queries.items, system->permit.queries.count},
+        .entities = entities,
+        .serial = describe_seriality(outline, system),
+    };
+}
+
+const cvy_system_record *cvy_segment_last_system(const cvy_segment *segment)
+{
+    /* A segment's first node is never a joint, as it has no edges to join. */
+    const cvy_node *node = cvy_segment_nodes(segment) + segment->node_count - 1;
+    while (node->system->kind == CVY_SYSTEM_GROUP) {
+        node--;
+    }
+    return node->system;
+}
+
+const cvy_system_record *cvy_root_opened(const cvy_program *program, const cvy_instruction *instruction,
+                                         const cvy_system_record *current)
+{
+    const cvy_system_record *item =
+        instruction->kind == CVY_DO_SEGMENT
+            ? cvy_segment_nodes(&program->segments.items[instruction->index])->system
+            : instruction->system;
+    while (item && item->parent->parent) {
+        item = item->parent;
+    }
+    return item == current ? NULL : item;
+}
+
+void cvy_print_term(cvy_printer *printer, const cvy_term *term)
+{
+    static const char *const verbs[] = {
+        [CVY_ACCESS_READ] = "read",
+        [CVY_ACCESS_WRITE] = "write",
+        [CVY_ACCESS_WITH] = "with",
+        [CVY_ACCESS_WITHOUT] = "without",
+        [CVY_ACCESS_LOOKUP] = "look up",
+        [CVY_ACCESS_LOOKUP_WRITE] = "write by lookup",
+        [CVY_ACCESS_PARENT] = "read parent's",
+        [CVY_ACCESS_READ_RESOURCE] = "read resource",
+        [CVY_ACCESS_WRITE_RESOURCE] = "write resource",
+        [CVY_ACCESS_REDUCE] = "reduce",
+        [CVY_ACCESS_SEND] = "send",
+        [CVY_ACCESS_RECEIVE] = "receive",
+        [CVY_ACCESS_COLLECT] = "collect",
+        [CVY_ACCESS_COLLECT_BY_KEY] = "collect by key",
+        [CVY_ACCESS_READ_COLLECTED] = "read collected",
+    };
+    static const char *const flags[] = {"optional", "changed", "off", "on or off"};
+    cvy_print(printer, "%s %s", verbs[term->access], term->type->name);
+    for (size_t bit = 0; bit < CVY_LENGTH(flags); bit++) {
+        if (term->flags >> bit & 1) {
+            cvy_print(printer, " (%s)", flags[bit]);
+        }
+    }
+    if (term->flags >= CVY_ANY_OF(1)) {
+        cvy_print(printer, " (any of %u)", (unsigned)(term->flags / CVY_ANY_OF(1)));
+    }
+}
+
+void cvy_print_cause(cvy_printer *printer, const cvy_edge *edge)
+{
+    static const char *const spaces[] = {
+        [CVY_SPACE_COMPONENT] = "", [CVY_SPACE_RESOURCE] = "resource ", [CVY_SPACE_EVENTS] = "events ",
+        [CVY_SPACE_LIST] = "list ", [CVY_SPACE_THREAD] = "both pinned", [CVY_SPACE_CONSTRAINT] = "constraint",
+    };
+    cvy_print(printer, "%s%s", spaces[edge->space], edge->component ? edge->component->type.name : "");
+}

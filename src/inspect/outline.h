@@ -1,0 +1,61 @@
+/* The schedule as it is shown: its tree, flattened, and words for what the frame's program holds. */
+#ifndef COVEY_INSPECT_OUTLINE_H
+#define COVEY_INSPECT_OUTLINE_H
+
+#include "inspect/printer.h"
+#include "schedule/schedule.h"
+
+typedef struct cvy_outline_item {
+    const cvy_system_record *record;
+    size_t end;     /* the first item that is not within it */
+    size_t follows; /* working memory of listing conflicts */
+} cvy_outline_item;
+
+/* Holds all the memory that showing the schedule takes, so that nothing fails once a view has begun. */
+typedef struct cvy_outline {
+    cvy_store *store;
+    const cvy_program *program;
+    CVY_VECTOR(cvy_outline_item) items; /* in schedule order, a group before its members */
+    cvy_map by_handle;                  /* to items */
+    /* Room to describe any one system. */
+    CVY_VECTOR(cvy_term) terms;
+    CVY_VECTOR(cvy_query) queries;
+    char serial[CVY_MAX_NAME + 64];
+} cvy_outline;
+
+/* Builds the frame's program if need be. Reports failure, and then needs no release. */
+cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule);
+void cvy_outline_release(cvy_outline *outline);
+
+/* What it points to is valid until the next such call. */
+cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_system_record *system);
+
+/* Stops when `visit` returns false. */
+void cvy_outline_conflicts(cvy_outline *outline, bool (*visit)(const cvy_conflict_info *, void *),
+                           void *context);
+
+/* The root group that an instruction opens: null for a sync point, or if that group is `current`. */
+const cvy_system_record *cvy_root_opened(const cvy_program *program, const cvy_instruction *instruction,
+                                         const cvy_system_record *current);
+
+static inline const cvy_node *cvy_segment_nodes(const cvy_segment *segment)
+{
+    return segment->program->nodes.items + segment->first_node;
+}
+
+/* The system by which the sync point behind a segment is known. */
+const cvy_system_record *cvy_segment_last_system(const cvy_segment *segment);
+
+void cvy_print_term(cvy_printer *printer, const cvy_term *term);
+void cvy_print_cause(cvy_printer *printer, const cvy_edge *edge);
+
+/* schedule_text.c and schedule_dot.c. */
+void cvy_print_schedule(cvy_printer *printer, cvy_outline *outline);
+void cvy_print_dot(cvy_printer *printer, cvy_outline *outline);
+
+/* Views that list conflicts stop after this many: they can be quadratic in the systems. */
+enum {
+    CVY_MOST_CONFLICTS_SHOWN = 200
+};
+
+#endif

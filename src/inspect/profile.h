@@ -1,0 +1,103 @@
+/* The profiler: an observer that logs spans, and folds them into a ring of frames.
+ *
+ * Each slot logs into a lane of its own, with no lock or atomic. The log is folded, and emptied, at the end
+ * of each segment, sync point and step: the scheduler has then joined all the work that wrote it. */
+#ifndef COVEY_INSPECT_PROFILE_H
+#define COVEY_INSPECT_PROFILE_H
+
+#include "inspect/outline.h"
+
+/* A span's beginning or end. */
+typedef struct cvy_span_event {
+    uint64_t time;
+    const cvy_system_record *system;
+    size_t count;
+    cvy_span_kind kind;
+    bool begins;
+} cvy_span_event;
+
+typedef struct cvy_span_lane {
+    CVY_VECTOR(cvy_span_event) events;
+    uint32_t worker;                /* its row in timelines, from one; zero until it first works */
+    size_t last_stretch;            /* from one */
+    char apart[2 * CVY_CACHE_LINE]; /* keeps neighbours' writes out of each other's cache lines */
+} cvy_span_lane;
+
+/* A time, from the frame's start, in which one worker did one stage's work. A worker's do not overlap. */
+typedef struct cvy_stretch {
+    uint64_t begin, end;
+    uint32_t stage;
+    uint32_t worker;
+} cvy_stretch;
+
+typedef CVY_VECTOR(cvy_stretch) cvy_stretches;
+
+/* What goes with a cvy_stage_profile. */
+typedef struct cvy_stage_notes {
+    cvy_system after; /* sync points: the system before, or zero */
+    size_t name_at;
+    /* Of the log that is being folded: the path of its serial work, and the sum of its batches' paths. */
+    uint64_t serial_path, batch_path, batches, batch_spans;
+} cvy_stage_notes;
+
+typedef struct cvy_kept_frame {
+    cvy_frame_profile figures;
+    uint64_t began;
+    uint64_t resolution; /* stretches within this time of one another were merged; zero if none were */
+    CVY_VECTOR(cvy_stage_profile) stages;
+    CVY_VECTOR(cvy_stage_notes) notes;
+    CVY_VECTOR(char) names; /* copies, as a frame may outlast its systems */
+    cvy_stretches stretches;
+} cvy_kept_frame;
+
+/* A node's place on the longest path to it. */
+typedef struct cvy_path_step {
+    uint64_t finish;
+    uint32_t previous;
+} cvy_path_step;
+
+typedef struct cvy_profile {
+    cvy_observer observer;
+    cvy_schedule *schedule;
+    cvy_profile_desc desc;
+    CVY_VECTOR(cvy_span_lane) lanes; /* by slot */
+    /* Something of this frame could not be recorded. Relaxed: read only when the work has been joined. */
+    atomic_bool lost;
+
+    CVY_VECTOR(cvy_kept_frame) frames; /* a ring */
+    uint64_t recorded;
+    cvy_kept_frame *frame;             /* the one being recorded */
+    const cvy_system_record *latest;   /* the last system so far in this frame's order */
+    uint64_t applied, skipped, steals; /* the running totals when it began */
+    uint32_t workers_seen;
+
+    /* Working memory of folding. */
+    cvy_map stage_by_key; /* to an index, from one */
+    cvy_stretches stretches;
+    CVY_VECTOR(cvy_path_step) path;
+} cvy_profile;
+
+/* Replaces the schedule's profiler, if it has one. Reports failure, which changes nothing. */
+cvy_result cvy_profile_install(cvy_schedule *schedule, const cvy_profile_desc *desc);
+void cvy_profile_remove(cvy_schedule *schedule);
+
+/* Null past the oldest, or with no profiler. */
+const cvy_kept_frame *cvy_kept_frame_at(const cvy_schedule *schedule, size_t age);
+size_t cvy_kept_frame_count(const cvy_schedule *schedule);
+
+static inline void cvy_profile_lose(cvy_profile *profile)
+{
+    atomic_store_explicit(&profile->lost, true, memory_order_relaxed);
+}
+
+/* profile_fold.c. Folds the log of a segment; or, with null, of work that ran one thing after another. */
+void cvy_profile_fold(cvy_profile *profile, const cvy_segment *segment);
+/* Completes the frame's stages and timeline, once its duration is known. */
+void cvy_profile_seal(cvy_profile *profile);
+
+/* trace.c. */
+void cvy_print_trace(cvy_printer *printer, const cvy_schedule *schedule, const char *name);
+/* The frame's own figures, as members of a JSON object. */
+void cvy_print_frame_figures(cvy_printer *printer, const cvy_frame_profile *figures);
+
+#endif

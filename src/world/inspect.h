@@ -1,0 +1,12 @@
+/* Holds a world still while a listing or view walks it and calls the user's code. */
+#ifndef COVEY_WORLD_INSPECT_H
+#define COVEY_WORLD_INSPECT_H
+
+#include "world/world.h"
+
+/* Like cvy_world_enter between steps, but also from inside a listing. On success, structural changes and
+ * steps are refused until cvy_inspection_end. */
+cvy_result cvy_inspection_begin(cvy_world *world, const char *call, unsigned *gate);
+void cvy_inspection_end(cvy_world *world, unsigned gate);
+
+#endif
