@@ -180,9 +180,11 @@ int main(int count, char **arguments)
 #endif
     bench_list_changes(&suite);
     bench_list_deferred(&suite);
+    bench_list_snapshots(&suite);
     bench_list_jobs(&suite);
     bench_list_memory(&suite);
     bench_list_growth(&suite);
+    bench_list_profiled(&suite);
     if (!suite.count)
         refuse("no row's label holds \"%s\" at these worker counts; see --list",
                suite.filter ? suite.filter : "");

@@ -240,11 +240,45 @@ static void compare(void *data)
         result->target = fmax(result->target, ratio_quantile(&entrants[2], &entrants[3], 0.5));
 }
 
+static void name_longest_stage(bench_result *result, const cvy_frame_profile *frame)
+{
+    const cvy_stage_profile *longest = frame->stages;
+    for (size_t i = 1; i < frame->stage_count; i++)
+        if (frame->stages[i].critical > longest->critical)
+            longest = &frame->stages[i];
+    snprintf(result->longest, sizeof result->longest, "%s (%.0f%%)", longest->name,
+             100 * (double)longest->critical / (double)frame->critical_path);
+}
+
+/* The two figures of each profiled round make a pair. */
+static void project(void *data)
+{
+    bench_result *result = data;
+    entrant path = {.row = &result->row, .side = result->row.ours, .load = result->row.load}, work = path;
+    path.state = path.side->create(&path.load);
+    cvy_world *world = path.side->world(path.state);
+    cvy_profile_start(world, &(cvy_profile_desc){.frames = 1});
+    for (int round = 0; round < (path.load.quick ? 0 : 2); round++)
+        one_round(&path);
+    result->pairs = path.load.quick ? 1 : LEAST_PAIRS;
+    for (size_t pair = 0; pair < result->pairs; pair++) {
+        one_round(&path);
+        const cvy_frame_profile *frame = cvy_profile_frame(world, 0);
+        bench_require(frame && !frame->incomplete && frame->stage_count, "profiling a frame");
+        path.samples[path.sample_count++] = in_unit(&path, (double)frame->critical_path);
+        work.samples[work.sample_count++] = in_unit(&work, (double)frame->work);
+        name_longest_stage(result, frame);
+    }
+    path.side->destroy(path.state);
+    result->ours = median_sample(path);
+    set_ratio(result, &path, &work);
+}
+
 void bench_measure(bench_result *result)
 {
     result->ours = result->theirs = result->ours_p99 = result->theirs_p99 = NAN;
     result->ratio = result->low = result->high = NAN;
     result->target = result->row.target > 0 || result->row.absolute ? result->row.target : NAN;
-    if (!bench_isolate(compare, result, sizeof *result))
+    if (!bench_isolate(result->row.projection ? project : compare, result, sizeof *result))
         result->outcome = BENCH_FAILED;
 }

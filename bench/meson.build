@@ -4,6 +4,7 @@ if host_machine.system() != 'linux' or not get_option('examples').allowed()
 endif
 
 bench_sources = files(
+  'battle.c',
   'changes.c',
   'chart.c',
   'deferred.c',
@@ -15,10 +16,13 @@ bench_sources = files(
   'measure.c',
   'memory.c',
   'peers/arrays.c',
+  'peers/memcpy.c',
   'peers/missing.c',
   'process.c',
+  'profiled.c',
   'report.c',
   'scene.c',
+  'snapshot.c',
   'workload.c',
 )
 bench_args = cc.get_supported_arguments('-march=native') + example_args
