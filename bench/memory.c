@@ -24,6 +24,7 @@ static const bench_side covey_archetypes = SCENE_SIDE(create_empty, NULL, fill_a
 
 typedef struct churn {
     cvy_world *world;
+    cvy_entity eldest; /* the last of the first entities to be replaced */
     size_t entities;
     atomic_size_t calls; /* a mere count: relaxed, and read after the step */
 } churn;
@@ -68,7 +69,8 @@ static void *create_churn(const bench_load *load)
     self->world = cvy_world_create(
         &(cvy_world_desc){.workers = load->workers, .allocator = &counting, .on_error = bench_end_on_error});
     for (size_t i = 0; i < load->entities; i++)
-        cvy_spawn(self->world, CVY_ZERO(Position), CVY_VALUE(Health, {(int)(i % LIFETIME) + 1}));
+        self->eldest =
+            cvy_spawn(self->world, CVY_ZERO(Position), CVY_VALUE(Health, {(int)(i % LIFETIME) + 1}));
     cvy_system_create(self->world, &(cvy_system_desc){.each = age, .terms = CVY_TERMS(CVY_WRITE(Health))});
     for (int frame = 0; frame < LIFETIME; frame++)
         step_churn(self);
@@ -80,11 +82,12 @@ static double count_calls(void *state)
     return (double)atomic_load_explicit(&((churn *)state)->calls, memory_order_relaxed);
 }
 
-/* With no other side to agree with, this checks the one thing that is known. */
+/* With no other side to agree with, this checks that entities were in fact replaced. */
 static uint64_t check_churn(void *state)
 {
     churn *self = state;
-    bench_require(cvy_world_count(self->world) == self->entities, "replacing every destroyed entity");
+    bench_require(!cvy_alive(self->world, self->eldest) && cvy_world_count(self->world) == self->entities,
+                  "replacing entities");
     return self->entities;
 }
 
