@@ -8,7 +8,7 @@ CVY_TAG(Spawner);
 static scene *create_recorder(const bench_load *load, cvy_batch_fn record, const cvy_terms *terms)
 {
     scene *self = scene_create(load);
-    cvy_system_create(self->world, &(cvy_system_desc){.each = record, .terms = terms});
+    cvy_system_create(self->world, &(cvy_system_desc){.name = "record", .each = record, .terms = terms});
     return self;
 }
 

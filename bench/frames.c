@@ -56,14 +56,14 @@ static void heat_up(cvy_batch *batch)
     warm(cvy_write(batch, Heat), batch->count);
 }
 
-static void add_each(scene *self, cvy_batch_fn each, const cvy_terms *terms)
+static void add_each(scene *self, const char *name, cvy_batch_fn each, const cvy_terms *terms)
 {
-    cvy_system_create(self->world, &(cvy_system_desc){.each = each, .terms = terms});
+    cvy_system_create(self->world, &(cvy_system_desc){.name = name, .each = each, .terms = terms});
 }
 
-static void add_move(scene *self)
+static void add_move(scene *self, const char *name)
 {
-    add_each(self, move, CVY_TERMS(CVY_WRITE(Position), CVY_READ(Velocity)));
+    add_each(self, name, move, CVY_TERMS(CVY_WRITE(Position), CVY_READ(Velocity)));
 }
 
 /* The variant is the number of untouched columns. They are left out of the checksum. */
@@ -75,7 +75,7 @@ static void *create_iterate(const bench_load *load)
     for (size_t i = 0; i < UNTOUCHED_COLUMNS; i++)
         untouched[i] = (cvy_value){.type = &self->types[i].type};
     scene_spawn(self, 0, load->entities, CVY_TYPE(Position), untouched, (size_t)load->variant);
-    add_move(self);
+    add_move(self, "move");
     return self;
 }
 
@@ -84,7 +84,7 @@ static void *create_fragmented(const bench_load *load)
 {
     scene *self = scene_create(load);
     scene_fill_archetypes(self, (size_t)load->variant);
-    add_move(self);
+    add_move(self, "move");
     return self;
 }
 
@@ -93,14 +93,14 @@ static void *create_frame(const bench_load *load)
     scene *self = scene_create(load);
     const cvy_value extras[] = {CVY_ZERO(Acceleration), CVY_ZERO(Low), CVY_ZERO(High), CVY_ZERO(Heat)};
     scene_spawn(self, 0, load->entities, CVY_TYPE(Position), extras, sizeof extras / sizeof *extras);
-    add_each(self, fall, CVY_TERMS(CVY_WRITE(Acceleration)));
-    add_each(self, drag, CVY_TERMS(CVY_WRITE(Acceleration), CVY_READ(Velocity)));
-    add_each(self, spring, CVY_TERMS(CVY_WRITE(Acceleration), CVY_READ(Position)));
-    add_each(self, accelerate, CVY_TERMS(CVY_WRITE(Velocity), CVY_READ(Acceleration)));
-    add_move(self);
-    add_each(self, bound_below, CVY_TERMS(CVY_WRITE(Low), CVY_READ(Position)));
-    add_each(self, bound_above, CVY_TERMS(CVY_WRITE(High), CVY_READ(Position)));
-    add_each(self, heat_up, CVY_TERMS(CVY_WRITE(Heat)));
+    add_each(self, "fall", fall, CVY_TERMS(CVY_WRITE(Acceleration)));
+    add_each(self, "drag", drag, CVY_TERMS(CVY_WRITE(Acceleration), CVY_READ(Velocity)));
+    add_each(self, "spring", spring, CVY_TERMS(CVY_WRITE(Acceleration), CVY_READ(Position)));
+    add_each(self, "accelerate", accelerate, CVY_TERMS(CVY_WRITE(Velocity), CVY_READ(Acceleration)));
+    add_move(self, "move");
+    add_each(self, "bound below", bound_below, CVY_TERMS(CVY_WRITE(Low), CVY_READ(Position)));
+    add_each(self, "bound above", bound_above, CVY_TERMS(CVY_WRITE(High), CVY_READ(Position)));
+    add_each(self, "heat up", heat_up, CVY_TERMS(CVY_WRITE(Heat)));
     return self;
 }
 
@@ -143,7 +143,7 @@ static void *create_chain(const bench_load *load)
     scene *self = scene_create(load);
     scene_fill(self);
     for (int i = 0; i < BENCH_CHAIN_LENGTH; i++)
-        add_move(self);
+        add_move(self, NULL);
     return self;
 }
 
@@ -159,7 +159,7 @@ static void *create_skewed(const bench_load *load)
         const Work work = first_work(i, load->entities);
         cvy_spawn(self->world, CVY_COPY(Work, &work));
     }
-    add_each(self, toil, CVY_TERMS(CVY_WRITE(Work)));
+    add_each(self, "toil", toil, CVY_TERMS(CVY_WRITE(Work)));
     return self;
 }
 
