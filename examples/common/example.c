@@ -20,6 +20,10 @@ void example_parse(Example *example, int argc, char **argv)
          .value_name = "SEED"},
         {"save", "save the world after the last frame", .text = &example->save},
         {"load", "load a saved world in place of spawning", .text = &example->load},
+        {"schedule", "print the schedule", .on = &example->schedule},
+        {"dot", "write the schedule as a Graphviz graph", .text = &example->dot},
+        {"trace", "write the last frames as a Chrome trace", .text = &example->trace},
+        {"report", "write the HTML report", .text = &example->report},
         {0},
     };
     flags_parse(example->name, example->about, (const Flag *const[]){common, example->flags, NULL}, argc,
@@ -99,6 +103,22 @@ static void run_frames(cvy_world *world, Example *example)
     }
 }
 
+static void write_views(cvy_world *world, const Example *example)
+{
+    if (example->schedule) {
+        cvy_view_schedule(world, NULL);
+    }
+    if (example->dot) {
+        cvy_view_dot(world, CVY_FILE(example->dot));
+    }
+    if (example->trace) {
+        cvy_view_trace(world, CVY_FILE(example->trace));
+    }
+    if (example->report) {
+        cvy_view_report(world, CVY_FILE(example->report));
+    }
+}
+
 int example_run(Example *example)
 {
     cvy_world *world = example_create_world(example, (int)example->workers);
@@ -109,6 +129,9 @@ int example_run(Example *example)
     if (example->start) {
         example->start(world, example);
     }
+    if (example->trace || example->report) {
+        cvy_profile_start(world, NULL);
+    }
     run_frames(world, example);
     if (example->finish && going_well(world, example)) {
         example->finish(world, example);
@@ -116,6 +139,8 @@ int example_run(Example *example)
     if (example->save && going_well(world, example)) {
         cvy_world_save(world, example->save);
     }
+    /* These come after a failure too, which they may help to explain. */
+    write_views(world, example);
     const uint64_t hash = cvy_world_hash(world);
     if (example->close) {
         example->close(world, example);

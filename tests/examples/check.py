@@ -3,6 +3,7 @@
 Usage: check.py EXAMPLE BATTLE, or check.py PYTHON_EXAMPLE LIBRARY.
 """
 
+import json
 import os
 import re
 import struct
@@ -97,6 +98,16 @@ class Compiled(ExampleTest):
         path.write_text("not a world")
         self.assert_fails(1, path, "--load", path)
         self.assert_fails(1, path / "x", "--save", path / "x", "--frames", 1)
+
+    def test_views_are_written_and_keep_the_hash(self) -> None:
+        dot, trace, report = (self.folder / name for name in ("graph.dot", "trace.json", "report.html"))
+        output = self.output("--frames", 3, "--schedule", "--dot", dot, "--trace", trace, "--report", report)
+        self.assertEqual(output.split()[-1], self.hash("--frames", 3))
+        self.assertIn("simulation", output)
+        self.assertIn("digraph", dot.read_text(encoding="utf-8"))
+        self.assertIn("X", {event["ph"] for event in json.loads(trace.read_bytes())["traceEvents"]})
+        self.assertIn("</html>", report.read_text(encoding="utf-8"))
+        self.assert_fails(1, dot / "x", "--frames", 1, "--report", dot / "x")
 
     def test_the_summary_has_workers_and_frame_time(self) -> None:
         output = self.output("--workers=3", "--frames=2")
