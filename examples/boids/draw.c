@@ -48,7 +48,7 @@ static void draw_line(Canvas *canvas, Vector from, Vector to, Vector colour, flo
         Vector lit = plus(times(colour, light), times(background, 1 - light));
         plot(canvas, at, lit);
         if (part < thick) {
-            plot(canvas, plus(at, (Vector){steep, !steep, 0}), lit);
+            plot(canvas, plus(at, steep ? (Vector){1, 0, 0} : (Vector){0, 1, 0}), lit);
         }
     }
 }

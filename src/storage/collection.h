@@ -33,6 +33,7 @@ typedef struct cvy_collection {
     /* list.starts. Where the keys are dense there follows, for every number from the lowest key to one past
      * the highest, how many items have a lower key. So cvy_list_find needs no more than the list. */
     CVY_VECTOR(uint32_t) starts;
+    uint64_t last_lowest, last_highest; /* of the latest sort's keys: a guess at the next one's */
 
     /* Working space, which holds nothing between calls. */
     CVY_VECTOR(cvy_placed_slice) slices;

@@ -35,8 +35,9 @@ typedef struct key_sort {
     uint64_t lowest, highest;
     bool dense;
 
-    /* The counting pass. Part p has the counters from p * stride; sections divide the buckets. */
-    size_t buckets, stride, sections;
+    /* The counting pass. Part p has the counters from first_counter + p * stride; sections divide the
+     * buckets. */
+    size_t buckets, first_counter, stride, sections;
     bool direct; /* a bucket is a key */
 
     /* The radix sort. A key's bucket is ((key - base) >> shift) % buckets. */
@@ -108,22 +109,32 @@ static void spread_sort(key_sort *self, size_t parts, void (*work)(void *context
     cvy_crew_spread(self->crew, self->input->system, parts, work, self);
 }
 
-static void bound_keys(void *context, size_t part)
+static uint32_t *counters_of(const key_sort *self, size_t part)
 {
-    key_sort *self = context;
-    size_t record_size = self->record_size;
+    return self->collection->counters.items + self->first_counter + part * self->stride;
+}
+
+/* Finds the lowest and highest key, and counts the keys that have a bucket, if there are any buckets. */
+static void survey_records(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *counters =
+        self.buckets ? memset(counters_of(&self, part), 0, self.buckets * sizeof *counters) : NULL;
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
-    cvy_record_walk walk = cvy_record_walk_start(self->collection, record_size, self->parts, part);
-    for (const char *record = NULL, *end = NULL; cvy_record_walk_next(&walk, &record, &end);) {
-        for (; record < end; record += record_size) {
+    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
+    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
+        for (const char *record = first; record < end; record += self.record_size) {
             uint64_t key = record_key(record);
             lowest = CVY_MIN(lowest, key);
             highest = CVY_MAX(highest, key);
+            if (counters && key - self.lowest < self.buckets) {
+                counters[key - self.lowest]++;
+            }
         }
     }
-    self->found[part].bounds.lowest = lowest;
-    self->found[part].bounds.highest = highest;
+    self.found[part].bounds.lowest = lowest;
+    self.found[part].bounds.highest = highest;
 }
 
 /* Replaces the counts of each part by those of all parts before it; the spare gets the totals. */
@@ -154,11 +165,6 @@ static void publish_index(const key_sort *self, size_t key_count)
 }
 
 /* The middle of the counting pass: from counts to places. */
-
-static uint32_t *counters_of(const key_sort *self, size_t part)
-{
-    return self->collection->counters.items + part * self->stride;
-}
 
 static void total_section(void *context, size_t section)
 {
@@ -219,10 +225,8 @@ static void place_section(void *context, size_t section)
     }
 }
 
-static void run_counting_pass(key_sort *self, void (*count)(void *context, size_t part),
-                              void (*move)(void *context, size_t part))
+static void place_and_move(key_sort *self, void (*move)(void *context, size_t part))
 {
-    spread_sort(self, self->parts, count);
     self->sections = cvy_crew_parts(self->crew, self->buckets * self->parts, 2 * CVY_COLLECTION_PART);
     spread_sort(self, self->sections, total_section);
     accumulate_found(self, self->sections);
@@ -234,18 +238,6 @@ static void run_counting_pass(key_sort *self, void (*count)(void *context, size_
 }
 
 /* The direct way. */
-
-static void count_records(void *context, size_t part)
-{
-    const key_sort self = *(const key_sort *)context;
-    uint32_t *counters = memset(counters_of(&self, part), 0, self.buckets * sizeof *counters);
-    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
-    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
-        for (const char *record = first; record < end; record += self.record_size) {
-            counters[record_key(record) - self.lowest]++;
-        }
-    }
-}
 
 static void move_records(void *context, size_t part)
 {
@@ -383,7 +375,8 @@ static void sort_by_digits(key_sort *self)
     while (differing) {
         self->shift = cvy_lowest_bit(differing);
         differing &= ~((uint64_t)(self->buckets - 1) << self->shift);
-        run_counting_pass(self, count_digits, move_by_digit);
+        spread_sort(self, self->parts, count_digits);
+        place_and_move(self, move_by_digit);
         cvy_keyed_record *sorted = self->to;
         self->to = self->from;
         self->from = sorted;
@@ -422,19 +415,52 @@ static void plan_key_sort(key_sort *self)
     self->stride = self->buckets + CVY_CACHE_LINE / sizeof(uint32_t);
 }
 
-static bool reserve_key_sort(const key_sort *self, const cvy_allocator *allocator)
+static bool reserve_key_sort(const key_sort *self, const cvy_allocator *allocator, bool counted)
 {
     cvy_collection *collection = self->collection;
     size_t table = self->dense ? (size_t)(self->highest - self->lowest) + 2 : 0;
-    bool reserved = CVY_RESERVE(allocator, &collection->keys, self->count) &&
-                    CVY_RESERVE(allocator, &collection->starts, self->count + 1 + table) &&
-                    CVY_RESERVE(allocator, &collection->counters, self->parts * self->stride) &&
-                    (self->direct || CVY_RESERVE(allocator, &collection->order, 2 * self->count));
+    bool reserved =
+        CVY_RESERVE(allocator, &collection->keys, self->count) &&
+        CVY_RESERVE(allocator, &collection->starts, self->count + 1 + table) &&
+        (counted || CVY_RESERVE(allocator, &collection->counters, self->parts * self->stride * 5 / 4)) &&
+        (self->direct || CVY_RESERVE(allocator, &collection->order, 2 * self->count));
     if (collection->list.key_count) {
         collection->list.keys = collection->keys.items;
         collection->list.starts = collection->starts.items;
     }
     return reserved;
+}
+
+/* Finds the bounds of the keys, and plans the sort. Keys mostly lie about where the last sort's did, so the
+ * same reading of the records counts them on that guess. True if it was right. */
+static bool survey_keys(key_sort *self)
+{
+    cvy_collection *collection = self->collection;
+    uint64_t margin = (collection->last_highest - collection->last_lowest) / 16;
+    key_sort guess = *self;
+    guess.lowest = collection->last_lowest - CVY_MIN(margin, collection->last_lowest);
+    guess.highest = collection->last_highest + CVY_MIN(margin, UINT64_MAX - collection->last_highest);
+    plan_key_sort(&guess);
+    if (!guess.direct || guess.parts * guess.stride > collection->counters.capacity) {
+        guess = *self;
+    }
+    spread_sort(&guess, guess.parts, survey_records);
+    for (size_t part = 0; part < guess.parts; part++) {
+        self->lowest = CVY_MIN(self->lowest, self->found[part].bounds.lowest);
+        self->highest = CVY_MAX(self->highest, self->found[part].bounds.highest);
+    }
+    collection->last_lowest = self->lowest;
+    collection->last_highest = self->highest;
+    if (!guess.direct || self->lowest < guess.lowest || self->highest > guess.highest) {
+        plan_key_sort(self);
+        return false;
+    }
+    guess.first_counter = (size_t)(self->lowest - guess.lowest);
+    guess.buckets = (size_t)(self->highest - self->lowest) + 1;
+    guess.lowest = self->lowest;
+    guess.highest = self->highest;
+    *self = guess;
+    return true;
 }
 
 bool cvy_collection_sort(cvy_collection *collection, const cvy_allocator *allocator, cvy_crew *crew,
@@ -451,19 +477,17 @@ bool cvy_collection_sort(cvy_collection *collection, const cvy_allocator *alloca
         .found = found,
     };
     self.parts = cvy_crew_parts(crew, self.count, CVY_COLLECTION_PART);
-    spread_sort(&self, self.parts, bound_keys);
-    for (size_t part = 0; part < self.parts; part++) {
-        self.lowest = CVY_MIN(self.lowest, found[part].bounds.lowest);
-        self.highest = CVY_MAX(self.highest, found[part].bounds.highest);
-    }
-    plan_key_sort(&self);
-    if (!reserve_key_sort(&self, allocator)) {
+    bool counted = survey_keys(&self);
+    if (!reserve_key_sort(&self, allocator, counted)) {
         return false;
     }
-    if (self.direct) {
-        run_counting_pass(&self, count_records, move_records);
-    } else {
+    if (!self.direct) {
         sort_by_digits(&self);
+        return true;
     }
+    if (!counted) {
+        spread_sort(&self, self.parts, survey_records);
+    }
+    place_and_move(&self, move_records);
     return true;
 }

@@ -40,7 +40,8 @@ class Boids(unittest.TestCase):
 
     def test_every_plan_validates_and_draws_the_same_picture(self) -> None:
         for plan in PLANS:
-            self.assertIn(f"plan {plan}, which agreed", self.run_boids(f"--plan {plan} --validate --png {plan}"))
+            output = self.run_boids(f"--plan {plan} --validate --png {plan}")
+            self.assertIn(f"plan {plan}, which agreed", output)
         self.assertEqual(len({(self.folder / plan).read_bytes() for plan in PLANS}), 1)
         self.run_boids("--frames 4 --png later")
         self.assertNotEqual((self.folder / "later").read_bytes(), (self.folder / "direct").read_bytes())

@@ -216,6 +216,16 @@ static void keys_sort_stably_however_they_are_cut_up(void **state)
     }
 }
 
+static void keys_may_drift_or_jump_from_one_frame_to_the_next(void **state)
+{
+    trial *self = *state;
+    const size_t counts[] = {1000, 1000, 1010, 1060, 1200, 400, 30, 1000};
+    for (size_t i = 0; i < COUNT_OF(counts) * KEY_SHAPES; i++) {
+        self->crew.chaotic = i % 3;
+        assert_collects(self, (key_shape)(i / COUNT_OF(counts)), counts[i % COUNT_OF(counts)]);
+    }
+}
+
 static void items_of_any_size_and_alignment_arrive_whole(void **state)
 {
     trial *self = *state;
@@ -313,6 +323,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TRIAL(keys_sort_stably_at_any_worker_count),
         TRIAL(keys_sort_stably_however_they_are_cut_up),
+        TRIAL(keys_may_drift_or_jump_from_one_frame_to_the_next),
         TRIAL(items_of_any_size_and_alignment_arrive_whole),
         TRIAL(later_appends_come_behind_earlier_ones),
         TRIAL(a_steady_frame_allocates_nothing),
