@@ -16,6 +16,7 @@ provided() {
     libomp-dev) echo '#include <omp.h>' | clang -E - ;;
     libpng-dev) pkg-config --exists libpng ;;
     lib*-dev) pkg-config --exists "${1:3:${#1}-7}" ;;
+    locales) test -f /usr/share/i18n/locales/de_DE ;;
     musl-tools) command -v musl-gcc ;;
     ninja-build) command -v ninja ;;
     qemu-user) command -v qemu-aarch64 ;;
