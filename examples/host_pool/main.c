@@ -4,24 +4,30 @@
 #include <omp.h>
 #include <stdlib.h>
 
-/* A task's ticket is an address of its own, by which OpenMP can tell which task `finish` waits for. */
+typedef struct {
+    void (*task)(void *argument);
+    void *argument;
+} Ticket;
+
+/* The ticket's address tells OpenMP which task `finish` waits for. */
 static void *enqueue(void (*task)(void *argument), void *argument, void *context)
 {
     (void)context;
-    char *ticket = malloc(1);
+    Ticket *ticket = malloc(sizeof *ticket);
     if (!ticket) {
         task(argument); /* running it at once is always allowed */
         return NULL;
     }
+    *ticket = (Ticket){task, argument};
 #pragma omp task depend(out : ticket[0])
-    task(argument);
+    ticket->task(ticket->argument);
     return ticket;
 }
 
 static void finish(void *ticket, void *context)
 {
     (void)context;
-    char *awaited = ticket;
+    Ticket *awaited = ticket;
 #pragma omp taskwait depend(in : awaited[0])
     free(awaited);
 }
