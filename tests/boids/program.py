@@ -49,6 +49,11 @@ class Boids(unittest.TestCase):
     def test_validating_keeps_the_hash(self) -> None:
         self.assertEqual(self.hash("--validate"), self.hash())
 
+    def test_a_saved_flock_flies_on_in_a_new_process(self) -> None:
+        for plan in ("fused", "merged"):
+            self.run_boids(f"--plan {plan} --frames 50 --save half")
+            self.assertEqual(self.hash("--load half --frames 50"), self.hash(f"--plan {plan} --frames 100"))
+
     def test_compare_has_a_row_for_every_plan(self) -> None:
         table = self.run_boids("--compare --workers 2")
         for plan in PLANS:
