@@ -70,13 +70,17 @@ static cvy_result name_item(cvy_system_record *item, const placement *place)
         return cvy_fail(schedule->store, code, "the name of %s \"%.40s\" %s", place->noun, place->name,
                         fault);
     }
-    if (place->name) {
-        memcpy(item->name, place->name, strlen(place->name) + 1);
-    } else {
-        (void)snprintf(item->name, CVY_MAX_NAME + 1, "%s %llu", place->noun,
-                       (unsigned long long)schedule->last_handle + 1);
-    }
-    bool taken = cvy_map_find(&schedule->by_name, cvy_type_key(item->name)) != NULL;
+    uint64_t number = schedule->last_handle;
+    bool taken = false;
+    do {
+        if (place->name) {
+            memcpy(item->name, place->name, strlen(place->name) + 1);
+        } else {
+            (void)snprintf(item->name, CVY_MAX_NAME + 1, "%s %llu", place->noun,
+                           (unsigned long long)++number);
+        }
+        taken = cvy_map_find(&schedule->by_name, cvy_type_key(item->name)) != NULL;
+    } while (taken && !place->name);
     return taken ? refuse_item(item, CVY_ERROR_ARGUMENT, "has the name of another system or group") : CVY_OK;
 }
 
