@@ -231,6 +231,11 @@ static cvy_component *make_component(cvy_store *store, const cvy_type *type)
 cvy_result cvy_component_register(cvy_store *store, const cvy_type *type, cvy_component **out)
 {
     cvy_result code = CVY_OK;
+    /* The world's own copy has been checked, which takes long for a type of many fields. */
+    *out = type && type->key ? cvy_map_find(&store->components_by_key, type->key) : NULL;
+    if (*out && type == &(*out)->type) {
+        return CVY_OK;
+    }
     *out = NULL;
     if (!type || cvy_type_fault(type, &code)) {
         return cvy_fail_type(store, NULL, type);
