@@ -4,6 +4,7 @@
 #define COVEY_BATCH_H
 
 #include <covey/commands.h>
+#include <covey/finder.h>
 #include <covey/shared.h>
 
 #ifdef __cplusplus
@@ -26,6 +27,7 @@ struct cvy_batch {
     uint64_t frame;   /* earlier steps of the simulation group */
     uint64_t tick;    /* earlier steps of the nearest fixed-step group; outside one, `frame` */
     float dt;
+    const cvy_finder_ *finder_;
 };
 
 /* System, CVY_READ or CVY_WRITE. The batch's `count` values, as an array; null for an absent optional term.
@@ -43,10 +45,16 @@ CVY_API cvy_result cvy_row_enable_type(cvy_batch *batch, size_t row, const cvy_t
 CVY_API bool cvy_row_enabled_type(cvy_batch *batch, size_t row, const cvy_type *type);
 
 /* System, CVY_LOOKUP or CVY_LOOKUP_WRITE. Any entity's component; null if absent, dead or pending. */
-#define cvy_lookup(batch, entity, T) CVY_CAST_(const T *, cvy_lookup_type(batch, entity, CVY_TYPE(T)))
+#define cvy_lookup(batch, entity, T) CVY_CAST_(const T *, cvy_lookup_(batch, entity, CVY_TYPE(T)))
 #define cvy_lookup_write(batch, entity, T) CVY_CAST_(T *, cvy_lookup_write_type(batch, entity, CVY_TYPE(T)))
 CVY_API const void *cvy_lookup_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type);
 CVY_API void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type);
+static inline const void *cvy_lookup_(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
+{
+    const void *value = CVY_NULL_;
+    return batch && cvy_find_(batch->finder_, entity, type, &value) ? value
+                                                                    : cvy_lookup_type(batch, entity, type);
+}
 
 /* System, CVY_LOOKUP_WRITE or CVY_LOOKUP. Switches, or asks about, any entity's enableable component. */
 #define cvy_lookup_enable(batch, entity, T, on) cvy_lookup_enable_type(batch, entity, CVY_TYPE(T), on)

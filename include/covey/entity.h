@@ -5,6 +5,7 @@
 #ifndef COVEY_ENTITY_H
 #define COVEY_ENTITY_H
 
+#include <covey/finder.h>
 #include <covey/world.h>
 
 #ifdef __cplusplus
@@ -43,8 +44,15 @@ CVY_API bool cvy_alive(cvy_world *world, cvy_entity entity);
 CVY_API bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 
 /* Host. The component, or null if it is absent or the entity is dead. */
-#define cvy_get(world, entity, T) CVY_CAST_(const T *, cvy_get_type(world, entity, CVY_TYPE(T)))
+#define cvy_get(world, entity, T) CVY_CAST_(const T *, cvy_get_(world, entity, CVY_TYPE(T)))
 CVY_API const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    const void *value = world;
+    return world && cvy_find_(CVY_CAST_(const cvy_finder_ *, value), entity, type, &value)
+               ? value
+               : cvy_get_type(world, entity, type);
+}
 
 /* Host. Like cvy_get, for writing: it counts as a change. Write before the next call on the world. */
 #define cvy_modify(world, entity, T) CVY_CAST_(T *, cvy_modify_type(world, entity, CVY_TYPE(T)))

@@ -21,8 +21,10 @@
     (CVY_KEY_16_(CVY_KEY_16_(CVY_KEY_16_(UINT64_C(0xcbf29ce484222325), s, 0U), s, 16U), s, 32U) * \
      (sizeof(s) <= CVY_KEY_SPAN_ + 1))
 #define CVY_UNUSED_ __attribute__((unused))
+#define CVY_RARELY_(condition) __builtin_expect(condition, 0)
 #else
 #define CVY_KEY_(s) 0
+#define CVY_RARELY_(condition) (condition)
 #define CVY_UNUSED_
 #endif
 

@@ -146,6 +146,7 @@ CVY_INLINE bool fold_entity(folder *self, cvy_op *leader)
     const cvy_record *record = &self->store->index.records.items[(uint32_t)leader->command->target];
     cvy_table *table = cvy_table_of_record(self->store, record);
     leader->leads = true;
+    leader->streak = 1;
     leader->born = false;
     leader->stalled = true;
     leader->from = record->table;
@@ -170,23 +171,47 @@ CVY_INLINE bool fold_entity(folder *self, cvy_op *leader)
     return true;
 }
 
+/* True if the op's entity goes where that of the op before it does. */
+CVY_INLINE bool extends_streak(const folder *self, cvy_op *leader, cvy_op *op)
+{
+    cvy_entity target = op->command->target;
+    const cvy_record *record = &self->store->index.records.items[(uint32_t)target];
+    if (!op->is_alike || leader + leader->streak != op || leader->streak == CVY_LONGEST_STREAK ||
+        record->table != leader->from || target >> 32 == CVY_LAST_GENERATION) {
+        return false;
+    }
+    op->row = record->row;
+    leader->streak++;
+    return true;
+}
+
 static void fold_part(void *context, size_t part)
 {
     cvy_merge *merge = context;
     folder self = {.store = merge->store, .ops = merge->ops.items};
+    const bool spawns_claim = merge->targets_pending;
     bool finished = true;
+    cvy_op *streak = NULL;
     cvy_op_range range = cvy_merge_part(merge, part);
     for (cvy_op *op = range.begin; op < range.end; op++) {
         if (!op->gathers) {
             continue;
         }
-        cvy_op *leader = op;
-        if (op->command->kind != CVY_COMMAND_SPAWN || merge->targets_pending) {
-            uint32_t head = cvy_claim_get(self.store, op->command->target) - 1;
+        cvy_op *head = op;
+        if (op->command->kind != CVY_COMMAND_SPAWN || spawns_claim) {
+            head = self.ops + cvy_claim_get(self.store, op->command->target) - 1;
             cvy_claim_set(self.store, op->command->target, 0);
-            leader = self.ops + head == op ? op : self.ops + sort_ops(self.ops, head);
         }
-        finished &= fold_entity(&self, leader);
+        if (head == op && streak && extends_streak(&self, streak, op)) {
+            continue;
+        }
+        bool folded =
+            fold_entity(&self, head == op ? op : self.ops + sort_ops(self.ops, (uint32_t)(head - self.ops)));
+        finished &= folded;
+        streak = folded && head == op && op->role == CVY_OP_APPLIES &&
+                         op->command->target >> 32 != CVY_LAST_GENERATION
+                     ? op
+                     : NULL;
     }
     if (!finished) {
         atomic_store_explicit(&merge->unfinished, true, memory_order_relaxed);

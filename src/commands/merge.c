@@ -151,7 +151,9 @@ static size_t apply_ops(cvy_merge *merge, cvy_queue *queue)
         merge->begin = done;
         merge->count = stretch_from(merge, done);
         if (merge->count) {
-            merge->parts = cvy_crew_parts(&merge->store->crew, merge->count, CVY_OPS_PER_PART);
+            /* Each part has a tally for every table, so with very many tables there are fewer parts. */
+            size_t parts = cvy_crew_parts(&merge->store->crew, merge->count, CVY_OPS_PER_PART);
+            merge->parts = CVY_MIN(parts, 16 * merge->count / merge->store->tables.count + 1);
             if (!cvy_merge_fold(merge) || !cvy_merge_move(merge, &queue->skipped)) {
                 cvy_merge_note(merge, CVY_ERROR_MEMORY);
                 break;

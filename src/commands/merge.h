@@ -36,6 +36,10 @@ typedef struct cvy_op {
     bool stalled; /* its table does not exist yet */
     bool gathers; /* it was the first to claim its entity, so its part folds that entity */
     uint8_t role;
+    bool is_alike; /* its command differs from the one before only in its target and bytes */
+    /* If it leads: how many ops from here on are each an entity's only one, alike, and from one table. They
+     * are counted and moved together, and the later ones hold only their command and row. */
+    uint16_t streak;
 } cvy_op;
 
 /* Spawns with consecutive pending handles and consecutive places in `ids`. */
@@ -121,7 +125,8 @@ static inline void cvy_merge_spread(cvy_merge *merge, void (*work)(void *merge, 
 }
 
 enum {
-    CVY_OPS_PER_PART = 2048
+    CVY_OPS_PER_PART = 2048,
+    CVY_LONGEST_STREAK = 256
 };
 
 #endif

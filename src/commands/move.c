@@ -9,6 +9,11 @@ static cvy_tally *tallies_of(const cvy_merge *merge, size_t part)
     return merge->tallies.items + part * merge->tally_stride;
 }
 
+static cvy_op *op_after(const cvy_op *op)
+{
+    return (cvy_op *)op + (op->leads ? op->streak : 1);
+}
+
 static bool op_ends_entity(const cvy_op *op)
 {
     return !op->to && (op->from || op->born);
@@ -30,21 +35,21 @@ static void count_part(void *context, size_t part)
     cvy_tally *tallies = tallies_of(merge, part);
     cvy_part total = {0};
     cvy_op_range range = cvy_merge_part(merge, part);
-    for (const cvy_op *op = range.begin; op < range.end; op++) {
+    for (const cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
         total.skipped += op->role == CVY_OP_SKIPPED;
         if (!op->leads) {
             continue;
         }
-        total.born += op->born;
+        total.born += op->born ? op->streak : 0;
         if (op_ends_entity(op)) {
-            total.ended++;
-            total.freed += op->command->target >> 32 != CVY_LAST_GENERATION;
+            total.ended += op->streak;
+            total.freed += op->command->target >> 32 != CVY_LAST_GENERATION ? op->streak : 0;
         }
         if (op->from != op->to && op->from) {
-            tally_for(tallies, &total, op->from)->departures++;
+            tally_for(tallies, &total, op->from)->departures += op->streak;
         }
         if (op->from != op->to && op->to) {
-            tally_for(tallies, &total, op->to)->arrivals++;
+            tally_for(tallies, &total, op->to)->arrivals += op->streak;
         }
     }
     merge->totals[part] = total;
@@ -70,59 +75,115 @@ static bool place_parts(cvy_merge *merge)
     return true;
 }
 
-/* `mark` is false for a row that arrives, which is marked as a whole. */
-CVY_INLINE void write_cell(const cvy_store *store, const cvy_table *table, uint32_t row, uint64_t key,
-                           const void *data, bool mark)
+/* A streak in the table where it ends up. */
+typedef struct landing {
+    const cvy_store *store;
+    const cvy_table *table;
+    const cvy_op *ops;
+    size_t count;
+    bool stays;       /* in the rows that it had */
+    size_t first_row; /* otherwise */
+} landing;
+
+/* Writes the same `data` to each row; or with `command`, the data that lies as far into each row's own. */
+CVY_INLINE void write_column(const landing *self, uint64_t key, const cvy_command *command, const char *data)
 {
-    const cvy_column *column = cvy_table_column(table, key);
-    if (column && column->size) {
-        cvy_bytes_copy(cvy_column_at(column, row), data, column->size);
-        if (mark) {
-            cvy_mark_refresh(cvy_table_mark(table, column, row), store->version, store->stamp);
-        }
+    const cvy_column *column = cvy_table_column(self->table, key);
+    if (!column || !column->size) {
+        return;
+    }
+    const size_t size = column->size;
+    const size_t count = self->count;
+    const size_t offset = command ? (size_t)(data - (const char *)command) : 0;
+    const cvy_op *ops = self->ops;
+    char *values = cvy_column_at(column, self->stays ? 0 : self->first_row);
+    for (size_t i = 0; i < count; i++) {
+        const char *from = i && command ? (const char *)ops[i].command + offset : data;
+        cvy_bytes_copy(values + (self->stays ? ops[i].row : i) * size, from, size);
+    }
+    for (size_t i = 0; self->stays && i < count; i++) {
+        cvy_mark_refresh(cvy_table_mark(self->table, column, ops[i].row), self->store->version,
+                         self->store->stamp);
     }
 }
 
-/* Replays a command on the row in which its entity ends up. What the table lacks was removed later. */
-CVY_INLINE void replay_command(const cvy_store *store, const cvy_table *table, uint32_t row,
-                               const cvy_command *command, bool mark)
+/* Replays a command where its entity ends up. What the table lacks was removed later. */
+CVY_INLINE void replay_command(const landing *self, const cvy_command *command)
 {
+    static const char off[32] = {1}; /* as long as the widest small copy */
     const cvy_packed *value = cvy_command_packed(command);
     if (command->kind == CVY_COMMAND_SPAWN) {
         for (; (const void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
-            write_cell(store, table, row, cvy_key_of(value->type), value->data, false);
+            write_column(self, cvy_key_of(value->type), command, value->data);
         }
         return;
     }
     uint64_t key = cvy_key_of(value->type);
     if (command->change == CVY_CHANGE_SET) {
-        write_cell(store, table, row, key, value->data, mark);
-    } else if (command->change == CVY_CHANGE_REMOVE) {
-        write_cell(store, table, row, key, NULL, mark);
-        write_cell(store, table, row, cvy_switch_key(key), NULL, mark);
+        write_column(self, key, command, value->data);
     } else if (command->change != CVY_CHANGE_ADD) {
-        static const char off[16] = {1}; /* as long as the widest small copy */
-        write_cell(store, table, row, cvy_switch_key(key), command->change == CVY_CHANGE_DISABLE ? off : NULL,
-                   mark);
+        if (command->change == CVY_CHANGE_REMOVE) {
+            write_column(self, key, NULL, NULL);
+        }
+        write_column(self, cvy_switch_key(key), NULL, command->change == CVY_CHANGE_DISABLE ? off : NULL);
     }
 }
 
-CVY_INLINE void settle_entity(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader)
+/* Copies the columns that both tables have, and zeroes the rest. */
+CVY_INLINE void carry_rows(const landing *self, const cvy_table *from)
+{
+    const cvy_op *ops = self->ops;
+    const size_t count = self->count;
+    for (const cvy_column *column = self->table->columns + 1;
+         column < self->table->columns + self->table->stored; column++) {
+        const cvy_column *source = cvy_table_column(from, column->key);
+        const size_t size = column->size;
+        char *to = cvy_column_at(column, self->first_row);
+        if (!source) {
+            cvy_bytes_copy(to, NULL, count * size);
+            continue;
+        }
+        const char *values = source->data;
+        for (size_t i = 0; i < count; i++) {
+            cvy_bytes_copy(to + i * size, values + ops[i].row * size, size);
+        }
+    }
+}
+
+CVY_INLINE void place_rows(const landing *self)
+{
+    const cvy_index index = self->store->index;
+    const uint64_t stamp = self->store->stamp;
+    const cvy_table *table = self->table;
+    const uint32_t id = table->id;
+    cvy_entity *entities = cvy_table_entities(table) + self->first_row;
+    for (size_t i = 0; i < self->count; i++) {
+        entities[i] = self->ops[i].command->target;
+        cvy_index_place(&index, entities[i], id, (uint32_t)(self->first_row + i), stamp);
+    }
+    /* A streak is no longer than a chunk. */
+    cvy_mark_refresh(cvy_table_mark(table, table->columns, self->first_row), self->store->version, stamp);
+    cvy_mark_refresh(cvy_table_mark(table, table->columns, self->first_row + self->count - 1),
+                     self->store->version, stamp);
+}
+
+CVY_INLINE void settle_streak(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader)
 {
     const cvy_store *store = merge->store;
-    const cvy_table *to = store->tables.items[leader->to];
-    bool stays = leader->from == leader->to;
-    uint32_t row = stays ? leader->row : tallies[leader->to].arrivals++;
-    if (!stays) {
+    landing self = {store,          store->tables.items[leader->to], leader,
+                    leader->streak, leader->from == leader->to,      0};
+    if (!self.stays) {
+        self.first_row = tallies[leader->to].arrivals;
+        tallies[leader->to].arrivals += leader->streak;
         /* A spawn alone writes every column but the switches. */
-        if (leader->from || leader->next != CVY_NO_OP || (to->traits & CVY_TABLE_SWITCHES)) {
-            cvy_rows_copy(to, row, store->tables.items[leader->from], leader->row, 1);
+        if (leader->from || leader->next != CVY_NO_OP || (self.table->traits & CVY_TABLE_SWITCHES)) {
+            carry_rows(&self, store->tables.items[leader->from]);
         }
-        cvy_row_place(store, to, row, leader->command->target);
+        place_rows(&self);
     }
     for (const cvy_op *op = leader;; op = &merge->ops.items[op->next]) {
         if (op->role == CVY_OP_APPLIES) {
-            replay_command(store, to, row, op->command, stays);
+            replay_command(&self, op->command);
         }
         if (op->next == CVY_NO_OP) {
             break;
@@ -134,22 +195,30 @@ CVY_INLINE void settle_entity(const cvy_merge *merge, cvy_tally *tallies, const 
 static void move_part(void *context, size_t part)
 {
     const cvy_merge *merge = context;
-    const cvy_store *store = merge->store;
+    const cvy_index index = merge->store->index;
+    const uint64_t stamp = merge->store->stamp;
     cvy_tally *tallies = tallies_of(merge, part);
     size_t freed = merge->totals[part].freed;
     cvy_op_range range = cvy_merge_part(merge, part);
-    for (cvy_op *op = range.begin; op < range.end; op++) {
+    for (cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
         if (!op->leads) {
             continue;
         }
+        const size_t count = op->streak;
         if (op->to) {
-            settle_entity(merge, tallies, op);
+            settle_streak(merge, tallies, op);
         } else if (op_ends_entity(op)) {
-            freed += cvy_index_end(&store->index, op->command->target, freed, store->stamp);
+            for (size_t i = 0; i < count; i++) {
+                freed += cvy_index_end(&index, op[i].command->target, freed, stamp);
+            }
         }
         if (op->from && op->from != op->to) {
-            op->next = tallies[op->from].departures++;
-            cvy_table_entities(store->tables.items[op->from])[op->row] = op->next;
+            cvy_entity *entities = cvy_table_entities(merge->store->tables.items[op->from]);
+            const uint32_t rank = op->next = tallies[op->from].departures;
+            tallies[op->from].departures += op->streak;
+            for (size_t i = 0; i < count; i++) {
+                entities[op[i].row] = rank + i;
+            }
         }
     }
 }
@@ -165,19 +234,21 @@ static void fill_part(void *context, size_t part)
 {
     const cvy_merge *merge = context;
     cvy_op_range range = cvy_merge_part(merge, part);
-    for (const cvy_op *op = range.begin; op < range.end; op++) {
+    for (const cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
         if (!op->leads || !op->from || op->from == op->to) {
             continue;
         }
         const cvy_table *table = merge->store->tables.items[op->from];
-        size_t count = final_count(table);
-        if (op->row < count) {
-            const cvy_entity *tail = cvy_table_entities(table) + count;
-            size_t rank = op->next;
-            while (tail[rank] <= UINT32_MAX) {
-                rank = (size_t)tail[rank];
+        const size_t count = final_count(table);
+        const cvy_entity *tail = cvy_table_entities(table) + count;
+        for (size_t i = 0; i < op->streak; i++) {
+            if (op[i].row < count) {
+                size_t rank = op->next + i;
+                while (tail[rank] <= UINT32_MAX) {
+                    rank = (size_t)tail[rank];
+                }
+                cvy_row_fill(merge->store, table, op[i].row, (uint32_t)(count + rank));
             }
-            cvy_row_fill(merge->store, table, op->row, (uint32_t)(count + rank));
         }
     }
 }
@@ -212,10 +283,9 @@ static void clear_tallies(const cvy_merge *merge, bool commit)
 
 static bool reserve_tallies(cvy_merge *merge)
 {
-    /* The gap keeps parts off one another's cache lines. With very many tables, fewer parts keep this small.
-     */
+    /* The gap keeps parts off one another's cache lines. */
     merge->tally_stride = merge->store->tables.count + CVY_CACHE_LINE / sizeof(cvy_tally) + 1;
-    merge->parts = CVY_MIN(merge->parts, 16 * merge->count / merge->tally_stride + 1);
+
     size_t needed = merge->parts * merge->tally_stride;
     if (!CVY_RESERVE(&merge->store->allocator, &merge->tallies, needed)) {
         cvy_fail_memory(merge->store, "merging commands");

@@ -11,6 +11,7 @@ typedef struct resolver {
     cvy_merge *merge;
     bool alone; /* on the merging thread, so it may register and report */
     bool stale, out_of_memory;
+    bool has_fields; /* the last command that was resolved had some to look into */
     const cvy_run *run;
     const cvy_type *known[KNOWN_TYPES]; /* descriptors that agree with the world's */
 } resolver;
@@ -100,6 +101,7 @@ CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_ty
         self->known[slot] = component ? type : NULL;
     }
     if (CVY_UNLIKELY(type->fields && data)) {
+        self->has_fields = true;
         cvy_type layout = *type;
         if (command->change == CVY_CHANGE_APPEND) {
             layout.size = layout.item_size;
@@ -150,21 +152,54 @@ CVY_INLINE void resolve_command(resolver *self, cvy_command *command)
     }
 }
 
+/* True for plain commands of one kind and the same types. */
+CVY_INLINE bool are_alike(const cvy_command *a, const cvy_command *b)
+{
+    if (memcmp(a, b, offsetof(cvy_command, target)) != 0 || a->is_wide) {
+        return false;
+    }
+    const char *end = (const char *)cvy_command_next(a);
+    const cvy_packed *theirs = cvy_command_packed(b);
+    for (const cvy_packed *ours = cvy_command_packed(a); (const char *)ours < end;) {
+        if (ours->type != theirs->type) {
+            return false;
+        }
+        if (a->kind != CVY_COMMAND_SPAWN) {
+            break;
+        }
+        size_t size = cvy_packed_size(ours->type);
+        ours = (const cvy_packed *)(const void *)((const char *)ours + size);
+        theirs = (const cvy_packed *)(const void *)((const char *)theirs + size);
+    }
+    return true;
+}
+
 static void resolve_run(resolver *self, const cvy_run *run)
 {
     const cvy_store *store = self->merge->store;
+    const cvy_entity *ids = self->merge->ids.items;
+    const cvy_command *previous = NULL;
     cvy_op *op = self->merge->ops.items + run->first_op;
     bool delicate = false;
     self->run = run;
     for (cvy_command *command = (void *)run->begin; (char *)command < run->end;
          command = cvy_command_next(command)) {
-        (op++)->command = command;
-        resolve_command(self, command);
+        bool is_alike = previous && are_alike(command, previous);
+        op->command = command;
+        (op++)->is_alike = is_alike;
+        previous = command;
+        if (command->target - run->first_pending < run->spawns) {
+            command->target = ids[run->first_id + (command->target - run->first_pending)];
+        }
+        if (!is_alike || self->has_fields || cvy_entity_is_pending(command->target)) {
+            self->has_fields = false;
+            resolve_command(self, command);
+            delicate |= command->is_void;
+        }
         if (command->change == CVY_CHANGE_DESTROY && store->has_delicate_tables) {
             const cvy_record *record = cvy_index_find(&store->index, command->target);
             delicate |= record && (cvy_table_of_record(store, record)->traits & CVY_TABLE_DELICATE);
         }
-        delicate |= command->is_void;
     }
     if (delicate) {
         atomic_store_explicit(&self->merge->meets_delicate, true, memory_order_relaxed);

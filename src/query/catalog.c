@@ -122,6 +122,9 @@ cvy_result cvy_catalog_update(cvy_catalog *catalog)
             return CVY_ERROR_MEMORY;
         }
     }
+    if (!cvy_components_locate(catalog->store)) {
+        return cvy_fail_memory(catalog->store, "preparing lookups");
+    }
     catalog->seen = catalog->store->tables.count;
     return CVY_OK;
 }

@@ -41,7 +41,7 @@ cvy_result cvy_catalog_find(const cvy_catalog *catalog, cvy_query handle, cvy_qu
 /* The query as the calling thread may see it: as the host, or under the permit of the system that it runs. */
 cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *view);
 
-/* Brings every query up to date, so that systems can use any of them without writing. */
+/* Brings every query and lookup up to date, so that systems can use any of them without writing. */
 cvy_result cvy_catalog_update(cvy_catalog *catalog);
 
 /* Makes a change to all that match. */

@@ -96,6 +96,7 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
     }
     clear_plan(plan);
     plan->asked_grain = grain;
+    plan->column_count = query->column_count;
     plan->grain = grain ? CVY_MIN(grain, CVY_CHUNK_ROWS) : grain_for_rows(cvy_query_rows(query));
     bool whole = true;
     for (size_t i = 0; i < query->tables.count && whole; i++) {

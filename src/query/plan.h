@@ -41,7 +41,8 @@ typedef struct cvy_plan {
     size_t total;   /* rows that pass */
     size_t grain;
     size_t asked_grain;
-    cvy_pieces pieces; /* by table and row; with levels, by depth first */
+    size_t column_count; /* the query's */
+    cvy_pieces pieces;   /* by table and row; with levels, by depth first */
     CVY_VECTOR(cvy_extent) extents;
     CVY_VECTOR(cvy_binding) bindings;
     CVY_VECTOR(cvy_mask) masks;
@@ -63,6 +64,18 @@ static inline cvy_result cvy_plan_update(cvy_store *store, cvy_plan *plan, cvy_v
 
 /* Cuts the pieces into runs of one depth, and sorts them by it. False if memory runs out. */
 bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan);
+
+/* Starts to fetch a table's first rows. The processor follows a column once it has begun, but cannot guess
+ * where the next table's are. */
+CVY_INLINE void cvy_plan_prefetch(const cvy_binding *bindings, size_t count)
+{
+    for (const cvy_binding *binding = bindings; binding != bindings + count; binding++) {
+        CVY_PREFETCH(binding->marks);
+        for (size_t line = 0; line < 4; line++) {
+            CVY_PREFETCH((const void *)((uintptr_t)binding->data + line * CVY_CACHE_LINE));
+        }
+    }
+}
 
 void cvy_plan_free(cvy_store *store, cvy_plan *plan);
 

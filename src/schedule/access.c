@@ -92,22 +92,40 @@ CVY_INLINE const cvy_binding *bound_column(cvy_batch *batch, const cvy_type *typ
     return NULL;
 }
 
-const void *cvy_read_type(cvy_batch *batch, const cvy_type *type)
+/* For a refusal, a descriptor with no key, or a chunk whose mark is shared. */
+static CVY_NOINLINE void *column_with_checks(cvy_batch *batch, const cvy_type *type, bool writes)
 {
-    const cvy_binding *binding = bound_column(batch, type, false, &(cvy_result){CVY_OK});
-    return binding && binding->data ? binding->data + cvy_call_of(batch)->row * binding->size : NULL;
-}
-
-void *cvy_write_type(cvy_batch *batch, const cvy_type *type)
-{
-    const cvy_binding *binding = bound_column(batch, type, true, &(cvy_result){CVY_OK});
+    const cvy_binding *binding = bound_column(batch, type, writes, &(cvy_result){CVY_OK});
     if (!binding || !binding->data) {
         return NULL;
     }
     const cvy_call *call = cvy_call_of(batch);
-    char *values = binding->data + call->row * binding->size;
-    mark_written(call, binding->marks + call->mark);
-    return values;
+    if (writes) {
+        mark_written(call, binding->marks + call->mark);
+    }
+    return binding->data + call->row * binding->size;
+}
+
+const void *cvy_read_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_call *call = cvy_call_of(batch);
+    const cvy_binding *binding = batch && type ? find_binding(call, type->key) : NULL;
+    if (CVY_LIKELY(binding && binding->size == type->size)) {
+        return binding->data ? binding->data + call->row * binding->size : NULL;
+    }
+    return column_with_checks(batch, type, false);
+}
+
+void *cvy_write_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_call *call = cvy_call_of(batch);
+    const cvy_binding *binding = batch && type ? find_binding(call, type->key) : NULL;
+    if (CVY_LIKELY(binding && binding->size == type->size && binding->marks && !call->shares_marks)) {
+        char *values = binding->data + call->row * binding->size;
+        cvy_mark_set(binding->marks + call->mark, call->origin.version, call->stamp);
+        return values;
+    }
+    return column_with_checks(batch, type, true);
 }
 
 static cvy_result check_row(const cvy_call *call, size_t row)

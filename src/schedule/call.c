@@ -35,6 +35,7 @@ CVY_INLINE void bind_dispatch(cvy_call *call, const cvy_dispatch *dispatch)
     call->dispatch = dispatch;
     call->batch.context = dispatch->context;
     call->batch.state = system->state;
+    call->batch.finder_ = &system->finder;
     call->batch.frame = system->moment->frame;
     call->batch.tick = system->moment->tick;
     call->batch.dt = system->moment->dt;
@@ -102,7 +103,7 @@ static CVY_NOINLINE void call_masked(cvy_call *call, const cvy_piece *piece)
 CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t begin, size_t end)
 {
     const cvy_plan *plan = dispatch->plan;
-    const size_t columns = dispatch->query->column_count;
+    const size_t columns = plan->column_count;
     call->batch.total = plan->total;
     for (size_t at = begin; at < end; at++) {
         const cvy_piece *piece = &plan->pieces.items[at];
@@ -112,6 +113,9 @@ CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t b
         call->bindings = plan->bindings.items + piece->extent * columns;
         call->bindings_end = call->bindings + columns;
         call->mark = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->mark_stride;
+        if (piece->row + piece->count == extent->count && piece->extent + (size_t)1 < plan->extents.count) {
+            cvy_plan_prefetch(call->bindings_end, columns);
+        }
         if (CVY_LIKELY(piece->mask == CVY_NO_MASK)) {
             call->row = piece->row;
             call->batch.entities = extent->entities + piece->row;
@@ -164,6 +168,17 @@ void cvy_call_once(cvy_call *call, cvy_system_record *system)
         end_piece(call);
     }
     cvy_chain_append(&system->output, &call->commands.chain);
+}
+
+/* Of two types that want one shortcut, the one declared first has it. */
+void cvy_turn_open_lookups(cvy_system_record *system)
+{
+    for (size_t i = system->grants.count; i-- > 0;) {
+        const cvy_grant *grant = &system->grants.items[i];
+        if (grant->allows & (CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE))) {
+            cvy_finder_add(&system->finder, system->schedule->store, grant->component);
+        }
+    }
 }
 
 void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system)

@@ -75,11 +75,16 @@ static inline void cvy_turn_plan(cvy_call *call, cvy_system_record *system)
     }
 }
 
+void cvy_turn_open_lookups(cvy_system_record *system);
 void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system);
 void cvy_turn_close_channels(cvy_call *call, cvy_system_record *system);
 
 static inline void cvy_turn_open(cvy_call *call, cvy_system_record *system)
 {
+    /* A callback that has the world can outdate shortcuts. */
+    if (system->looks_up && system->runs && !system->is_direct) {
+        cvy_turn_open_lookups(system);
+    }
     if (system->has_channels && system->runs) {
         cvy_turn_open_channels(call, system);
     }

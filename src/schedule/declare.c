@@ -107,6 +107,12 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
          !CVY_PUSH(&store->allocator, &component->events.cursors, &grant->cursor))) {
         return no_memory_to_declare(system);
     }
+    if (term->access <= CVY_ACCESS_LOOKUP_WRITE) {
+        system->looks_up = true;
+        cvy_component_look_up(store, component);
+        system->schedule->catalog->seen =
+            component->columns.count < store->tables.count ? 0 : system->schedule->catalog->seen;
+    }
     grant->allows |= bit;
     grant->cursor = component->events.recent;
     system->parents_first |= term->access == CVY_ACCESS_PARENT;
@@ -256,7 +262,8 @@ void cvy_system_undeclare(cvy_system_record *system)
     system->query = NULL;
     system->grants.count = system->outlets.count = system->touches.count = 0;
     system->permit.queries.count = system->needs.count = 0;
-    system->parents_first = system->has_channels = false;
+    system->parents_first = system->has_channels = system->looks_up = false;
+    system->finder = (cvy_finder_){0};
     system->serial_reason = NULL;
     system->plan.shape = 0;
 }

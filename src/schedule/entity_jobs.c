@@ -33,7 +33,7 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
 {
     const char *name = desc->name ? desc->name : on_host ? "host iteration" : "entity job";
     cvy_result result = check_job(schedule->store, desc, name);
-    result = result ? result : cvy_catalog_update(schedule->catalog);
+
     if (result) {
         return result;
     }
@@ -57,6 +57,7 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     result = cvy_system_declare(
         job, &(cvy_declaration){
                  .terms = desc->terms, .query = desc->query, .scatter = desc->scatter, .is_job = true});
+    result = result ? result : cvy_catalog_update(schedule->catalog);
     if (result) {
         retire_job(schedule, job);
         return result;

@@ -83,6 +83,7 @@ typedef struct cvy_system_record {
     bool parents_first;
     bool is_direct; /* its callback uses the world as the host does */
     bool has_channels;
+    bool looks_up;
     bool enabled;
     uint64_t version;  /* of the turn at hand */
     cvy_permit permit; /* its `queries`, and the version of its last run */
@@ -98,6 +99,7 @@ typedef struct cvy_system_record {
     cvy_plan plan;
 
     CVY_VECTOR(cvy_grant) grants;
+    cvy_finder_ finder; /* for its lookups in the turn at hand */
     CVY_VECTOR(cvy_outlet) outlets;
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     CVY_VECTOR(cvy_touch) touches;

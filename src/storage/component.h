@@ -5,7 +5,9 @@
 #include "storage/collection.h"
 #include "storage/events.h"
 
-#include <covey/type.h>
+#include <covey/finder.h>
+
+#include <string.h>
 
 struct cvy_store;
 
@@ -24,6 +26,10 @@ typedef struct cvy_component {
     cvy_collection collection;
     size_t resolved_items; /* how many collected items have had their pending entities rewritten */
     struct cvy_component *next_channel;
+    /* Kept once the type is looked up: by table id, where that table keeps the address of its column. */
+    bool is_looked_up;
+    CVY_VECTOR(char *const *) columns;
+    struct cvy_component *next_looked_up;
 } cvy_component;
 
 static inline uint64_t cvy_key_of(const cvy_type *type)
@@ -51,6 +57,15 @@ static inline bool cvy_component_recognises(const cvy_component *component, cons
            known->copy == type->copy && known->destroy == type->destroy && known->context == type->context;
 }
 
+/* The same in fewer steps, but false for a buffer or a type with hooks. */
+static inline bool cvy_component_recognises_plain(const cvy_component *component, const cvy_type *type)
+{
+    const cvy_type *known = &component->type;
+    return memcmp(&known->size, &type->size, 2 * sizeof(uint32_t)) == 0 && known->kind == type->kind &&
+           component->seen_fields == type->fields &&
+           !(component->owns | type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy);
+}
+
 /* Null, or what is wrong with a descriptor, to follow "type NAME". Looks at nothing else, so any thread may.
  */
 const char *cvy_type_fault(const cvy_type *type, cvy_result *code);
@@ -70,6 +85,15 @@ cvy_result cvy_fail_type(struct cvy_store *store, const cvy_component *component
 
 /* Checks that the type can be an event or a collected item, and lists it among the store's channels. */
 cvy_result cvy_component_make_channel(struct cvy_store *store, cvy_component *component);
+
+/* Lists the type among those that systems look up. */
+void cvy_component_look_up(struct cvy_store *store, cvy_component *component);
+
+/* Gives a finder the index as it is, and a shortcut to a component whose `columns` cover every table. */
+void cvy_finder_add(cvy_finder_ *finder, const struct cvy_store *store, const cvy_component *component);
+
+/* Extends `columns` over every table, for each type that is looked up. False if memory runs out. */
+bool cvy_components_locate(struct cvy_store *store);
 
 void cvy_component_release(struct cvy_store *store, cvy_component *component);
 

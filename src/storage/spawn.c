@@ -3,8 +3,7 @@
  */
 #include "storage/spawn.h"
 
-#include "storage/change.h"
-#include "storage/rows.h"
+#include "storage/quick.h"
 
 enum {
     SPAWNS_PER_PART = 16384
@@ -216,52 +215,40 @@ cvy_result cvy_spawn_rows(cvy_store *store, const cvy_births *births, const cvy_
     return result;
 }
 
-/* The short way, for plain values and a table that exists and has room. Zero if it does not apply. */
-CVY_INLINE cvy_entity spawn_plain(cvy_store *store, const cvy_value *values, size_t value_count)
+/* Makes the values the store's recipe, if they are plain and their table exists. */
+static bool learn_recipe(cvy_store *store, const cvy_value *values, size_t count)
 {
     uint64_t signature = 0;
-    for (size_t i = 0; i < value_count; i++) {
-        if (CVY_UNLIKELY(!values[i].type)) {
-            return 0;
-        }
-        signature += cvy_key_signature(values[i].type->key);
+    for (size_t i = 0; i < count; i++) {
+        signature += values[i].type ? cvy_key_signature(values[i].type->key) : 1;
     }
-    cvy_table *table = store->last_spawned;
-    if (CVY_UNLIKELY(table->signature != signature || !table->id)) {
-        table = cvy_map_find(&store->tables_by_signature, signature);
-        if (!table) {
-            return 0;
-        }
-        store->last_spawned = table;
+    cvy_table *table = cvy_map_find(&store->tables_by_signature, signature);
+    if (!table || (table->traits & (CVY_TABLE_OWNS | CVY_TABLE_LINKS | CVY_TABLE_DESTROYED))) {
+        return false;
     }
-    uint32_t row = table->count;
-    if (CVY_UNLIKELY(row == table->capacity || (table->traits & ~(uint32_t)CVY_TABLE_CLEANUP) ||
-                     !cvy_index_has_room(&store->index))) {
-        return 0;
-    }
-    for (size_t i = 0; i < value_count; i++) {
-        const cvy_column *column = cvy_table_column(table, values[i].type->key);
-        if (CVY_UNLIKELY(!column || !cvy_component_recognises(column->component, values[i].type))) {
-            return 0;
+    store->recipe.table = cvy_nowhere(store);
+    for (size_t i = 0; i < count; i++) {
+        const cvy_type *type = values[i].type;
+        const cvy_column *column = type ? cvy_table_column(table, type->key) : NULL;
+        if (!column || !cvy_component_recognises_plain(column->component, type)) {
+            return false;
         }
-        if (column->size) {
-            cvy_bytes_copy(cvy_column_at(column, row), values[i].data, column->size);
-        }
+        const cvy_column *switches =
+            type->kind & CVY_ENABLEABLE ? cvy_table_column(table, cvy_switch_key(type->key)) : NULL;
+        store->recipe.ingredients[i] =
+            (cvy_ingredient){*type, column, switches, switches || column->component->has_entities};
     }
-    cvy_entity entity = cvy_index_take(&store->index);
-    store->index.alive++;
-    cvy_row_place(store, table, row, entity);
-    cvy_table_set_count(store, table, row + (size_t)1);
-    return entity;
+    store->recipe.table = table;
+    store->recipe.count = count;
+    return true;
 }
 
 cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value_count)
 {
-    cvy_entity entity = values && value_count <= CVY_MAX_TYPES ? spawn_plain(store, values, value_count) : 0;
-    if (CVY_UNLIKELY(!entity)) {
-        cvy_entity made = 0;
-        cvy_spawn_rows(store, &(cvy_births){.count = 1, .out = &made}, values, value_count);
-        return made;
+    bool is_plain = values && value_count <= CVY_MAX_INGREDIENTS && learn_recipe(store, values, value_count);
+    cvy_entity entity = is_plain ? cvy_quick_spawn(store, values, value_count) : 0;
+    if (!entity) {
+        cvy_spawn_rows(store, &(cvy_births){.count = 1, .out = &entity}, values, value_count);
     }
     return entity;
 }

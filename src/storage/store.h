@@ -23,7 +23,28 @@ enum {
 
 typedef CVY_VECTOR(cvy_entity) cvy_entity_list;
 
+enum {
+    CVY_MAX_INGREDIENTS = 16,
+    CVY_MAX_HOST_LOOKUPS = 64
+};
+
+typedef struct cvy_ingredient {
+    cvy_type type; /* as the user gave it: compared, never followed */
+    const cvy_column *column, *switches;
+    bool is_special; /* it has switches or entity fields */
+} cvy_ingredient;
+
+/* The types of the last plain spawn, and where they went. */
+typedef struct cvy_recipe {
+    cvy_table *table;
+    size_t count;
+    cvy_ingredient ingredients[CVY_MAX_INGREDIENTS];
+} cvy_recipe;
+
 typedef struct cvy_store {
+    /* First, as the store is first in its world: cvy_get reads it without a call, and fills it when it
+     * misses. Whatever shuts the gate, makes a table or may move the index closes it. */
+    cvy_finder_ finder;
     /* Written by the driving thread alone. Relaxed: other threads read it only to be refused. */
     atomic_uint gate;
 
@@ -31,7 +52,6 @@ typedef struct cvy_store {
     /* By id. Tables are never removed. The first stands for "nowhere": it has no components and no rows, and
      * the records of dead entities point to it. */
     CVY_VECTOR(cvy_table *) tables;
-    cvy_table *last_spawned;
 
     /* The change version of whatever the host or a merge writes now: above that of every system so far. */
     uint64_t version;
@@ -49,6 +69,7 @@ typedef struct cvy_store {
     cvy_component *channels; /* a list of the types that have carried events or collected items */
     bool has_hooks;          /* some type has a copy or destroy hook */
     bool has_delicate_tables;
+    cvy_component *looked_up; /* a list of the types that systems look up */
     cvy_map blobs;
 
     /* Working memory, kept so that steady frames allocate nothing. */
@@ -59,6 +80,9 @@ typedef struct cvy_store {
     /* A word for each entity index, all zero between operations; `count` of them are initialised. Relaxed:
      * the join of a spread orders its writes before the next pass. */
     CVY_VECTOR(_Atomic uint32_t) claims;
+
+    cvy_recipe recipe;
+    size_t host_lookups; /* types whose columns are listed because the host gets them */
 
     cvy_allocator allocator;
     cvy_crew crew;
@@ -92,9 +116,21 @@ static inline unsigned cvy_gate_get(const cvy_store *store)
     return atomic_load_explicit(&store->gate, memory_order_relaxed);
 }
 
+/* Writes only if it is open, when no other thread reads it. */
+static inline void cvy_finder_close(cvy_store *store)
+{
+    if (store->finder.record_count) {
+        store->finder = (cvy_finder_){0};
+    }
+}
+
+/* Gives the finder a shortcut to the component, as far as memory allows. The gate is open. */
+void cvy_finder_learn(cvy_store *store, cvy_component *component);
+
 /* Sets the gate, and returns what it was. */
 static inline unsigned cvy_gate_swap(cvy_store *store, unsigned gate)
 {
+    cvy_finder_close(store);
     unsigned before = cvy_gate_get(store);
     atomic_store_explicit(&store->gate, gate, memory_order_relaxed);
     return before;

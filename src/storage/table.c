@@ -73,6 +73,7 @@ static cvy_table *make_table(cvy_store *store)
         cvy_fail_memory(store, "making a table");
         return NULL;
     }
+    cvy_finder_close(store);
     table->id = (uint32_t)store->tables.count;
     table->column_count = (uint32_t)column_count;
     table->lookup = (uint32_t *)(void *)(table->columns + column_count);
@@ -85,8 +86,8 @@ static cvy_table *make_table(cvy_store *store)
 
 cvy_result cvy_tables_init(cvy_store *store)
 {
-    store->last_spawned = make_table(store);
-    return store->last_spawned ? CVY_OK : CVY_ERROR_MEMORY;
+    store->recipe.table = make_table(store);
+    return store->recipe.table ? CVY_OK : CVY_ERROR_MEMORY;
 }
 
 static bool table_is_of_list(const cvy_store *store, const cvy_table *table)
@@ -147,7 +148,7 @@ static bool list_components(cvy_store *store, const cvy_table *table, const cvy_
 
 cvy_table *cvy_table_toggle(cvy_store *store, cvy_table *table, cvy_component *component)
 {
-    size_t edge = component->id % CVY_TABLE_EDGES;
+    size_t edge = cvy_key_home(component->type.key) % CVY_TABLE_EDGES;
     if (CVY_LIKELY(table->edges[edge].component == component)) {
         return table->edges[edge].table;
     }
@@ -165,8 +166,15 @@ cvy_table *cvy_table_toggle(cvy_store *store, cvy_table *table, cvy_component *c
         other = cvy_table_of_list(store);
     }
     if (other) {
-        table->edges[edge].component = component;
-        table->edges[edge].table = other;
+        const cvy_table *larger = has ? table : other;
+        table->edges[edge] = (cvy_neighbour){
+            .component = component,
+            .table = other,
+            .column = (uint32_t)(cvy_table_column(larger, component->type.key) - larger->columns),
+            .adds = !has,
+            .is_plain = !component->owns && !(component->type.kind & ~(uint32_t)CVY_TRANSIENT) &&
+                        !(table->traits & CVY_TABLE_DESTROYED),
+        };
     }
     return other;
 }

@@ -39,6 +39,15 @@ enum {
     CVY_TABLE_EDGES = 4
 };
 
+/* The table that has one component more, or one less. */
+typedef struct cvy_neighbour {
+    const cvy_component *component;
+    struct cvy_table *table;
+    uint32_t column; /* the component's, in whichever of the two has it */
+    bool adds;
+    bool is_plain; /* moving between them takes only bytes, and shifts the columns after that one */
+} cvy_neighbour;
+
 typedef struct cvy_table {
     uint32_t count;
     uint32_t capacity;     /* the least of its columns' */
@@ -54,14 +63,11 @@ typedef struct cvy_table {
     /* The sum of its components' mixed keys. It depends on their names alone, no two tables share one, and
      * every observable order of tables follows it. */
     uint64_t signature;
-    uint64_t filter; /* a bit for each component's key, to dismiss queries quickly */
-    char *packed;    /* the one block that holds all columns of a small table */
-    struct {
-        const cvy_component *component;
-        struct cvy_table *table;
-    } edges[CVY_TABLE_EDGES];  /* a cache for cvy_table_toggle */
-    struct cvy_table *remains; /* a cache for cvy_table_remains */
-    uint64_t epoch;            /* the next two hold while this is the store's */
+    uint64_t filter;                      /* a bit for each component's key, to dismiss queries quickly */
+    char *packed;                         /* the one block that holds all columns of a small table */
+    cvy_neighbour edges[CVY_TABLE_EDGES]; /* a cache for cvy_table_toggle */
+    struct cvy_table *remains;            /* a cache for cvy_table_remains */
+    uint64_t epoch;                       /* the next two hold while this is the store's */
     size_t expected;
     size_t departing; /* rows that a merge is taking out */
     /* The entities; then those with bytes, by key; then tags, by key. */

@@ -73,6 +73,13 @@ static cvy_entity notice_pending(void *context, cvy_entity entity)
     return entity;
 }
 
+bool cvy_value_holds_pending(const cvy_type *type, const void *data)
+{
+    bool pending = false;
+    cvy_values_map_entities(type, (void *)data, 1, notice_pending, &pending);
+    return pending;
+}
+
 cvy_result cvy_value_check(cvy_store *store, const cvy_component *component, const void *data)
 {
     const cvy_type *type = &component->type;
@@ -82,10 +89,7 @@ cvy_result cvy_value_check(cvy_store *store, const cvy_component *component, con
         return cvy_fail(store, too_long ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT, "buffer %s %s", type->name,
                         fault);
     }
-    bool pending = false;
-    if (data && component->has_entities) {
-        cvy_values_map_entities(type, (void *)data, 1, notice_pending, &pending);
-    }
+    bool pending = data && component->has_entities && cvy_value_holds_pending(type, data);
     return pending ? cvy_fail(store, CVY_ERROR_STALE,
                               "a value of %s holds a pending entity: only commands and events can carry one, "
                               "until its sync point",

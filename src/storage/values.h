@@ -55,12 +55,37 @@ CVY_INLINE void cvy_bytes_copy(void *to, const void *from, size_t size)
         memcpy(to, source, 8);
     } else if (size == 16) {
         memcpy(to, source, 16);
+    } else if (from && size > 16 && size <= 32) {
+        memcpy(to, from, 16);
+        memcpy((char *)to + size - 16, source + size - 16, 16);
     } else if (from) {
         memcpy(to, from, size);
     } else {
         memset(to, 0, size);
     }
 }
+
+/* Copies `middle` to `to`, and then `from` to `middle`. Any two may be the same. */
+CVY_INLINE void cvy_bytes_shift(void *to, void *middle, const void *from, size_t size)
+{
+    if (size == 12) {
+        memmove(to, middle, 8);
+        memmove((char *)to + 8, (char *)middle + 8, 4);
+        memmove(middle, from, 8);
+        memmove((char *)middle + 8, (const char *)from + 8, 4);
+    } else if (size == 4) {
+        memmove(to, middle, 4);
+        memmove(middle, from, 4);
+    } else if (size == 8) {
+        memmove(to, middle, 8);
+        memmove(middle, from, 8);
+    } else {
+        memmove(to, middle, size);
+        memmove(middle, from, size);
+    }
+}
+
+bool cvy_value_holds_pending(const cvy_type *type, const void *data);
 
 /* Writes `count` copies of one value's bytes. */
 void cvy_bytes_repeat(void *to, const void *from, size_t size, size_t count);

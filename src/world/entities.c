@@ -2,11 +2,20 @@
 #include "world/world.h"
 
 #include "storage/hierarchy.h"
-#include "storage/rows.h"
+#include "storage/quick.h"
 #include "storage/spawn.h"
+
+static bool is_open(const cvy_world *world)
+{
+    return CVY_LIKELY(world && !cvy_gate_get(&world->store));
+}
 
 cvy_entity cvy_spawn_values(cvy_world *world, const cvy_value *values, size_t value_count)
 {
+    cvy_entity entity = is_open(world) && values ? cvy_quick_spawn(&world->store, values, value_count) : 0;
+    if (CVY_LIKELY(entity)) {
+        return entity;
+    }
     return cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_spawn")
                ? 0
                : cvy_spawn_one(&world->store, values, value_count);
@@ -30,7 +39,7 @@ cvy_result cvy_instantiate(cvy_world *world, cvy_entity prefab, size_t count, cv
 
 cvy_result cvy_destroy(cvy_world *world, cvy_entity entity)
 {
-    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
+    cvy_result result = is_open(world) ? CVY_OK : cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
     if (result) {
         return result;
     }
@@ -92,7 +101,13 @@ bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
     cvy_cell cell = ask_for_cell(world, CVY_NEED_VALUES, entity, type, "cvy_get");
-    return cell.column && cell.column->size ? cvy_cell_value(cell) : NULL;
+    if (!cell.column || !cell.column->size) {
+        return NULL;
+    }
+    if (is_open(world)) {
+        cvy_finder_learn(&world->store, cell.column->component);
+    }
+    return cvy_cell_value(cell);
 }
 
 void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
@@ -115,8 +130,8 @@ bool cvy_enabled_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
     return cvy_cell_is_on(ask_for_cell(world, CVY_NEED_VALUES, entity, type, "cvy_enabled"));
 }
 
-static cvy_result change_directly(cvy_world *world, cvy_entity entity, const cvy_type *type,
-                                  cvy_change change, const char *call)
+static CVY_NOINLINE cvy_result change_directly(cvy_world *world, cvy_entity entity, const cvy_type *type,
+                                               cvy_change change, const char *call)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
     result = result ? result : cvy_change_prepare(&world->store, &change, type);
@@ -134,17 +149,26 @@ static cvy_result change_directly(cvy_world *world, cvy_entity entity, const cvy
 
 cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data)
 {
+    if (is_open(world) && cvy_quick_change(&world->store, entity, CVY_CHANGE_SET, type, data)) {
+        return CVY_OK;
+    }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_SET, .data = data},
                            "cvy_set");
 }
 
 cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
+    if (is_open(world) && cvy_quick_change(&world->store, entity, CVY_CHANGE_ADD, type, NULL)) {
+        return CVY_OK;
+    }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_ADD}, "cvy_add");
 }
 
 cvy_result cvy_remove_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
+    if (is_open(world) && cvy_quick_change(&world->store, entity, CVY_CHANGE_REMOVE, type, NULL)) {
+        return CVY_OK;
+    }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_REMOVE}, "cvy_remove");
 }
 

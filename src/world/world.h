@@ -8,7 +8,7 @@
 #include <covey/covey.h>
 
 struct cvy_world {
-    cvy_store store;
+    cvy_store store; /* first: see its finder */
     cvy_catalog catalog;
     cvy_queue queue;
     cvy_schedule schedule;
@@ -32,6 +32,9 @@ CVY_INLINE cvy_result cvy_world_enter(cvy_world *world, cvy_need need, const cha
 {
     if (CVY_LIKELY(world && !cvy_gate_get(&world->store) &&
                    (need != CVY_NEED_IDLE || !world->schedule.lent))) {
+        if (need >= CVY_NEED_CHANGE) {
+            cvy_finder_close(&world->store);
+        }
         return CVY_OK;
     }
     cvy_result result = cvy_world_admit(world, need, call);

@@ -1,0 +1,43 @@
+/* Not part of the API: the cache that lets cvy_get and cvy_lookup find a component without a call. Random
+ * reads are bound by how many cache misses fit in the processor's window, so every instruction counts.
+ *
+ * Programs compile this in. A library that stores entities in another way leaves `record_count` at zero. */
+#ifndef COVEY_FINDER_H
+#define COVEY_FINDER_H
+
+#include <covey/type.h>
+
+#define CVY_SHORTCUT_(key) ((key) >> 32 & 15)
+
+typedef struct cvy_shortcut_ {
+    uint64_t key_plus_size;
+    char *const *const *columns; /* for each table, where it keeps the address of the type's column */
+} cvy_shortcut_;
+
+/* A world begins with one. */
+typedef struct cvy_finder_ {
+    const uint32_t *records; /* a generation, a table and a row for each entity index */
+    size_t record_count;
+    cvy_shortcut_ shortcuts[16];
+} cvy_finder_;
+
+/* False if the library must be asked. */
+static inline bool cvy_find_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
+                             const void **value)
+{
+    const size_t index = entity & UINT32_MAX;
+    const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(type->key)];
+    if (CVY_RARELY_(index >= finder->record_count || shortcut->key_plus_size != type->key + type->size)) {
+        return false;
+    }
+    const uint32_t *record = finder->records + 3 * index;
+    if (CVY_RARELY_(record[0] != entity >> 32)) {
+        return false;
+    }
+    const char *column = *shortcut->columns[record[1]];
+    const size_t row = record[2];
+    *value = CVY_RARELY_(!column) ? CVY_NULL_ : column + row * type->size;
+    return true;
+}
+
+#endif
