@@ -9,7 +9,12 @@
 #define CVY_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CVY_NOINLINE __attribute__((noinline))
 #define CVY_INLINE static inline __attribute__((always_inline))
+/* To MinGW's gcc, plain printf is Microsoft's, which has no %zu. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define CVY_PRINTF(format_index) __attribute__((cold, format(gnu_printf, format_index, (format_index) + 1)))
+#else
 #define CVY_PRINTF(format_index) __attribute__((cold, format(printf, format_index, (format_index) + 1)))
+#endif
 #define CVY_PREFETCH(address) __builtin_prefetch(address)
 /* Static TLS spares a shared library a call per access. */
 #define CVY_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -31,13 +31,13 @@ CVY_INLINE void cvy_row_place(const cvy_store *store, const cvy_table *table, ui
 }
 
 /* Moves a row over a hole in the same table. */
-CVY_INLINE void cvy_row_fill(const cvy_store *store, const cvy_table *table, uint32_t hole, uint32_t row)
+CVY_INLINE void cvy_row_fill(const cvy_store *store, const cvy_table *table, uint32_t hole, uint32_t filler)
 {
     const cvy_column *end = table->columns + table->stored;
     for (const cvy_column *column = table->columns + 1; column < end; column++) {
-        cvy_bytes_copy(cvy_column_at(column, hole), cvy_column_at(column, row), column->size);
+        cvy_bytes_copy(cvy_column_at(column, hole), cvy_column_at(column, filler), column->size);
     }
-    cvy_row_place(store, table, hole, cvy_table_entities(table)[row]);
+    cvy_row_place(store, table, hole, cvy_table_entities(table)[filler]);
 }
 
 static inline void cvy_table_set_count(cvy_store *store, cvy_table *table, size_t count)

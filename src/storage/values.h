@@ -24,7 +24,7 @@ static inline char *cvy_buffer_items(const cvy_type *type, const void *buffer)
 {
     char *items = (char *)buffer + cvy_buffer_offset(type);
     if (((const cvy_buffer *)buffer)->spilled) {
-        memcpy(&items, items, sizeof items);
+        memcpy(&items, (const void *)items, sizeof(void *));
     }
     return items;
 }
