@@ -24,7 +24,7 @@ struct cvy_batch {
     cvy_world *world; /* for exclusive systems, and for calls marked "Host or system" */
     void *context;    /* the user's pointer: shared by parallel batches, and unknown to the graph */
     void *state;      /* the system's own state: shared likewise */
-    uint64_t frame;   /* earlier steps of the simulation group */
+    uint64_t frame;   /* from zero; each step of the simulation group, with what presents it, is one */
     uint64_t tick;    /* earlier steps of the nearest fixed-step group; outside one, `frame` */
     float dt;
     const cvy_finder_ *finder_;

@@ -255,7 +255,13 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, fl
     step->is_started = is_started;
     step->counts_frame = group == schedule->top || group->handle == CVY_SIMULATION;
     step->result = CVY_OK;
-    schedule->moment = (cvy_moment){schedule->frame, schedule->frame, dt};
+    /* Presentation that is stepped alone belongs to the frame that the simulation has just counted. */
+    const cvy_system_record *root = group;
+    while (root->depth > 1) {
+        root = root->parent;
+    }
+    uint64_t frame = schedule->frame - (root->handle == CVY_PRESENTATION && schedule->frame);
+    schedule->moment = (cvy_moment){frame, frame, dt};
     cvy_queue_note_driver(schedule->queue);
     cvy_gate_swap(store, CVY_GATE_DRIVING);
     store->failures.stepping = true;

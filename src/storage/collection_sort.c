@@ -10,6 +10,8 @@
  * more work because keys are skewed. */
 #include "storage/collection_sort.h"
 
+#include "storage/values.h"
+
 #include <string.h>
 
 #define MOST_FOR_INSERTION 48
@@ -86,22 +88,6 @@ static uint64_t record_key(const char *record)
     uint64_t key = 0;
     memcpy(&key, record, sizeof key);
     return key;
-}
-
-/* Items are mostly so small that a call to memcpy would cost more than the copy. */
-CVY_INLINE void copy_collected_item(char *to, const char *from, size_t size)
-{
-    if (size >= 16 && size <= 32) {
-        memcpy(to, from, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
-    } else if (size >= 8 && size < 16) {
-        memcpy(to, from, 8);
-        memcpy(to + size - 8, from + size - 8, 8);
-    } else if (size == 4) {
-        memcpy(to, from, 4);
-    } else {
-        memcpy(to, from, size);
-    }
 }
 
 static void spread_sort(key_sort *self, size_t parts, void (*work)(void *context, size_t part))
@@ -253,7 +239,7 @@ static void move_records(void *context, size_t part)
                 __builtin_prefetch(items + places[record_key(record + ahead) - self.lowest] * item_size, 1);
             }
             size_t place = places[record_key(record) - self.lowest]++;
-            copy_collected_item(items + place * item_size, record + sizeof(uint64_t), item_size);
+            cvy_bytes_copy(items + place * item_size, record + sizeof(uint64_t), item_size);
         }
     }
 }
@@ -322,7 +308,7 @@ static void gather_sorted_items(void *context, size_t part)
     uint32_t keys = 0;
     for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
         CVY_PREFETCH(self.from[CVY_MIN(at + PREFETCHED_RECORDS, end - 1)].item);
-        copy_collected_item(items + at * item_size, self.from[at].item, item_size);
+        cvy_bytes_copy(items + at * item_size, self.from[at].item, item_size);
         keys += !at || self.from[at].key != self.from[at - 1].key;
     }
     self.found[part].counts.items = 0;

@@ -100,3 +100,22 @@ SINGLE_TEST(a_disabled_fixed_group_does_not_save_up_time)
     assert_ok(cvy_system_enable(world, fixed, true));
     assert_frame(world, 1, "a");
 }
+
+static void note_frame(cvy_batch *batch)
+{
+    *(uint64_t *)batch->context = batch->frame;
+}
+
+WORLD_TEST(presentation_sees_the_same_frame_whether_roots_are_stepped_together_or_one_by_one)
+{
+    uint64_t seen = UINT64_MAX;
+    cvy_system_create(world,
+                      &(cvy_system_desc){.run = note_frame, .context = &seen, .group = CVY_PRESENTATION});
+    assert_ok(cvy_world_step(world, 0));
+    assert_int_equal(seen, 0);
+    for (cvy_group root = CVY_INITIALIZATION; root <= CVY_PRESENTATION; root++)
+        assert_ok(cvy_group_step(world, root, 0));
+    assert_int_equal(seen, 1);
+    assert_ok(cvy_world_step(world, 0));
+    assert_int_equal(seen, 2);
+}
