@@ -73,6 +73,8 @@ const colours = new Map(
 );
 const colourOf = (key) => colours.get(key) ?? "#6b7484";
 
+const isIdle = (system) => !system.enabled || (system.kind === "each" && !system.entities);
+
 function medianBy(items, measure) {
   return [...items].sort((a, b) => measure(a) - measure(b))[items.length >> 1];
 }
@@ -94,7 +96,7 @@ function adviseOn(stage, work) {
       `Expensive sync point: ${stage.name}`,
       `It spends ${time(stage.work)}, ${percent(stage.work, work)} of the frame's work, on ` +
         `${counted(stage.commands, "command")}. Switch an enableable component instead of adding and ` +
-        "removing one, or change a whole query with one command.",
+        "removing one, and spawn or change many entities with one command.",
     ];
   }
   if (!limits || !system) {
@@ -111,7 +113,7 @@ function adviseOn(stage, work) {
     system.kind === "exclusive" ? "Move what it can do with commands into an ordinary system."
     : system.serial ? "Use reduce, collect or commands for what it shares, or move the heavy part out."
     : system.kind === "run" ? "Move its loops into cvy_parallel_for."
-    : "That is its planning, and publishing what it sends or collects: send less.";
+    : "The time goes into planning its batches and publishing what it sends or collects.";
   const reason = system.serial ? ` (${system.serial})` : "";
   return [`Serial stage: ${stage.name}`, `It runs for ${time(stage.path)} on one worker${reason}. ${limit} ${remedy}`];
 }
@@ -131,7 +133,7 @@ function drawAdvice() {
   const stages = [...runs.values()].map((run) => medianBy(run, (stage) => stage.path));
   const advice = stages.sort((a, b) => b.path - a.path).map((stage) => adviseOn(stage, work)).filter(Boolean);
   const heaviest = stages.sort((a, b) => b.work - a.work)[0];
-  const summary = heaviest ? ` The most work is in ${heaviest.name}: ${time(heaviest.work)} a frame.` : "";
+  const summary = heaviest ? ` The most work is in “${heaviest.name}”: ${time(heaviest.work)} a frame.` : "";
   const fine = ["Nothing stands out", `No serial stage, coarse system or sync point holds the frame back.${summary}`];
   show("advice", advice.length ? advice.map((words) => item(words)) : item(fine, "fine"));
 }
@@ -211,9 +213,20 @@ function drawTimeline(frame) {
 
 const ROW = 38;
 const MOST_DRAWN = 400;
+const LEAST_SCALE = 0.75;
 
-// The boxes and arrows of one root group. Every sync point is a column of its own.
-function layerGroup(operations, frame) {
+// Drops the edges that a longer way implies. They come in order of their ends, and the latest start is tried
+// first, as only a later box can lie behind an earlier one.
+function withoutImplied(edges) {
+  return edges.sort((a, b) => a.to.id - b.to.id || b.from.id - a.from.id).filter(({ from, to }) => {
+    const implied = to.behind?.has(from);
+    to.behind = new Set([...(to.behind ?? []), ...(from.behind ?? []), from]);
+    return !implied;
+  });
+}
+
+// The boxes and arrows of one row. Every sync point is a column of its own.
+function layerRow(operations, frame) {
   const [columns, arrows, loops, open] = [[], [], [], []];
   const put = (box) => ((columns[box.column] ??= []).push(box), box);
   let ends = [];
@@ -235,9 +248,9 @@ function layerGroup(operations, frame) {
       critical: keys.some((key) => frame?.byKey.get(key)?.critical),
     }));
     const byId = new Map(boxes.map((box) => [box.id, box]));
-    // Several systems of one fused box may lead to the same place: one arrow stands for them all.
-    const distinct = new Map(operation.edges?.map((edge) => [`${edge[0]} ${edge[1]}`, edge]));
-    const edges = [...distinct.values()].map(([from, to, cause]) => ({ from: byId.get(from), to: byId.get(to), cause }));
+    const edges = withoutImplied(
+      (operation.edges ?? []).map(([from, to, cause]) => ({ from: byId.get(from), to: byId.get(to), cause })),
+    );
     for (const { from, to } of edges) {
       to.column = Math.max(to.column, from.column + 1);
       from.leads = to.follows = true;
@@ -269,7 +282,8 @@ function describeBox(key, sync, frame) {
   const [system, stage] = [systems.get(key), frame?.byKey.get(key)];
   const notes = [stage && time(stage.work), system?.serial && "one worker"].filter(Boolean);
   const note = notes.join(" · ") || (system?.kind === "each" ? counted(system.entities, "entity", "entities") : system?.kind);
-  return { key, note, name: sync ? "sync" : shortened(system.name, 170), title: stage?.name ?? system?.name };
+  const idle = system && isIdle(system) && !stage?.pieces;
+  return { key, idle, note: idle ? (system.enabled ? "no entities" : "switched off") : note, name: sync ? "sync" : shortened(system.name, 170), title: stage?.name ?? system?.name };
 }
 
 // Gives each box a place, with y measured from the group's centre line. Returns the extent.
@@ -306,7 +320,7 @@ function drawBox(box) {
     box.rows.map((row, i) => {
       const top = y + i * ROW;
       return svg(
-        "g", {},
+        "g", { opacity: row.idle ? 0.55 : 1 },
         svg("title", {}, row.title ?? "sync point"),
         i && svg("line", { class: "rule", x1: x + 6, x2: x + width - 6, y1: top, y2: top }),
         !sync && svg("rect", { x: x + 7, y: top + 8, width: 8, height: 8, rx: 2, fill: colourOf(row.key) }),
@@ -346,22 +360,45 @@ function drawLoop({ name, first, last, depth }, columns, height) {
   ];
 }
 
+function drawRow(operations, frame) {
+  const { columns, arrows, loops } = layerRow(operations, frame);
+  const extent = placeColumns(columns, frame);
+  const height = extent.height + 12 + 32 * Math.max(0, ...loops.map((loop) => loop.depth + 1));
+  const style = `width:100%;max-width:${extent.width}px;min-width:${LEAST_SCALE * extent.width}px`;
+  return svg(
+    "svg", { viewBox: `0 ${-height / 2 - 1} ${extent.width} ${height + 2}`, style },
+    loops.filter((loop) => loop.last >= loop.first).map((loop) => drawLoop(loop, columns, height)),
+    arrows.sort((a, b) => !!a.critical - !!b.critical).map(drawArrow),
+    columns.flat().filter((box) => box.keys.length).map(drawBox),
+  );
+}
+
+// A row that would be too wide ends at a sync point outside any loop, and the next starts from that again.
+function splitIntoRows(operations, frame) {
+  const room = document.getElementById("graph").clientWidth;
+  const fits = (row) => placeColumns(layerRow(row, frame).columns, frame).width <= room;
+  const rows = [];
+  let [begin, latest, depth] = [0, 0, 0];
+  operations.forEach(({ kind }, at) => {
+    depth += (kind === "loop") - (kind === "repeat");
+    if (kind === "sync" && !depth) {
+      if (latest > begin && !fits(operations.slice(begin, at + 1))) {
+        rows.push(operations.slice(begin, latest + 1));
+        begin = latest;
+      }
+      latest = at;
+    }
+  });
+  return [...rows, operations.slice(begin)];
+}
+
 function drawGroup({ group, operations }, frame) {
   const name = systems.get(group).name;
   const size = operations.reduce((sum, operation) => sum + (operation.nodes?.length ?? 0), 0);
   if (!size || size > MOST_DRAWN) {
     return size && html("p", {}, quiet(`${name} is too large to draw here. cvy_view_dot has it.`));
   }
-  const { columns, arrows, loops } = layerGroup(operations, frame);
-  const extent = placeColumns(columns, frame);
-  const height = extent.height + 6 + 32 * Math.max(0, ...loops.map((loop) => loop.depth + 1));
-  const style = `width:100%;max-width:${extent.width}px;min-width:${0.8 * extent.width}px`;
-  return [quiet(name), svg(
-    "svg", { viewBox: `0 ${-height / 2 - 1} ${extent.width} ${height + 2}`, style },
-    loops.filter((loop) => loop.last >= loop.first).map((loop) => drawLoop(loop, columns, height)),
-    arrows.sort((a, b) => !!a.critical - !!b.critical).map(drawArrow),
-    columns.flat().filter((box) => box.keys.length).map(drawBox),
-  )];
+  return [data.program.length > 1 && quiet(name), splitIntoRows(operations, frame).map((row) => drawRow(row, frame))];
 }
 
 // Lists
@@ -393,11 +430,13 @@ function drawSystems(frame) {
     nameCell(depth, stage.key, "sync point"), stageCells(stage, frame), number(""),
     html("td", {}, counted(stage.commands, "command")),
   );
-  const rows = data.systems.map((system) => {
+  const parents = new Set(data.systems.map((system) => system.parent));
+  const shown = data.systems.filter((system) => systems.has(system.parent) || parents.has(system.id));
+  const rows = shown.map((system) => {
     const { id, kind } = system;
     const depth = lineage(system).length - 1;
     const row = html(
-      "tr", { class: `${kind} ${system.enabled ? "" : "off"}` },
+      "tr", { class: `${kind} ${isIdle(system) ? "off" : ""}` },
       nameCell(depth, kind !== "group" && id, system.name),
       stageCells(frame?.byKey.get(id) ?? totals.get(id), frame),
       number((kind === "each" || system.entities) && count(system.entities)),
