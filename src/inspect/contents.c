@@ -83,7 +83,7 @@ const char *cvy_entity_name(const cvy_store *store, cvy_entity entity)
         return NULL;
     }
     cvy_component_info name = cvy_component_describe(cell.table, cell.row, &cell.column->component->type);
-    return memchr(name.values, 0, name.count) ? name.values : NULL;
+    return name.values && memchr(name.values, 0, name.count) ? name.values : NULL;
 }
 
 cvy_result cvy_tables_visit(cvy_store *store, void (*visit)(const cvy_table_info *, void *), void *context)

@@ -69,9 +69,11 @@ static void add_work(cvy_profile *profile, cvy_span_lane *lane, uint32_t stage, 
     lane->worker = lane->worker ? lane->worker : ++profile->workers_seen;
     cvy_stretch stretch = {begin - CVY_MIN(begin, frame->began), end - CVY_MIN(end, frame->began), stage,
                            lane->worker - 1};
-    cvy_stretch *last = lane->last_stretch ? &profile->stretches.items[lane->last_stretch - 1] : NULL;
-    if (last && last->stage == stage && stretch.begin - last->end < STRETCH_GAP) {
-        last->end = stretch.end;
+    cvy_stretch *earlier = profile->stretches.items;
+    size_t last = lane->last_stretch - 1;
+    if (lane->last_stretch && earlier[last].stage == stage &&
+        stretch.begin - earlier[last].end < STRETCH_GAP) {
+        earlier[last].end = stretch.end;
     } else if (CVY_PUSH(&profile->schedule->store->allocator, &profile->stretches, stretch)) {
         lane->last_stretch = profile->stretches.count;
     } else {

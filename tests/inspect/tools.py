@@ -39,7 +39,8 @@ def tool(name: str) -> str:
 def write_views(program: str, folder: Path, **environment: str) -> str:
     """Returns the decimal point that the program ran under."""
     command: list[str | bytes | Path] = [program, folder, HOSTILE]
-    return subprocess.check_output(command, env={**os.environ, "LC_ALL": "C", **environment}, text=True).strip()
+    environment = {**os.environ, "LC_ALL": "C", **environment}
+    return subprocess.check_output(command, env=environment, text=True).strip()
 
 
 def read(path: Path) -> str:
@@ -60,7 +61,7 @@ def data_of(page: str) -> str:
 def check_json(folder: Path) -> None:
     spans = [event for event in parse_json(read(folder / "trace.json"))["traceEvents"] if event["ph"] == "X"]
     assert {NAME, "coarse", "sync after shower", "frame 4"} <= {span["name"] for span in spans}
-    assert sum(span["dur"] for span in spans if span["name"] == "coarse") >= 5 * 2000, "times are microseconds"
+    assert sum(span["dur"] for span in spans if span["name"] == "coarse") >= 5 * 2000, "not microseconds"
     ends: dict[int, float] = {}
     for span in spans:
         assert span["ts"] >= ends.get(span["tid"], 0) - 1e-4, f"{span} overlaps the span before it"
@@ -80,7 +81,7 @@ def check_json(folder: Path) -> None:
 def check_dot(folder: Path) -> None:
     drawn = subprocess.run([tool("dot"), "-Tsvg", folder / "schedule.dot"], capture_output=True, check=True)
     assert not drawn.stderr, drawn.stderr
-    lines = [node.text for node in ElementTree.fromstring(drawn.stdout).iter("{http://www.w3.org/2000/svg}text")]
+    lines = [node.text for node in ElementTree.fromstring(drawn.stdout).findall(".//{*}text")]
     for line in [*NAME.replace("\x1b", "\ufffd").split("\n"), "tally", "Mass"]:
         assert line in lines, f"{line!r} is not in {lines}"
 
@@ -96,9 +97,11 @@ class Page(HTMLParser):
         flags = [
             "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
             "--disable-background-networking", "--disable-component-update", "--enable-logging=stderr",
-            f"--user-data-dir={path.with_suffix('.profile')}", *(["--no-sandbox"] if os.geteuid() == 0 else []),
+            f"--user-data-dir={path.with_suffix('.profile')}",
+            *(["--no-sandbox"] if os.geteuid() == 0 else []),
         ]
-        shown = subprocess.run([tool("chromium"), *flags, "--dump-dom", path.as_uri()], capture_output=True, check=True)
+        command = [tool("chromium"), *flags, "--dump-dom", path.as_uri()]
+        shown = subprocess.run(command, capture_output=True, check=True)
         assert b":CONSOLE" not in shown.stderr, shown.stderr
         self.feed(shown.stdout.decode())
 
@@ -141,9 +144,10 @@ def check_html(folder: Path) -> None:
 
 def check_link(inspecting: str, plain: str) -> None:
     """Only the program that inspects holds any of the code for it."""
-    linked, unlinked = (subprocess.check_output([tool("nm"), program], text=True) for program in (inspecting, plain))
+    linked = subprocess.check_output([tool("nm"), inspecting], text=True)
+    unlinked = subprocess.check_output([tool("nm"), plain], text=True)
     assert "cvy_world_step" in unlinked
-    for prefix in "cvy_view_dot", "cvy_profile_", "cvy_print", "cvy_outline_", "cvy_contents_", "cvy_report_html":
+    for prefix in "cvy_view_dot", "cvy_profile", "cvy_print", "cvy_outline", "cvy_contents", "report_html":
         assert prefix in linked and prefix not in unlinked, prefix
 
 

@@ -213,7 +213,7 @@ function drawTimeline(frame) {
 
 const ROW = 38;
 const MOST_DRAWN = 400;
-const LEAST_SCALE = 0.75;
+const BEND = 24; // the width in which an arrow changes height
 
 // Drops the edges that a longer way implies. They come in order of their ends, and the latest start is tried
 // first, as only a later box can lie behind an earlier one.
@@ -225,8 +225,21 @@ function withoutImplied(edges) {
   });
 }
 
-// The boxes and arrows of one row. Every sync point is a column of its own.
-function layerRow(operations, frame) {
+// Links the critical boxes, through any between them that took no time.
+function markPath(boxes, edges) {
+  const timed = boxes.filter((box) => box.critical);
+  timed.forEach((end, i) => {
+    const start = timed[i - 1];
+    end.opens = !start;
+    for (let box = end; start && box && box !== start; ) {
+      const edge = edges.find(({ from, to }) => to === box && (from === start || from.behind?.has(start)));
+      box = edge && Object.assign(edge.from, { critical: true, next: box });
+    }
+  });
+}
+
+// The boxes and arrows of one root group. Every sync point is a column of its own.
+function layerGroup(operations, frame) {
   const [columns, arrows, loops, open] = [[], [], [], []];
   const put = (box) => ((columns[box.column] ??= []).push(box), box);
   let ends = [];
@@ -259,8 +272,7 @@ function layerRow(operations, frame) {
       arrows.push(...ends.map((from) => ({ from, to })));
     }
     arrows.push(...edges);
-    const path = boxes.filter((box) => box.critical);
-    path.forEach((box, i) => Object.assign(box, { next: path[i + 1], opens: i === 0 }));
+    markPath(boxes, edges);
     ends = boxes.filter((box) => !box.leads);
   }
   // An arrow that skips columns gets a gap in each, so that it never runs behind a box.
@@ -281,14 +293,14 @@ function layerRow(operations, frame) {
 function describeBox(key, sync, frame) {
   const [system, stage] = [systems.get(key), frame?.byKey.get(key)];
   const notes = [stage && time(stage.work), system?.serial && "one worker"].filter(Boolean);
-  const note = notes.join(" · ") || (system?.kind === "each" ? counted(system.entities, "entity", "entities") : system?.kind);
+  const note = notes.join(" · ") || (system?.kind === "each" ? counted(system.entities, "entity", "entities") : system?.kind.replace("group", "join"));
   const idle = system && isIdle(system) && !stage?.pieces;
   return { key, idle, note: idle ? (system.enabled ? "no entities" : "switched off") : note, name: sync ? "sync" : shortened(system.name, 170), title: stage?.name ?? system?.name };
 }
 
-// Gives each box a place, with y measured from the group's centre line. Returns the extent.
+// Gives each box a place, with y measured from the group's centre line.
 function placeColumns(columns, frame) {
-  let [x, tallest] = [10, 0];
+  let x = 10;
   for (const column of columns) {
     for (const box of column) {
       box.rows = box.keys.map((key) => describeBox(key, box.sync, frame));
@@ -298,16 +310,14 @@ function placeColumns(columns, frame) {
     const texts = column.flatMap((box) => box.rows.flatMap((row) => [row.name, row.note ?? ""]));
     const width = Math.max(...texts.map(widthOf), 0) + (column[0].sync ? 16 : 30);
     const height = column.reduce((sum, box) => sum + box.height + 14, -14);
-    x += column === columns[0] ? 0 : 32 + Math.max(...column.map((box) => box.lead ?? 0));
+    x += column === columns[0] ? 0 : BEND + 14 + Math.max(...column.map((box) => box.lead ?? 0));
     let y = -height / 2;
     for (const box of column.sort((a, b) => a.pull - b.pull)) {
       Object.assign(box, { x, width, y: y + box.height / 2 });
       y += box.height + 14;
     }
     x += width;
-    tallest = Math.max(tallest, height);
   }
-  return { width: x + 10, height: tallest };
 }
 
 function drawBox(box) {
@@ -340,7 +350,7 @@ function drawArrow({ stops, to, cause, critical }) {
   let d = `M${stops[0].x + stops[0].width} ${stops[0].y}`;
   stops.slice(1).forEach((stop, i) => {
     const [start, level] = [stops[i].x + stops[i].width, stop === to ? y : stop.y];
-    d += `C${start + 13} ${stops[i].y} ${start + 11} ${level} ${start + 24} ${level}`;
+    d += `C${start + 13} ${stops[i].y} ${start + 11} ${level} ${start + BEND} ${level}`;
     d += `H${stop === to ? to.x - 6 : stop.x + stop.width}`;
   });
   const label = { class: "quiet cause", x: to.x - 10, y: y - 4, "text-anchor": "end" };
@@ -360,36 +370,30 @@ function drawLoop({ name, first, last, depth }, columns, height) {
   ];
 }
 
-function drawRow(operations, frame) {
-  const { columns, arrows, loops } = layerRow(operations, frame);
-  const extent = placeColumns(columns, frame);
-  const height = extent.height + 12 + 32 * Math.max(0, ...loops.map((loop) => loop.depth + 1));
-  const style = `width:100%;max-width:${extent.width}px;min-width:${LEAST_SCALE * extent.width}px`;
-  return svg(
-    "svg", { viewBox: `0 ${-height / 2 - 1} ${extent.width} ${height + 2}`, style },
-    loops.filter((loop) => loop.last >= loop.first).map((loop) => drawLoop(loop, columns, height)),
-    arrows.sort((a, b) => !!a.critical - !!b.critical).map(drawArrow),
-    columns.flat().filter((box) => box.keys.length).map(drawBox),
-  );
-}
-
-// A row that would be too wide ends at a sync point outside any loop, and the next starts from that again.
-function splitIntoRows(operations, frame) {
-  const room = document.getElementById("graph").clientWidth;
-  const fits = (row) => placeColumns(layerRow(row, frame).columns, frame).width <= room;
-  const rows = [];
-  let [begin, latest, depth] = [0, 0, 0];
-  operations.forEach(({ kind }, at) => {
-    depth += (kind === "loop") - (kind === "repeat");
-    if (kind === "sync" && !depth) {
-      if (latest > begin && !fits(operations.slice(begin, at + 1))) {
-        rows.push(operations.slice(begin, latest + 1));
-        begin = latest;
-      }
-      latest = at;
+// The graph wraps like text: a line ends where the arrows behind its last column have straightened.
+function drawLines({ columns, arrows, loops }) {
+  const room = Math.max(600, document.getElementById("graph").clientWidth);
+  const endOf = (at) => columns[at][0].x + columns[at][0].width + BEND + 2;
+  const margin = 12 + 32 * Math.max(0, ...loops.map((loop) => loop.depth + 1));
+  const lines = [];
+  arrows.sort((a, b) => !!a.critical - !!b.critical);
+  for (let first = 0, last = 0; first < columns.length; first = ++last) {
+    const left = first && endOf(first - 1);
+    while (last + 1 < columns.length && endOf(last + 1) - left <= room) {
+      last++;
     }
-  });
-  return [...rows, operations.slice(begin)];
+    const width = endOf(last) - left;
+    const reach = columns.slice(first, last + 2).flat().map((box) => Math.abs(box.y) + box.height / 2);
+    const height = 2 * Math.max(...reach) + margin;
+    const crosses = (from, to) => from <= last && to >= first;
+    lines.push(svg(
+      "svg", { viewBox: `${left} ${-height / 2 - 1} ${width} ${height + 2}`, width, height: height + 2 },
+      loops.filter((loop) => crosses(loop.first, loop.last)).map((loop) => drawLoop(loop, columns, height)),
+      arrows.filter(({ from, to }) => crosses(from.column, to.column)).map(drawArrow),
+      columns.slice(first, last + 1).flat().filter((box) => box.keys.length).map(drawBox),
+    ));
+  }
+  return lines;
 }
 
 function drawGroup({ group, operations }, frame) {
@@ -398,7 +402,9 @@ function drawGroup({ group, operations }, frame) {
   if (!size || size > MOST_DRAWN) {
     return size && html("p", {}, quiet(`${name} is too large to draw here. cvy_view_dot has it.`));
   }
-  return [data.program.length > 1 && quiet(name), splitIntoRows(operations, frame).map((row) => drawRow(row, frame))];
+  const graph = layerGroup(operations, frame);
+  placeColumns(graph.columns, frame);
+  return [data.program.length > 1 && quiet(name), drawLines(graph)];
 }
 
 // Lists
