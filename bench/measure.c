@@ -19,6 +19,7 @@ enum {
 };
 static const double sample_nanoseconds = 10e6;
 static const double row_nanoseconds = 1.5e9; /* no pair beyond LEAST_PAIRS starts after this long */
+static const double busy_share = 0.1;        /* of a row's time, spent waiting for a core */
 
 /* A side with the load that it runs. */
 typedef struct entrant {
@@ -274,11 +275,23 @@ static void project(void *data)
     set_ratio(result, &path, &work);
 }
 
+static void measure_here(void *data)
+{
+    bench_result *result = data;
+    const bench_row *row = &result->row;
+    const double start = bench_now();
+    (row->projection ? project : compare)(result);
+    const bool timed = row->unit != BENCH_BYTES_EACH && row->unit != BENCH_CALLS && !row->load.quick;
+    if (timed && result->outcome == BENCH_MEASURED &&
+        bench_kept_waiting() > busy_share * (bench_now() - start))
+        result->outcome = BENCH_BUSY;
+}
+
 void bench_measure(bench_result *result)
 {
     result->ours = result->theirs = result->ours_p99 = result->theirs_p99 = NAN;
     result->ratio = result->low = result->high = NAN;
     result->target = result->row.target > 0 || result->row.absolute ? result->row.target : NAN;
-    if (!bench_isolate(result->row.projection ? project : compare, result, sizeof *result))
+    if (!bench_isolate(measure_here, result, sizeof *result))
         result->outcome = BENCH_FAILED;
 }

@@ -53,6 +53,13 @@ double bench_resident(void)
     return strtod(kilobytes, NULL) * 1024;
 }
 
+double bench_kept_waiting(void)
+{
+    char text[128];
+    const char *second_field = read_field("/proc/self/schedstat", " ", text, sizeof text);
+    return second_field ? strtod(second_field, NULL) : 0;
+}
+
 static size_t running_threads(void)
 {
     glob_t threads;

@@ -57,7 +57,7 @@ const char *bench_number(char text[static 24], double value)
 
 static bool judged(const bench_result *result)
 {
-    return !result->row.load.quick && !isnan(result->target) &&
+    return !result->row.load.quick && !isnan(result->target) && result->outcome != BENCH_BUSY &&
            (result->outcome != BENCH_NO_PEER || result->row.absolute);
 }
 
@@ -67,6 +67,8 @@ static const char *verdict(const bench_result *result)
         return "FAILED";
     if (result->outcome == BENCH_MISMATCH)
         return "CHECKSUMS DIFFER";
+    if (result->outcome == BENCH_BUSY)
+        return "busy";
     return !judged(result) ? "" : meets_target(result) ? "yes" : "no";
 }
 
@@ -205,8 +207,9 @@ void bench_write_table(FILE *file, const bench_result *results, size_t count)
 {
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         write_one_table(file, &tables[i], results, count);
-    size_t targets = 0, met = 0;
+    size_t targets = 0, met = 0, busy = 0;
     for (size_t i = 0; i < count; i++) {
+        busy += results[i].outcome == BENCH_BUSY;
         targets += judged(&results[i]);
         met += judged(&results[i]) && meets_target(&results[i]);
     }
@@ -215,6 +218,9 @@ void bench_write_table(FILE *file, const bench_result *results, size_t count)
         return;
     }
     fprintf(file, "%zu of %zu targets met.\n", met, targets);
+    if (busy)
+        fprintf(file, "Not judged, as they had to wait for cores: %zu. Run them again on a quiet machine.\n",
+                busy);
     write_notes(file, results, count);
 }
 
@@ -230,6 +236,7 @@ static void write_member(FILE *file, const char *name, double value)
 void bench_write_json(FILE *file, const bench_result *results, size_t count)
 {
     static const char *const outcomes[] = {[BENCH_MEASURED] = "measured",
+                                           [BENCH_BUSY] = "busy",
                                            [BENCH_NO_PEER] = "not installed",
                                            [BENCH_MISMATCH] = "checksums differ",
                                            [BENCH_FAILED] = "failed"};

@@ -8,6 +8,7 @@
 
 typedef enum bench_outcome {
     BENCH_MEASURED,
+    BENCH_BUSY, /* measured, but short of cores, which can slow either side a hundredfold */
     BENCH_NO_PEER,
     BENCH_MISMATCH,
     BENCH_FAILED
