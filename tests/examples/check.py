@@ -17,8 +17,9 @@ PROGRAM = Path(sys.argv[1]).resolve()
 COMPANION = str(Path(sys.argv[2]).resolve())
 COMMAND = [sys.executable, str(PROGRAM), "--library", COMPANION] if PROGRAM.suffix else [str(PROGRAM)]
 
-# Several chunks, and long enough for units to die and their ids to be reused.
-ENTITIES = 2500
+# Several chunks, and long enough for units to die and their ids to be reused. Rollback simulates each frame
+# many times and Python is slow, so those two get less.
+ENTITIES = 500 if PROGRAM.name == "rollback" else 2500
 FRAMES = 4 if PROGRAM.suffix else 60
 
 
