@@ -2,7 +2,6 @@
 #include "inspect/printer.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -153,8 +152,8 @@ static void print_whole(cvy_printer *printer, unsigned long long value)
 
 static void print_real(cvy_printer *printer, int precision, double value)
 {
-    if (!isfinite(value)) {
-        const char *word = isnan(value) ? "nan" : value < 0 ? "-inf" : "inf";
+    if (!__builtin_isfinite(value)) {
+        const char *word = __builtin_isnan(value) ? "nan" : value < 0 ? "-inf" : "inf";
         cvy_print_verbatim(printer, word, strlen(word));
         return;
     }

@@ -35,7 +35,7 @@ cvy_result cvy_printer_open(cvy_printer *printer, cvy_store *store, const cvy_ou
 cvy_result cvy_printer_close(cvy_printer *printer);
 
 /* Knows %s, %.*s, %.*g, and %u and %d with their lengths. No locale affects it. */
-__attribute__((format(printf, 2, 3))) void cvy_print(cvy_printer *printer, const char *format, ...);
+CVY_PRINTF(2) void cvy_print(cvy_printer *printer, const char *format, ...);
 
 /* The library's own text, unescaped. */
 void cvy_print_verbatim(cvy_printer *printer, const char *text, size_t size);

@@ -25,6 +25,11 @@ HOSTILE = (
 NAME = HOSTILE.decode(errors="replace")
 VALUES = "[nan, -inf, 1.5]"
 FAULTS = {"coarse": "Too few batches", "tally": "Serial stage", "sync after shower": "Expensive sync point"}
+USER_ACTIONS = b"""<script>
+document.getElementById("search").value = "mass";
+document.getElementById("search").dispatchEvent(new Event("input"));
+document.querySelector("#frames button").click();
+</script>"""
 
 
 def skip(what: str) -> NoReturn:
@@ -140,6 +145,11 @@ def check_html(folder: Path) -> None:
         assert f"{fault}: {name}" in timed.text["advice"], timed.text["advice"]
     assert "draw" not in timed.text["advice"]
     assert "coarse" in timed.text["timeline"]
+
+    (folder / "used.html").write_bytes((folder / "report.html").read_bytes() + USER_ACTIONS)
+    used = Page(folder / "used.html")
+    assert used.text["entities"].count("#") == 4 and "Score" not in used.text["entities"]
+    assert used.text["frame-caption"].startswith("frame 0 ")
 
 
 def check_link(inspecting: str, plain: str) -> None:
