@@ -43,6 +43,18 @@ WORLD_TEST(a_write_by_the_host_marks_one_chunk_of_one_column_once)
     assert_int_equal(step_and_count(world), 0);
 }
 
+WORLD_TEST(the_host_marks_a_buffer_that_it_sets_or_appends_to)
+{
+    const cvy_entity *e = SPAWN_NUMBERED(world, ROWS, CVY_TYPE(Path));
+    int items[] = {1, 2};
+    watch(world, CVY_TERMS(CVY_READ(Path, CVY_CHANGED)));
+    assert_int_equal(step_and_count(world), ROWS);
+    assert_ok(cvy_set(world, e[CHUNK], Path, CVY_ITEMS(items, 2)));
+    assert_int_equal(step_and_count(world), CHUNK);
+    assert_ok(cvy_append(world, e[ROWS - 1], Path, items, 2));
+    assert_int_equal(step_and_count(world), 10);
+}
+
 WORLD_TEST(commands_queries_and_jobs_mark_what_they_write)
 {
     const cvy_entity *e = spawn_watched(world);

@@ -4,9 +4,11 @@ test_programs += {'storage': files(
   'buffers.c',
   'cleanup.c',
   'entities.c',
+  'finder.c',
   'generations.c',
   'hierarchy.c',
   'hooks.c',
   'prefabs.c',
+  'quick_calls.c',
   'types.c',
 )}

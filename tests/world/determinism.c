@@ -8,7 +8,7 @@
 #include <xmmintrin.h>
 #endif
 
-WORLD_TEST_AT(every_frame_hashes_alike_at_any_worker_count, 1, 2, 3, 8, 32)
+WORLD_TEST_AT(every_frame_hashes_alike_at_any_worker_count, 1, 2, 3, 8, 32, 64)
 {
     colony_found(world);
     assert_true(colony_runs_true(world));

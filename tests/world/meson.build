@@ -3,6 +3,7 @@ test_programs += {'world': files(
   'determinism.c',
   'host_pools.c',
   'lifetime.c',
+  'recycled_ids.c',
   'started_steps.c',
 )}
 

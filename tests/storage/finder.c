@@ -1,0 +1,194 @@
+/* cvy_get and cvy_lookup answer from a cache, which must never be out of date or bypass a refusal. */
+#include "support/scene.h"
+
+enum {
+    SHORTCUTS = 16,
+    TYPES = 80 /* more than there are shortcuts, and more than the host's cache learns */
+};
+
+/* Asks twice, since the first call may fill the cache. */
+static void assert_numbered(cvy_world *world, const cvy_entity *entities, size_t count)
+{
+    for (size_t i = 0; i < 2 * count; i++) {
+        assert_value(world, entities[i % count], Number, i % count);
+    }
+}
+
+SINGLE_TEST(get_follows_entities_while_their_table_and_the_index_grow)
+{
+    static cvy_entity e[MANY];
+    for (int i = 0; i < MANY; i++) {
+        e[i] = SPAWN(world, CVY_VALUE(Number, {i}));
+        assert_value(world, e[i / 2], Number, i / 2);
+        assert_value(world, e[i], Number, i);
+    }
+    for (int i = 0; i < MANY; i++) {
+        assert_ok(cvy_add(world, e[i], Red));
+        assert_value(world, e[i / 2], Number, i / 2);
+        assert_value(world, e[MANY - 1], Number, MANY - 1);
+    }
+    assert_numbered(world, e, MANY);
+}
+
+SINGLE_TEST(get_follows_an_entity_into_new_tables)
+{
+    const cvy_entity e = SPAWN(world, CVY_ZERO(Number));
+    const cvy_type *const types[] = {CVY_TYPE(Red), CVY_TYPE(Mass), CVY_TYPE(Lit), CVY_TYPE(Path)};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        assert_numbered(world, &e, 1);
+        assert_ok(cvy_add_type(world, e, types[i]));
+    }
+    assert_numbered(world, &e, 1);
+    assert_ok(cvy_remove(world, e, Number));
+    assert_null(cvy_get(world, e, Number));
+}
+
+WORLD_TEST(get_is_right_after_a_whole_query_change_a_trim_and_a_restore)
+{
+    const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
+    cvy_snapshot *snapshot = cvy_snapshot_create(world);
+    assert_ok(cvy_snapshot_take(world, snapshot));
+    assert_numbered(world, e, MANY);
+    assert_ok(cvy_add_all(world, QUERY(world, CVY_WITH(Number)), Red));
+    assert_numbered(world, e, MANY);
+    assert_ok(cvy_destroy_many(world, e + 3, MANY - 3));
+    assert_numbered(world, e, 3);
+    assert_ok(cvy_world_trim(world));
+    assert_numbered(world, e, 3);
+    assert_null(cvy_get(world, e[3], Number));
+    const cvy_entity undone = SPAWN(world, CVY_VALUE(Number, {-1}));
+    assert_value(world, undone, Number, -1);
+    assert_ok(cvy_snapshot_restore(world, snapshot));
+    assert_null(cvy_get(world, undone, Number));
+    assert_numbered(world, e, MANY);
+}
+
+SINGLE_TEST(get_gives_null_for_a_stale_null_pending_or_unborn_entity)
+{
+    const cvy_entity *e = SPAWN_NUMBERED(world, 3);
+    const cvy_entity pending = made(cvy_defer_spawn(cvy_commands_create(world)));
+    assert_numbered(world, e, 3);
+    assert_ok(cvy_destroy(world, e[1]));
+    assert_null(cvy_get(world, e[1] + (UINT64_C(1) << 32), Number));
+    assert_value(world, e[2], Number, 2);
+    const cvy_entity successor = SPAWN(world, CVY_VALUE(Number, {9}));
+    assert_null(cvy_get(world, e[1], Number));
+    assert_value(world, successor, Number, 9);
+    assert_null(cvy_get(world, 0, Number));
+    assert_null(cvy_get(world, pending, Number));
+    assert_null(cvy_get(world, e[2] + 1, Number));
+}
+
+static cvy_type types[TYPES];
+
+/* An entity with a value of each type, which is the type's place in the list. */
+static cvy_entity spawn_with_all_types(cvy_world *world)
+{
+    static char names[TYPES][16];
+    cvy_value values[TYPES];
+    int numbers[TYPES];
+    for (int i = 0; i < TYPES; i++) {
+        (void)snprintf(names[i], sizeof names[i], "Type%d", i);
+        types[i] = *CVY_TYPE(Number);
+        types[i].name = names[i];
+        types[i].key = cvy_type_key(names[i]);
+        numbers[i] = i;
+        values[i] = (cvy_value){.type = &types[i], .data = &numbers[i]};
+    }
+    return made(cvy_spawn_values(world, values, TYPES));
+}
+
+SINGLE_TEST(get_tells_apart_types_that_share_a_shortcut)
+{
+    const cvy_entity e = spawn_with_all_types(world);
+    for (int first = 0; first < TYPES; first++) {
+        assert_steps(world);
+        for (int i = first; i < first + 2 * TYPES; i++) {
+            const int *value = cvy_get_(world, e, &types[i % TYPES]);
+            assert_non_null(value);
+            assert_int_equal(*value, i % TYPES);
+        }
+    }
+}
+
+static void look_up_all_types(cvy_batch *batch)
+{
+    for (int i = 0; i <= SHORTCUTS; i++) {
+        const int *value = cvy_lookup_(batch, *(const cvy_entity *)batch->context, &types[i]);
+        CHECK(value && *value == i);
+    }
+}
+
+WORLD_TEST(lookup_tells_apart_types_that_share_a_shortcut_as_tables_come)
+{
+    cvy_entity e = spawn_with_all_types(world);
+    cvy_term terms[SHORTCUTS + 1];
+    for (size_t i = 0; i < COUNT_OF(terms); i++) {
+        terms[i] = (cvy_term){.type = &types[i], .access = CVY_ACCESS_LOOKUP};
+    }
+    SYSTEM(world, .terms = &(cvy_terms){terms, COUNT_OF(terms)}, .run = look_up_all_types, .context = &e);
+    for (size_t i = COUNT_OF(terms); i < TYPES; i++) {
+        assert_steps(world);
+        assert_ok(cvy_remove_type(world, e, &types[i]));
+        SPAWN_NUMBERED(world, 10);
+    }
+}
+
+SINGLE_TEST(get_refuses_a_known_name_with_another_size)
+{
+    const cvy_entity e = SPAWN(world, CVY_ZERO(Number));
+    cvy_type wrong = *CVY_TYPE(Number);
+    wrong.size *= 2;
+    assert_numbered(world, &e, 1);
+    assert_refused(test, cvy_get_(world, e, &wrong), CVY_ERROR_TYPE, "Number");
+}
+
+typedef struct {
+    cvy_world *world;
+    cvy_entity entity;
+} Asker;
+
+static void get_in_vain(void *value, void *context)
+{
+    (void)context;
+    const Asker *asker = value;
+    CHECK(!cvy_get(asker->world, asker->entity, Number));
+}
+CVY_COMPONENT(Asker, .destroy = get_in_vain);
+
+static void get_as_the_host(cvy_batch *batch)
+{
+    const Number *number = cvy_get(batch->world, *(const cvy_entity *)batch->context, Number);
+    CHECK(number && number->value == 0);
+}
+
+static void get_from_a_system(cvy_batch *batch)
+{
+    get_in_vain(&(Asker){batch->world, *(const cvy_entity *)batch->context}, NULL);
+}
+
+WORLD_TEST(get_is_refused_in_a_hook_or_system_though_the_host_has_just_asked)
+{
+    cvy_entity e = SPAWN(world, CVY_ZERO(Number));
+    const cvy_entity asker = SPAWN(world, CVY_VALUE(Asker, {world, e}));
+    assert_numbered(world, &e, 1);
+    assert_ok(cvy_destroy(world, asker));
+    assert_error(test, CVY_ERROR_BUSY, "cvy_get", "hook");
+
+    SYSTEM(world, .exclusive = get_as_the_host, .context = &e);
+    SYSTEM(world, .run = get_from_a_system, .context = &e);
+    assert_numbered(world, &e, 1);
+    assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_BUSY, "cvy_get");
+}
+
+WORLD_TEST(get_waits_for_a_started_step_though_the_host_has_just_asked)
+{
+    const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
+    SYSTEM(world, .terms = CVY_TERMS(CVY_WRITE(Number)), .each = increment_numbers);
+    for (int frame = 0; frame < 3; frame++) {
+        assert_value(world, e[0], Number, frame);
+        assert_ok(cvy_world_start(world, 1));
+        assert_value(world, e[MANY - 1], Number, MANY + frame);
+    }
+    assert_ok(cvy_world_wait(world));
+}
