@@ -110,16 +110,20 @@ WORLD_TEST(a_streak_marks_every_chunk_in_which_it_arrives)
     }
 }
 
-WORLD_TEST(a_streak_may_be_longer_than_sixteen_bits_can_count)
+/* These commands are small enough to share one block, and their rows touch three chunks. */
+WORLD_TEST(a_long_streak_marks_the_chunk_between_its_ends)
 {
-    const size_t count = UINT16_MAX + 100;
+    const size_t count = CHUNK + 2;
+    const cvy_query changed = QUERY(world, CVY_READ(Number, CVY_CHANGED), CVY_WITH(Red));
+    SPAWN_NUMBERED(world, CHUNK - 1, CVY_TYPE(Red));
     const cvy_entity *e = SPAWN_NUMBERED(world, count);
+    assert_int_equal(count_changed(world, changed), CHUNK - 1);
     cvy_commands *commands = cvy_commands_create(world);
     for (size_t i = 0; i < count; i++) {
-        assert_ok(cvy_defer_destroy(commands, e[i]));
+        assert_ok(cvy_defer_add(commands, e[i], Red));
     }
     assert_applies(world, commands);
-    assert_int_equal(cvy_world_count(world), 0);
+    assert_int_equal(count_changed(world, changed), CHUNK - 1 + count);
 }
 
 WORLD_TEST(every_one_of_alike_commands_has_its_pending_entities_rewritten)

@@ -30,6 +30,15 @@ SINGLE_TEST(get_follows_entities_while_their_table_and_the_index_grow)
     assert_numbered(world, e, MANY);
 }
 
+SINGLE_TEST(get_sees_a_death_after_the_index_has_moved)
+{
+    const cvy_entity e = SPAWN(world, CVY_ZERO(Number));
+    assert_numbered(world, &e, 1);
+    assert_ok(cvy_spawn_many(world, MANY, NULL, CVY_ZERO(Number)));
+    assert_ok(cvy_destroy(world, e));
+    assert_null(cvy_get(world, e, Number));
+}
+
 SINGLE_TEST(get_follows_an_entity_into_new_tables)
 {
     const cvy_entity e = SPAWN(world, CVY_ZERO(Number));
