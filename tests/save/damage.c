@@ -70,6 +70,9 @@ SINGLE_TEST(damage_behind_a_good_checksum_gives_a_valid_world_or_changes_nothing
             assert_error(test, result, "cannot load");
             assert_saves(world, before);
         } else {
+            if (test->errors.count) {
+                assert_errors(test, CVY_WARNING, "has changed");
+            }
             assert_ok(cvy_world_validate(world));
             free(before.bytes);
             before = save(world);
@@ -152,8 +155,8 @@ SINGLE_TEST(huge_declared_sizes_take_no_memory)
         memcpy(find_section(file, "TYPE") + 12 + 8 + 4, &(uint32_t){CVY_MAX_COMPONENT_SIZE},
                sizeof(uint32_t));
         cvy_envelope_seal(file.bytes, file.size);
-        assert_fails(test, load(target, file), i ? CVY_ERROR_LIMIT : CVY_ERROR_FORMAT,
-                     i ? "Huge" : "too short");
+        assert_fails(test, load(target, file), i == 1 ? CVY_ERROR_LIMIT : CVY_ERROR_FORMAT,
+                     i == 1 ? "Huge" : "too short");
         memset(find_section(file, "SLOT") + 12, 0x3f, sizeof(uint32_t));
         cvy_envelope_seal(file.bytes, file.size);
         assert_fails(test, load(target, file), CVY_ERROR_FORMAT, "too short");

@@ -149,19 +149,31 @@ bool sample_create_systems(cvy_world *world)
     return made;
 }
 
+/* Padding is saved, so it must not be left to chance. */
+static const Aim *make_aim(Aim *aim, uint8_t mode, cvy_entity target, const char *label)
+{
+    memset(aim, 0, sizeof *aim);
+    aim->mode = mode;
+    aim->target = target;
+    memcpy(aim->label, label, strlen(label) + 1);
+    return aim;
+}
+
 bool sample_spawn(cvy_world *world, size_t extra_entities)
 {
+    Aim aim;
     uint16_t stops[] = {10, 20, 30, 40, 50, 60};
     Journal journal = {.shielded = cvy_query_create(world, CVY_TERMS(CVY_READ(Shield), CVY_WITH(Aim)))};
     journal.chart = cvy_blob_create(world, SAMPLE_CHART, sizeof SAMPLE_CHART);
     journal.wreck = cvy_spawn(world, CVY_VALUE(Body, {7}), CVY_VALUE(Place, {0, 0}));
     journal.captain =
-        cvy_spawn(world, CVY_VALUE(Place, {3, -4}), CVY_VALUE(Aim, {1, journal.wreck, "wreck"}),
+        cvy_spawn(world, CVY_VALUE(Place, {3, -4}), CVY_COPY(Aim, make_aim(&aim, 1, journal.wreck, "wreck")),
                   CVY_VALUE(Route, CVY_ITEMS(stops, 6)), CVY_VALUE(Shield, {100}),
                   CVY_VALUE(Title, {sample_title("Captain")}), CVY_VALUE(Cache, {99}), CVY_ZERO(Marked));
-    journal.mate = cvy_spawn(world, CVY_VALUE(Place, {5, 6}), CVY_VALUE(Aim, {2, journal.captain, "up"}),
-                             CVY_VALUE(Route, CVY_ITEMS(stops, 2)), CVY_VALUE(Shield, {50}), CVY_ZERO(Title),
-                             CVY_VALUE(Cache, {98}), CVY_ZERO(Marked));
+    journal.mate =
+        cvy_spawn(world, CVY_VALUE(Place, {5, 6}), CVY_COPY(Aim, make_aim(&aim, 2, journal.captain, "up")),
+                  CVY_VALUE(Route, CVY_ITEMS(stops, 2)), CVY_VALUE(Shield, {50}), CVY_ZERO(Title),
+                  CVY_VALUE(Cache, {98}), CVY_ZERO(Marked));
     return journal.shielded && cvy_blob_create(world, SAMPLE_CHART, sizeof SAMPLE_CHART) &&
            !cvy_set_parent(world, journal.mate, journal.captain) &&
            !cvy_enable(world, journal.mate, Shield, false) &&

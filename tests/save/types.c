@@ -107,6 +107,57 @@ SINGLE_TEST(the_items_of_a_buffer_migrate)
     free(file.bytes);
 }
 
+typedef struct Gun {
+    float range;
+    cvy_entity target;
+    uint32_t rounds;
+} Gun;
+CVY_COMPONENT(Gun, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Gun, target)));
+CVY_BUFFER(Battery, Gun, 1, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Gun, target)));
+static const Gun guns[] = {{2.5f, 7, 30}, {4, 8, 60}};
+
+static void collect_guns(cvy_batch *batch)
+{
+    cvy_collect_many(batch, Gun, guns, NULL, 2);
+}
+
+SINGLE_TEST(members_that_no_field_declares_come_back)
+{
+    fixture *source = fixture_open(1);
+    assert_true(cvy_system_create(
+        source->world, &(cvy_system_desc){.terms = CVY_TERMS(CVY_COLLECT(Gun)), .run = collect_guns}));
+    assert_true(sample_step(source->world, 1));
+    cvy_entity entity =
+        cvy_spawn(source->world, CVY_COPY(Gun, &guns[1]), CVY_VALUE(Battery, CVY_ITEMS((Gun *)guns, 2)));
+    assert_ok(cvy_resource_set_from(source->world, Gun, &guns[1]));
+    assert_ok(cvy_world_send_type(source->world, CVY_TYPE(Gun), guns, 2));
+    assert_ok(transfer(source->world, world, CVY_TYPES(CVY_TYPE(Gun))));
+    size_t count = 0;
+    const Battery *battery = cvy_get(world, entity, Battery);
+    const Gun *const loaded[] = {cvy_get(world, entity, Gun), &cvy_items(battery)[1],
+                                 cvy_resource(world, Gun), cvy_world_receive(world, Gun, &count) + 1,
+                                 (const Gun *)cvy_world_collected(world, Gun)->items + 1};
+    for (size_t i = 0; i < COUNT_OF(loaded); i++) {
+        assert_memory_equal(loaded[i], &guns[1], sizeof(Gun));
+    }
+    fixture_close(source);
+}
+
+SINGLE_TEST(undeclared_members_of_a_changed_type_load_as_zero_with_a_warning)
+{
+    cvy_type larger = *CVY_TYPE(Gun);
+    larger.size += 8;
+    cvy_entity entity = 0;
+    saved file = saved_value(CVY_TYPE(Gun), guns, &entity);
+    assert_ok(cvy_world_load_memory(world, file.bytes, file.size, CVY_TYPES(&larger)));
+    assert_error(test, CVY_WARNING, "Gun");
+    const Gun *gun = cvy_get_type(world, entity, &larger);
+    assert_true(gun->target == 7 && gun->range == 0 && gun->rounds == 0);
+    /* With nothing lost, there is nothing to warn of. */
+    assert_ok(load_as(world, CVY_TYPE(Gun), &larger));
+    free(file.bytes);
+}
+
 SINGLE_TEST(an_unmentioned_type_loads_as_the_file_describes_it)
 {
     cvy_entity entity = 0;

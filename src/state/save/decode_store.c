@@ -38,7 +38,7 @@ void cvy_decode_query(cvy_decoder *decoder)
     uint32_t count = cvy_decode_u32(decoder);
     CVY_VECTOR(cvy_term) terms = {0};
     while (terms.count < count && !decoder->result) {
-        const cvy_saved_type *saved = cvy_decode_type_key(decoder);
+        cvy_saved_type *saved = cvy_decode_type_key(decoder);
         cvy_term term = {.type = saved ? &saved->component->type : NULL};
         term.access = cvy_decode_u32(decoder);
         term.flags = cvy_decode_u32(decoder);
@@ -75,7 +75,7 @@ static cvy_table *read_archetype(cvy_decoder *decoder, uint32_t rows)
     size_t row_bytes = sizeof(uint32_t);
     store->component_list.count = 0;
     for (size_t i = 0; i < count && !decoder->result; i++) {
-        const cvy_saved_type *saved = cvy_decode_type_key(decoder);
+        cvy_saved_type *saved = cvy_decode_type_key(decoder);
         if (saved &&
             cvy_decode_require(
                 decoder, !i || store->component_list.items[i - 1]->type.key < saved->component->type.key,
@@ -152,7 +152,7 @@ void cvy_decode_table(cvy_decoder *decoder)
 
 void cvy_decode_resource(cvy_decoder *decoder)
 {
-    const cvy_saved_type *saved = cvy_decode_type_key(decoder);
+    cvy_saved_type *saved = cvy_decode_type_key(decoder);
     if (saved && cvy_decode_require(decoder, !saved->component->resource, "repeats a resource") &&
         cvy_decode_admit(decoder, saved, 1)) {
         cvy_decode_outcome(decoder, cvy_resource_store(&decoder->store, saved->component, NULL));
@@ -160,9 +160,9 @@ void cvy_decode_resource(cvy_decoder *decoder)
     }
 }
 
-static const cvy_saved_type *read_channel(cvy_decoder *decoder)
+static cvy_saved_type *read_channel(cvy_decoder *decoder)
 {
-    const cvy_saved_type *saved = cvy_decode_type_key(decoder);
+    cvy_saved_type *saved = cvy_decode_type_key(decoder);
     if (saved) {
         decoder->result = cvy_component_make_channel(&decoder->store, saved->component);
     }
@@ -171,7 +171,7 @@ static const cvy_saved_type *read_channel(cvy_decoder *decoder)
 
 void cvy_decode_events(cvy_decoder *decoder)
 {
-    const cvy_saved_type *saved = read_channel(decoder);
+    cvy_saved_type *saved = read_channel(decoder);
     if (!saved || !cvy_decode_require(decoder, !saved->component->events.count, "repeats a type")) {
         return;
     }
@@ -217,7 +217,7 @@ static void collect_saved_items(cvy_decoder *decoder, cvy_component *component, 
 
 void cvy_decode_list(cvy_decoder *decoder)
 {
-    const cvy_saved_type *saved = read_channel(decoder);
+    cvy_saved_type *saved = read_channel(decoder);
     uint32_t count = cvy_decode_u32(decoder);
     const char *keys = cvy_decode_flag(decoder) ? cvy_decode_bytes(decoder, count, sizeof(uint64_t)) : NULL;
     if (!saved ||

@@ -130,21 +130,15 @@ static const char *description_mismatch(const type_description *self, const cvy_
                : "was saved with another size or alignment, and describes no fields";
 }
 
-static void add_saved_span(cvy_decoder *decoder, cvy_saved_type *saved, uint32_t to, size_t size)
+static void add_saved_span(cvy_decoder *decoder, cvy_saved_spans *spans, size_t from, size_t to, size_t size)
 {
-    cvy_saved_span span = {(uint32_t)saved->item_bytes, to, (uint32_t)size};
-    if (!cvy_decode_allocated(
-            decoder, CVY_RESERVE(&decoder->store.allocator, &saved->spans, saved->spans.count + 1))) {
-        return;
-    }
-    cvy_saved_span *end = saved->spans.items + saved->spans.count;
-    if (saved->spans.count && end[-1].from + end[-1].size == span.from &&
-        end[-1].to + end[-1].size == span.to) {
-        end[-1].size += span.size;
-    } else {
-        *end = span;
-        saved->spans.count++;
-    }
+    const cvy_saved_span span = {(uint32_t)from, (uint32_t)to, (uint32_t)size};
+    cvy_decode_allocated(decoder, !size || CVY_PUSH(&decoder->store.allocator, spans, span));
+}
+
+static bool saved_field_precedes(const void *a, const void *b)
+{
+    return ((const cvy_field *)a)->offset < ((const cvy_field *)b)->offset;
 }
 
 static const cvy_field *field_named(const cvy_fields *fields, const char *name)
@@ -157,29 +151,41 @@ static const cvy_field *field_named(const cvy_fields *fields, const char *name)
     return NULL;
 }
 
-static void plan_fields(cvy_decoder *decoder, cvy_saved_type *saved, const cvy_fields *fields)
+/* Plans field by field. False, with no plan, if the layout has not changed. */
+static bool plan_migration(cvy_decoder *decoder, cvy_saved_type *saved, type_description *self)
 {
-    for (size_t i = 0; i < fields->count && !decoder->result; i++) {
-        const cvy_field *theirs = &fields->items[i];
-        const cvy_field *ours = field_named(&saved->component->fields, theirs->name);
+    const cvy_component *component = saved->component;
+    bool changed = component->fields.count != self->fields.count ||
+                   cvy_described_size(&component->type) != saved->item_bytes;
+    size_t covered = 0;
+    cvy_sort(self->field_list.items, self->field_list.count, sizeof(cvy_field), saved_field_precedes);
+    for (size_t i = 0; i < self->fields.count && !decoder->result; i++) {
+        const cvy_field *theirs = &self->fields.items[i];
+        const cvy_field *ours = field_named(&component->fields, theirs->name);
         if (ours && (ours->kind != theirs->kind || ours->count != theirs->count)) {
             decoder->result = cvy_fail(&decoder->store, CVY_ERROR_TYPE,
                                        "field %s of type %s was saved with another kind or count", ours->name,
-                                       saved->component->type.name);
+                                       component->type.name);
         } else if (ours) {
-            add_saved_span(decoder, saved, ours->offset, cvy_saved_field_size(ours));
+            add_saved_span(decoder, &saved->spans, theirs->offset, ours->offset, cvy_saved_field_size(ours));
         }
-        saved->item_bytes += cvy_saved_field_size(theirs);
+        changed |= !ours || ours->offset != theirs->offset;
+        add_saved_span(decoder, &saved->gaps, covered, 0, theirs->offset - covered);
+        covered = theirs->offset + cvy_saved_field_size(theirs);
     }
+    add_saved_span(decoder, &saved->gaps, covered, 0, saved->item_bytes - covered);
+    if (!changed) {
+        saved->spans.count = saved->gaps.count = 0;
+    }
+    return changed;
 }
 
-static void plan_values(cvy_decoder *decoder, cvy_saved_type *saved, const type_description *self)
+static void plan_values(cvy_decoder *decoder, cvy_saved_type *saved, type_description *self)
 {
-    if (self->encoding == CVY_ENCODING_FIELDS) {
-        plan_fields(decoder, saved, &self->fields);
-    } else if (self->encoding == CVY_ENCODING_BYTES) {
-        add_saved_span(decoder, saved, 0, cvy_described_size(&self->type));
-        saved->item_bytes = cvy_described_size(&self->type);
+    saved->item_bytes = cvy_described_size(&self->type);
+    if (self->encoding == CVY_ENCODING_BYTES ||
+        (self->encoding == CVY_ENCODING_FIELDS && !plan_migration(decoder, saved, self))) {
+        add_saved_span(decoder, &saved->spans, 0, 0, saved->item_bytes);
     }
     saved->least_bytes = !self->type.size                           ? 0
                          : self->encoding == CVY_ENCODING_TRANSIENT ? 1
@@ -188,7 +194,7 @@ static void plan_values(cvy_decoder *decoder, cvy_saved_type *saved, const type_
                                                                     : saved->item_bytes;
 }
 
-static void match_description(cvy_decoder *decoder, const type_description *self)
+static void match_description(cvy_decoder *decoder, type_description *self)
 {
     cvy_store *store = &decoder->store;
     const cvy_type *listed = cvy_map_find(&decoder->listed, self->type.key);
@@ -228,6 +234,21 @@ void cvy_decode_type(cvy_decoder *decoder)
     CVY_FREE(&decoder->store.allocator, &self.field_list);
 }
 
+void cvy_decode_warn_of_losses(const cvy_decoder *decoder)
+{
+    for (size_t id = 0; id < decoder->store.components.count; id++) {
+        const cvy_type *type = &decoder->store.components.items[id]->type;
+        const cvy_saved_type *saved = cvy_map_find(&decoder->types, type->key);
+        if (saved && saved->lost_bytes) {
+            cvy_report(
+                &decoder->target->failures.reporter, CVY_WARNING,
+                "type %s has changed since the save, so what its saved fields did not cover was left out, "
+                "though not all of it was zero",
+                type->name);
+        }
+    }
+}
+
 void cvy_decode_release_types(cvy_decoder *decoder)
 {
     const cvy_allocator *allocator = &decoder->store.allocator;
@@ -235,6 +256,7 @@ void cvy_decode_release_types(cvy_decoder *decoder)
         cvy_saved_type *saved = decoder->types.slots[i].value;
         if (saved) {
             CVY_FREE(allocator, &saved->spans);
+            CVY_FREE(allocator, &saved->gaps);
             CVY_DELETE(allocator, cvy_saved_type, saved);
         }
     }

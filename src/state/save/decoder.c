@@ -102,14 +102,14 @@ void cvy_decode_name(cvy_decoder *decoder, char name[CVY_MAX_NAME + 1])
     }
 }
 
-const cvy_saved_type *cvy_decode_type_key(cvy_decoder *decoder)
+cvy_saved_type *cvy_decode_type_key(cvy_decoder *decoder)
 {
-    const cvy_saved_type *saved = cvy_map_find(&decoder->types, cvy_decode_u64(decoder));
+    cvy_saved_type *saved = cvy_map_find(&decoder->types, cvy_decode_u64(decoder));
     return cvy_decode_require(decoder, saved, "uses a type that the file does not describe") ? saved : NULL;
 }
 
-/* Padding, transient data and inline capacity take memory but no bytes in the file. */
-static bool spend_allowance(cvy_decoder *decoder, const cvy_saved_type *saved, uint64_t count, size_t size)
+/* Transient data and inline capacity take memory but no bytes in the file. */
+static bool spend_allowance(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t count, size_t size)
 {
     const cvy_type *type = &saved->component->type;
     uint64_t needed = saved->unknown && count ? count * size + type->alignment : 0;
@@ -125,7 +125,7 @@ static bool spend_allowance(cvy_decoder *decoder, const cvy_saved_type *saved, u
     return true;
 }
 
-bool cvy_decode_admit(cvy_decoder *decoder, const cvy_saved_type *saved, uint64_t count)
+bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t count)
 {
     const cvy_type *type = &saved->component->type;
     if (!decoder->result && !cvy_type_can_be_saved(type)) {
@@ -143,7 +143,7 @@ static bool saved_verbatim(const cvy_saved_type *saved)
 }
 
 /* Plain values, or a buffer's items, into memory that is zeroed unless they fill it. */
-static void read_items(cvy_decoder *decoder, const cvy_saved_type *saved, char *items, size_t count)
+static void read_items(cvy_decoder *decoder, cvy_saved_type *saved, char *items, size_t count)
 {
     size_t stride = cvy_described_size(&saved->component->type);
     const char *from = cvy_decode_bytes(decoder, count, saved->item_bytes);
@@ -152,6 +152,12 @@ static void read_items(cvy_decoder *decoder, const cvy_saved_type *saved, char *
         return;
     }
     for (size_t item = 0; from && item < count; item++) {
+        for (size_t i = 0; i < saved->gaps.count && !saved->lost_bytes; i++) {
+            const cvy_saved_span *gap = &saved->gaps.items[i];
+            for (size_t at = gap->from; at < gap->from + gap->size; at++) {
+                saved->lost_bytes |= from[item * saved->item_bytes + at] != 0;
+            }
+        }
         for (size_t i = 0; i < saved->spans.count; i++) {
             const cvy_saved_span *span = &saved->spans.items[i];
             cvy_bytes_copy(items + item * stride + span->to, from + item * saved->item_bytes + span->from,
@@ -160,7 +166,7 @@ static void read_items(cvy_decoder *decoder, const cvy_saved_type *saved, char *
     }
 }
 
-static void read_buffer(cvy_decoder *decoder, const cvy_saved_type *saved, void *buffer)
+static void read_buffer(cvy_decoder *decoder, cvy_saved_type *saved, void *buffer)
 {
     const cvy_type *type = &saved->component->type;
     uint32_t count = cvy_decode_u32(decoder);
@@ -182,7 +188,7 @@ static void read_through_hook(cvy_decoder *decoder, const cvy_type *type, void *
     }
 }
 
-void cvy_decode_values(cvy_decoder *decoder, const cvy_saved_type *saved, void *values, size_t count)
+void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count)
 {
     if (!count) {
         return;

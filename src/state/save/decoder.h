@@ -12,13 +12,18 @@ typedef struct cvy_saved_span {
     uint32_t from, to, size;
 } cvy_saved_span;
 
+typedef CVY_VECTOR(cvy_saved_span) cvy_saved_spans;
+
 /* How the file's values of a type become those of the program. */
 typedef struct cvy_saved_type {
     cvy_component *component; /* of the decoder's store */
     bool unknown;             /* only the file vouches for its size */
     size_t item_bytes;        /* in the file, of a plain value or a buffer's item */
     size_t least_bytes;       /* in the file, of any value */
-    CVY_VECTOR(cvy_saved_span) spans;
+    cvy_saved_spans spans;
+    cvy_saved_spans
+        gaps;        /* where the layout has changed: what no field of the file covers, which goes nowhere */
+    bool lost_bytes; /* some of that was not zero */
 } cvy_saved_type;
 
 /* After a failure, reads give zero and null, so a run of them needs one check. */
@@ -57,17 +62,19 @@ bool cvy_decode_flag(cvy_decoder *decoder);
 void cvy_decode_name(cvy_decoder *decoder, char name[CVY_MAX_NAME + 1]);
 
 /* Reads the key of a type that the file has described. */
-const cvy_saved_type *cvy_decode_type_key(cvy_decoder *decoder);
+cvy_saved_type *cvy_decode_type_key(cvy_decoder *decoder);
 
 /* Comes before the allocation for `count` values: the file must be able to hold them, and to justify it. */
-bool cvy_decode_admit(cvy_decoder *decoder, const cvy_saved_type *saved, uint64_t count);
+bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t count);
 
 /* Fills raw memory. After a failure, too, it holds values that can be dropped. */
-void cvy_decode_values(cvy_decoder *decoder, const cvy_saved_type *saved, void *values, size_t count);
+void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count);
 
-/* decode_types.c: the caller's list, a section that describes a type, and the memory of both. */
+/* decode_types.c: the caller's list, a section that describes a type, a warning to the target for each type
+ * that lost bytes, and the memory of all that. */
 void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types);
 void cvy_decode_type(cvy_decoder *decoder);
+void cvy_decode_warn_of_losses(const cvy_decoder *decoder);
 void cvy_decode_release_types(cvy_decoder *decoder);
 
 /* decode_store.c: each reads one section. */

@@ -79,36 +79,6 @@ void cvy_section_end(cvy_encoder *encoder)
     write_length_before(encoder, encoder->section);
 }
 
-/* Plain values, or a buffer's items. */
-static void write_items(cvy_encoder *encoder, const cvy_type *type, const char *items, size_t count)
-{
-    size_t stride = cvy_described_size(type);
-    const cvy_fields fields = type->fields ? *type->fields : (cvy_fields){0};
-    size_t packed = 0;
-    bool in_order = true;
-    for (size_t i = 0; i < fields.count; i++) {
-        in_order &= fields.items[i].offset == packed && fields.items[i].kind != CVY_CHAR;
-        packed += cvy_saved_field_size(&fields.items[i]);
-    }
-    if (!fields.count || (in_order && packed == stride)) {
-        cvy_encode_bytes(encoder, items, count * stride);
-        return;
-    }
-    char *to = encoder_advance(encoder, count * packed);
-    for (size_t item = 0; to && item < count; item++) {
-        for (const cvy_field *field = fields.items; field < fields.items + fields.count; field++) {
-            const char *from = items + item * stride + field->offset;
-            if (field->kind == CVY_CHAR) {
-                /* What follows the end of a text is padding too. */
-                strncpy(to, from, field->count);
-            } else {
-                cvy_bytes_copy(to, from, cvy_saved_field_size(field));
-            }
-            to += cvy_saved_field_size(field);
-        }
-    }
-}
-
 static void write_through_hook(cvy_encoder *encoder, const cvy_type *type, const void *value)
 {
     cvy_encode_u64(encoder, 0);
@@ -137,14 +107,16 @@ void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *v
     if (encoding == CVY_ENCODING_TRANSIENT) {
         cvy_encode_bytes(encoder, NULL, count);
     } else if (encoding != CVY_ENCODING_HOOK && !type->item_size) {
-        write_items(encoder, type, values, count);
+        /* All bytes: what no field covers may be a member that was not declared, and not padding. */
+        cvy_encode_bytes(encoder, values, count * type->size);
     } else {
         for (size_t i = 0; i < count && !encoder->result; i++) {
             const void *value = (const char *)values + i * type->size;
             if (type->item_size) {
                 const cvy_buffer *buffer = value;
                 cvy_encode_u32(encoder, buffer->count);
-                write_items(encoder, type, cvy_buffer_items(type, buffer), buffer->count);
+                cvy_encode_bytes(encoder, cvy_buffer_items(type, buffer),
+                                 (size_t)buffer->count * type->item_size);
             } else {
                 write_through_hook(encoder, type, value);
             }

@@ -204,6 +204,7 @@ cvy_result cvy_archive_load(cvy_schedule *schedule, const char *path, const void
     }
     if (!result) {
         install_progress(&load);
+        cvy_decode_warn_of_losses(decoder);
     }
     CVY_FREE(&store->allocator, &load.systems);
     CVY_FREE(&store->allocator, &load.cursors);
