@@ -39,6 +39,12 @@ CVY_INLINE void push_task(cvy_slot *slot, cvy_task *task, size_t open_shares)
     cvy_wake_for_work(pool, open_shares);
 }
 
+const void *cvy_pool_current_task(const cvy_pool *pool)
+{
+    const cvy_slot *slot = cvy_pool_held_slot(pool);
+    return slot ? slot->frame : NULL;
+}
+
 void cvy_task_queue(cvy_slot *slot, cvy_task *task)
 {
     cut_shares(slot->pool, task);

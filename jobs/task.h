@@ -56,6 +56,9 @@ cvy_slot *cvy_pool_enter(cvy_pool *pool);
 /* Ends a cvy_pool_enter. Tasks that are still queued go on without the caller. */
 void cvy_pool_leave(cvy_slot *slot);
 
+/* Stands for the task of this pool that the calling thread is inside; null if there is none. */
+const void *cvy_pool_current_task(const cvy_pool *pool);
+
 /* Slot indexes are below cvy_pool_slot_count, which only cvy_pool_set_workers changes. */
 size_t cvy_slot_index(const cvy_slot *slot);
 size_t cvy_pool_slot_count(const cvy_pool *pool);

@@ -69,7 +69,8 @@ CVY_API const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy
 
 /* System, with leave to write the buffer. Appends items; or sets the count, zeroing new items. */
 #define cvy_buffer_append(batch, T, buffer, items, count)                                                    \
-    cvy_buffer_append_type(batch, CVY_TYPE(T), CVY_MUTABLE_(T, buffer), items, count)
+    cvy_buffer_append_type(batch, CVY_TYPE(T), CVY_MUTABLE_(T, buffer),                                      \
+                           CVY_POINTER_(cvy_item_of_##T, items), count)
 #define cvy_buffer_resize(batch, T, buffer, count)                                                           \
     cvy_buffer_resize_type(batch, CVY_TYPE(T), CVY_MUTABLE_(T, buffer), count)
 CVY_API cvy_result cvy_buffer_append_type(cvy_batch *batch, const cvy_type *type, void *buffer,
@@ -87,10 +88,12 @@ CVY_API void *cvy_write_resource_type(cvy_batch *batch, const cvy_type *type);
 
 /* System, CVY_SEND. Sends events. */
 #define cvy_send(batch, T, ...) cvy_send_type(batch, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__), 1)
+#define cvy_send_many(batch, T, events, count)                                                               \
+    cvy_send_type(batch, CVY_TYPE(T), CVY_POINTER_(T, events), count)
 CVY_API cvy_result cvy_send_type(cvy_batch *batch, const cvy_type *type, const void *events, size_t count);
 
 /* System, CVY_RECEIVE. The events published since this system's last turn; the same in each of its batches.
- */
+ * In an exclusive system, cvy_world_send may move them. */
 #define cvy_receive(batch, T, count) CVY_CAST_(const T *, cvy_receive_type(batch, CVY_TYPE(T), count))
 CVY_API const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *count);
 
@@ -98,7 +101,7 @@ CVY_API const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, siz
  * system emptied when it started. */
 #define cvy_collect(batch, T, ...) cvy_collect_many(batch, T, CVY_LITERAL_(T, __VA_ARGS__), CVY_NULL_, 1)
 #define cvy_collect_by_key(batch, T, key, ...)                                                               \
-    cvy_collect_many(batch, T, CVY_LITERAL_(T, __VA_ARGS__), CVY_LITERAL_(uint64_t, {key}), 1)
+    cvy_collect_many(batch, T, CVY_LITERAL_(T, __VA_ARGS__), CVY_LITERAL_(uint64_t, {(uint64_t)(key)}), 1)
 #define cvy_collect_many(batch, T, items, keys, count)                                                       \
     cvy_collect_type(batch, CVY_TYPE(T), CVY_POINTER_(T, items), keys, count)
 CVY_API cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, const void *items,

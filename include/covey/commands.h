@@ -52,7 +52,7 @@ CVY_API cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child
 #define cvy_defer_add(commands, entity, T) cvy_defer_add_type(commands, entity, CVY_TYPE(T))
 #define cvy_defer_remove(commands, entity, T) cvy_defer_remove_type(commands, entity, CVY_TYPE(T))
 #define cvy_defer_append(commands, entity, T, items, count)                                                  \
-    cvy_defer_append_type(commands, entity, CVY_TYPE(T), items, count)
+    cvy_defer_append_type(commands, entity, CVY_TYPE(T), CVY_POINTER_(cvy_item_of_##T, items), count)
 #define cvy_defer_enable(commands, entity, T, on) cvy_defer_enable_type(commands, entity, CVY_TYPE(T), on)
 CVY_API cvy_result cvy_defer_set_type(cvy_commands *commands, cvy_entity entity, const cvy_type *type,
                                       const void *data);
@@ -69,6 +69,8 @@ CVY_API cvy_result cvy_defer_enable_type(cvy_commands *commands, cvy_entity enti
 #define cvy_defer_add_all(commands, query, T) cvy_defer_add_all_type(commands, query, CVY_TYPE(T))
 #define cvy_defer_set_all(commands, query, T, ...)                                                           \
     cvy_defer_set_all_type(commands, query, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_defer_set_all_from(commands, query, T, pointer)                                                  \
+    cvy_defer_set_all_type(commands, query, CVY_TYPE(T), CVY_POINTER_(T, pointer))
 #define cvy_defer_remove_all(commands, query, T) cvy_defer_remove_all_type(commands, query, CVY_TYPE(T))
 #define cvy_defer_enable_all(commands, query, T, on)                                                         \
     cvy_defer_enable_all_type(commands, query, CVY_TYPE(T), on)
@@ -83,6 +85,8 @@ CVY_API cvy_result cvy_defer_destroy_all(cvy_commands *commands, cvy_query query
 /* Recorder. Changes to a resource. */
 #define cvy_defer_resource_set(commands, T, ...)                                                             \
     cvy_defer_resource_set_type(commands, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_defer_resource_set_from(commands, T, pointer)                                                    \
+    cvy_defer_resource_set_type(commands, CVY_TYPE(T), CVY_POINTER_(T, pointer))
 #define cvy_defer_resource_bind(commands, T, pointer)                                                        \
     cvy_defer_resource_bind_type(commands, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
 #define cvy_defer_resource_remove(commands, T) cvy_defer_resource_bind_type(commands, CVY_TYPE(T), CVY_NULL_)

@@ -73,7 +73,8 @@ CVY_API cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_t
 CVY_API cvy_result cvy_remove_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 
 /* Host. Appends items to a buffer, adding the buffer if it is absent. */
-#define cvy_append(world, entity, T, items, count) cvy_append_type(world, entity, CVY_TYPE(T), items, count)
+#define cvy_append(world, entity, T, items, count)                                                           \
+    cvy_append_type(world, entity, CVY_TYPE(T), CVY_POINTER_(cvy_item_of_##T, items), count)
 CVY_API cvy_result cvy_append_type(cvy_world *world, cvy_entity entity, const cvy_type *type,
                                    const void *items, size_t count);
 

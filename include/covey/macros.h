@@ -30,6 +30,7 @@
 
 #ifndef __cplusplus
 
+#define CVY_RELOCATABLE_(T)
 #define CVY_ALIGNOF_(T) _Alignof(T)
 #define CVY_CAST_(type, pointer) ((type)(pointer))
 #define CVY_NULL_ NULL
@@ -53,6 +54,7 @@
 
 extern "C++" {
 #include <initializer_list>
+#include <type_traits>
 
 /* A temporary lasts to the end of the full expression, which is as long as a call needs it. */
 template <class T> constexpr const T *cvy_address_(const T &value) { return &value; }
@@ -84,6 +86,8 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 }
 }
 
+#define CVY_RELOCATABLE_(T) \
+    static_assert(std::is_trivially_copyable<T>::value, "a component is moved as bytes; own things through hooks");
 #define CVY_ALIGNOF_(T) alignof(T)
 #define CVY_CAST_(type, pointer) (static_cast<type>(pointer))
 #define CVY_NULL_ nullptr
@@ -123,12 +127,13 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 #define CVY_SPAWN_(function, target, ...) function(target, CVY_VALUES_(__VA_ARGS__))
 #define CVY_SPAWN_MANY_(function, target, count, out, ...) function(target, count, out, CVY_VALUES_(__VA_ARGS__))
 
-#define CVY_COMPONENT_(T, ...) CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), 0, 0, __VA_ARGS__)
+#define CVY_COMPONENT_(T, ...) CVY_RELOCATABLE_(T) CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), 0, 0, __VA_ARGS__)
 #define CVY_TAG_(T, ...) CVY_DEFINE_(T, 0, 1, 0, 0, __VA_ARGS__)
 #define CVY_BUFFER_(T, Item, N, ...) \
-    typedef struct T { uint32_t count; uint32_t spilled; union { Item *heap; Item local[N]; }; } T; \
-    CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), sizeof(Item), N, __VA_ARGS__)
-#define CVY_TERM_(access, T, flags, ...) CVY_ITEM_(cvy_term, CVY_TYPE_(T), access, flags, 0)
+    typedef struct T { uint32_t count; uint32_t spilled; union { Item const *given_; Item *heap; Item local[N]; }; } T; \
+    typedef Item cvy_item_of_##T CVY_UNUSED_; \
+    CVY_RELOCATABLE_(Item) CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), sizeof(Item), N, __VA_ARGS__)
+#define CVY_TERM_(access, T, flags, ...) CVY_ITEM_(cvy_term, CVY_TYPE_(T), access, (uint32_t)(flags), 0)
 
 /* clang-format on */
 

@@ -104,8 +104,8 @@ CVY_API size_t cvy_query_entities(cvy_world *world, cvy_query query, cvy_entity 
  * but makes structural changes as commands, which apply at the next sync point. */
 CVY_API cvy_result cvy_query_each(cvy_world *world, cvy_query query, cvy_batch_fn each, void *context);
 
-/* Host. Calls `visit` for each entity that matches now and is still alive at its turn. It may change the
- * world freely. */
+/* Host. Calls `visit` for each entity that matches now and is still alive at its turn, as one that awaits
+ * cleanup is. It may change the world freely. */
 CVY_API cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
                                    void (*visit)(cvy_world *world, cvy_entity entity, void *context),
                                    void *context);
@@ -114,6 +114,8 @@ CVY_API cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
 #define cvy_add_all(world, query, T) cvy_add_all_type(world, query, CVY_TYPE(T))
 #define cvy_set_all(world, query, T, ...)                                                                    \
     cvy_set_all_type(world, query, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_set_all_from(world, query, T, pointer)                                                           \
+    cvy_set_all_type(world, query, CVY_TYPE(T), CVY_POINTER_(T, pointer))
 #define cvy_remove_all(world, query, T) cvy_remove_all_type(world, query, CVY_TYPE(T))
 #define cvy_enable_all(world, query, T, on) cvy_enable_all_type(world, query, CVY_TYPE(T), on)
 CVY_API cvy_result cvy_add_all_type(cvy_world *world, cvy_query query, const cvy_type *type);

@@ -28,6 +28,8 @@ CVY_API void *cvy_resource_type(cvy_world *world, const cvy_type *type);
 
 /* Host. Sends events to every reader of T. */
 #define cvy_world_send(world, T, ...) cvy_world_send_type(world, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__), 1)
+#define cvy_world_send_many(world, T, events, count)                                                         \
+    cvy_world_send_type(world, CVY_TYPE(T), CVY_POINTER_(T, events), count)
 CVY_API cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const void *events,
                                        size_t count);
 

@@ -105,7 +105,7 @@ CVY_API cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool o
 CVY_API cvy_result cvy_system_remove(cvy_world *world, cvy_system system);
 
 /* Host, between steps. For hot reload: takes the callback, hooks and context that `desc` sets, and keeps all
- * else, state included. */
+ * else, state included. Terms or a state_size that differ from the system's are refused. */
 CVY_API cvy_result cvy_system_replace_sized(cvy_world *world, cvy_system system, const cvy_system_desc *desc,
                                             size_t desc_size);
 static inline cvy_result cvy_system_replace(cvy_world *world, cvy_system system, const cvy_system_desc *desc)

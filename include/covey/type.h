@@ -74,7 +74,8 @@ typedef struct cvy_type {
     uint32_t alignment;
     uint32_t item_size;       /* buffers only */
     uint32_t inline_capacity; /* buffers only */
-    /* Where given, only these bytes are hashed, compared, shown and saved. A buffer's describe one item. */
+    /* Where given, only these bytes are hashed, compared, shown and migrated. A buffer's describe one item.
+     */
     const cvy_fields *fields;
     /* Makes `to`, which holds the bytes of `from`, a value of its own. With `destroy` but no `copy`, a type
      * cannot be copied. */
@@ -106,9 +107,10 @@ CVY_API uint64_t cvy_type_key(const char *name);
 /* Declares a component with no data, and no C type: CVY_TAG(Name), or CVY_TAG(Name, .kind = ...). */
 #define CVY_TAG(...) CVY_TAG_(__VA_ARGS__, CVY_NO_OPTION_)
 
-/* CVY_BUFFER(Name, Item, inline_capacity, ...) defines the struct Name, a growable array of Item, and
- * declares it as a component. Its member `count` may be read and lowered; cvy_items gives the items. The
- * calls that take a value copy the items. Never assign one buffer to another. */
+/* CVY_BUFFER(Name, Item, inline_capacity, ...), with a capacity of at least one, defines the struct Name, a
+ * growable array of Item, and declares it as a component. Its member `count` may be read and lowered;
+ * cvy_items gives the items. The calls that take a value copy the items. Never assign one buffer to another.
+ */
 #define CVY_BUFFER(...) CVY_BUFFER_(__VA_ARGS__, CVY_NO_OPTION_)
 
 /* The items of a buffer, valid until it grows or moves. Evaluates `buffer`, a pointer, more than once. */

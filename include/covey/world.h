@@ -48,7 +48,8 @@ CVY_API cvy_result cvy_world_start(cvy_world *world, float dt);
 /* Host. Does a little of the started frame's work; true when it is over. */
 CVY_API bool cvy_world_poll(cvy_world *world);
 
-/* Host. Finishes the started frame and returns what cvy_world_step would have. */
+/* Host. Finishes the started frame and returns what cvy_world_step would have. The errors of entity jobs,
+ * which it also waits for, are for the next sync point to return. */
 CVY_API cvy_result cvy_world_wait(cvy_world *world);
 
 /* Host. A sync point: applies submitted commands and those of entity jobs. Returns the first error of these.

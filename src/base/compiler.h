@@ -7,6 +7,8 @@
 
 #define CVY_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CVY_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* States an invariant that the compiler and analysers cannot see. UBSan checks it. */
+#define CVY_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define CVY_NOINLINE __attribute__((noinline))
 #define CVY_INLINE static inline __attribute__((always_inline))
 /* To MinGW's gcc, plain printf is Microsoft's, which has no %zu. */

@@ -85,47 +85,62 @@ typedef struct landing {
     size_t first_row; /* otherwise */
 } landing;
 
-/* Writes the same `data` to each row; or with `command`, the data that lies as far into each row's own. */
-CVY_INLINE void write_column(const landing *self, uint64_t key, const cvy_command *command, const char *data)
+static void mark_column(const landing *self, const cvy_column *column)
+{
+    for (size_t i = 0; self->stays && i < self->count; i++) {
+        cvy_mark_refresh(cvy_table_mark(self->table, column, self->ops[i].row), self->store->version,
+                         self->store->stamp);
+    }
+}
+
+static void fill_column(const landing *self, uint64_t key, int byte)
 {
     const cvy_column *column = cvy_table_column(self->table, key);
+    if (column && column->size) {
+        for (size_t i = 0; i < self->count; i++) {
+            memset(cvy_column_at(column, self->stays ? self->ops[i].row : self->first_row + i), byte,
+                   column->size);
+        }
+        mark_column(self, column);
+    }
+}
+
+/* Writes a value of the command to the first row, and to each other row, the value that lies as far into its
+ * own. */
+CVY_INLINE void write_column(const landing *self, const cvy_command *command, const cvy_packed *value)
+{
+    const cvy_column *column = cvy_table_column(self->table, cvy_key_of(value->type));
     if (!column || !column->size) {
         return;
     }
     const size_t size = column->size;
     const size_t count = self->count;
-    const size_t offset = command ? (size_t)(data - (const char *)command) : 0;
+    const size_t offset = (size_t)(value->data - (const char *)command);
     const cvy_op *ops = self->ops;
     char *values = cvy_column_at(column, self->stays ? 0 : self->first_row);
     for (size_t i = 0; i < count; i++) {
-        const char *from = i && command ? (const char *)ops[i].command + offset : data;
+        const char *from = (const char *)(i ? ops[i].command : command) + offset;
         cvy_bytes_copy(values + (self->stays ? ops[i].row : i) * size, from, size);
     }
-    for (size_t i = 0; self->stays && i < count; i++) {
-        cvy_mark_refresh(cvy_table_mark(self->table, column, ops[i].row), self->store->version,
-                         self->store->stamp);
-    }
+    mark_column(self, column);
 }
 
 /* Replays a command where its entity ends up. What the table lacks was removed later. */
 CVY_INLINE void replay_command(const landing *self, const cvy_command *command)
 {
-    static const char off[32] = {1}; /* as long as the widest small copy */
     const cvy_packed *value = cvy_command_packed(command);
     if (command->kind == CVY_COMMAND_SPAWN) {
         for (; (const void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
-            write_column(self, cvy_key_of(value->type), command, value->data);
+            write_column(self, command, value);
         }
-        return;
-    }
-    uint64_t key = cvy_key_of(value->type);
-    if (command->change == CVY_CHANGE_SET) {
-        write_column(self, key, command, value->data);
+    } else if (command->change == CVY_CHANGE_SET) {
+        write_column(self, command, value);
     } else if (command->change != CVY_CHANGE_ADD) {
+        uint64_t key = cvy_key_of(value->type);
         if (command->change == CVY_CHANGE_REMOVE) {
-            write_column(self, key, NULL, NULL);
+            fill_column(self, key, 0);
         }
-        write_column(self, cvy_switch_key(key), NULL, command->change == CVY_CHANGE_DISABLE ? off : NULL);
+        fill_column(self, cvy_switch_key(key), command->change == CVY_CHANGE_DISABLE);
     }
 }
 

@@ -76,10 +76,20 @@ void cvy_queue_recycle(cvy_queue *queue)
     cvy_blocks_stock(&queue->blocks, (size_t)cvy_pool_workers(pool));
 }
 
-void cvy_queue_forget_source(cvy_queue *queue, const char *name)
+void cvy_queue_keep_source(cvy_queue *queue, const char *name)
 {
+    const char *copy = name;
     for (cvy_run *run = queue->waiting.first; run; run = run->next) {
-        run->source = run->source == name ? NULL : run->source;
+        if (run->source == name && copy == name) {
+            size_t size = strlen(name) + 1;
+            cvy_block *block = cvy_lane_take(&queue->submitted, &queue->blocks, size);
+            copy = block ? memcpy(block->cursor, name, size) : NULL;
+            if (block) {
+                block->cursor += cvy_round_up(size, 8);
+                cvy_lane_put_back(&queue->submitted, block);
+            }
+        }
+        run->source = run->source == name ? copy : run->source;
     }
 }
 

@@ -52,8 +52,8 @@ void cvy_queue_discard(cvy_queue *queue);
 /* While no system or job runs: reuses the lanes' blocks, unless something still needs them. */
 void cvy_queue_recycle(cvy_queue *queue);
 
-/* Makes waiting commands stop referring to a system's name. */
-void cvy_queue_forget_source(cvy_queue *queue, const char *name);
+/* Gives waiting commands a copy of a system's name, which is about to go; or none, if memory runs out. */
+void cvy_queue_keep_source(cvy_queue *queue, const char *name);
 
 void cvy_queue_trim(cvy_queue *queue);
 

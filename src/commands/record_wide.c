@@ -68,7 +68,8 @@ static cvy_result measure_value(cvy_commands *commands, const cvy_wide_request *
     const cvy_type *type = value->type;
     payload data = payload_of(request, value);
     *size += sizeof *value + type->alignment + data.count * data.size;
-    for (size_t i = 0; holds_buffers(request, value) && i < data.count && *size < SIZE_MAX / 4; i++) {
+    for (size_t i = 0; value->data && holds_buffers(request, value) && i < data.count && *size < SIZE_MAX / 4;
+         i++) {
         const cvy_buffer *buffer =
             (const cvy_buffer *)(const void *)((const char *)value->data + i * data.size);
         const char *fault = cvy_buffer_fault(type, buffer);

@@ -32,7 +32,7 @@ static cvy_entity resolve_entity(void *context, cvy_entity entity)
     if (self->run && entity - self->run->first_pending < self->run->spawns) {
         return merge->ids.items[self->run->first_id + (entity - self->run->first_pending)];
     }
-    uint32_t next = merge->buckets.count ? merge->buckets.items[bucket_of(merge, entity)] : 0;
+    uint32_t next = merge->buckets.items[bucket_of(merge, entity)];
     while (next) {
         const cvy_litter *litter = &merge->litters.items[next - 1];
         if (entity - litter->first_pending < litter->count) {
@@ -267,7 +267,7 @@ static bool list_runs(cvy_merge *merge, const cvy_queue *queue)
 
 static bool index_litters(cvy_merge *merge)
 {
-    size_t buckets = merge->litters.count ? 1 : 0;
+    size_t buckets = 1;
     while (buckets < merge->litters.count) {
         buckets *= 2;
     }
@@ -275,6 +275,7 @@ static bool index_litters(cvy_merge *merge)
     if (!CVY_RESERVE(&merge->store->allocator, &merge->buckets, buckets)) {
         return false;
     }
+    CVY_ASSUME(merge->buckets.items);
     while (merge->buckets.count < buckets) {
         merge->buckets.items[merge->buckets.count++] = 0;
     }

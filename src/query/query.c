@@ -165,11 +165,29 @@ bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *tab
     return true;
 }
 
+/* The required component that the fewest tables have, or null. */
+static const cvy_component *rarest_component(const cvy_query_record *query)
+{
+    const cvy_component *rarest = NULL;
+    for (size_t i = 0; i < query->first_excluded; i++) {
+        const cvy_term_record *term = &query->terms.items[i];
+        if (cvy_term_is_required(term) && (!rarest || term->component->tables.count < rarest->tables.count)) {
+            rarest = term->component;
+        }
+    }
+    return rarest;
+}
+
 cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
 {
     size_t old_count = query->tables.count;
     bool whole = true;
-    for (size_t id = query->seen; id < store->tables.count && whole; id++) {
+    const cvy_component *rarest = rarest_component(query);
+    for (size_t left = rarest ? rarest->tables.count : store->tables.count; left && whole; left--) {
+        size_t id = rarest ? rarest->tables.items[left - 1] : left - 1;
+        if (id < query->seen) {
+            break;
+        }
         cvy_table *table = store->tables.items[id];
         whole = !cvy_query_matches_table(query, table) || CVY_PUSH(&store->allocator, &query->tables, table);
     }

@@ -184,6 +184,12 @@ void cvy_turn_open_lookups(cvy_system_record *system)
 void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system)
 {
     cvy_call_blame(call, system, false);
+    for (size_t i = 0; i < system->grants.count; i++) {
+        cvy_grant *grant = &system->grants.items[i];
+        if (grant->allows & CVY_ALLOWS(RECEIVE)) {
+            grant->turn_end = cvy_events_end(&grant->component->events);
+        }
+    }
     for (size_t i = 0; i < system->outlets.count; i++) {
         cvy_outlet_open(call->store, &system->outlets.items[i]);
     }
@@ -191,11 +197,11 @@ void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system)
 
 void cvy_turn_close_channels(cvy_call *call, cvy_system_record *system)
 {
-    /* Before publishing, so that a system's own events are there for its next turn. */
+    /* What a system sends, in any way, is there for its next turn. */
     for (size_t i = 0; i < system->grants.count; i++) {
         cvy_grant *grant = &system->grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            grant->cursor = cvy_events_end(&grant->component->events);
+            grant->cursor = system->runs ? grant->turn_end : cvy_events_end(&grant->component->events);
         }
     }
     cvy_call_blame(call, system, true);

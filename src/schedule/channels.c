@@ -35,6 +35,9 @@ const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *cou
     const cvy_grant *grant = cvy_access_grant(batch, type, &receiving, &(cvy_result){CVY_OK});
     size_t found = 0;
     const void *events = grant ? cvy_events_since(grant->component, grant->cursor, &found) : NULL;
+    /* An exclusive system may have added to the log since. */
+    found -=
+        grant ? CVY_MIN(found, (size_t)(cvy_events_end(&grant->component->events) - grant->turn_end)) : 0;
     if (count) {
         *count = found;
     }

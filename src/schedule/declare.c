@@ -189,7 +189,8 @@ static cvy_result declare_query(cvy_system_record *system, const cvy_declaration
     for (size_t i = 0; !matches && declaration->terms && i < declaration->terms->count; i++) {
         if (cvy_access_matches(declaration->terms->items[i].access)) {
             return refuse_declaration(system,
-                                      "matches through a query, not its terms; move to one its term for",
+                                      "cannot match by its own terms, as it is no `each` system or has a "
+                                      "query; put in a query its term for",
                                       declaration->terms->items[i].type->name);
         }
     }
@@ -201,6 +202,9 @@ static cvy_result declare_query(cvy_system_record *system, const cvy_declaration
                                 : cvy_catalog_find(schedule->catalog, declaration->query, &query);
     if (result) {
         return result;
+    }
+    if (matches && declaration->is_job && query->filters_changes) {
+        return refuse_declaration(system, "runs once, so a changed term needs", ".query");
     }
     query->users++;
     system->query = query;
@@ -258,7 +262,7 @@ void cvy_system_undeclare(cvy_system_record *system)
     if (system->query) {
         system->query->users--;
     }
-    cvy_queue_forget_source(system->schedule->queue, system->name);
+    cvy_queue_keep_source(system->schedule->queue, system->name);
     system->query = NULL;
     system->grants.count = system->outlets.count = system->touches.count = 0;
     system->permit.queries.count = system->needs.count = 0;

@@ -133,6 +133,9 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
         return 0;
     }
     job->job = 0;
+    atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->store->crew.pool),
+                          memory_order_relaxed);
+
     /* Before it can run: its callbacks must find the gate shut. */
     unsigned gate = cvy_gate_swap(store, cvy_gate_get(store) | CVY_GATE_STARTED);
     cvy_queue_note_driver(schedule->queue);

@@ -294,7 +294,7 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_system_record *group)
     }
     cvy_conflicts_free(&self.conflicts, allocator);
     CVY_FREE(allocator, &self.latest_edges);
-    if (self.failed || !link_program(&self)) {
+    if (self.failed || !group->program || !link_program(&self)) {
         return cvy_fail_memory(schedule->store, "building the schedule");
     }
     group->program->revision = schedule->revision;

@@ -1,6 +1,8 @@
 /* Adds, finds, changes and removes systems and groups. */
 #include "schedule/schedule.h"
 
+#include "base/hash.h"
+
 #include <float.h>
 #include <stdio.h>
 #include <string.h>
@@ -185,6 +187,18 @@ static void take_callbacks(cvy_system_record *system, const cvy_system_desc *des
     system->stop = desc->stop ? desc->stop : system->stop;
 }
 
+/* The same for the same terms in any order. */
+static uint64_t fingerprint_terms(const cvy_terms *terms)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; terms && terms->items && i < CVY_MIN(terms->count, CVY_MAX_TERMS); i++) {
+        const cvy_term *term = &terms->items[i];
+        sum += cvy_hash_word(term->type ? cvy_key_of(term->type) : 0,
+                             (uint64_t)term->access << 32 | term->flags);
+    }
+    return sum;
+}
+
 static cvy_result furnish_system(cvy_system_record *system, const cvy_system_desc *desc)
 {
     if (callback_count(desc) != 1) {
@@ -199,6 +213,7 @@ static cvy_result furnish_system(cvy_system_record *system, const cvy_system_des
         system->state_size = desc->state_size;
     }
     take_callbacks(system, desc);
+    system->terms_fingerprint = fingerprint_terms(desc->terms);
     system->grain = desc->grain;
     system->pinned = desc->pinned;
     system->is_direct = system->kind == CVY_SYSTEM_EXCLUSIVE;
@@ -229,6 +244,11 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_system_record *syste
     if (system->kind == CVY_SYSTEM_GROUP || callback_count(desc) > 1 ||
         (callback_count(desc) && kind_of_desc(desc) != system->kind)) {
         return refuse_item(system, CVY_ERROR_ARGUMENT, "has no callback of that kind to replace");
+    }
+    if ((desc->terms && fingerprint_terms(desc->terms) != system->terms_fingerprint) ||
+        (desc->state_size && desc->state_size != system->state_size)) {
+        return refuse_item(system, CVY_ERROR_ARGUMENT,
+                           "cannot take other terms or another state_size: remove it and make it again");
     }
     take_callbacks(system, desc);
     schedule->revision++;

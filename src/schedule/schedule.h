@@ -41,6 +41,9 @@ typedef struct cvy_schedule {
     uint64_t sorted_revision; /* when the groups were last sorted */
     size_t lent; /* hooks, exclusive systems and visits that have the world: they may not step it */
 
+    /* The pool's task, if any, inside which the host started the step or jobs that are under way. Relaxed: it
+     * is only compared. */
+    _Atomic(const void *) starter;
     cvy_system_list jobs;    /* started and not yet settled, in order */
     atomic_size_t jobs_done; /* relaxed: a hint that settling would not wait */
     cvy_system_list spare_jobs;

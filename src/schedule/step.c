@@ -310,6 +310,8 @@ cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt)
 {
     cvy_result result = open_step(schedule, schedule->top, dt, true);
     if (!result) {
+        atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->store->crew.pool),
+                              memory_order_relaxed);
         cvy_slot *slot = cvy_pool_enter(schedule->store->crew.pool);
         advance_step(schedule, slot, CVY_HELD_BY_STARTER);
         cvy_pool_leave(slot);

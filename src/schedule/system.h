@@ -41,7 +41,8 @@ typedef struct cvy_grant {
     uint32_t size;
     uint32_t allows; /* a bit for each cvy_access */
     cvy_component *component;
-    uint64_t cursor; /* with CVY_ACCESS_RECEIVE: the first event not yet seen */
+    uint64_t turn_end; /* the end of the log when the turn began */
+    uint64_t cursor;   /* with CVY_ACCESS_RECEIVE: the first event not yet seen */
 } cvy_grant;
 
 #define CVY_ALLOWS(access) (1U << CVY_ACCESS_##access)
@@ -109,6 +110,7 @@ typedef struct cvy_system_record {
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];
     cvy_query_record own_query;
+    uint64_t terms_fingerprint;
     size_t state_size;
     cvy_system_hook destroy, start, stop;
 

@@ -67,7 +67,7 @@ cvy_result cvy_change_prepare(cvy_store *store, cvy_change *change, const cvy_ty
 
 cvy_table *cvy_change_destination(cvy_store *store, cvy_table *table, const cvy_change *change)
 {
-    if (change->kind == CVY_CHANGE_DESTROY) {
+    if (!change->component) {
         return cvy_table_remains(store, table);
     }
     bool has = cvy_table_has(table, change->component);

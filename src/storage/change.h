@@ -60,7 +60,7 @@ void cvy_change_move(cvy_store *store, cvy_entity entity, cvy_table *to);
 
 static inline bool cvy_change_reaches_descendants(const cvy_change *change)
 {
-    return change->kind == CVY_CHANGE_DESTROY ||
+    return !change->component ||
            ((change->component->type.kind & CVY_INHERITED) && change->kind <= CVY_CHANGE_REMOVE);
 }
 

@@ -353,6 +353,7 @@ void cvy_component_release(cvy_store *store, cvy_component *component)
 {
     const cvy_allocator *allocator = &store->allocator;
     CVY_FREE(allocator, &component->columns);
+    CVY_FREE(allocator, &component->tables);
     cvy_resource_rebind(store, component, NULL);
     cvy_events_free_items(store, component);
     CVY_FREE(allocator, &component->events.cursors);

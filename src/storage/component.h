@@ -26,6 +26,7 @@ typedef struct cvy_component {
     cvy_collection collection;
     size_t resolved_items; /* how many collected items have had their pending entities rewritten */
     struct cvy_component *next_channel;
+    CVY_VECTOR(uint32_t) tables; /* the ids of those that have it, ascending */
     /* Kept once the type is looked up: by table id, where that table keeps the address of its column. */
     bool is_looked_up;
     CVY_VECTOR(char *const *) columns;

@@ -23,6 +23,7 @@ static cvy_links *edit_links(cvy_store *store, cvy_entity entity)
     const cvy_record *record = &store->index.records.items[(uint32_t)entity];
     cvy_table *table = cvy_table_of_record(store, record);
     cvy_cell cell = {table, cvy_table_column(table, store->links->type.key), record->row};
+    CVY_ASSUME(cell.column);
     cvy_cell_mark(store, cell);
     store->links_shape = ++store->shape;
     return cvy_cell_value(cell);

@@ -39,8 +39,8 @@ static cvy_result plan_original(cloning *self, original *node)
 static cvy_result plan_cloning(cloning *self, const cvy_births *births, cvy_entity prefab)
 {
     cvy_store *store = self->store;
-    size_t size = 0;
-    for (cvy_entity at = prefab; at; at = cvy_tree_next(store, prefab, at, false)) {
+    size_t size = 1;
+    for (cvy_entity at = prefab; (at = cvy_tree_next(store, prefab, at, false));) {
         size++;
     }
     if (self->count > CVY_MAX_ENTITIES / size) {

@@ -35,6 +35,7 @@ CVY_INLINE void cvy_row_fill(const cvy_store *store, const cvy_table *table, uin
 {
     const cvy_column *end = table->columns + table->stored;
     for (const cvy_column *column = table->columns + 1; column < end; column++) {
+        CVY_ASSUME(column->data);
         cvy_bytes_copy(cvy_column_at(column, hole), cvy_column_at(column, filler), column->size);
     }
     cvy_row_place(store, table, hole, cvy_table_entities(table)[filler]);

@@ -172,6 +172,7 @@ CVY_INLINE cvy_cell cvy_cell_find(const cvy_store *store, cvy_entity entity, uin
 
 static inline void *cvy_cell_value(cvy_cell cell)
 {
+    CVY_ASSUME(cell.column);
     return cvy_column_at(cell.column, cell.row);
 }
 

@@ -37,6 +37,7 @@ static void lay_out_columns(const cvy_store *store, cvy_table *table)
             table->columns[count++] =
                 (cvy_column){.key = cvy_switch_key(type->key), .component = component, .size = 1};
         }
+        component->tables.items[component->tables.count++] = table->id;
         table->traits |= traits_of(store, component);
         table->filter |= cvy_key_filter(type->key);
     }
@@ -56,15 +57,19 @@ static void lay_out_columns(const cvy_store *store, cvy_table *table)
 static cvy_table *make_table(cvy_store *store)
 {
     size_t column_count = 1;
+    bool listable = true;
     for (size_t i = 0; i < store->component_list.count; i++) {
-        column_count += store->component_list.items[i]->type.kind & CVY_ENABLEABLE ? 2 : 1;
+        cvy_component *component = store->component_list.items[i];
+        column_count += component->type.kind & CVY_ENABLEABLE ? 2 : 1;
+        listable =
+            listable && CVY_RESERVE(&store->allocator, &component->tables, component->tables.count + 1);
     }
     size_t lookup_size = 8;
     while (lookup_size < 2 * column_count) {
         lookup_size *= 2;
     }
     cvy_table *table = NULL;
-    if (CVY_RESERVE(&store->allocator, &store->tables, store->tables.count + 1) &&
+    if (listable && CVY_RESERVE(&store->allocator, &store->tables, store->tables.count + 1) &&
         cvy_map_reserve(&store->allocator, &store->tables_by_signature, 1)) {
         table = cvy_allocate_zeroed(&store->allocator, table_bytes(column_count, lookup_size),
                                     _Alignof(cvy_table));

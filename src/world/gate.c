@@ -10,20 +10,29 @@ static cvy_result refuse_call(cvy_world *world, const char *call, const char *re
     return cvy_report(&world->store.failures.reporter, CVY_ERROR_BUSY, "%s %s", call, reason);
 }
 
+/* True in a system, or in a plain job, on whichever thread. Neither may wait for the started work, which it
+ * may be part of or hold up. */
+static bool runs_beside_host(const cvy_world *world, unsigned gate)
+{
+    const cvy_origin *origin = cvy_running_in(&world->store);
+    const void *task = gate & CVY_GATE_STARTED ? cvy_pool_current_task(world->store.crew.pool) : NULL;
+    return (origin && origin->permit) ||
+           (task && task != atomic_load_explicit(&world->schedule.starter, memory_order_relaxed));
+}
+
 cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *call)
 {
     if (!world) {
         return cvy_report(NULL, CVY_ERROR_ARGUMENT, "%s was given a null world", call);
     }
     unsigned gate = cvy_gate_get(&world->store);
-    const cvy_origin *origin = cvy_running_in(&world->store);
     if (gate & CVY_GATE_HOOK) {
         return refuse_call(world, call, "cannot be called from a type's hook");
     }
     if (need == CVY_NEED_STRUCTURE) {
         return CVY_OK;
     }
-    if ((origin && origin->permit) || (gate & CVY_GATE_DRIVING)) {
+    if (runs_beside_host(world, gate) || (gate & CVY_GATE_DRIVING)) {
         return refuse_call(world, call,
                            need == CVY_NEED_IDLE
                                ? "cannot be called during a step or an entity job"
@@ -48,11 +57,8 @@ cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call)
     if (result || !(cvy_gate_get(&world->store) & CVY_GATE_STARTED)) {
         return result;
     }
-    /* Systems, and the plain jobs that they start, must not wait for the work that they are part of. */
-    const cvy_origin *origin = cvy_running_in(&world->store);
-    bool is_host =
-        !(origin && origin->permit) && (need != CVY_NEED_STRUCTURE || cvy_queue_is_driver(&world->queue));
-    if (is_host) {
+    if (need != CVY_NEED_STRUCTURE ||
+        (cvy_queue_is_driver(&world->queue) && !runs_beside_host(world, CVY_GATE_STARTED))) {
         cvy_schedule_settle(&world->schedule);
     }
     return CVY_OK;

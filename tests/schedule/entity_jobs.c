@@ -229,3 +229,49 @@ WORLD_TEST(jobs_that_are_never_synced_do_not_pile_up)
     assert_value(world, e, Number, 2000);
     assert_in_range(test->memory.live_bytes, 0, settled + 100000);
 }
+
+static void ask_from_a_plain_job(void *world)
+{
+    CHECK(cvy_world_count(world) == 1);
+}
+
+static void count_rows_seen(cvy_batch *batch)
+{
+    *(size_t *)batch->context += batch->count;
+}
+
+WORLD_TEST(a_plain_job_that_reads_the_world_is_not_taken_for_the_host)
+{
+    size_t rows = 0;
+    cvy_spawn(world);
+    cvy_pool *pool = cvy_world_pool(world);
+    cvy_job first =
+        cvy_entity_job_start(world, &(cvy_entity_job_desc){.each = count_rows_seen, .context = &rows});
+    cvy_job plain = cvy_job_start(
+        pool,
+        &(cvy_job_desc){.run = ask_from_a_plain_job, .context = world, .after = &first, .after_count = 1});
+    cvy_job last = cvy_entity_job_start(
+        world,
+        &(cvy_entity_job_desc){.each = count_rows_seen, .context = &rows, .after = &plain, .after_count = 1});
+    assert_ok(cvy_job_wait(pool, last));
+    assert_int_equal(rows, 2);
+}
+
+static void adopt_self(cvy_batch *batch)
+{
+    cvy_defer_set_parent(batch->commands, batch->entities[0], batch->entities[0]);
+}
+
+WORLD_TEST(a_failed_command_names_the_entity_job_that_recorded_it)
+{
+    cvy_spawn(world);
+    assert_ok(cvy_entity_job_run(world, &(cvy_entity_job_desc){.name = "adopt", .each = adopt_self}));
+    assert_fails(test, cvy_world_sync(world), CVY_ERROR_CYCLE, "adopt");
+}
+
+WORLD_TEST(a_changed_term_of_an_entity_job_needs_a_query_to_remember_by)
+{
+    const cvy_entity_job_desc job = {.terms = CVY_TERMS(CVY_READ(cvy_links, CVY_CHANGED)),
+                                     .each = adopt_self};
+    assert_fails(test, cvy_entity_job_run(world, &job), CVY_ERROR_ARGUMENT, "changed", ".query");
+}

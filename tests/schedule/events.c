@@ -187,3 +187,28 @@ SINGLE_TEST(events_are_plain_data)
 {
     assert_fails(test, cvy_world_send(world, Path, {0}), CVY_ERROR_TYPE, "Path");
 }
+
+typedef struct Echo {
+    int value;
+} Echo;
+CVY_COMPONENT(Echo);
+
+static void echo(cvy_batch *batch)
+{
+    size_t count = 0;
+    cvy_world_send(batch->world, Echo, {1});
+    cvy_receive(batch, Echo, &count);
+    *(size_t *)batch->context += count;
+}
+
+WORLD_TEST(an_exclusive_system_gets_what_it_sent_through_the_world_at_its_next_turn)
+{
+    size_t heard = 0;
+    cvy_system_create(
+        world,
+        &(cvy_system_desc){.terms = CVY_TERMS(CVY_RECEIVE(Echo)), .exclusive = echo, .context = &heard});
+    for (size_t frame = 0; frame < 3; frame++) {
+        assert_ok(cvy_world_step(world, 0));
+        assert_int_equal(heard, frame);
+    }
+}

@@ -273,3 +273,18 @@ WORLD_TEST(replacing_a_callback_keeps_state_terms_and_place)
     assert_frame(world, 1, "bz");
     assert_int_equal(*(int *)cvy_system_state(world, system), 21);
 }
+
+static void do_nothing_at_all(cvy_batch *batch)
+{
+    (void)batch;
+}
+
+WORLD_TEST(replacing_takes_the_same_terms_and_refuses_others)
+{
+    cvy_system_desc desc = {
+        .name = "reloaded", .terms = CVY_TERMS(CVY_READ(cvy_links)), .each = do_nothing_at_all};
+    cvy_system system = cvy_system_create(world, &desc);
+    assert_ok(cvy_system_replace(world, system, &desc));
+    desc.terms = CVY_TERMS(CVY_WITH(cvy_links));
+    assert_fails(test, cvy_system_replace(world, system, &desc), CVY_ERROR_ARGUMENT, "reloaded", "terms");
+}
