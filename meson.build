@@ -12,7 +12,6 @@ project('covey', 'c',
   ],
 )
 
-fs = import('fs')
 cc = meson.get_compiler('c')
 threads_dep = dependency('threads')
 
@@ -23,14 +22,11 @@ add_project_arguments('-Wshadow', '-Wconversion', language: ['c', 'cpp'])
 subdir('jobs')
 subdir('src')
 
-page_bytes = []
-if fs.exists('src/inspect/page/report.html')
-  page_bytes = custom_target(
-    input: ['src/inspect/page/report.html', 'src/inspect/page/report.css', 'src/inspect/page/report.js'],
-    output: 'page_bytes.h',
-    command: [find_program('tools/embed'), '@OUTPUT@', '@INPUT@'],
-  )
-endif
+page_bytes = custom_target(
+  input: ['src/inspect/page/report.html', 'src/inspect/page/report.css', 'src/inspect/page/report.js'],
+  output: 'page_bytes.h',
+  command: [find_program('tools/embed'), '@OUTPUT@', '@INPUT@'],
+)
 
 public_includes = include_directories('include')
 private_includes = include_directories('src', '.')
@@ -68,11 +64,12 @@ if meson.is_subproject()
 endif
 
 # The same objects in an archive, where tests can reach hidden symbols and wrap calls to libc.
+covey_archive = static_library('covey-internal',
+  objects: covey_library.extract_all_objects(recursive: true),
+  build_by_default: false,
+)
 covey_internal_dep = declare_dependency(
-  link_with: static_library('covey-internal',
-    objects: covey_library.extract_all_objects(recursive: true),
-    build_by_default: false,
-  ),
+  link_with: covey_archive,
   include_directories: [public_includes, private_includes],
   dependencies: threads_dep,
 )
@@ -80,7 +77,7 @@ math_dep = cc.find_library('m', required: false)
 have_cpp = add_languages('cpp', required: false, native: false)
 
 foreach part : ['examples', 'bench', 'tests']
-  if get_option(part).allowed() and fs.exists(part / 'meson.build')
+  if get_option(part).allowed()
     subdir(part)
   endif
 endforeach

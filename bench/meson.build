@@ -41,10 +41,7 @@ foreach name, source : peers
   endif
 endforeach
 
-if fs.exists('boids.c')
-  bench_sources += [files('boids.c'), get_variable('boids_sources', [])]
-  bench_args += '-DBENCH_BOIDS'
-endif
+bench_sources += [files('boids.c'), boids_sources]
 
 executable('bench', bench_sources,
   include_directories: include_directories('..'),

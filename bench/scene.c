@@ -94,7 +94,7 @@ uint64_t scene_sum(scene *self, const cvy_type *type)
     const cvy_query query =
         cvy_query_create(self->world, CVY_TERMS({.type = type, .access = CVY_ACCESS_READ}));
     cvy_query_each(self->world, query, sum_batch, &total);
-    cvy_query_release(self->world, query);
+    cvy_query_destroy(self->world, query);
     return total.sum;
 }
 

@@ -14,9 +14,7 @@ foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
   'save', 'model', 'faults', 'examples', 'boids', 'docs',
 ]
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 foreach name, sources : test_programs

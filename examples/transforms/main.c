@@ -138,7 +138,7 @@ static void print_family(cvy_world *world, Example *example)
     const cvy_query bodies = cvy_query_create(world, CVY_TERMS(CVY_WITH(Global)));
     cvy_entity body = 0;
     cvy_query_entities(world, bodies, &body, 1);
-    cvy_query_release(world, bodies);
+    cvy_query_destroy(world, bodies);
     while (cvy_links_of(world, body).parent) {
         body = cvy_links_of(world, body).parent;
     }

@@ -85,12 +85,12 @@ typedef struct cvy_terms {
 #define CVY_COLLECT_BY_KEY(T) CVY_TERM_(CVY_ACCESS_COLLECT_BY_KEY, T, 0, 0)
 #define CVY_READ_COLLECTED(T) CVY_TERM_(CVY_ACCESS_READ_COLLECTED, T, 0, 0)
 
-/* Host. Makes a query from terms that match; null matches every visible entity. Valid until released. Zero on
+/* Host. Makes a query from terms that match; null matches every visible entity. Valid until destroyed. Zero on
  * failure. */
 CVY_API cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms);
 
 /* Host. Ends a query that no system uses. Its handle is an error from then on. */
-CVY_API cvy_result cvy_query_release(cvy_world *world, cvy_query query);
+CVY_API cvy_result cvy_query_destroy(cvy_world *world, cvy_query query);
 
 /* Host or system. The entities that match, and the chunks that hold them. A system must declare a query that
  * has a changed or enableable term in its `queries`. */

@@ -83,7 +83,7 @@ cvy_result cvy_catalog_find(const cvy_catalog *catalog, cvy_query handle, cvy_qu
         return CVY_OK;
     }
     cvy_fail(catalog->store, CVY_ERROR_STALE, "query %016llx %s", (unsigned long long)handle,
-             handle ? "was released, or belongs to another world" : "is null");
+             handle ? "was destroyed, or belongs to another world" : "is null");
     return CVY_ERROR_STALE;
 }
 

@@ -1,7 +1,7 @@
 /* A world's queries that have handles.
  *
  * A handle is a hash of the terms and of how many queries with those terms came before. So one that was saved
- * in a component means the same in another process, and a released one is never issued again. */
+ * in a component means the same in another process, and a destroyed one is never issued again. */
 #ifndef COVEY_QUERY_CATALOG_H
 #define COVEY_QUERY_CATALOG_H
 

@@ -26,7 +26,7 @@ typedef struct cvy_query_record {
 
     cvy_query handle;      /* zero for a system's own */
     uint64_t last_version; /* of the host's last iteration or entity job */
-    size_t users;          /* systems and iterations that keep it from being released */
+    size_t users;          /* systems and iterations that keep it from being destroyed */
 } cvy_query_record;
 
 static inline bool cvy_access_matches(uint32_t access)

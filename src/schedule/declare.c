@@ -132,7 +132,7 @@ static cvy_result hold_queries(cvy_system_record *system, const cvy_queries *han
         cvy_query_record *query = cvy_map_find(&system->schedule->catalog->by_handle, handles->items[i]);
         if (!query) {
             return cvy_fail(system->schedule->store, CVY_ERROR_STALE,
-                            "system \"%s\" names a query that is null or was released", system->name);
+                            "system \"%s\" names a query that is null or was destroyed", system->name);
         }
         bool held = needs ? CVY_PUSH(allocator, &system->needs, query)
                           : CVY_PUSH(allocator, &system->query_plans, (cvy_plan){0}) &&

@@ -25,7 +25,7 @@ static const cvy_system_record *user_of_query(const cvy_system_record *item, con
     return user;
 }
 
-cvy_result cvy_query_release(cvy_world *world, cvy_query query)
+cvy_result cvy_query_destroy(cvy_world *world, cvy_query query)
 {
     cvy_query_record *record = NULL;
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
@@ -35,7 +35,7 @@ cvy_result cvy_query_release(cvy_world *world, cvy_query query)
     }
     if (record->users) {
         const cvy_system_record *user = user_of_query(world->schedule.top, record);
-        return cvy_fail(&world->store, CVY_ERROR_BUSY, "cannot release a query that \"%s\" uses",
+        return cvy_fail(&world->store, CVY_ERROR_BUSY, "cannot destroy a query that \"%s\" uses",
                         user ? user->name : "host iteration");
     }
     cvy_catalog_remove(&world->catalog, record);

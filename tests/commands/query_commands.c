@@ -32,7 +32,7 @@ WORLD_TEST(a_whole_query_command_keeps_the_matches_of_when_it_was_recorded)
     cvy_commands *commands = cvy_commands_create(world);
     assert_ok(cvy_defer_remove(commands, e[0], Number));
     assert_ok(cvy_defer_add_all(commands, numbers, Red));
-    assert_ok(cvy_query_release(world, numbers));
+    assert_ok(cvy_query_destroy(world, numbers));
     assert_ok(cvy_remove(world, e[1], Number));
     assert_ok(cvy_destroy(world, e[2]));
     const cvy_entity newcomer = SPAWN(world, CVY_ZERO(Number));

@@ -92,7 +92,7 @@ DEFINE_VISITOR(component)
     X(set_parent, CHANGES | TAKES_ENTITY, !cvy_set_parent(WORLD, given->parent, given->prefab)) \
     X(links_of, ASKS, cvy_links_of(WORLD, given->entity).parent) \
     X(query_create, FOR_HOST | TAKES_TYPE, cvy_query_create(WORLD, CVY_TERMS({given->absent, CVY_ACCESS_WITHOUT, 0, 0}))) \
-    X(query_release, FOR_HOST | TAKES_QUERY, !cvy_query_release(WORLD, given->spare_query)) \
+    X(query_release, FOR_HOST | TAKES_QUERY, !cvy_query_destroy(WORLD, given->spare_query)) \
     X(query_count, TAKES_QUERY, cvy_query_count(WORLD, given->query)) \
     X(query_chunks, TAKES_QUERY, cvy_query_chunks(WORLD, given->query)) \
     X(query_entities, TAKES_QUERY, cvy_query_entities(WORLD, given->query, &(cvy_entity){0}, 1)) \

@@ -93,7 +93,7 @@ SINGLE_TEST(a_released_or_invented_query_or_system_is_refused)
 {
     arguments bad;
     fixture *stage = stage_open(1, &bad);
-    assert_ok(cvy_query_release(bad.world, bad.query));
+    assert_ok(cvy_query_destroy(bad.world, bad.query));
     assert_ok(cvy_system_remove(bad.world, bad.system));
     assert_ok(cvy_system_remove(bad.world, bad.group));
     QUERY(bad.world, CVY_READ(Number));

@@ -210,7 +210,7 @@ static void unmatch_all(cvy_world *world, cvy_entity entity, void *context)
     cvy_query *query = context;
     if (*query) {
         CHECK(cvy_remove_all(world, *query, Number) == CVY_OK);
-        CHECK(cvy_query_release(world, *query) == CVY_OK);
+        CHECK(cvy_query_destroy(world, *query) == CVY_OK);
         *query = 0;
     }
     CHECK(cvy_add(world, entity, Red) == CVY_OK);

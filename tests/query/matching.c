@@ -151,7 +151,7 @@ SINGLE_TEST(a_released_query_is_an_error_even_when_its_slot_is_reused)
 {
     SPAWN_NUMBERED(world, 3);
     const cvy_query stale = QUERY(world, CVY_READ(Number));
-    assert_ok(cvy_query_release(world, stale));
+    assert_ok(cvy_query_destroy(world, stale));
     assert_int_not_equal(QUERY(world, CVY_READ(Number)), stale);
     assert_refused(test, cvy_query_count(world, stale), CVY_ERROR_STALE, "query");
     assert_refused(test, cvy_query_chunks(world, stale), CVY_ERROR_STALE, "query");
@@ -160,7 +160,7 @@ SINGLE_TEST(a_released_query_is_an_error_even_when_its_slot_is_reused)
     assert_fails(test, cvy_add_all(world, stale, Red), CVY_ERROR_STALE, "query");
     assert_fails(test, cvy_destroy_all(world, stale), CVY_ERROR_STALE, "query");
     assert_fails(test, cvy_defer_destroy_all(cvy_commands_create(world), stale), CVY_ERROR_STALE, "query");
-    assert_fails(test, cvy_query_release(world, stale), CVY_ERROR_STALE, "query");
+    assert_fails(test, cvy_query_destroy(world, stale), CVY_ERROR_STALE, "query");
     assert_int_equal(cvy_world_count(world), 3);
 }
 
@@ -169,9 +169,9 @@ SINGLE_TEST(a_query_cannot_be_released_while_a_system_uses_it)
     const cvy_query used = QUERY(world, CVY_READ(Number)), needed = QUERY(world, CVY_READ(Mass));
     const cvy_system user =
         SYSTEM(world, .run = do_nothing, .queries = CVY_QUERIES(used), .needs = CVY_QUERIES(needed));
-    assert_fails(test, cvy_query_release(world, used), CVY_ERROR_BUSY, "query");
-    assert_fails(test, cvy_query_release(world, needed), CVY_ERROR_BUSY, "query");
+    assert_fails(test, cvy_query_destroy(world, used), CVY_ERROR_BUSY, "query");
+    assert_fails(test, cvy_query_destroy(world, needed), CVY_ERROR_BUSY, "query");
     assert_ok(cvy_system_remove(world, user));
-    assert_ok(cvy_query_release(world, used));
-    assert_ok(cvy_query_release(world, needed));
+    assert_ok(cvy_query_destroy(world, used));
+    assert_ok(cvy_query_destroy(world, needed));
 }

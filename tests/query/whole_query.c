@@ -110,6 +110,6 @@ WORLD_TEST(a_query_can_be_kept_in_a_component_until_it_is_stale)
     SYSTEM(world, .name = "detonate", .terms = CVY_TERMS(CVY_READ(Bomb)), .each = detonate);
     assert_steps(world);
     assert_int_equal(cvy_world_count(world), 1);
-    assert_ok(cvy_query_release(world, victims));
+    assert_ok(cvy_query_destroy(world, victims));
     assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_STALE, "detonate", "query");
 }

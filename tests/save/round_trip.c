@@ -160,7 +160,7 @@ SINGLE_TEST(queries_keep_their_handles_their_last_iteration_and_their_serials)
     cvy_query released = cvy_query_create(source->world, terms);
     cvy_query seen = cvy_query_create(source->world, terms);
     cvy_query unseen = cvy_query_create(source->world, terms);
-    assert_ok(cvy_query_release(source->world, released));
+    assert_ok(cvy_query_destroy(source->world, released));
     assert_ok(cvy_spawn_many(source->world, 3, NULL, CVY_ZERO(Place)));
     assert_ok(cvy_query_each(source->world, seen, ignore_batch, NULL));
 
@@ -168,7 +168,7 @@ SINGLE_TEST(queries_keep_their_handles_their_last_iteration_and_their_serials)
     assert_int_equal(cvy_query_count(world, seen), 0);
     assert_int_equal(cvy_query_count(world, unseen), 3);
     assert_int_equal(cvy_query_count(world, ours), 3);
-    assert_fails(test, cvy_query_release(world, released), CVY_ERROR_STALE, "released");
+    assert_fails(test, cvy_query_destroy(world, released), CVY_ERROR_STALE, "destroyed");
     assert_int_equal(cvy_query_create(world, terms), cvy_query_create(source->world, terms));
     fixture_close(source);
 }

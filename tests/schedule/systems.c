@@ -33,7 +33,7 @@ static void rebuild_directly(cvy_batch *batch)
     CHECK(cvy_spawn_many(batch->world, MANY, NULL, CVY_ZERO(Number), CVY_ZERO(Red)) == CVY_OK);
     CHECK(cvy_query_each(batch->world, numbers, increment_numbers, NULL) == CVY_OK);
     CHECK(cvy_add_all(batch->world, numbers, Blue) == CVY_OK);
-    CHECK(cvy_query_release(batch->world, numbers) == CVY_OK);
+    CHECK(cvy_query_destroy(batch->world, numbers) == CVY_OK);
 }
 
 WORLD_TEST(an_exclusive_system_changes_the_world_for_those_behind_it)

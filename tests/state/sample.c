@@ -109,7 +109,7 @@ void churn(cvy_world *world, uint64_t seed, size_t count)
     cvy_entity *entities = calloc(total, sizeof *entities);
     cvy_query all = cvy_query_create(world, NULL);
     total = cvy_query_entities(world, all, entities, total);
-    assert_ok(cvy_query_release(world, all));
+    assert_ok(cvy_query_destroy(world, all));
     for (size_t i = 0; i < count; i++) {
         cvy_entity entity = entities[draw(&state, total)];
         cvy_entity other = entities[draw(&state, total)];

@@ -187,5 +187,5 @@ WORLD_TEST(commands_set_and_append_copies_of_the_items)
 SINGLE_TEST(only_a_buffer_can_be_appended_to)
 {
     const cvy_entity e = SPAWN(world, CVY_ZERO(Mass));
-    assert_fails(test, cvy_append(world, e, Mass, counting, 1), CVY_ERROR_TYPE, "Mass");
+    assert_fails(test, cvy_append_type(world, e, CVY_TYPE(Mass), counting, 1), CVY_ERROR_TYPE, "Mass");
 }

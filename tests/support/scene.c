@@ -34,7 +34,7 @@ size_t count_matches(cvy_world *world, const cvy_terms *terms)
 {
     const cvy_query query = made(cvy_query_create(world, terms));
     const size_t count = cvy_query_count(world, query);
-    assert_ok(cvy_query_release(world, query));
+    assert_ok(cvy_query_destroy(world, query));
     return count;
 }
 
