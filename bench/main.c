@@ -175,9 +175,7 @@ int main(int count, char **arguments)
     bench_suite suite = {0};
     read_flags(&suite, count, arguments);
     bench_list_frames(&suite);
-#ifdef BENCH_BOIDS
     bench_list_boids(&suite);
-#endif
     bench_list_changes(&suite);
     bench_list_deferred(&suite);
     bench_list_snapshots(&suite);

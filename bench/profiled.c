@@ -7,7 +7,6 @@ enum {
     LEAST_PARALLELISM = 32
 };
 
-#ifdef BENCH_BOIDS
 static void *create_profiled_boids(const bench_load *load)
 {
     void *state = bench_boids_covey.create(load);
@@ -28,7 +27,6 @@ static void list_profiler_cost(bench_suite *suite)
                            .note = "`boids` with the profiler on, against the same with it off."};
     bench_add_at(suite, row, BENCH_MANY, &plain, 1.03);
 }
-#endif
 
 /* At one worker no piece is slowed by another, so the profile is at its most exact. */
 static void list_projection(bench_suite *suite, const char *name, const bench_side *side)
@@ -40,10 +38,8 @@ static void list_projection(bench_suite *suite, const char *name, const bench_si
 
 void bench_list_profiled(bench_suite *suite)
 {
-#ifdef BENCH_BOIDS
     list_profiler_cost(suite);
     list_projection(suite, "projected-boids", &bench_boids_covey);
-#endif
     list_projection(suite, "projected-battle", &covey_battle);
     list_projection(suite, "projected-frame", &covey_frame);
     list_projection(suite, "projected-defer-add", &covey_defer_add);

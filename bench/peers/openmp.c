@@ -7,7 +7,7 @@ enum {
     DYNAMIC_ROWS = 256
 };
 
-/* One parallel region serves the whole round, with a static schedule and a barrier between loops. */
+/* One parallel region serves the whole round. Each thread keeps its share, so no barrier parts the loops. */
 static void run_static(void *state)
 {
     const arrays *self = state;
@@ -19,9 +19,6 @@ static void run_static(void *state)
             const size_t begin = share_start(count / ALIGNED_ROWS, threads, share) * ALIGNED_ROWS;
             const size_t next = share_start(count / ALIGNED_ROWS, threads, share + 1) * ALIGNED_ROWS;
             (*loop)(self, begin, (share + 1 == threads ? count : next) - begin);
-        }
-        if (loop[1]) {
-#pragma omp barrier
         }
     }
 }

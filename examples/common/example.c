@@ -133,10 +133,12 @@ int example_run(Example *example)
         cvy_profile_start(world, NULL);
     }
     run_frames(world, example);
-    if (example->finish && going_well(world, example)) {
+    const bool simulated = going_well(world, example);
+    if (example->finish && simulated) {
         example->finish(world, example);
     }
-    if (example->save && going_well(world, example)) {
+    /* A picture that could not be written must not cost the run. */
+    if (example->save && simulated) {
         cvy_world_save(world, example->save);
     }
     /* These come after a failure too, which they may help to explain. */

@@ -81,7 +81,8 @@ typedef struct cvy_type {
      * cannot be copied. */
     void (*copy)(void *to, const void *from, void *context);
     void (*destroy)(void *value, void *context); /* must accept all-zero */
-    /* Returns the size of the saved form, and writes it if it fits. */
+    /* Returns the size of the saved form, and writes it if it fits. Only that form is saved, so it includes
+     * the fields. */
     size_t (*save)(const void *value, void *bytes, size_t capacity, void *context);
     /* Fills a zeroed value from its saved form. False, with nothing to destroy, if that is malformed. */
     bool (*load)(void *value, const void *bytes, size_t size, void *context);

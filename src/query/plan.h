@@ -71,7 +71,7 @@ CVY_INLINE void cvy_plan_prefetch(const cvy_binding *bindings, size_t count)
 {
     for (const cvy_binding *binding = bindings; binding != bindings + count; binding++) {
         CVY_PREFETCH(binding->marks);
-        for (size_t line = 0; line < 4; line++) {
+        for (size_t line = 0; line < 3; line++) {
             CVY_PREFETCH((const void *)((uintptr_t)binding->data + line * CVY_CACHE_LINE));
         }
     }

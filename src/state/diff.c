@@ -153,7 +153,7 @@ static bool say_values(cvy_difference *out, const value_pair *pair)
             return true;
         }
     }
-    if (alike && !type->fields && !other->fields && type->save && other->save) {
+    if (alike && type->save && other->save) {
         return say(out, " has a different saved form in each world");
     }
     const cvy_field bytes = {.kind = CVY_U8, .count = type->item_size ? type->item_size : type->size};

@@ -129,7 +129,7 @@ static uint64_t hash_saved_form(cvy_hasher *hasher, const cvy_type *type, const 
 
 static bool hashes_by_hook(const cvy_type *type)
 {
-    return type->save && !type->fields && !(type->kind & CVY_TRANSIENT);
+    return type->save && !(type->kind & CVY_TRANSIENT);
 }
 
 uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values)
@@ -147,14 +147,13 @@ uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values)
                                    term_seed(salt, values->owners[i]));
         }
         cvy_gate_swap(hasher->store, gate);
-        return sum;
     }
     for (size_t i = 0; type->item_size && i < values->count; i++) {
         const cvy_buffer *buffer = (const void *)(values->values + i * type->size);
         sum += term_of_word(cvy_hash_word(type->key, TERM_LENGTH), values->owners[i], buffer->count);
     }
     if (!type->fields) {
-        return type->copy || type->destroy ? sum : sum + cvy_hash_field(values, NULL);
+        return type->copy || type->destroy || type->save ? sum : sum + cvy_hash_field(values, NULL);
     }
     for (size_t i = 0; i < type->fields->count; i++) {
         sum += cvy_hash_field(values, &type->fields->items[i]);

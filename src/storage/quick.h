@@ -59,7 +59,9 @@ CVY_INLINE cvy_entity cvy_quick_spawn(cvy_store *store, const cvy_value *values,
     }
     cvy_entity entity = cvy_index_take(&store->index);
     store->index.alive++;
-    cvy_row_place(store, table, row, entity);
+    cvy_table_entities(table)[row] = entity;
+    cvy_index_place(&store->index, entity, table->id, row, store->stamp);
+    cvy_mark_set(cvy_table_mark(table, table->columns, row), store->version, store->stamp);
     cvy_table_set_count(store, table, row + (size_t)1);
     return entity;
 }

@@ -208,9 +208,13 @@ cvy_result cvy_spawn_rows(cvy_store *store, const cvy_births *births, const cvy_
     if (table->traits & CVY_TABLE_OWNS) {
         result = separate_litter(&self);
     }
-    if (!result) {
-        cvy_births_name(store, births, cvy_table_entities(table) + table->count);
-        cvy_rows_commit(store, table, births->count);
+    /* One thread names and places a few at a time, while their records are still in its cache. */
+    size_t step = self.parts == 1 ? CVY_CHUNK_ROWS : births->count;
+    for (size_t done = 0; done < births->count && !result; done += step) {
+        cvy_births some = {CVY_MIN(step, births->count - done), births->ids ? births->ids + done : NULL,
+                           births->out ? births->out + done : NULL};
+        cvy_births_name(store, &some, cvy_table_entities(table) + table->count);
+        cvy_rows_commit(store, table, some.count);
     }
     return result;
 }

@@ -207,6 +207,19 @@ bool cvy_table_precedes(const void *a, const void *b)
     return (*(cvy_table *const *)a)->signature < (*(cvy_table *const *)b)->signature;
 }
 
+void cvy_tables_remove_last(cvy_store *store)
+{
+    cvy_table *table = store->tables.items[--store->tables.count];
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (cvy_column_is_component(&table->columns[i])) {
+            cvy_component *component = table->columns[i].component;
+            component->tables.count--;
+        }
+    }
+    cvy_map_remove(&store->tables_by_signature, table->signature);
+    cvy_table_release(store, table);
+}
+
 void cvy_table_release(cvy_store *store, cvy_table *table)
 {
     cvy_table_free_columns(store, table);

@@ -107,6 +107,9 @@ bool cvy_table_holds(const cvy_table *table, const void *address);
 /* Orders pointers to tables by signature, for cvy_sort. */
 bool cvy_table_precedes(const void *a, const void *b);
 
+/* Undoes the making of a table that no query, lookup or edge has met yet. */
+void cvy_tables_remove_last(struct cvy_store *store);
+
 void cvy_table_trim(struct cvy_store *store, cvy_table *table);
 void cvy_table_free_columns(struct cvy_store *store, cvy_table *table);
 void cvy_table_release(struct cvy_store *store, cvy_table *table);

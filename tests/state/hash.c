@@ -237,3 +237,13 @@ WORLD_TEST(a_component_hash_follows_that_component_alone)
     assert_int_not_equal(cvy_component_hash(world, Position), position);
     assert_refused(test, cvy_component_hash_type(world, NULL), CVY_ERROR_ARGUMENT, "null");
 }
+
+typedef Score Described;
+CVY_COMPONENT(Described, .save = save_long_form, .fields = CVY_FIELDS(CVY_VALUE_FIELD(CVY_U8)));
+
+PAIR_TEST(a_saved_form_is_hashed_beside_the_fields)
+{
+    cvy_spawn(world, CVY_VALUE(Described, {1}));
+    cvy_spawn(other, CVY_VALUE(Described, {257}));
+    assert_string_equal(difference_of(world, other, "saved form").component, "Described");
+}

@@ -139,9 +139,7 @@ static void withdraw_everything(installation *self)
         cvy_catalog_remove(self->catalog, self->added_queries.items[i]);
     }
     while (store->tables.count > self->table_count) {
-        cvy_table *table = store->tables.items[--store->tables.count];
-        cvy_map_remove(&store->tables_by_signature, table->signature);
-        cvy_table_release(store, table);
+        cvy_tables_remove_last(store);
     }
     while (store->components.count > self->component_count) {
         cvy_component *component = store->components.items[--store->components.count];
