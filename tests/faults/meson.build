@@ -4,3 +4,7 @@ test_programs += {
   'limits': files('limits.c'),
   'churn': files('churn.c'),
 }
+if 'base_memory' in test_programs
+  test_programs += {'failed_mappings': files('mappings.c')}
+  test_link_args += {'failed_mappings': mapping_wraps}
+endif
