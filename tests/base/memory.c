@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "support/allocator.h"
 #include "support/check.h"
+#include "support/mappings.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -15,16 +16,10 @@
 static const cvy_allocator standard = {0};
 static bool mappings_fail;
 
-/* glibc turns mmap into mmap64 when files have 64-bit offsets. */
-#define WRAP_MAPPING(name)                                                                                   \
-    void *__real_##name(void *address, size_t size, int protection, int flags, int file, off_t offset)       \
-        __attribute__((weak));                                                                               \
-    void *__wrap_##name(void *address, size_t size, int protection, int flags, int file, off_t offset)       \
-    {                                                                                                        \
-        return mappings_fail ? MAP_FAILED : __real_##name(address, size, protection, flags, file, offset);   \
-    }
-WRAP_MAPPING(mmap)
-WRAP_MAPPING(mmap64)
+static bool mapping_fails(void)
+{
+    return mappings_fail;
+}
 
 static void fill(unsigned char *memory, size_t size)
 {

@@ -1,10 +1,10 @@
 /* Fails each mapping in turn, in a world that has the default allocator. */
 #define _GNU_SOURCE
 
+#include "support/mappings.h"
 #include "support/scene.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 static atomic_long mappings_left = -1;
 
@@ -17,19 +17,8 @@ static bool mapping_fails(void)
     return left == 0;
 }
 
-/* glibc turns mmap into mmap64 when files have 64-bit offsets. Growing a mapping starts with a new one. */
-#define WRAP_MAPPING(name)                                                                                   \
-    void *__real_##name(void *address, size_t size, int protection, int flags, int file, off_t offset)       \
-        __attribute__((weak));                                                                               \
-    void *__wrap_##name(void *address, size_t size, int protection, int flags, int file, off_t offset)       \
-    {                                                                                                        \
-        return mapping_fails() ? MAP_FAILED : __real_##name(address, size, protection, flags, file, offset); \
-    }
-WRAP_MAPPING(mmap)
-WRAP_MAPPING(mmap64)
-
 enum {
-    MANY = 150000
+    BATCH_OF_SPAWNS = 150000
 };
 
 static void redden(cvy_batch *batch)
@@ -54,10 +43,10 @@ static int grow_and_merge(long mappings, uint64_t *hash)
         &(cvy_world_desc){.workers = 2, .on_error = count_failure, .error_context = &errors});
     atomic_store(&mappings_left, mappings);
     for (size_t round = 0; round < 2; round++) {
-        if (cvy_spawn_many(world, MANY, NULL, CVY_ZERO(Aim))) {
+        if (cvy_spawn_many(world, BATCH_OF_SPAWNS, NULL, CVY_ZERO(Aim))) {
             atomic_store(&mappings_left, -1);
-            assert_int_equal(cvy_world_count(world), round * MANY);
-            assert_ok(cvy_spawn_many(world, MANY, NULL, CVY_ZERO(Aim)));
+            assert_int_equal(cvy_world_count(world), round * BATCH_OF_SPAWNS);
+            assert_ok(cvy_spawn_many(world, BATCH_OF_SPAWNS, NULL, CVY_ZERO(Aim)));
         }
     }
     assert_ok(cvy_entity_job_run(world, &(cvy_entity_job_desc){.each = redden}));
