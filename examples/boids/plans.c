@@ -29,7 +29,8 @@ static void forget_neighbours(cvy_batch *batch)
 
 /* Parallel over boids. */
 
-static void find_rows_around(const cvy_list *list, Grid grid, uint64_t cell, cvy_range rows[ROWS_AROUND])
+static void find_rows_around(const cvy_list *list, Grid grid, uint64_t cell,
+                             cvy_range rows[restrict ROWS_AROUND])
 {
 #pragma GCC unroll 9
     for (uint32_t row = 0; row < ROWS_AROUND; row++) {

@@ -85,8 +85,8 @@ typedef struct cvy_terms {
 #define CVY_COLLECT_BY_KEY(T) CVY_TERM_(CVY_ACCESS_COLLECT_BY_KEY, T, 0, 0)
 #define CVY_READ_COLLECTED(T) CVY_TERM_(CVY_ACCESS_READ_COLLECTED, T, 0, 0)
 
-/* Host. Makes a query from terms that match; null matches every visible entity. Valid until destroyed. Zero on
- * failure. */
+/* Host. Makes a query from terms that match; null matches every visible entity. Valid until destroyed. Zero
+ * on failure. */
 CVY_API cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms);
 
 /* Host. Ends a query that no system uses. Its handle is an error from then on. */

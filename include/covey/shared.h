@@ -46,6 +46,10 @@ typedef struct cvy_list {
     size_t key_count;       /* distinct keys; zero unless collected by key */
     const uint64_t *keys;   /* ascending */
     const uint32_t *starts; /* keys[k] has the items [starts[k], starts[k + 1]) */
+    /* Where keys are dense, below[i] items have a key below lowest + i, for i up to span. Otherwise span is
+     * 0. */
+    const uint32_t *below;
+    uint64_t lowest, span;
 } cvy_list;
 
 /* The items [begin, end) of a list. */
@@ -58,8 +62,17 @@ typedef struct cvy_range {
 CVY_API const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type);
 
 /* Whoever holds the list. The items whose keys lie from `first` to `last`, both included. Constant time where
- * keys are dense, as those of a grid are, and logarithmic otherwise. */
-CVY_API cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last);
+ * keys are dense, as those of a grid are, and logarithmic otherwise. cvy_list_search is the same as a
+ * function. */
+CVY_API cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last);
+static inline cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last)
+{
+    if (list && first >= list->lowest && first <= last && last - list->lowest < list->span) {
+        return CVY_STRUCT_(cvy_range, list->below[first - list->lowest],
+                           list->below[last - list->lowest + 1]);
+    }
+    return cvy_list_search(list, first, last);
+}
 
 /* Names immutable bytes, and derives from them alone. Zero is null. */
 typedef uint64_t cvy_blob;

@@ -242,7 +242,7 @@ static bool list_runs(cvy_merge *merge, const cvy_queue *queue)
         run->first_op = ops;
         run->first_id = ids;
         cvy_litter *last = merge->litters.count ? &merge->litters.items[merge->litters.count - 1] : NULL;
-        if (last && last->first_pending + last->count == run->first_pending) {
+        if (merge->litters.count && last->first_pending + last->count == run->first_pending) {
             last->count += run->spawns;
         } else if (run->spawns && !CVY_PUSH(allocator, &merge->litters,
                                             (cvy_litter){run->first_pending, run->spawns, ids, 0})) {
@@ -275,10 +275,8 @@ static bool index_litters(cvy_merge *merge)
     if (!CVY_RESERVE(&merge->store->allocator, &merge->buckets, buckets)) {
         return false;
     }
-    CVY_ASSUME(merge->buckets.items);
-    while (merge->buckets.count < buckets) {
-        merge->buckets.items[merge->buckets.count++] = 0;
-    }
+    memset(merge->buckets.items, 0, buckets * sizeof *merge->buckets.items);
+    merge->buckets.count = buckets;
     for (size_t i = 0; i < merge->litters.count; i++) {
         uint32_t *bucket = &merge->buckets.items[bucket_of(merge, merge->litters.items[i].first_pending)];
         merge->litters.items[i].next = *bucket;

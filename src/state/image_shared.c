@@ -40,8 +40,7 @@ static cvy_result plan_resource(const cvy_mirror *mirror, cvy_component_image *k
 static void point_list(cvy_collection *collection)
 {
     collection->list.items = collection->items;
-    collection->list.keys = collection->list.key_count ? collection->keys.items : NULL;
-    collection->list.starts = collection->list.key_count ? collection->starts.items : NULL;
+    cvy_collection_point(collection);
 }
 
 static bool reserve_list(const cvy_allocator *allocator, const cvy_type *type, cvy_collection *to,

@@ -136,28 +136,19 @@ void cvy_collection_release(cvy_collection *collection, const cvy_allocator *all
     *collection = (cvy_collection){0};
 }
 
-/* Kept apart, so that finding dense keys saves no registers. */
-static CVY_NOINLINE cvy_range find_sparse_keys(const cvy_list *list, uint64_t first, uint64_t last)
-{
-    size_t beyond = last == UINT64_MAX ? list->key_count : cvy_keys_below(list, last + 1);
-    return (cvy_range){list->starts[cvy_keys_below(list, first)], list->starts[beyond]};
-}
-
-cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last)
+cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last)
 {
     if (!list || !list->key_count) {
         return (cvy_range){0, 0};
     }
-    uint64_t lowest = list->keys[0];
-    uint64_t highest = list->keys[list->key_count - 1];
-    first = CVY_MAX(first, lowest);
-    last = CVY_MIN(last, highest);
+    first = CVY_MAX(first, list->lowest);
+    last = CVY_MIN(last, list->keys[list->key_count - 1]);
     if (first > last) {
         return (cvy_range){0, 0};
     }
-    if (CVY_LIKELY(cvy_keys_dense(lowest, highest, list->count))) {
-        const uint32_t *table = list->starts + list->key_count + 1;
-        return (cvy_range){table[first - lowest], table[last - lowest + 1]};
+    if (list->span) {
+        return (cvy_range){list->below[first - list->lowest], list->below[last - list->lowest + 1]};
     }
-    return find_sparse_keys(list, first, last);
+    size_t beyond = last == UINT64_MAX ? list->key_count : cvy_keys_below(list, last + 1);
+    return (cvy_range){list->starts[cvy_keys_below(list, first)], list->starts[beyond]};
 }

@@ -30,9 +30,7 @@ typedef struct cvy_collection {
     char *items; /* list.items, for the merge to rewrite entity fields in */
     size_t items_size, items_alignment;
     CVY_VECTOR(uint64_t) keys;
-    /* list.starts. Where the keys are dense there follows, for every number from the lowest key to one past
-     * the highest, how many items have a lower key. So cvy_list_find needs no more than the list. */
-    CVY_VECTOR(uint32_t) starts;
+    CVY_VECTOR(uint32_t) starts;        /* list.starts, and then list.below */
     uint64_t last_lowest, last_highest; /* of the latest sort's keys: a guess at the next one's */
 
     /* Working space, which holds nothing between calls. */
@@ -54,6 +52,9 @@ typedef struct cvy_collection_input {
  * the next. CVY_ERROR_MEMORY, or CVY_ERROR_LIMIT past UINT32_MAX items, leave the list as it was. */
 cvy_result cvy_collection_append(cvy_collection *collection, const cvy_allocator *allocator, cvy_crew *crew,
                                  const cvy_collection_input *input);
+
+/* Points the list at the index, after that has moved or been copied in. */
+void cvy_collection_point(cvy_collection *collection);
 
 void cvy_collection_clear(cvy_collection *collection);
 

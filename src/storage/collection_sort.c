@@ -139,11 +139,25 @@ static void accumulate_found(key_sort *self, size_t parts)
     }
 }
 
+void cvy_collection_point(cvy_collection *collection)
+{
+    cvy_list *list = &collection->list;
+    list->keys = list->key_count ? collection->keys.items : NULL;
+    list->starts = list->key_count ? collection->starts.items : NULL;
+    list->below = list->span ? list->starts + list->key_count + 1 : NULL;
+}
+
 static void publish_index(const key_sort *self, size_t key_count)
 {
     cvy_collection *collection = self->collection;
-    collection->list = (cvy_list){collection->items, self->count, key_count, collection->keys.items,
-                                  collection->starts.items};
+    collection->list = (cvy_list){
+        .items = collection->items,
+        .count = self->count,
+        .key_count = key_count,
+        .lowest = self->lowest,
+        .span = self->dense ? self->highest - self->lowest + 1 : 0,
+    };
+    cvy_collection_point(collection);
     collection->keys.count = key_count;
     collection->starts.count = key_count + 1 + (self->dense ? (size_t)(self->highest - self->lowest) + 2 : 0);
     collection->starts.items[key_count] = (uint32_t)self->count;
@@ -411,8 +425,7 @@ static bool reserve_key_sort(const key_sort *self, const cvy_allocator *allocato
         (counted || CVY_RESERVE(allocator, &collection->counters, self->parts * self->stride * 5 / 4)) &&
         (self->direct || CVY_RESERVE(allocator, &collection->order, 2 * self->count));
     if (collection->list.key_count) {
-        collection->list.keys = collection->keys.items;
-        collection->list.starts = collection->starts.items;
+        cvy_collection_point(collection);
     }
     return reserved;
 }

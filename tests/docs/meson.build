@@ -4,7 +4,7 @@ if get_option('b_sanitize') != 'none'
 endif
 
 test('docs', find_program('python3'),
-  args: [files('check.py'), covey_archive.full_path(), cc.cmd_array(), docs_flags],
+  args: [files('manual.py'), covey_archive.full_path(), cc.cmd_array(), docs_flags],
   depends: covey_archive,
   timeout: 120,
 )

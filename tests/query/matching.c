@@ -88,7 +88,7 @@ WORLD_TEST(a_query_takes_hundreds_of_terms)
     static cvy_value values[WIDE];
     static int numbers[WIDE];
     for (int t = 0; t < WIDE; t++) {
-        snprintf(names[t], sizeof names[t], "c%d", t);
+        snprintf(names[t], sizeof names[t], "c%hu", (unsigned short)t);
         types[t] =
             (cvy_type){.descriptor_size = sizeof(cvy_type), .name = names[t], .size = 4, .alignment = 4};
         terms[t] = (cvy_term){.type = &types[t], .access = CVY_ACCESS_WRITE};

@@ -250,7 +250,7 @@ SINGLE_TEST(values_survive_a_walk_through_many_tables)
     cvy_type tags[TAGS];
     const cvy_entity *e = SPAWN_NUMBERED(world, ENTITIES);
     for (int t = 0; t < TAGS; t++) {
-        snprintf(names[t], sizeof names[t], "tag%d", t);
+        snprintf(names[t], sizeof names[t], "tag%hhu", (unsigned char)t);
         tags[t] = (cvy_type){.descriptor_size = sizeof(cvy_type), .name = names[t], .alignment = 1};
         for (int i = 0; i < ENTITIES; i++) {
             assert_ok(i >> t & 1 ? cvy_add_type(world, e[i], &tags[t]) : CVY_OK);

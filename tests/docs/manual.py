@@ -25,7 +25,7 @@ def run_programs(page: Path, text: str, library: str, compiler: list[str], folde
 def broken_links(page: Path, text: str) -> list[str]:
     prose = re.sub(r"^```.*?^```", "", text, flags=re.S | re.M)
     targets = re.findall(r"\]\(([^)#:]+)[#)]", prose)
-    return [f"{page.name}: {target} does not exist" for target in targets if not (page.parent / target).exists()]
+    return [f"{page.name}: {link} does not exist" for link in targets if not (page.parent / link).exists()]
 
 
 def unknown_names(page: Path, text: str, known: str) -> list[str]:
