@@ -54,7 +54,7 @@ cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *c
 cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call)
 {
     cvy_result result = cvy_world_check_caller(world, need, call);
-    if (result || !(cvy_gate_get(&world->store) & CVY_GATE_STARTED)) {
+    if (result || !world || !(cvy_gate_get(&world->store) & CVY_GATE_STARTED)) {
         return result;
     }
     if (need != CVY_NEED_STRUCTURE ||
