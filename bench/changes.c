@@ -73,12 +73,11 @@ static void tag_all(void *state)
     self->tally += cvy_query_count(self->world, self->marked);
 }
 
-static void *create_shuffled(const bench_load *load)
+static scene *shuffle_handles(scene *self)
 {
-    scene *self = create_filled(load);
-    uint32_t *order = bench_shuffle(load->entities);
-    cvy_entity *shuffled = bench_array(load->entities, sizeof *shuffled);
-    for (size_t i = 0; i < load->entities; i++)
+    uint32_t *order = bench_shuffle(self->load.entities);
+    cvy_entity *shuffled = bench_array(self->load.entities, sizeof *shuffled);
+    for (size_t i = 0; i < self->load.entities; i++)
         shuffled[i] = self->entities[order[i]];
     bench_release(order);
     bench_release(self->entities);
@@ -86,12 +85,19 @@ static void *create_shuffled(const bench_load *load)
     return self;
 }
 
+static void *create_shuffled(const bench_load *load)
+{
+    return shuffle_handles(create_filled(load));
+}
+
 static void get_each(void *state)
 {
     scene *self = state;
+    cvy_world *world = self->world;
+    const cvy_entity *entities = self->entities;
     uint64_t seen = 0;
     for (size_t i = 0; i < self->load.entities; i++)
-        seen += glance(cvy_get(self->world, self->entities[i], Position));
+        seen += glance(cvy_get(world, entities[i], Position));
     self->tally += seen;
 }
 
@@ -105,9 +111,9 @@ static void look_up_targets(cvy_batch *batch)
     ((scene *)batch->context)->tally += seen;
 }
 
-static void *create_lookup(const bench_load *load)
+static scene *add_targets(scene *self)
 {
-    scene *self = create_shuffled(load);
+    const bench_load *load = &self->load;
     /* A second set of entities would pass the million that EnTT's default handle can name. */
     cvy_entity *owners = bench_array(load->entities, sizeof *owners);
     cvy_query_entities(self->world, self->movers, owners, load->entities);
@@ -121,6 +127,19 @@ static void *create_lookup(const bench_load *load)
     return self;
 }
 
+static void *create_lookup(const bench_load *load)
+{
+    return add_targets(create_shuffled(load));
+}
+
+static void *create_lookup_churned(const bench_load *load)
+{
+    scene *self = create_shuffled(load);
+    destroy_each(self);
+    scene_fill(self);
+    return add_targets(shuffle_handles(self));
+}
+
 const bench_side covey_spawn = SCENE_SIDE(scene_create_with_handles, scene_clear, spawn_each, scene_checksum);
 static const bench_side covey_spawn_bulk =
     SCENE_SIDE(scene_create_with_handles, scene_clear, spawn_bulk, scene_checksum);
@@ -131,6 +150,8 @@ static const bench_side covey_add_remove =
 static const bench_side covey_tag_all = SCENE_SIDE(create_tag_all, NULL, tag_all, scene_checksum);
 static const bench_side covey_get = SCENE_SIDE(create_shuffled, NULL, get_each, scene_checksum);
 static const bench_side covey_lookup = SCENE_SIDE(create_lookup, NULL, scene_step, scene_checksum);
+static const bench_side covey_lookup_churned =
+    SCENE_SIDE(create_lookup_churned, NULL, scene_step, scene_checksum);
 
 static void list_change(bench_suite *suite, const char *name, const bench_side *ours,
                         const bench_side *theirs, double target)
@@ -148,4 +169,11 @@ void bench_list_changes(bench_suite *suite)
     list_change(suite, "tag-all", &covey_tag_all, ENTT(tag_all), 0.5);
     list_change(suite, "get", &covey_get, ENTT(get), 1.0);
     list_change(suite, "lookup", &covey_lookup, ENTT(lookup), 1.0);
+    bench_add_at(
+        suite,
+        (bench_row){.name = "lookup-churned",
+                    .load = {.entities = 1000000},
+                    .ours = &covey_lookup_churned,
+                    .note = "`lookup` after every entity was destroyed in shuffled order and spawned again."},
+        1, ENTT(lookup_churned), 1.0);
 }

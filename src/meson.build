@@ -15,6 +15,7 @@ entity_sources = files(
   'storage/crew.c',
   'storage/events.c',
   'storage/failure.c',
+  'storage/finder.c',
   'storage/hierarchy.c',
   'storage/index.c',
   'storage/instantiate.c',

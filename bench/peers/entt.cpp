@@ -99,6 +99,13 @@ class Scene
             registry.emplace<Target>(positions.data()[i], entities[i]);
     }
 
+    void churn_and_spawn_with_targets()
+    {
+        spawn_shuffled();
+        destroy_each();
+        spawn_with_targets();
+    }
+
     void look_up_targets()
     {
         uint64_t seen = 0;
@@ -162,3 +169,4 @@ const bench_side entt_destroy = side<&Scene::clear, &Scene::destroy_each>(call<&
 const bench_side entt_tag_all = side<&Scene::spawn_each, &Scene::tag_all>();
 const bench_side entt_get = side<&Scene::spawn_shuffled, &Scene::get_each>();
 const bench_side entt_lookup = side<&Scene::spawn_with_targets, &Scene::look_up_targets>();
+const bench_side entt_lookup_churned = side<&Scene::churn_and_spawn_with_targets, &Scene::look_up_targets>();

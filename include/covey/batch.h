@@ -52,8 +52,14 @@ CVY_API void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const c
 static inline const void *cvy_lookup_(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
 {
     const void *value = CVY_NULL_;
-    return batch && cvy_find_(batch->finder_, entity, type, &value) ? value
-                                                                    : cvy_lookup_type(batch, entity, type);
+    if (CVY_RARELY_(!batch)) {
+        return cvy_lookup_type(batch, entity, type);
+    }
+    if (!cvy_find_(batch->finder_, entity, type, &value)) {
+        value = cvy_lookup_type(batch, entity, type);
+        cvy_finder_load_(batch->finder_, type);
+    }
+    return value;
 }
 
 /* System, CVY_LOOKUP_WRITE or CVY_LOOKUP. Switches, or asks about, any entity's enableable component. */

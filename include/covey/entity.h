@@ -49,9 +49,15 @@ CVY_API const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_
 static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
     const void *value = world;
-    return world && cvy_find_(CVY_CAST_(const cvy_finder_ *, value), entity, type, &value)
-               ? value
-               : cvy_get_type(world, entity, type);
+    const cvy_finder_ *finder = CVY_CAST_(const cvy_finder_ *, value);
+    if (CVY_RARELY_(!world)) {
+        return cvy_get_type(world, entity, type);
+    }
+    if (!cvy_find_(finder, entity, type, &value)) {
+        value = cvy_get_type(world, entity, type);
+        cvy_finder_load_(finder, type);
+    }
+    return value;
 }
 
 /* Host. Like cvy_get, for writing: it counts as a change. Write before the next call on the world. */

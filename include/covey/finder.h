@@ -1,5 +1,5 @@
 /* Not part of the API: the cache that lets cvy_get and cvy_lookup find a component without a call. Random
- * reads are bound by how many cache misses fit in the processor's window, so every instruction counts.
+ * reads are bound by how many cache misses fit in the processor's window, so every load counts.
  *
  * Programs compile this in. A library that stores entities in another way leaves `record_count` at zero. */
 #ifndef COVEY_FINDER_H
@@ -12,6 +12,10 @@
 typedef struct cvy_shortcut_ {
     uint64_t key_plus_size;
     char *const *const *columns; /* for each table, where it keeps the address of the type's column */
+    /* The value is likely to be at guess + index * guess_stride. That is only ever prefetched, so that its
+     * cache miss overlaps the record's. */
+    uintptr_t guess;
+    size_t guess_stride;
 } cvy_shortcut_;
 
 /* A world begins with one. */
@@ -21,20 +25,40 @@ typedef struct cvy_finder_ {
     cvy_shortcut_ shortcuts[16];
 } cvy_finder_;
 
+/* Loads all that cvy_find_ needs, to no effect. Done before it and again after the call that it may lead to,
+ * this lets the compiler keep the finder in registers throughout a loop. */
+static inline void cvy_finder_load_(const cvy_finder_ *finder, const cvy_type *type)
+{
+#ifdef __GNUC__
+    const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(type->key)];
+    __asm__(""
+            :
+            : "r"(finder->records), "r"(finder->record_count), "r"(shortcut->key_plus_size),
+              "r"(shortcut->columns), "r"(shortcut->guess), "r"(shortcut->guess_stride));
+#else
+    (void)finder;
+    (void)type;
+#endif
+}
+
 /* False if the library must be asked. */
 static inline bool cvy_find_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
                              const void **value)
 {
     const size_t index = entity & UINT32_MAX;
-    const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(type->key)];
-    if (CVY_RARELY_(index >= finder->record_count || shortcut->key_plus_size != type->key + type->size)) {
+    const cvy_shortcut_ shortcut = finder->shortcuts[CVY_SHORTCUT_(type->key)];
+    const uint32_t *record = finder->records;
+    const size_t record_count = finder->record_count;
+    cvy_finder_load_(finder, type);
+    CVY_PREFETCH_(shortcut.guess + index * shortcut.guess_stride);
+    if (CVY_RARELY_(index >= record_count || shortcut.key_plus_size != type->key + type->size)) {
         return false;
     }
-    const uint32_t *record = finder->records + 3 * index;
+    record += 3 * index;
     if (CVY_RARELY_(record[0] != entity >> 32)) {
         return false;
     }
-    const char *column = *shortcut->columns[record[1]];
+    const char *column = *shortcut.columns[record[1]];
     const size_t row = record[2];
     *value = CVY_RARELY_(!column) ? CVY_NULL_ : column + row * type->size;
     return true;

@@ -22,9 +22,11 @@
      (sizeof(s) <= CVY_KEY_SPAN_ + 1))
 #define CVY_UNUSED_ __attribute__((unused))
 #define CVY_RARELY_(condition) __builtin_expect(condition, 0)
+#define CVY_PREFETCH_(address) __builtin_prefetch(CVY_ADDRESS_(address))
 #else
 #define CVY_KEY_(s) 0
 #define CVY_RARELY_(condition) (condition)
+#define CVY_PREFETCH_(address)
 #define CVY_UNUSED_
 #endif
 
@@ -33,6 +35,7 @@
 #define CVY_RELOCATABLE_(T)
 #define CVY_ALIGNOF_(T) _Alignof(T)
 #define CVY_CAST_(type, pointer) ((type)(pointer))
+#define CVY_ADDRESS_(number) ((const void *)(number))
 #define CVY_NULL_ NULL
 #define CVY_STRUCT_(type, ...) ((type){__VA_ARGS__})
 #define CVY_ITEM_(type, ...) {__VA_ARGS__}
@@ -90,6 +93,7 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
     static_assert(std::is_trivially_copyable<T>::value, "a component is moved as bytes; own things through hooks");
 #define CVY_ALIGNOF_(T) alignof(T)
 #define CVY_CAST_(type, pointer) (static_cast<type>(pointer))
+#define CVY_ADDRESS_(number) (reinterpret_cast<const void *>(number))
 #define CVY_NULL_ nullptr
 #define CVY_STRUCT_(type, ...) (type{__VA_ARGS__})
 #define CVY_ITEM_ CVY_STRUCT_

@@ -291,64 +291,6 @@ cvy_result cvy_component_make_channel(cvy_store *store, cvy_component *component
     return CVY_OK;
 }
 
-void cvy_component_look_up(cvy_store *store, cvy_component *component)
-{
-    if (!component->is_looked_up) {
-        component->is_looked_up = true;
-        component->next_looked_up = store->looked_up;
-        store->looked_up = component;
-    }
-}
-
-static bool locate_component(cvy_store *store, cvy_component *component)
-{
-    static char *const absent = NULL;
-    if (!CVY_RESERVE(&store->allocator, &component->columns, store->tables.count)) {
-        return false;
-    }
-    for (size_t id = component->columns.count; id < store->tables.count; id++) {
-        const cvy_column *column = cvy_table_column(store->tables.items[id], component->type.key);
-        component->columns.items[component->columns.count++] = column ? &column->data : &absent;
-    }
-    return true;
-}
-
-bool cvy_components_locate(cvy_store *store)
-{
-    bool whole = true;
-    for (cvy_component *component = store->looked_up; component && whole;
-         component = component->next_looked_up) {
-        whole = locate_component(store, component);
-    }
-    return whole;
-}
-
-_Static_assert(sizeof(cvy_record) == 12 && offsetof(cvy_record, table) == 4 && offsetof(cvy_record, row) == 8,
-               "cvy_find_ reads records");
-
-void cvy_finder_add(cvy_finder_ *finder, const cvy_store *store, const cvy_component *component)
-{
-    finder->records = (const uint32_t *)(const void *)store->index.records.items;
-    finder->record_count = store->index.records.count;
-    cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(component->type.key)];
-    *shortcut = (cvy_shortcut_){component->type.key + component->type.size, component->columns.items};
-}
-
-void cvy_finder_learn(cvy_store *store, cvy_component *component)
-{
-    /* Each type costs a pointer for every table, so only so many are learnt. A shortcut that is taken stays
-     * so. */
-    uint64_t taken = store->finder.shortcuts[CVY_SHORTCUT_(component->type.key)].key_plus_size;
-    if ((taken && taken != component->type.key + component->type.size) ||
-        (!component->columns.capacity && store->host_lookups == CVY_MAX_HOST_LOOKUPS)) {
-        return;
-    }
-    store->host_lookups += !component->columns.capacity;
-    if (locate_component(store, component)) {
-        cvy_finder_add(&store->finder, store, component);
-    }
-}
-
 void cvy_component_release(cvy_store *store, cvy_component *component)
 {
     const cvy_allocator *allocator = &store->allocator;
