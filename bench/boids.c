@@ -103,7 +103,7 @@ static void *create_arrays(const bench_load *load)
     flock_arrays *flock = bench_array(1, sizeof *flock);
     flock->count = load->entities;
     flock->threads = (size_t)load->workers;
-    flock->rules = *cvy_resource(start->world, Rules);
+    flock->rules = *cvy_get_resource(start->world, Rules);
     flock->grid = grid_for(&flock->rules);
     flock->cells = grid_key(flock->grid, 0, 0, flock->grid.stride);
     flock->position = bench_array(flock->count, sizeof(Vector));

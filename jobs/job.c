@@ -93,12 +93,17 @@ static cvy_result push_dependency(cvy_slot *slot, cvy_job_node *node, cvy_job de
     return CVY_OK;
 }
 
+static size_t dependency_count(const cvy_job_desc *desc)
+{
+    return desc->after ? desc->after->count : 0;
+}
+
 /* Keeps those that are not done. On failure the job is left with none. */
 static cvy_result copy_dependencies(cvy_slot *slot, cvy_job_node *node, const cvy_job_desc *desc)
 {
     cvy_result result = CVY_OK;
-    for (size_t index = 0; index < desc->after_count && result == CVY_OK; index++) {
-        const cvy_job job = desc->after[index];
+    for (size_t index = 0; index < desc->after->count && result == CVY_OK; index++) {
+        const cvy_job job = desc->after->items[index];
         if (!job)
             continue;
         const cvy_job_node *dependency = find_job(slot->pool, job);
@@ -221,9 +226,9 @@ CVY_INLINE cvy_result check_job_desc(cvy_pool *pool, const cvy_job_desc **desc, 
     if (job->count && !job->range)
         return cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job has a count of %llu but no range callback",
                           (unsigned long long)job->count);
-    if (job->after_count && !job->after) {
-        cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job has an after_count of %llu but after is null",
-                   (unsigned long long)job->after_count);
+    if (dependency_count(job) && !job->after->items) {
+        cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job's .after has a count of %llu but its items are null",
+                   (unsigned long long)job->after->count);
         return CVY_ERROR_ARGUMENT;
     }
     if (job->count > UINT32_MAX && cvy_divide_up(job->count, job_grain(job)) > UINT32_MAX)
@@ -240,7 +245,7 @@ CVY_INLINE cvy_result start_job(cvy_slot *slot, const cvy_job_desc *desc, cvy_jo
     if (result != CVY_OK)
         return result;
 
-    if (desc->after_count && (result = copy_dependencies(slot, node, desc)) != CVY_OK) {
+    if (dependency_count(desc) && (result = copy_dependencies(slot, node, desc)) != CVY_OK) {
         recycle_job_node(slot, node);
         return result;
     }
@@ -253,7 +258,7 @@ CVY_INLINE cvy_result start_job(cvy_slot *slot, const cvy_job_desc *desc, cvy_jo
     *job = started | node->index;
 
     bool blocked = false;
-    if (desc->after_count && node->after) {
+    if (dependency_count(desc) && node->after) {
         pthread_mutex_lock(&slot->pool->graph_lock);
         blocked = block_job(slot, node);
         pthread_mutex_unlock(&slot->pool->graph_lock);
@@ -400,10 +405,9 @@ cvy_result cvy_job_run_sized(cvy_pool *pool, const cvy_job_desc *desc, size_t de
     if (result != CVY_OK)
         return result;
     cvy_slot *slot = cvy_pool_enter(pool);
-    if (desc->after_count) {
+    if (dependency_count(desc)) {
         cvy_job dependencies = 0;
-        result = start_job(slot, &(cvy_job_desc){.after = desc->after, .after_count = desc->after_count},
-                           &dependencies);
+        result = start_job(slot, &(cvy_job_desc){.after = desc->after}, &dependencies);
         if (result == CVY_OK)
             result = cvy_job_wait(pool, dependencies);
     }

@@ -145,10 +145,10 @@ static void write_picture(cvy_world *world, Example *example)
         example_fail(example, "there is no memory for the picture");
         return;
     }
-    cvy_resource_bind(world, Canvas, canvas);
+    cvy_bind_resource(world, Canvas, canvas);
     cvy_system_enable(world, cvy_system_find(world, "draw"), true);
     cvy_group_step(world, CVY_PRESENTATION, 0);
-    cvy_resource_remove(world, Canvas);
+    cvy_remove_resource(world, Canvas);
     example_write_png(example, *path, (const uint8_t *)canvas, PICTURE_SIDE, PICTURE_SIDE);
     free(canvas);
 }

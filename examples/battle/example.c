@@ -20,7 +20,7 @@ static void spawn(cvy_world *world, Example *example)
 static void print_score(cvy_world *world, Example *example)
 {
     (void)example;
-    const Score *score = cvy_resource(world, Score);
+    const Score *score = cvy_get_resource(world, Score);
     printf("fallen: %" PRIu64 " red, %" PRIu64 " blue\n", score->fallen[0], score->fallen[1]);
 }
 

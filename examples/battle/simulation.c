@@ -105,7 +105,7 @@ static void survey(cvy_batch *batch)
     for (size_t i = 0; i < count; i++) {
         sightings[i] = (Sighting){batch->entities[i], position[i]};
     }
-    cvy_collect_many(batch, Sighting, sightings, keys, count);
+    cvy_collect_many_by_key(batch, Sighting, keys, sightings, count);
 }
 
 /* Of two equally near, the first in the grid wins; the grid's order is the same at any worker count. */
@@ -243,20 +243,20 @@ static void regroup(cvy_batch *batch)
 {
     size_t count = 0;
     const Damage *damage = cvy_receive(batch, Damage, &count);
-    cvy_parallel_for(batch,
-                     &(cvy_for_desc){.each = group_by_target, .count = count, .context = (void *)damage});
+    cvy_parallel_for(
+        batch, &(cvy_parallel_for_desc){.each = group_by_target, .count = count, .context = (void *)damage});
 }
 
 static void wound(cvy_batch *batch)
 {
-    cvy_parallel_for(batch,
-                     &(cvy_for_desc){.each = wound_targets, .count = cvy_collected(batch, Wound)->key_count});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = wound_targets,
+                                                     .count = cvy_collected(batch, Wound)->key_count});
 }
 
 static void promote(cvy_batch *batch)
 {
-    cvy_parallel_for(
-        batch, &(cvy_for_desc){.each = promote_attackers, .count = cvy_collected(batch, Kill)->key_count});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = promote_attackers,
+                                                     .count = cvy_collected(batch, Kill)->key_count});
 }
 
 static void enlist(cvy_commands *commands, Team team, uint32_t side, cvy_random random)
@@ -346,8 +346,8 @@ void battle_create_systems(cvy_world *world)
 void battle_spawn(cvy_world *world, size_t units, uint64_t seed)
 {
     const uint32_t side = 1 + (uint32_t)sqrtf((float)units / UNITS_PER_CELL);
-    cvy_resource_set(world, Battlefield, {seed, side});
-    cvy_resource_set(world, Score, {{0}});
+    cvy_set_resource(world, Battlefield, {seed, side});
+    cvy_set_resource(world, Score, {{0}});
 
     cvy_commands *commands = cvy_commands_create(world);
     if (!commands) {

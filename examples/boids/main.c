@@ -55,18 +55,19 @@ static void step(cvy_world *world, Example *example)
     size_t count = 0;
     const Mismatch *mismatches = program->validate ? cvy_world_receive(world, Mismatch, &count) : NULL;
     if (count) {
-        example_fail(
-            example,
-            "in frame %" PRIu64 ", plan %s differs from direct for %zu boids, first for entity %#" PRIx64,
-            cvy_world_frame(world), plan_names[cvy_resource(world, Flock)->plan], count, mismatches->boid);
+        example_fail(example,
+                     "in frame %" PRIu64
+                     ", plan %s differs from direct for %zu boids, first for entity %#" PRIx64,
+                     cvy_world_frame(world), plan_names[cvy_get_resource(world, Flock)->plan], count,
+                     mismatches->boid);
     }
 }
 
 static void finish(cvy_world *world, Example *example)
 {
     Program *program = example->context;
-    const Flock *flock = cvy_resource(world, Flock);
-    const Rules *rules = cvy_resource(world, Rules);
+    const Flock *flock = cvy_get_resource(world, Flock);
+    const Rules *rules = cvy_get_resource(world, Rules);
     printf("%" PRIu32 " boids in a cube of side %.1f, plan %s%s\n", flock->count, rules->cube_side,
            plan_names[flock->plan], program->validate ? ", which agreed with direct in every frame" : "");
     if (program->png) {

@@ -139,8 +139,8 @@ void boids_spawn(const Boids *boids, uint32_t count, Plan plan, uint64_t seed)
     cvy_world *world = boids->world;
     cvy_entity prefab = cvy_spawn(world, CVY_ZERO(cvy_prefab), CVY_ZERO(Unplaced), CVY_ZERO(Position),
                                   CVY_ZERO(Velocity), CVY_ZERO(Acceleration));
-    if (cvy_resource_set(world, Flock, {.prefab = prefab, .seed = seed}) ||
-        cvy_resource_set_from(world, Rules, &default_rules) || cvy_resource_set(world, Grid, {0})) {
+    if (cvy_set_resource(world, Flock, {.prefab = prefab, .seed = seed}) ||
+        cvy_set_resource_from(world, Rules, &default_rules) || cvy_set_resource(world, Grid, {0})) {
         return;
     }
     boids_request_plan(boids, plan);

@@ -198,8 +198,8 @@ static void find_by_place(cvy_batch *batch)
     size_t side = blocks_a_side(*cvy_read_resource(batch, Grid));
     size_t count =
         plan->visit == visit_block ? side * side * side : cvy_collected(batch, Resident)->key_count;
-    cvy_parallel_for(batch,
-                     &(cvy_for_desc){.each = fill_buffers, .count = count, .grain = PLACES_IN_A_BATCH});
+    cvy_parallel_for(
+        batch, &(cvy_parallel_for_desc){.each = fill_buffers, .count = count, .grain = PLACES_IN_A_BATCH});
 }
 
 /* The fused plans leave their forces in an array by row, and then add that to the boids. It costs one cache
@@ -237,15 +237,16 @@ static void add_forces(cvy_batch *batch)
 static void steer_at_once(cvy_batch *batch)
 {
     const PlanSystem *plan = batch->context;
-    const cvy_query *boids = batch->state;
+
     const cvy_list *list = cvy_collected(batch, Resident);
     Fusion fusion = {plan->visit, cvy_scratch(batch, Vector, list->count)};
-    if (fusion.forces && cvy_parallel_for(batch, &(cvy_for_desc){.each = sum_forces,
-                                                                 .count = list->key_count,
-                                                                 .grain = PLACES_IN_A_BATCH,
-                                                                 .context = &fusion}) == CVY_OK) {
-        cvy_parallel_for(batch,
-                         &(cvy_for_desc){.each = add_forces, .query = *boids, .context = fusion.forces});
+    if (fusion.forces && cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = sum_forces,
+                                                                          .count = list->key_count,
+                                                                          .grain = PLACES_IN_A_BATCH,
+                                                                          .context = &fusion}) == CVY_OK) {
+        cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = add_forces,
+                                                         .query = batch->queries[0],
+                                                         .context = fusion.forces});
     }
 }
 
@@ -278,11 +279,7 @@ static void create_plan_system(cvy_world *world, cvy_group group, Plan index)
     desc.terms = CVY_TERMS(READ_GRID);
     desc.queries = CVY_QUERIES(boids);
     desc.run = steer_at_once;
-    desc.state_size = sizeof boids;
-    cvy_query *state = cvy_system_state(world, cvy_system_create(world, &desc));
-    if (state) {
-        *state = boids;
-    }
+    cvy_system_create(world, &desc);
 }
 
 void create_plan_systems(cvy_world *world)

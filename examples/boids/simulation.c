@@ -2,7 +2,7 @@
 #include "systems.h"
 
 enum {
-    COLLECTED_AT_ONCE = 128 /* few enough to stay in the nearest cache */
+    AHEAD = 16 /* how many boids early a place is prefetched */
 };
 
 static void shape_grid(cvy_batch *batch)
@@ -10,25 +10,53 @@ static void shape_grid(cvy_batch *batch)
     *cvy_write_resource(batch, Grid) = grid_for(cvy_read_resource(batch, Rules));
 }
 
-static void fill_grid(cvy_batch *batch)
+/* The grid is filled in two passes over the boids: one finds their cells, and once those are sorted, the
+ * other writes each boid in its place. */
+typedef struct Filling {
+    uint64_t *cells;
+    uint32_t *places;
+    Resident *residents;
+} Filling;
+
+static void find_cells(cvy_batch *batch)
 {
     const Grid grid = *cvy_read_resource(batch, Grid);
     const Position *position = cvy_read(batch, Position);
+    uint64_t *cells = ((const Filling *)batch->context)->cells + batch->first;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        cells[i] = grid_cell(grid, position[i]);
+    }
+}
+
+static void house_boids(cvy_batch *batch)
+{
+    const Filling filling = *(const Filling *)batch->context;
+    const uint32_t *places = filling.places + batch->first;
+    const Position *position = cvy_read(batch, Position);
     const Velocity *velocity = cvy_read(batch, Velocity);
     const bool fused = !plan_has_buffer((Plan)cvy_read_resource(batch, Flock)->plan);
-    for (size_t first = 0; first < batch->count; first += COLLECTED_AT_ONCE) {
-        size_t count = batch->count - first < COLLECTED_AT_ONCE ? batch->count - first : COLLECTED_AT_ONCE;
-        uint64_t cells[COLLECTED_AT_ONCE];
-        Resident residents[COLLECTED_AT_ONCE];
-        for (size_t i = 0; i < count; i++) {
-            cells[i] = grid_cell(grid, position[first + i]);
-        }
-        for (size_t i = 0, row = first; i < count; i++, row++) {
-            residents[i].position = position[row];
-            residents[i].velocity = velocity[row];
-            residents[i].boid = fused ? batch->first + row : batch->entities[row];
-        }
-        cvy_collect_many(batch, Resident, residents, cells, count);
+    for (size_t i = 0, first = batch->first, count = batch->count; i < count; i++) {
+        __builtin_prefetch(&filling.residents[places[i + AHEAD < count ? i + AHEAD : i]], 1);
+        filling.residents[places[i]] =
+            (Resident){position[i], velocity[i], fused ? first + i : batch->entities[i]};
+    }
+}
+
+static void fill_grid(cvy_batch *batch)
+{
+    const cvy_query boids = batch->queries[0];
+    const size_t count = cvy_query_count(batch->world, boids);
+    Filling filling = {.cells = cvy_scratch(batch, uint64_t, count),
+                       .places = cvy_scratch(batch, uint32_t, count)};
+    if (!filling.cells || !filling.places ||
+        cvy_parallel_for(batch, &(cvy_parallel_for_desc){
+                                    .each = find_cells, .query = boids, .context = &filling}) != CVY_OK) {
+        return;
+    }
+    filling.residents = cvy_collect_in_place(batch, Resident, filling.cells, count, filling.places);
+    if (filling.residents) {
+        cvy_parallel_for(batch,
+                         &(cvy_parallel_for_desc){.each = house_boids, .query = boids, .context = &filling});
     }
 }
 
@@ -98,6 +126,8 @@ Boids boids_create_systems(cvy_world *world)
     cvy_group steer = cvy_group_create(world, &(cvy_group_desc){.name = "steer"});
     cvy_group move = cvy_group_create(world, &(cvy_group_desc){.name = "move"});
 
+    cvy_query flying =
+        cvy_query_create(world, CVY_TERMS(CVY_READ(Position), CVY_READ(Velocity), CVY_WITH(Acceleration)));
     const cvy_system_desc systems[] = {
         {.name = "shape grid",
          .group = grid,
@@ -105,9 +135,9 @@ Boids boids_create_systems(cvy_world *world)
          .run = shape_grid},
         {.name = "fill grid",
          .group = grid,
-         .terms = CVY_TERMS(CVY_READ(Position), CVY_READ(Velocity), CVY_WITH(Acceleration),
-                            CVY_READ_RESOURCE(Grid), CVY_READ_RESOURCE(Flock), CVY_COLLECT_BY_KEY(Resident)),
-         .each = fill_grid},
+         .terms = CVY_TERMS(CVY_READ_RESOURCE(Grid), CVY_READ_RESOURCE(Flock), CVY_COLLECT_BY_KEY(Resident)),
+         .queries = CVY_QUERIES(flying),
+         .run = fill_grid},
         {.name = "align", .group = steer, .terms = STEER_BY(Velocity), .each = align},
         {.name = "cohere", .group = steer, .terms = STEER_BY(Position), .each = cohere},
         {.name = "separate", .group = steer, .terms = STEER_BY(Position), .each = separate},

@@ -29,8 +29,8 @@ static void show(cvy_batch *batch)
     const Window *window = batch->context;
     Canvas *canvas = cvy_write_resource(batch, Canvas);
     canvas_clear(canvas, cvy_read_resource(batch, Rules));
-    cvy_parallel_for(
-        batch, &(cvy_for_desc){.query = window->boids.all, .each = canvas_draw_boids, .context = canvas});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){
+                                .query = batch->queries[0], .each = canvas_draw_boids, .context = canvas});
     SDL_UpdateTexture(window->texture, NULL, canvas->pixels, sizeof canvas->pixels[0]);
     SDL_RenderCopy(window->renderer, window->texture, NULL, NULL);
 
@@ -58,11 +58,11 @@ Window *window_open(Example *example, const Boids *boids, Canvas *canvas)
         window_close(window);
         return NULL;
     }
-    const Flock *flock = cvy_resource(boids->world, Flock);
+    const Flock *flock = cvy_get_resource(boids->world, Flock);
     window->example = example;
     window->boids = *boids;
     window->flock = (Outcome){flock->count, flock->plan};
-    cvy_resource_bind(boids->world, Canvas, canvas);
+    cvy_bind_resource(boids->world, Canvas, canvas);
     cvy_system_create(boids->world,
                       &(cvy_system_desc){
                           .name = "show",

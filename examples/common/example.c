@@ -50,7 +50,7 @@ static bool going_well(cvy_world *world, const Example *example)
 static void load_world(cvy_world *world, Example *example)
 {
     if (cvy_world_load(world, example->load, NULL) == CVY_OK && example->landmark &&
-        !cvy_resource_type(world, example->landmark)) {
+        !cvy_get_resource_type(world, example->landmark)) {
         example_fail(example, "\"%s\" was saved by another program: it has no %s", example->load,
                      example->landmark->name);
     }

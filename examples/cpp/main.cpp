@@ -86,7 +86,7 @@ void create_systems(cvy_world *world, Example *)
 
 void spawn(cvy_world *world, Example *example)
 {
-    cvy_resource_set(world, Fountain, {example->seed, 0});
+    cvy_set_resource(world, Fountain, {example->seed, 0});
     for (uint64_t i = 0; i < example->entities; i++) {
         const Velocity velocity = launch(cvy_random_stream(example->seed, UINT64_MAX, i));
         if (!cvy_spawn(world, CVY_ZERO(Position), CVY_COPY(Velocity, &velocity))) {
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
     example.create_systems = create_systems;
     example.spawn = spawn;
     example.finish = [](cvy_world *world, Example *) {
-        std::printf("splashes: %" PRIu64 "\n", cvy_resource(world, Fountain)->splashes);
+        std::printf("splashes: %" PRIu64 "\n", cvy_get_resource(world, Fountain)->splashes);
     };
     example.entities = 100000;
     example.frames = 100;

@@ -161,8 +161,8 @@ static void create_systems(cvy_world *world, Example *example)
 
 static void spawn(cvy_world *world, Example *example)
 {
-    cvy_resource_set(world, Composer, {example->seed});
-    cvy_resource_set(world, Mixer, {0});
+    cvy_set_resource(world, Composer, {example->seed});
+    cvy_set_resource(world, Mixer, {0});
     for (uint64_t i = 0; i < example->entities; i++) {
         const Sound sound = compose(cvy_random_stream(example->seed, UINT64_MAX, i));
         if (!cvy_spawn(world, CVY_COPY(Sound, &sound))) {
@@ -177,7 +177,7 @@ static void silence(cvy_world *world, Example *example)
     cvy_destroy_all(world, cvy_query_create(world, CVY_TERMS(CVY_WITH(Sound))));
     cvy_group_step(world, CVY_INITIALIZATION, 0);
 
-    const Mixer *mixer = cvy_resource(world, Mixer);
+    const Mixer *mixer = cvy_get_resource(world, Mixer);
     printf("voices: %" PRIu64 " opened, %" PRIu64 " closed\n", mixer->opened, mixer->closed);
     if (mixer->opened != mixer->closed || cvy_world_count(world) != 0) {
         example_fail(example, "%zu entities were not torn down", cvy_world_count(world));

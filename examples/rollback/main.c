@@ -97,7 +97,7 @@ static void remember_world(Peer *peer)
 /* Stands in for both the player and the network. */
 static void send_input(Peer *peer, uint64_t frame, uint64_t most_delay)
 {
-    const uint64_t seed = cvy_resource(peer->world, Battlefield)->seed;
+    const uint64_t seed = cvy_get_resource(peer->world, Battlefield)->seed;
     cvy_random player = cvy_random_stream(~seed, frame / FRAMES_PER_INPUT, peer->team);
     cvy_random network = cvy_random_stream(~seed, frame, TEAM_COUNT + peer->team);
     Record *record = record_of(peer, frame);
@@ -137,7 +137,7 @@ static void catch_up(Peer *peer, Peer *remote, uint64_t now, uint64_t end)
         if (frame >= peer->confirmed) {
             inputs->of_team[remote->team] = peer->guess;
         }
-        cvy_resource_set_from(peer->world, Inputs, inputs);
+        cvy_set_resource_from(peer->world, Inputs, inputs);
         cvy_world_step(peer->world, EXAMPLE_DT);
         remember_world(peer);
     }

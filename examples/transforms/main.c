@@ -139,15 +139,15 @@ static void print_family(cvy_world *world, Example *example)
     cvy_entity body = 0;
     cvy_query_entities(world, bodies, &body, 1);
     cvy_query_destroy(world, bodies);
-    while (cvy_links_of(world, body).parent) {
-        body = cvy_links_of(world, body).parent;
+    while (cvy_get_links(world, body).parent) {
+        body = cvy_get_links(world, body).parent;
     }
 
     const char *const kinds[] = {"star", "planet", "moon"};
     for (size_t depth = 0; body && depth < sizeof kinds / sizeof *kinds; depth++) {
         const Global *global = cvy_get(world, body, Global);
         printf("%-6s at %.3f, %.3f\n", kinds[depth], global->x, global->y);
-        body = cvy_links_of(world, body).first_child;
+        body = cvy_get_links(world, body).first_child;
     }
 }
 

@@ -21,11 +21,12 @@ struct cvy_batch {
     size_t first;               /* the index of the first row within the whole query or range */
     size_t total;               /* the rows of the whole query or range */
     cvy_commands *commands;
-    cvy_world *world; /* for exclusive systems, and for calls marked "Host or system" */
-    void *context;    /* the user's pointer: shared by parallel batches, and unknown to the graph */
-    void *state;      /* the system's own state: shared likewise */
-    uint64_t frame;   /* from zero; each step of the simulation group, with what presents it, is one */
-    uint64_t tick;    /* earlier steps of the nearest fixed-step group; outside one, `frame` */
+    cvy_world *world;         /* for exclusive systems, and for calls marked "Host or system" */
+    void *context;            /* the user's pointer: shared by parallel batches, and unknown to the graph */
+    void *state;              /* the system's own state: shared likewise */
+    const cvy_query *queries; /* the system's `queries`, in their order */
+    uint64_t frame; /* from zero; each step of the simulation group, with what presents it, is one */
+    uint64_t tick;  /* earlier steps of the nearest fixed-step group; outside one, `frame` */
     float dt;
     const cvy_finder_ *finder_;
 };
@@ -105,13 +106,24 @@ CVY_API const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, siz
 
 /* System, CVY_COLLECT, or CVY_COLLECT_BY_KEY with one key for each item. Adds to the list of T, which the
  * system emptied when it started. */
-#define cvy_collect(batch, T, ...) cvy_collect_many(batch, T, CVY_LITERAL_(T, __VA_ARGS__), CVY_NULL_, 1)
+#define cvy_collect(batch, T, ...) cvy_collect_many(batch, T, CVY_LITERAL_(T, __VA_ARGS__), 1)
+#define cvy_collect_many(batch, T, items, count)                                                             \
+    cvy_collect_type(batch, CVY_TYPE(T), CVY_NULL_, CVY_POINTER_(T, items), count)
 #define cvy_collect_by_key(batch, T, key, ...)                                                               \
-    cvy_collect_many(batch, T, CVY_LITERAL_(T, __VA_ARGS__), CVY_LITERAL_(uint64_t, {(uint64_t)(key)}), 1)
-#define cvy_collect_many(batch, T, items, keys, count)                                                       \
-    cvy_collect_type(batch, CVY_TYPE(T), CVY_POINTER_(T, items), keys, count)
-CVY_API cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, const void *items,
-                                    const uint64_t *keys, size_t count);
+    cvy_collect_many_by_key(batch, T, CVY_LITERAL_(uint64_t, {(uint64_t)(key)}),                             \
+                            CVY_LITERAL_(T, __VA_ARGS__), 1)
+#define cvy_collect_many_by_key(batch, T, keys, items, count)                                                \
+    cvy_collect_type(batch, CVY_TYPE(T), keys, CVY_POINTER_(T, items), count)
+CVY_API cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys,
+                                    const void *items, size_t count);
+
+/* A `run` system's own callback, CVY_COLLECT_BY_KEY. Spares large items a copy: replaces the list of T by one
+ * item for each key, and returns those, not zeroed. The system must write every one before it ends; that of
+ * keys[i] is at the index places[i]. Null if `count` is zero, or on failure, which leaves the list empty. */
+#define cvy_collect_in_place(batch, T, keys, count, places)                                                  \
+    CVY_CAST_(T *, cvy_collect_in_place_type(batch, CVY_TYPE(T), keys, count, places))
+CVY_API void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys,
+                                        size_t count, uint32_t *places);
 
 /* System, CVY_READ_COLLECTED or either collecting term. The list of T as last published. */
 #define cvy_collected(batch, T) cvy_collected_type(batch, CVY_TYPE(T))
@@ -132,19 +144,20 @@ CVY_API cvy_result cvy_reduce_type(cvy_batch *batch, const cvy_type *type, cvy_c
     CVY_CAST_(T *, cvy_scratch_bytes(batch, sizeof(T), CVY_ALIGNOF_(T), count))
 CVY_API void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t count);
 
-typedef struct cvy_for_desc {
+typedef struct cvy_parallel_for_desc {
     cvy_batch_fn each;
     cvy_query query; /* one of a `run` system's `queries`; without it, the indexes [0, count) */
     size_t count;
     size_t grain;  /* most rows in a batch; the default depends on their number alone */
     void *context; /* default: the caller's */
-} cvy_for_desc;
+} cvy_parallel_for_desc;
 
 /* System. Calls `each` for every batch of a query or range, and returns when all are done. They have the
  * system's declarations, their commands take this call's place in replay order, and they run in parallel
  * unless those declarations let them race (see cvy_system_desc.scatter). Each must use its own batch. */
-CVY_API cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_for_desc *desc, size_t desc_size);
-static inline cvy_result cvy_parallel_for(cvy_batch *batch, const cvy_for_desc *desc)
+CVY_API cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc *desc,
+                                          size_t desc_size);
+static inline cvy_result cvy_parallel_for(cvy_batch *batch, const cvy_parallel_for_desc *desc)
 {
     return cvy_parallel_for_sized(batch, desc, sizeof *desc);
 }

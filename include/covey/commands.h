@@ -83,16 +83,16 @@ CVY_API cvy_result cvy_defer_enable_all_type(cvy_commands *commands, cvy_query q
 CVY_API cvy_result cvy_defer_destroy_all(cvy_commands *commands, cvy_query query);
 
 /* Recorder. Changes to a resource. */
-#define cvy_defer_resource_set(commands, T, ...)                                                             \
-    cvy_defer_resource_set_type(commands, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
-#define cvy_defer_resource_set_from(commands, T, pointer)                                                    \
-    cvy_defer_resource_set_type(commands, CVY_TYPE(T), CVY_POINTER_(T, pointer))
-#define cvy_defer_resource_bind(commands, T, pointer)                                                        \
-    cvy_defer_resource_bind_type(commands, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
-#define cvy_defer_resource_remove(commands, T) cvy_defer_resource_bind_type(commands, CVY_TYPE(T), CVY_NULL_)
-CVY_API cvy_result cvy_defer_resource_set_type(cvy_commands *commands, const cvy_type *type,
+#define cvy_defer_set_resource(commands, T, ...)                                                             \
+    cvy_defer_set_resource_type(commands, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_defer_set_resource_from(commands, T, pointer)                                                    \
+    cvy_defer_set_resource_type(commands, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+#define cvy_defer_bind_resource(commands, T, pointer)                                                        \
+    cvy_defer_bind_resource_type(commands, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
+#define cvy_defer_remove_resource(commands, T) cvy_defer_bind_resource_type(commands, CVY_TYPE(T), CVY_NULL_)
+CVY_API cvy_result cvy_defer_set_resource_type(cvy_commands *commands, const cvy_type *type,
                                                const void *data);
-CVY_API cvy_result cvy_defer_resource_bind_type(cvy_commands *commands, const cvy_type *type, void *pointer);
+CVY_API cvy_result cvy_defer_bind_resource_type(cvy_commands *commands, const cvy_type *type, void *pointer);
 
 #ifdef __cplusplus
 }

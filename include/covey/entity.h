@@ -97,7 +97,7 @@ CVY_API bool cvy_enabled_type(cvy_world *world, cvy_entity entity, const cvy_typ
 CVY_API cvy_result cvy_set_parent(cvy_world *world, cvy_entity child, cvy_entity parent);
 
 /* Host or system. An entity's parent, children and siblings; all zero where it has none. */
-CVY_API cvy_links cvy_links_of(cvy_world *world, cvy_entity entity);
+CVY_API cvy_links cvy_get_links(cvy_world *world, cvy_entity entity);
 
 #ifdef __cplusplus
 }

@@ -19,7 +19,7 @@ CVY_BUFFER(cvy_name, char, 24, .fields = CVY_FIELDS(CVY_VALUE_FIELD(CVY_CHAR)));
 CVY_API cvy_result cvy_set_name(cvy_world *world, cvy_entity entity, const char *name);
 
 /* Host. Null if the entity has no name or is dead. Valid until the next structural change, step or naming. */
-CVY_API const char *cvy_name_of(cvy_world *world, cvy_entity entity);
+CVY_API const char *cvy_get_name(cvy_world *world, cvy_entity entity);
 
 /* Listings call `visit` once for each item. An item, and all that it points to, is valid during that call.
  * `visit` may read the world and list again; structural changes and steps are refused. */
@@ -37,9 +37,9 @@ typedef struct cvy_system_info {
 } cvy_system_info;
 
 /* Host, between steps. Every group and system in schedule order, a group before its members. */
-CVY_API cvy_result cvy_list_systems(cvy_world *world,
-                                    void (*visit)(const cvy_system_info *system, void *context),
-                                    void *context);
+CVY_API cvy_result cvy_inspect_systems(cvy_world *world,
+                                       void (*visit)(const cvy_system_info *system, void *context),
+                                       void *context);
 
 typedef struct cvy_conflict_info {
     cvy_system first, second; /* in the order in which they run */
@@ -49,9 +49,9 @@ typedef struct cvy_conflict_info {
 
 /* Host, between steps. The pairs of conflicting systems whose order rests only on the order of creation.
  * Exclusive systems conflict with all, and count only by their terms. */
-CVY_API cvy_result cvy_list_conflicts(cvy_world *world,
-                                      void (*visit)(const cvy_conflict_info *conflict, void *context),
-                                      void *context);
+CVY_API cvy_result cvy_inspect_conflicts(cvy_world *world,
+                                         void (*visit)(const cvy_conflict_info *conflict, void *context),
+                                         void *context);
 
 typedef struct cvy_table_info {
     const cvy_type *const *types; /* by name */
@@ -63,8 +63,9 @@ typedef struct cvy_table_info {
 } cvy_table_info;
 
 /* Host, between steps. Every table that holds rows or memory, in the order in which queries visit them. */
-CVY_API cvy_result cvy_list_tables(cvy_world *world,
-                                   void (*visit)(const cvy_table_info *table, void *context), void *context);
+CVY_API cvy_result cvy_inspect_tables(cvy_world *world,
+                                      void (*visit)(const cvy_table_info *table, void *context),
+                                      void *context);
 
 typedef struct cvy_component_info {
     const cvy_type *type; /* its `fields` say how to read the values */
@@ -74,15 +75,15 @@ typedef struct cvy_component_info {
 } cvy_component_info;
 
 /* Host, between steps. An entity's components and tags, by name. An error on a dead entity. */
-CVY_API cvy_result cvy_list_components(cvy_world *world, cvy_entity entity,
-                                       void (*visit)(const cvy_component_info *component, void *context),
-                                       void *context);
+CVY_API cvy_result cvy_inspect_components(cvy_world *world, cvy_entity entity,
+                                          void (*visit)(const cvy_component_info *component, void *context),
+                                          void *context);
 
 typedef struct cvy_profile_desc {
     size_t frames; /* how many of the latest are kept. Default: 120 */
     /* For an engine's own profiler; both or neither. They bracket each stretch of a system's or sync point's
      * work, on the thread that does it. They nest, run on many threads at once, and must not call Covey.
-     * `name` is valid until its system is removed. */
+     * `name` is valid until its system is destroyed. */
     void (*begin)(const char *name, void *context);
     void (*end)(const char *name, void *context);
     void *context;

@@ -2,7 +2,7 @@
 #ifndef COVEY_JOBS_H
 #define COVEY_JOBS_H
 
-#include <covey/base.h>
+#include <covey/macros.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,6 +16,14 @@ typedef struct cvy_pool cvy_pool;
  */
 typedef uint64_t cvy_job;
 
+typedef struct cvy_jobs {
+    const cvy_job *items;
+    size_t count;
+} cvy_jobs;
+
+/* A list of jobs. In C it lasts to the end of its block; in C++, until its line next runs on this thread. */
+#define CVY_JOBS(...) CVY_LIST_(cvy_jobs, cvy_job, __VA_ARGS__)
+
 typedef struct cvy_pool_desc {
     /* Threads that work, the calling one included. Default: the CPUs that the affinity mask and the cgroup's
      * quota allow. */
@@ -27,9 +35,8 @@ typedef struct cvy_pool_desc {
     void *error_context;
 
     /* With both of these the pool starts no thread and borrows the host's. `enqueue` arranges for one call of
-     * `task(argument)`, at any time and on any thread, and returns a ticket without
-     * waiting for another thread to make that call. `finish` gets each ticket once
-     * and returns when that call has returned. */
+     * `task(argument)`, at any time and on any thread, and returns a ticket without waiting for another
+     * thread to make that call. `finish` gets each ticket once and returns when that call has returned. */
     void *(*enqueue)(void (*task)(void *argument), void *argument, void *context);
     void (*finish)(void *ticket, void *context);
     void *host_context;
@@ -42,9 +49,8 @@ typedef struct cvy_job_desc {
     void (*range)(size_t begin, size_t end, void *context);
     void *context;
     size_t count;
-    size_t grain;         /* default: depends on `count` alone */
-    const cvy_job *after; /* jobs that must be done first; copied */
-    size_t after_count;
+    size_t grain;          /* default: depends on `count` alone */
+    const cvy_jobs *after; /* must be done first; copied */
 } cvy_job_desc;
 
 /* Any thread. Makes a pool, valid until destroyed. `desc` may be null. Null on failure. */

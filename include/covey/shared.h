@@ -9,22 +9,25 @@ extern "C" {
 #endif
 
 /* Host. Makes or overwrites the resource T, held by value. */
-#define cvy_resource_set(world, T, ...)                                                                      \
-    cvy_resource_set_type(world, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
-#define cvy_resource_set_from(world, T, pointer)                                                             \
-    cvy_resource_set_type(world, CVY_TYPE(T), CVY_POINTER_(T, pointer))
-CVY_API cvy_result cvy_resource_set_type(cvy_world *world, const cvy_type *type, const void *data);
+#define cvy_set_resource(world, T, ...)                                                                      \
+    cvy_set_resource_type(world, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
+#define cvy_set_resource_from(world, T, pointer)                                                             \
+    cvy_set_resource_type(world, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+CVY_API cvy_result cvy_set_resource_type(cvy_world *world, const cvy_type *type, const void *data);
 
 /* Host. Makes the host's own object the resource T: the world orders access to it, and never copies, hashes
  * or frees it. Null removes the resource, of either sort. */
-#define cvy_resource_bind(world, T, pointer)                                                                 \
-    cvy_resource_bind_type(world, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
-#define cvy_resource_remove(world, T) cvy_resource_bind_type(world, CVY_TYPE(T), CVY_NULL_)
-CVY_API cvy_result cvy_resource_bind_type(cvy_world *world, const cvy_type *type, void *pointer);
+#define cvy_bind_resource(world, T, pointer)                                                                 \
+    cvy_bind_resource_type(world, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
+#define cvy_remove_resource(world, T) cvy_bind_resource_type(world, CVY_TYPE(T), CVY_NULL_)
+CVY_API cvy_result cvy_bind_resource_type(cvy_world *world, const cvy_type *type, void *pointer);
 
-/* Host. The resource, to read or write, or null. Valid until it is bound, removed, restored or loaded. */
-#define cvy_resource(world, T) CVY_CAST_(T *, cvy_resource_type(world, CVY_TYPE(T)))
-CVY_API void *cvy_resource_type(cvy_world *world, const cvy_type *type);
+/* Host. The resource, to read, or to write; null if there is none. Valid until it is bound, removed, restored
+ * or loaded. */
+#define cvy_get_resource(world, T) CVY_CAST_(const T *, cvy_get_resource_type(world, CVY_TYPE(T)))
+#define cvy_modify_resource(world, T) CVY_CAST_(T *, cvy_modify_resource_type(world, CVY_TYPE(T)))
+CVY_API const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type);
+CVY_API void *cvy_modify_resource_type(cvy_world *world, const cvy_type *type);
 
 /* Host. Sends events to every reader of T. */
 #define cvy_world_send(world, T, ...) cvy_world_send_type(world, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__), 1)
@@ -67,11 +70,12 @@ CVY_API const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_typ
 CVY_API cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last);
 static inline cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last)
 {
-    if (list && first >= list->lowest && first <= last && last - list->lowest < list->span) {
-        return CVY_STRUCT_(cvy_range, list->below[first - list->lowest],
-                           list->below[last - list->lowest + 1]);
+    const uint64_t width = last - first;
+    if (CVY_RARELY_(!list || width >= list->span || first - list->lowest >= list->span - width)) {
+        return cvy_list_search(list, first, last);
     }
-    return cvy_list_search(list, first, last);
+    const uint32_t *below = list->below + (first - list->lowest);
+    return CVY_STRUCT_(cvy_range, below[0], below[width + 1]);
 }
 
 /* Names immutable bytes, and derives from them alone. Zero is null. */

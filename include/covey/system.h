@@ -11,7 +11,7 @@ extern "C" {
 #define CVY_MAX_SYSTEMS 65536 /* groups included */
 #define CVY_MAX_GROUP_DEPTH 64
 
-/* Names a system or a group. Zero is null, and a removed one's handle is an error for ever. */
+/* Names a system or a group. Zero is null, and a destroyed one's handle is an error for ever. */
 typedef uint64_t cvy_system;
 typedef cvy_system cvy_group;
 
@@ -64,7 +64,7 @@ typedef struct cvy_system_desc {
 
     size_t state_size;       /* bytes of batch->state: zeroed, and aligned to 64 */
     cvy_system_hook create;  /* in cvy_system_create */
-    cvy_system_hook destroy; /* on removal, or when the world is destroyed */
+    cvy_system_hook destroy; /* when the system or its world is destroyed */
     cvy_system_hook start;   /* at the sync point before it runs, if it did not run at its last turn */
     cvy_system_hook stop; /* likewise before it is first skipped; and before `destroy`, if it was running */
 } cvy_system_desc;
@@ -81,14 +81,14 @@ typedef struct cvy_group_desc {
     int max_steps; /* most fixed steps in one turn; time beyond them is dropped. Default: 8 */
 } cvy_group_desc;
 
-/* Host, between steps. Makes a system, valid until removed. Zero on failure. */
+/* Host, between steps. Makes a system, valid until destroyed. Zero on failure. */
 CVY_API cvy_system cvy_system_create_sized(cvy_world *world, const cvy_system_desc *desc, size_t desc_size);
 static inline cvy_system cvy_system_create(cvy_world *world, const cvy_system_desc *desc)
 {
     return cvy_system_create_sized(world, desc, sizeof *desc);
 }
 
-/* Host, between steps. Makes a group, valid until removed. Zero on failure. */
+/* Host, between steps. Makes a group, valid until destroyed. Zero on failure. */
 CVY_API cvy_group cvy_group_create_sized(cvy_world *world, const cvy_group_desc *desc, size_t desc_size);
 static inline cvy_group cvy_group_create(cvy_world *world, const cvy_group_desc *desc)
 {
@@ -101,8 +101,8 @@ CVY_API cvy_system cvy_system_find(cvy_world *world, const char *name);
 /* Host, between steps. Lets a system, or all in a group, run or not. Its sync points stay. */
 CVY_API cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool on);
 
-/* Host, between steps. Removes a system, or a group and all in it. */
-CVY_API cvy_result cvy_system_remove(cvy_world *world, cvy_system system);
+/* Host, between steps. Destroys a system, or a group and all in it. */
+CVY_API cvy_result cvy_system_destroy(cvy_world *world, cvy_system system);
 
 /* Host, between steps. For hot reload: takes the callback, hooks and context that `desc` sets, and keeps all
  * else, state included. Terms or a state_size that differ from the system's are refused. */
@@ -113,7 +113,7 @@ static inline cvy_result cvy_system_replace(cvy_world *world, cvy_system system,
     return cvy_system_replace_sized(world, system, desc, sizeof *desc);
 }
 
-/* Host. The system's state, valid until it is removed; null if it has none. */
+/* Host. The system's state, valid until it is destroyed; null if it has none. */
 CVY_API void *cvy_system_state(cvy_world *world, cvy_system system);
 
 /* Host, between steps. Like cvy_world_step, for one group, with a sync point on each side. */
@@ -131,8 +131,7 @@ typedef struct cvy_entity_job_desc {
     size_t grain;
     float dt;
     bool scatter;
-    const cvy_job *after; /* jobs of the world's pool that must be done first; copied */
-    size_t after_count;
+    const cvy_jobs *after; /* jobs of the world's pool that must be done first; copied */
 } cvy_entity_job_desc;
 
 /* Host. Starts a parallel-for over entities, behind the earlier ones that it conflicts with, and waits for

@@ -15,9 +15,6 @@ void cvy_outlet_init(cvy_outlet *outlet, cvy_component *component, uint32_t acce
     outlet->key = component->type.key;
     outlet->component = component;
     outlet->access = access;
-    outlet->prefix = access == CVY_ACCESS_COLLECT_BY_KEY ? sizeof(uint64_t)
-                     : access == CVY_ACCESS_REDUCE       ? sizeof(cvy_combine_fn)
-                                                         : 0;
 }
 
 void cvy_outlet_open(cvy_store *store, cvy_outlet *outlet)
@@ -47,7 +44,8 @@ static bool take_slices(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain, 
         if (run->outlet != outlet) {
             cvy_chain_append(chain, &(cvy_chain){run, run});
         } else if (whole) {
-            whole = CVY_PUSH(&store->allocator, &outlet->slices, (cvy_slice){run->begin, run->count});
+            whole = CVY_PUSH(&store->allocator, &outlet->slices,
+                             (cvy_slice){run->begin, run->labels, run->count});
             *total += run->count;
         }
         run = next;
@@ -69,7 +67,7 @@ static void deliver_part(void *context, size_t part)
     size_t end = cvy_part_begin(outlet->slices.count, self->parts, part + 1);
     for (size_t i = cvy_part_begin(outlet->slices.count, self->parts, part); i < end; i++) {
         size_t size = outlet->slices.items[i].count * outlet->component->type.size;
-        memcpy(to, outlet->slices.items[i].records, size);
+        memcpy(to, outlet->slices.items[i].items, size);
         to += size;
     }
 }
@@ -105,11 +103,10 @@ static cvy_result combine_parts(cvy_store *store, cvy_outlet *outlet, void *cont
     char *aligned = outlet->part.items + (cvy_round_up(address, type->alignment) - address);
     for (const cvy_slice *slice = outlet->slices.items; slice < outlet->slices.items + outlet->slices.count;
          slice++) {
-        const char *record = slice->records;
-        for (size_t i = 0; i < slice->count; i++, record += outlet->prefix + type->size) {
+        for (size_t i = 0; i < slice->count; i++) {
             cvy_combine_fn combine = NULL;
-            memcpy(&combine, record, sizeof combine);
-            memcpy(outlet->reduced ? aligned : total, record + outlet->prefix, type->size);
+            memcpy(&combine, slice->labels + i * sizeof(uint64_t), sizeof combine);
+            memcpy(outlet->reduced ? aligned : total, slice->items + i * type->size, type->size);
             if (outlet->reduced) {
                 combine(total, aligned, context);
             }
@@ -119,20 +116,31 @@ static cvy_result combine_parts(cvy_store *store, cvy_outlet *outlet, void *cont
     return CVY_OK;
 }
 
+static cvy_result extend_list(cvy_store *store, cvy_component *component, cvy_collection_input input)
+{
+    input.item_size = component->type.size;
+    input.item_alignment = component->type.alignment;
+    component->resolved_items = 0;
+    return cvy_collection_append(&component->collection, &store->allocator, &store->crew, &input);
+}
+
 static cvy_result collect_items(cvy_store *store, const cvy_outlet *outlet,
                                 const struct cvy_system_record *system)
 {
-    cvy_component *component = outlet->component;
-    cvy_collection_input input = {
-        .slices = outlet->slices.items,
-        .slice_count = outlet->slices.count,
-        .item_size = component->type.size,
-        .item_alignment = component->type.alignment,
-        .keyed = outlet->access == CVY_ACCESS_COLLECT_BY_KEY,
-        .system = system,
-    };
-    component->resolved_items = 0;
-    return cvy_collection_append(&component->collection, &store->allocator, &store->crew, &input);
+    return extend_list(store, outlet->component,
+                       (cvy_collection_input){
+                           .slices = outlet->slices.items,
+                           .slice_count = outlet->slices.count,
+                           .keyed = outlet->access == CVY_ACCESS_COLLECT_BY_KEY,
+                           .system = system,
+                       });
+}
+
+static void report_publishing(cvy_store *store, const cvy_component *component, cvy_result result)
+{
+    if (result) {
+        cvy_fail(store, result, "%s while publishing %s", cvy_result_text(result), component->type.name);
+    }
 }
 
 void cvy_outlet_publish(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain,
@@ -145,10 +153,21 @@ void cvy_outlet_publish(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain,
                  : outlet->access == CVY_ACCESS_REDUCE ? combine_parts(store, outlet, context)
                                                        : collect_items(store, outlet, system);
     }
-    if (result) {
-        cvy_fail(store, result, "%s while publishing %s", cvy_result_text(result),
-                 outlet->component->type.name);
-    }
+    report_publishing(store, outlet->component, result);
+}
+
+void *cvy_outlet_arrange(cvy_store *store, cvy_component *component, const struct cvy_system_record *system,
+                         const uint64_t *keys, size_t count, uint32_t *places)
+{
+    cvy_collection_clear(&component->collection);
+    const cvy_slice slice = {.labels = (const char *)keys, .count = count};
+    report_publishing(
+        store, component,
+        extend_list(
+            store, component,
+            (cvy_collection_input){
+                .slices = &slice, .slice_count = 1, .keyed = true, .places = places, .system = system}));
+    return component->collection.list.count ? component->collection.items : NULL;
 }
 
 void cvy_outlet_free(cvy_store *store, cvy_outlet *outlet)

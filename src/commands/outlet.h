@@ -7,13 +7,13 @@
 
 #include <covey/batch.h>
 
-/* One sending, collecting or reducing term. Each record of its runs is a prefix and then an item, unaligned.
- */
+/* One sending, collecting or reducing term. The records of its runs are items, unaligned. Each is labelled
+ * with its key or cvy_combine_fn, if it has one. */
 typedef struct cvy_outlet {
     uint64_t key;
     cvy_component *component;
     uint32_t access;
-    uint32_t prefix;              /* the size of a record's key or cvy_combine_fn, or zero */
+
     bool reduced;                 /* this turn has had its first part */
     CVY_VECTOR(cvy_slice) slices; /* working memory */
     CVY_VECTOR(char) part;
@@ -27,6 +27,10 @@ void cvy_outlet_open(cvy_store *store, cvy_outlet *outlet);
 /* Takes the outlet's runs out of the chain, and publishes them. `context` is for combining. */
 void cvy_outlet_publish(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain,
                         const struct cvy_system_record *system, void *context);
+
+/* The work of cvy_collect_in_place. Reports failure. */
+void *cvy_outlet_arrange(cvy_store *store, cvy_component *component, const struct cvy_system_record *system,
+                         const uint64_t *keys, size_t count, uint32_t *places);
 
 void cvy_outlet_free(cvy_store *store, cvy_outlet *outlet);
 

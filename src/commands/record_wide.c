@@ -231,12 +231,12 @@ static cvy_result record_resource(cvy_commands *commands, cvy_command_kind kind,
     return cvy_record_wide(commands, &request, NULL);
 }
 
-cvy_result cvy_defer_resource_set_type(cvy_commands *commands, const cvy_type *type, const void *data)
+cvy_result cvy_defer_set_resource_type(cvy_commands *commands, const cvy_type *type, const void *data)
 {
     return record_resource(commands, CVY_COMMAND_SET_RESOURCE, type, data);
 }
 
-cvy_result cvy_defer_resource_bind_type(cvy_commands *commands, const cvy_type *type, void *pointer)
+cvy_result cvy_defer_bind_resource_type(cvy_commands *commands, const cvy_type *type, void *pointer)
 {
     return record_resource(commands, CVY_COMMAND_BIND_RESOURCE, type, pointer);
 }

@@ -14,9 +14,20 @@ bool cvy_writer_open(cvy_writer *writer, cvy_lane *lane, cvy_blocks *blocks, cvy
     return true;
 }
 
+static void reverse_words(uint64_t *begin, uint64_t *end)
+{
+    for (; end - begin > 1; begin++) {
+        uint64_t held = *--end;
+        *end = *begin;
+        *begin = held;
+    }
+}
+
 void cvy_writer_close(cvy_writer *writer, cvy_lane *lane)
 {
     if (writer->run) {
+        reverse_words((uint64_t *)(void *)writer->limit, (uint64_t *)(void *)writer->block->limit);
+        writer->run->labels = writer->block->limit = writer->limit;
         writer->run->end = writer->cursor;
         writer->block->cursor =
             writer->run->begin + cvy_round_up((size_t)(writer->cursor - writer->run->begin), 8);

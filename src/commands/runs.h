@@ -18,6 +18,7 @@ typedef struct cvy_run {
     char *begin, *end;
     const struct cvy_outlet *outlet; /* null for commands */
     size_t count;                    /* records */
+    const char *labels;              /* a word for each record, where its outlet has them */
 
     const char *source;       /* the recording system's name, or null */
     cvy_entity first_pending; /* its spawns have consecutive pending handles */
@@ -37,7 +38,8 @@ typedef struct cvy_chain {
 /* Relaxed: the pool orders every piece before the finish that empties it. */
 typedef _Atomic(cvy_run *) cvy_inbox;
 
-/* Fills one run. Zeroed, it is closed. */
+/* Fills one run: its records upwards from `cursor`, and their labels downwards from `limit`. Zeroed, it is
+ * closed. */
 typedef struct cvy_writer {
     char *cursor, *limit;
     cvy_run *run;

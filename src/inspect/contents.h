@@ -33,7 +33,7 @@ void cvy_print_component(cvy_printer *printer, const cvy_component_info *compone
 
 void cvy_print_entity_id(cvy_printer *printer, cvy_entity entity);
 
-/* What cvy_list_tables, cvy_list_components and cvy_view_entity do. */
+/* What cvy_inspect_tables, cvy_inspect_components and cvy_view_entity do. */
 cvy_result cvy_tables_visit(cvy_store *store, void (*visit)(const cvy_table_info *, void *), void *context);
 cvy_result cvy_components_visit(cvy_store *store, cvy_entity entity,
                                 void (*visit)(const cvy_component_info *, void *), void *context);

@@ -21,7 +21,7 @@ static bool outline_children(cvy_outline *outline, const cvy_system_record *grou
         size_t at = outline->items.count;
         if (!CVY_PUSH(allocator, &outline->items, (cvy_outline_item){.record = child}) ||
             !CVY_RESERVE(allocator, &outline->terms, most_terms_of(child)) ||
-            !CVY_RESERVE(allocator, &outline->queries, child->permit.queries.count) ||
+
             !outline_children(outline, child)) {
             return false;
         }
@@ -59,7 +59,7 @@ void cvy_outline_release(cvy_outline *outline)
     const cvy_allocator *allocator = &outline->store->allocator;
     CVY_FREE(allocator, &outline->items);
     CVY_FREE(allocator, &outline->terms);
-    CVY_FREE(allocator, &outline->queries);
+
     cvy_map_release(allocator, &outline->by_handle);
 }
 
@@ -112,7 +112,6 @@ cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_system_reco
     }
     for (size_t i = 0; i < system->permit.queries.count; i++) {
         entities += describe_query(outline, system->permit.queries.items[i]);
-        outline->queries.items[i] = system->permit.queries.items[i]->handle;
     }
     return (cvy_system_info){
         .system = system->handle,
@@ -121,7 +120,7 @@ cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_system_reco
         .kind = kinds[system->kind],
         .enabled = system->active,
         .terms = {outline->terms.items, outline->terms.count},
-        .queries = {outline->queries.items, system->permit.queries.count},
+        .queries = {system->query_handles.items, system->query_handles.count},
         .entities = entities,
         .serial = describe_seriality(outline, system),
     };

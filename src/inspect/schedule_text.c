@@ -91,7 +91,7 @@ static bool print_text_conflict(const cvy_conflict_info *conflict, void *context
         cvy_print(view->printer, "\nConflicting, and ordered only by their creation:\n");
     }
     if (view->conflicts++ == CVY_MOST_CONFLICTS_SHOWN) {
-        cvy_print(view->printer, "  and more, which cvy_list_conflicts gives\n");
+        cvy_print(view->printer, "  and more, which cvy_inspect_conflicts gives\n");
         return false;
     }
     cvy_print(view->printer, "  %s before %s: %s\n", conflict->first_name, conflict->second_name,

@@ -35,6 +35,7 @@ CVY_INLINE void bind_dispatch(cvy_call *call, const cvy_dispatch *dispatch)
     call->dispatch = dispatch;
     call->batch.context = dispatch->context;
     call->batch.state = system->state;
+    call->batch.queries = system->query_handles.items;
     call->batch.finder_ = &system->finder;
     call->batch.frame = system->moment->frame;
     call->batch.tick = system->moment->tick;

@@ -58,7 +58,7 @@ static cvy_result refuse_callers_batch(const cvy_call *call)
 
 /* Closes the outlet's full writer, or another's if too many are open, and opens one with room. */
 static CVY_NOINLINE cvy_writer *open_outlet(cvy_call *call, const cvy_outlet *outlet, size_t count,
-                                            cvy_result *result)
+                                            size_t size, cvy_result *result)
 {
     if (call->commands.suspended) {
         *result = refuse_callers_batch(call);
@@ -75,7 +75,7 @@ static CVY_NOINLINE cvy_writer *open_outlet(cvy_call *call, const cvy_outlet *ou
     }
     cvy_commands_touch(&call->commands);
     cvy_writer *writer = &call->outlets[call->outlet_count];
-    size_t size = count * (outlet->prefix + outlet->component->type.size);
+
     if (!cvy_writer_open(writer, call->commands.lane, &call->commands.queue->blocks, &call->commands.chain,
                          size)) {
         *result = cvy_fail(call->store, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s", count,
@@ -87,77 +87,86 @@ static CVY_NOINLINE cvy_writer *open_outlet(cvy_call *call, const cvy_outlet *ou
     return writer;
 }
 
-/* Room for `count` records in an outlet's run. Null after reporting. */
-CVY_INLINE char *reserve_records(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
-                                 const void *items, size_t count, cvy_result *result)
+/* Writes `count` items in an outlet's run, each with one of `labels` if the outlet has them. */
+CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
+                                   const void *items, const uint64_t *labels, size_t count)
 {
-    const cvy_grant *grant = cvy_access_grant(batch, type, request, result);
+    cvy_result result = CVY_OK;
+    const cvy_grant *grant = cvy_access_grant(batch, type, request, &result);
     if (!grant || !count) {
-        return NULL;
+        return result;
     }
     cvy_call *call = cvy_call_of(batch);
     if (CVY_UNLIKELY(!items || count > UINT32_MAX)) {
-        *result =
-            cvy_fail(call->store, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
-                     "what to %s of %s is null, or more than UINT32_MAX items", request->verb, type->name);
-        return NULL;
+        return cvy_fail(call->store, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+                        "what to %s of %s is null, or more than UINT32_MAX items", request->verb, type->name);
     }
     const cvy_outlet *outlet = call->system->outlets.items;
     while (outlet->key != grant->key || 1U << outlet->access != request->allowed_by) {
         outlet++;
     }
-    size_t size = count * (outlet->prefix + grant->size);
+    const size_t size = count * (grant->size + (labels ? sizeof *labels : 0));
     cvy_writer *writer = call->outlets;
     while (writer < call->outlets + call->outlet_count && writer->run->outlet != outlet) {
         writer++;
     }
     if (CVY_UNLIKELY(writer == call->outlets + call->outlet_count || !cvy_writer_has_room(writer, size))) {
-        writer = open_outlet(call, outlet, count, result);
+        writer = open_outlet(call, outlet, count, size, &result);
         if (!writer) {
-            return NULL;
+            return result;
         }
     }
-    writer->cursor += size;
+    cvy_bytes_copy(writer->cursor, items, count * grant->size);
+    writer->cursor += count * grant->size;
     writer->run->count += count;
-    return writer->cursor - size;
+    if (labels) {
+        uint64_t *top = (uint64_t *)(void *)writer->limit;
+        writer->limit -= count * sizeof *labels;
+        for (size_t i = 0; i < count; i++) {
+            *--top = labels[i];
+        }
+    }
+    return CVY_OK;
 }
 
 cvy_result cvy_send_type(cvy_batch *batch, const cvy_type *type, const void *events, size_t count)
 {
-    cvy_result result = CVY_OK;
-    char *records = reserve_records(batch, type, &sending, events, count, &result);
-    if (records) {
-        cvy_bytes_copy(records, events, count * type->size);
-    }
-    return result;
+    return record_items(batch, type, &sending, events, NULL, count);
 }
 
-cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, const void *items, const uint64_t *keys,
+cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys, const void *items,
                             size_t count)
 {
-    cvy_result result = CVY_OK;
-    char *records =
-        reserve_records(batch, type, keys ? &collecting_by_key : &collecting, items, count, &result);
-    if (records && !keys) {
-        cvy_bytes_copy(records, items, count * type->size);
+    return record_items(batch, type, keys ? &collecting_by_key : &collecting, items, keys, count);
+}
+
+void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys, size_t count,
+                                uint32_t *places)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &collecting_by_key, &(cvy_result){CVY_OK});
+    if (!grant) {
+        return NULL;
     }
-    const size_t size = records ? type->size : 0;
-    for (size_t i = 0; records && keys && i < count; i++, records += sizeof *keys + size) {
-        memcpy(records, &keys[i], sizeof *keys);
-        cvy_bytes_copy(records + sizeof *keys, (const char *)items + i * size, size);
+    cvy_call *call = cvy_call_of(batch);
+    if (call->system->kind != CVY_SYSTEM_RUN || call->origin.caller || call->commands.suspended) {
+        cvy_fail(call->store, CVY_ERROR_BUSY,
+                 "system \"%s\" asked to collect %s in place, which only a `run` callback may",
+                 call->system->name, type->name);
+        return NULL;
     }
-    return result;
+    if (count && (!keys || !places)) {
+        cvy_fail(call->store, CVY_ERROR_ARGUMENT, "the keys or places with which to collect %s are null",
+                 type->name);
+        return NULL;
+    }
+    return cvy_outlet_arrange(call->store, grant->component, call->system, keys, count, places);
 }
 
 cvy_result cvy_reduce_type(cvy_batch *batch, const cvy_type *type, cvy_combine_fn combine, const void *part)
 {
-    cvy_result result = CVY_OK;
-    char *record = reserve_records(batch, type, &reducing, combine ? part : NULL, 1, &result);
-    if (record) {
-        memcpy(record, &combine, sizeof combine);
-        cvy_bytes_copy(record + sizeof combine, part, type->size);
-    }
-    return result;
+    uint64_t label = 0;
+    memcpy(&label, &combine, sizeof combine);
+    return record_items(batch, type, &reducing, combine ? part : NULL, &label, 1);
 }
 
 void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t count)

@@ -137,6 +137,7 @@ static cvy_result hold_queries(cvy_system_record *system, const cvy_queries *han
         bool held = needs ? CVY_PUSH(allocator, &system->needs, query)
                           : CVY_PUSH(allocator, &system->query_plans, (cvy_plan){0}) &&
                                 touch_query(system, query, false) &&
+                                CVY_PUSH(allocator, &system->query_handles, query->handle) &&
                                 CVY_PUSH(allocator, &system->permit.queries, query);
         if (!held) {
             return no_memory_to_declare(system);
@@ -265,7 +266,7 @@ void cvy_system_undeclare(cvy_system_record *system)
     cvy_queue_keep_source(system->schedule->queue, system->name);
     system->query = NULL;
     system->grants.count = system->outlets.count = system->touches.count = 0;
-    system->permit.queries.count = system->needs.count = 0;
+    system->permit.queries.count = system->query_handles.count = system->needs.count = 0;
     system->parents_first = system->has_channels = system->looks_up = false;
     system->finder = (cvy_finder_){0};
     system->serial_reason = NULL;
@@ -290,6 +291,7 @@ void cvy_system_free(cvy_system_record *system)
     cvy_plan_free(store, &system->plan);
     cvy_query_free(store, &system->own_query);
     CVY_FREE(allocator, &system->permit.queries);
+    CVY_FREE(allocator, &system->query_handles);
     CVY_FREE(allocator, &system->needs);
     CVY_FREE(allocator, &system->grants);
     CVY_FREE(allocator, &system->outlets);

@@ -20,9 +20,10 @@ static cvy_result check_job(cvy_store *store, const cvy_entity_job_desc *desc, c
     if (fault) {
         return cvy_fail(store, code, "the name of entity job \"%.40s\" %s", name, fault);
     }
-    if (!desc->each || (desc->after_count && !desc->after) || desc->after_count > UINT32_MAX) {
-        return cvy_fail(store, CVY_ERROR_ARGUMENT, "\"%s\" has no callback, or a null or overlong .after",
-                        name);
+    if (!desc->each ||
+        (desc->after && desc->after->count && (!desc->after->items || desc->after->count > UINT32_MAX))) {
+        return cvy_fail(store, CVY_ERROR_ARGUMENT,
+                        "\"%s\" has no callback, or an overlong .after, or one whose items are null", name);
     }
     return CVY_OK;
 }
@@ -112,8 +113,8 @@ static bool list_dependencies(cvy_schedule *schedule, const cvy_system_record *j
 {
     const cvy_allocator *allocator = &schedule->store->allocator;
     schedule->job_dependencies.count = 0;
-    for (size_t i = 0; i < desc->after_count; i++) {
-        if (!CVY_PUSH(allocator, &schedule->job_dependencies, desc->after[i])) {
+    for (size_t i = 0; desc->after && i < desc->after->count; i++) {
+        if (!CVY_PUSH(allocator, &schedule->job_dependencies, desc->after->items[i])) {
             return false;
         }
     }
@@ -140,11 +141,11 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
     unsigned gate = cvy_gate_swap(store, cvy_gate_get(store) | CVY_GATE_STARTED);
     cvy_queue_note_driver(schedule->queue);
     if (list_dependencies(schedule, job, desc)) {
-        job->job =
-            cvy_job_start(store->crew.pool, &(cvy_job_desc){.run = run_started_job,
-                                                            .context = job,
-                                                            .after = schedule->job_dependencies.items,
-                                                            .after_count = schedule->job_dependencies.count});
+        job->job = cvy_job_start(store->crew.pool,
+                                 &(cvy_job_desc){.run = run_started_job,
+                                                 .context = job,
+                                                 .after = &(cvy_jobs){schedule->job_dependencies.items,
+                                                                      schedule->job_dependencies.count}});
     }
     if (!job->job) {
         /* The tracker may have retired earlier jobs in favour of this one. */
@@ -152,7 +153,7 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
         cvy_jobs_settle(schedule);
         cvy_conflicts_clear(&schedule->job_conflicts);
         cvy_fail(
-            store, desc->after_count ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
+            store, desc->after && desc->after->count ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
             "entity job \"%s\" could not start: out of memory, or .after names no job of the world's pool",
             job->name);
         retire_job(schedule, job);
@@ -190,8 +191,8 @@ cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc,
     cvy_store *store = schedule->store;
     cvy_system_record *job = NULL;
     cvy_result result = make_job(schedule, desc, on_host, &job);
-    for (size_t i = 0; i < desc->after_count && !result; i++) {
-        result = cvy_job_wait(store->crew.pool, desc->after[i]);
+    for (size_t i = 0; desc->after && i < desc->after->count && !result; i++) {
+        result = cvy_job_wait(store->crew.pool, desc->after->items[i]);
     }
     if (result || !job) {
         if (job) {

@@ -93,7 +93,8 @@ void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *
     }
 }
 
-static cvy_result plan_declared_query(cvy_call *call, const cvy_for_desc *desc, cvy_dispatch *dispatch)
+static cvy_result plan_declared_query(cvy_call *call, const cvy_parallel_for_desc *desc,
+                                      cvy_dispatch *dispatch)
 {
     cvy_system_record *system = call->system;
     cvy_query_record *query = NULL;
@@ -121,7 +122,8 @@ static cvy_result plan_declared_query(cvy_call *call, const cvy_for_desc *desc, 
                     system->name);
 }
 
-static cvy_result check_parallel_for(cvy_call *call, const cvy_for_desc *desc, const cvy_dispatch *dispatch)
+static cvy_result check_parallel_for(cvy_call *call, const cvy_parallel_for_desc *desc,
+                                     const cvy_dispatch *dispatch)
 {
     const char *name = call->system->name;
     size_t depth = 0;
@@ -148,16 +150,17 @@ static cvy_result check_parallel_for(cvy_call *call, const cvy_for_desc *desc, c
     return CVY_OK;
 }
 
-cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_for_desc *given, size_t desc_size)
+cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc *given, size_t desc_size)
 {
-    cvy_for_desc desc;
+    cvy_parallel_for_desc desc;
     if (!batch) {
         return cvy_report(NULL, CVY_ERROR_ARGUMENT, "cvy_parallel_for was given a null batch");
     }
     cvy_call *call = cvy_call_of(batch);
     cvy_system_record *system = call->system;
     if (!cvy_descriptor_read(&desc, sizeof desc, given, desc_size)) {
-        return cvy_fail(call->store, CVY_ERROR_ARGUMENT, "a cvy_for_desc sets a field that this Covey lacks");
+        return cvy_fail(call->store, CVY_ERROR_ARGUMENT,
+                        "a cvy_parallel_for_desc sets a field that this Covey lacks");
     }
     cvy_dispatch dispatch = {
         .system = system,

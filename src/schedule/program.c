@@ -62,6 +62,25 @@ static bool waits_for(const cvy_program *program, const cvy_node *node, uint32_t
     return false;
 }
 
+/* Sees all direct edges, but longer paths only among the 64 nodes before it, which keeps building linear. */
+static bool comes_after(const cvy_program *program, uint32_t index, uint32_t other)
+{
+    const cvy_node *node = &program->nodes.items[index];
+    const uint32_t back = index - 1 - other;
+    return back < 64 ? node->ancestors >> back & 1 : waits_for(program, node, other);
+}
+
+static uint64_t find_ancestors(const cvy_program *program, uint32_t index, size_t first_edge)
+{
+    uint64_t ancestors = 0;
+    for (size_t i = first_edge; i < program->edges.count; i++) {
+        const uint32_t from = program->edges.items[i].from;
+        const uint32_t back = index - 1 - from;
+        ancestors |= back < 64 ? (program->nodes.items[from].ancestors << 1 | 1) << back : 0;
+    }
+    return ancestors;
+}
+
 /* Joins the latest chain that the node depends on, if all else that it needs is done when that chain starts.
  */
 static void try_to_fuse(cvy_program *program, uint32_t index)
@@ -82,7 +101,7 @@ static void try_to_fuse(cvy_program *program, uint32_t index)
     }
     for (size_t i = 0; i < node->edge_count; i++) {
         if (nodes[edges[i].from].head == latest ? !edges[i].local
-                                                : !waits_for(program, head, edges[i].from)) {
+                                                : !comes_after(program, latest, edges[i].from)) {
             return;
         }
     }
@@ -112,6 +131,7 @@ static uint32_t add_node(builder *self, cvy_system_record *system)
         .next_fused = CVY_NO_NODE,
         .first_edge = (uint32_t)self->edges_begin,
         .edge_count = (uint32_t)edge_count,
+        .ancestors = find_ancestors(program, index, self->edges_begin),
         .is_line = true,
         .chain_length = 1,
         .chain_tail = index,

@@ -33,9 +33,10 @@ typedef struct cvy_node {
     uint32_t head, next_fused;
     uint32_t first_edge, edge_count; /* those that end here */
     uint32_t first_successor, successor_count;
-    bool is_line;  /* heads: each member of the chain depends on the one before */
-    bool fused;    /* heads: in this turn, the chain runs as one */
-    bool in_order; /* heads: in this turn, its work is one indivisible piece */
+    uint64_t ancestors; /* bit k: a path leads here from the node k + 1 places back */
+    bool is_line;       /* heads: each member of the chain depends on the one before */
+    bool fused;         /* heads: in this turn, the chain runs as one */
+    bool in_order;      /* heads: in this turn, its work is one indivisible piece */
     uint32_t chain_length, chain_tail;
     /* Nanoseconds that its work took when last measured. It steers only how work is spread. */
     uint64_t cost;

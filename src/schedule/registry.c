@@ -30,7 +30,7 @@ cvy_system_record *cvy_schedule_find(const cvy_schedule *schedule, cvy_system ha
     cvy_system_record *found = cvy_map_find(&schedule->by_handle, handle);
     if (!found) {
         cvy_fail(schedule->store, CVY_ERROR_STALE,
-                 "system or group %llu is null, was removed, or never existed", (unsigned long long)handle);
+                 "system or group %llu is null, was destroyed, or never existed", (unsigned long long)handle);
     }
     return found;
 }
@@ -99,7 +99,7 @@ static cvy_result place_item(cvy_system_record *item, const placement *place)
                            : cvy_map_find(&schedule->by_handle, place->group ? place->group : CVY_SIMULATION);
     if (!item->parent || item->parent->kind != CVY_SYSTEM_GROUP) {
         return refuse_item(item, item->parent ? CVY_ERROR_ARGUMENT : CVY_ERROR_STALE,
-                           "names a parent that was removed or is not a group");
+                           "names a parent that was destroyed or is not a group");
     }
     item->depth = item->parent->depth + 1;
     if (item->kind == CVY_SYSTEM_GROUP && item->depth > CVY_MAX_GROUP_DEPTH) {
@@ -248,7 +248,7 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_system_record *syste
     if ((desc->terms && fingerprint_terms(desc->terms) != system->terms_fingerprint) ||
         (desc->state_size && desc->state_size != system->state_size)) {
         return refuse_item(system, CVY_ERROR_ARGUMENT,
-                           "cannot take other terms or another state_size: remove it and make it again");
+                           "cannot take other terms or another state_size: destroy it and make it again");
     }
     take_callbacks(system, desc);
     schedule->revision++;

@@ -92,6 +92,7 @@ typedef struct cvy_system_record {
     const cvy_moment *moment;
     char *name;
     void *state;
+    CVY_VECTOR(cvy_query) query_handles; /* of permit.queries */
     size_t grain;
     cvy_query_record *query; /* `own_query`, or an entity job's handle's */
     cvy_dispatch dispatch;   /* holds the callback and context, of every kind */

@@ -35,12 +35,11 @@ static bool reserve_collected_items(cvy_collection *collection, const cvy_alloca
 }
 
 /* There is room for it. */
-static void place_slice(cvy_collection *collection, const char *records, size_t count)
+static void place_slice(cvy_collection *collection, cvy_slice slice)
 {
-    if (count) {
-        cvy_placed_slice *next = collection->slices.items + collection->slices.count;
-        size_t begin = collection->slices.count++ ? next[-1].end : 0;
-        *next = (cvy_placed_slice){records, begin, begin + count};
+    if (slice.count) {
+        const size_t begin = cvy_placed_count(collection);
+        collection->slices.items[collection->slices.count++] = (cvy_placed_slice){slice, begin};
     }
 }
 
@@ -48,15 +47,14 @@ static void copy_unkeyed_part(void *context, size_t part)
 {
     const appending *self = context;
     const cvy_collection *collection = self->collection;
-    cvy_record_walk walk = cvy_record_walk_start(collection, self->item_size, self->parts, part);
+    cvy_slice_walk walk = cvy_slice_walk_start(collection, self->item_size, self->parts, part);
     char *to = collection->items + (collection->list.count + walk.at) * self->item_size;
-    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);
-         to += end - first) {
-        memcpy(to, first, (size_t)(end - first));
+    for (cvy_slice slice; cvy_slice_walk_next(&walk, &slice); to += slice.count * self->item_size) {
+        memcpy(to, slice.items, slice.count * self->item_size);
     }
 }
 
-/* Turns a part of the sorted list back into records, to be sorted again ahead of the new ones. */
+/* Turns a part of the sorted list back into a slice, to be sorted again ahead of the new ones. */
 static void unpack_earlier_part(void *context, size_t part)
 {
     const appending *self = context;
@@ -69,11 +67,12 @@ static void unpack_earlier_part(void *context, size_t part)
         size_t middle = key + (beyond - key) / 2;
         *(list->starts[middle] <= at ? &key : &beyond) = middle;
     }
+    char *keys = collection->earlier.items;
+    memcpy(keys + list->count * sizeof(uint64_t) + at * self->item_size,
+           collection->items + at * self->item_size, (end - at) * self->item_size);
     for (; at < end; at++) {
         key += list->starts[key + 1] == at;
-        char *record = collection->earlier.items + at * (sizeof(uint64_t) + self->item_size);
-        memcpy(record, &list->keys[key], sizeof(uint64_t));
-        memcpy(record + sizeof(uint64_t), collection->items + at * self->item_size, self->item_size);
+        memcpy(keys + at * sizeof(uint64_t), &list->keys[key], sizeof(uint64_t));
     }
 }
 
@@ -104,10 +103,11 @@ cvy_result cvy_collection_append(cvy_collection *collection, const cvy_allocator
         }
         self.parts = cvy_crew_parts(crew, earlier, CVY_COLLECTION_PART);
         cvy_crew_spread(crew, input->system, self.parts, unpack_earlier_part, &self);
-        place_slice(collection, collection->earlier.items, earlier);
+        const char *keys = collection->earlier.items;
+        place_slice(collection, (cvy_slice){keys + earlier * sizeof(uint64_t), keys, earlier});
     }
     for (size_t i = 0; i < input->slice_count; i++) {
-        place_slice(collection, input->slices[i].records, input->slices[i].count);
+        place_slice(collection, input->slices[i]);
     }
     if (input->keyed) {
         return cvy_collection_sort(collection, allocator, crew, input) ? CVY_OK : CVY_ERROR_MEMORY;

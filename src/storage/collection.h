@@ -8,21 +8,22 @@
 
 #include <covey/shared.h>
 
-/* Records as they were written, unaligned and back to back: an item, behind a uint64_t key if keyed. */
+/* Items back to back, and where they have them, a uint64_t label for each, such as its key. Neither is
+ * aligned. Labels lie apart so that counting keys does not push the counters out of the cache. */
 typedef struct cvy_slice {
-    const char *records;
+    const char *items, *labels;
     size_t count;
 } cvy_slice;
 
-/* A slice that is not empty, and the places [begin, end) of its records among all that are being added. */
+/* A slice that is not empty, and the place of its first item among all that are being added. */
 typedef struct cvy_placed_slice {
-    const char *records;
-    size_t begin, end;
+    cvy_slice slice;
+    size_t begin;
 } cvy_placed_slice;
 
 typedef struct cvy_keyed_record {
     uint64_t key;
-    const char *item;
+    const void *item;
 } cvy_keyed_record;
 
 typedef struct cvy_collection {
@@ -35,7 +36,7 @@ typedef struct cvy_collection {
 
     /* Working space, which holds nothing between calls. */
     CVY_VECTOR(cvy_placed_slice) slices;
-    CVY_VECTOR(char) earlier; /* the items of earlier appends, as records again */
+    CVY_VECTOR(char) earlier; /* the keys and then the items of earlier appends, as a slice again */
     CVY_VECTOR(uint32_t) counters;
     CVY_VECTOR(cvy_keyed_record) order;
 } cvy_collection;
@@ -44,7 +45,10 @@ typedef struct cvy_collection_input {
     const cvy_slice *slices; /* in replay order */
     size_t slice_count;
     size_t item_size, item_alignment;
-    bool keyed;                             /* the same for every append between two clears */
+    bool keyed; /* the same for every append between two clears */
+    /* Unless null, the list is empty and the slices have only keys: this gets each one's index in the list.
+     */
+    uint32_t *places;
     const struct cvy_system_record *system; /* for cvy_crew_spread */
 } cvy_collection_input;
 

@@ -10,13 +10,14 @@
  * more work because keys are skewed. */
 #include "storage/collection_sort.h"
 
+#include "base/processor.h"
 #include "storage/values.h"
 
 #include <string.h>
 
 #define MOST_FOR_INSERTION 48
 #define WIDEST_DIGIT 11
-#define PREFETCHED_RECORDS 24
+#define PREFETCHED_RECORDS ((size_t)16)
 
 /* What a part or section found in the latest stage. */
 typedef union sort_finding {
@@ -33,7 +34,7 @@ typedef struct key_sort {
     cvy_collection *collection;
     cvy_crew *crew;
     const cvy_collection_input *input;
-    size_t count, parts, record_size;
+    size_t count, parts;
     uint64_t lowest, highest;
     bool dense;
 
@@ -50,27 +51,29 @@ typedef struct key_sort {
     sort_finding *found; /* one for each part or section, and a spare */
 } key_sort;
 
-cvy_record_walk cvy_record_walk_start(const cvy_collection *collection, size_t record_size, size_t parts,
-                                      size_t part)
+cvy_slice_walk cvy_slice_walk_start(const cvy_collection *collection, size_t item_size, size_t parts,
+                                    size_t part)
 {
-    const cvy_placed_slice *slice = collection->slices.items;
-    size_t count = slice[collection->slices.count - 1].end;
+    const cvy_placed_slice *next = collection->slices.items;
+    size_t count = cvy_placed_count(collection);
     size_t at = cvy_part_begin(count, parts, part);
     for (size_t left = collection->slices.count; left > 1; left -= left / 2) {
-        slice += slice[left / 2].begin <= at ? left / 2 : 0;
+        next += next[left / 2].begin <= at ? left / 2 : 0;
     }
-    return (cvy_record_walk){slice, record_size, at, cvy_part_begin(count, parts, part + 1)};
+    return (cvy_slice_walk){next, item_size, at, cvy_part_begin(count, parts, part + 1)};
 }
 
-bool cvy_record_walk_next(cvy_record_walk *walk, const char **first, const char **end)
+bool cvy_slice_walk_next(cvy_slice_walk *walk, cvy_slice *slice)
 {
     if (walk->at == walk->end) {
         return false;
     }
-    const cvy_placed_slice *slice = walk->slice++;
-    *first = slice->records + (walk->at - slice->begin) * walk->record_size;
-    walk->at = CVY_MIN(walk->end, slice->end);
-    *end = slice->records + (walk->at - slice->begin) * walk->record_size;
+    const cvy_slice *whole = &walk->next->slice;
+    const size_t skipped = walk->at - walk->next++->begin;
+    *slice = (cvy_slice){whole->items ? whole->items + skipped * walk->item_size : NULL,
+                         whole->labels ? whole->labels + skipped * sizeof(uint64_t) : NULL,
+                         CVY_MIN(whole->count - skipped, walk->end - walk->at)};
+    walk->at += slice->count;
     return true;
 }
 
@@ -83,11 +86,17 @@ size_t cvy_keys_below(const cvy_list *list, uint64_t key)
     return below + (list->keys[below] < key);
 }
 
-static uint64_t record_key(const char *record)
+static uint64_t key_at(cvy_slice slice, size_t index)
 {
     uint64_t key = 0;
-    memcpy(&key, record, sizeof key);
+    CVY_ASSUME(slice.labels);
+    memcpy(&key, slice.labels + index * sizeof key, sizeof key);
     return key;
+}
+
+static cvy_slice_walk walk_part(const key_sort *self, size_t part)
+{
+    return cvy_slice_walk_start(self->collection, self->input->item_size, self->parts, part);
 }
 
 static void spread_sort(key_sort *self, size_t parts, void (*work)(void *context, size_t part))
@@ -108,10 +117,11 @@ static void survey_records(void *context, size_t part)
         self.buckets ? memset(counters_of(&self, part), 0, self.buckets * sizeof *counters) : NULL;
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
-    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
-    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
-        for (const char *record = first; record < end; record += self.record_size) {
-            uint64_t key = record_key(record);
+    cvy_slice_walk walk = walk_part(&self, part);
+    for (cvy_slice next; cvy_slice_walk_next(&walk, &next);) {
+        const cvy_slice slice = next;
+        for (size_t i = 0; i < slice.count; i++) {
+            uint64_t key = key_at(slice, i);
             lowest = CVY_MIN(lowest, key);
             highest = CVY_MAX(highest, key);
             if (counters && key - self.lowest < self.buckets) {
@@ -239,38 +249,59 @@ static void place_and_move(key_sort *self, void (*move)(void *context, size_t pa
 
 /* The direct way. */
 
+/* Each record's counter is fetched, then its place, and then it moves, so that the cache misses overlap. */
 static void move_records(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
     uint32_t *places = counters_of(&self, part);
     char *items = self.collection->items;
-    size_t item_size = self.input->item_size;
-    size_t ahead = PREFETCHED_RECORDS * self.record_size;
-    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
-    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
-        for (const char *record = first, *stop = end; record < stop; record += self.record_size) {
-            if ((size_t)(stop - record) > ahead) {
-                __builtin_prefetch(items + places[record_key(record + ahead) - self.lowest] * item_size, 1);
+    const size_t size = self.input->item_size;
+    cvy_slice_walk walk = walk_part(&self, part);
+    for (cvy_slice next; cvy_slice_walk_next(&walk, &next);) {
+        const cvy_slice slice = next;
+        for (size_t i = 0; i < slice.count; i++) {
+            if (i + 2 * PREFETCHED_RECORDS < slice.count) {
+                CVY_PREFETCH(&places[key_at(slice, i + 2 * PREFETCHED_RECORDS) - self.lowest]);
             }
-            size_t place = places[record_key(record) - self.lowest]++;
-            cvy_bytes_copy(items + place * item_size, record + sizeof(uint64_t), item_size);
+            if (i + PREFETCHED_RECORDS < slice.count) {
+                cvy_prefetch_to_write(items +
+                                      places[key_at(slice, i + PREFETCHED_RECORDS) - self.lowest] * size);
+            }
+            cvy_bytes_copy(items + places[key_at(slice, i) - self.lowest]++ * size, slice.items + i * size,
+                           size);
         }
     }
 }
 
-/* The radix way. */
+static void tell_places(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *counters = counters_of(&self, part);
+    cvy_slice_walk walk = walk_part(&self, part);
+    uint32_t *place = self.input->places + walk.at;
+    for (cvy_slice next; cvy_slice_walk_next(&walk, &next);) {
+        const cvy_slice slice = next;
+        for (size_t i = 0; i < slice.count; i++) {
+            *place++ = counters[key_at(slice, i) - self.lowest]++;
+        }
+    }
+}
+
+/* The radix way. A record points at its item, or at its entry in `places`. */
 
 static void point_at_records(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
     uint64_t differing = 0;
-    cvy_record_walk walk = cvy_record_walk_start(self.collection, self.record_size, self.parts, part);
+    cvy_slice_walk walk = walk_part(&self, part);
     cvy_keyed_record *to = self.from + walk.at;
-    for (const char *first = NULL, *end = NULL; cvy_record_walk_next(&walk, &first, &end);) {
-        for (const char *record = first; record < end; record += self.record_size) {
-            uint64_t key = record_key(record);
+    for (cvy_slice slice; cvy_slice_walk_next(&walk, &slice);) {
+        for (size_t i = 0; i < slice.count; i++) {
+            uint64_t key = key_at(slice, i);
             differing |= (key - self.base) ^ (self.lowest - self.base);
-            *to++ = (cvy_keyed_record){key, record + sizeof key};
+            const void *item = self.input->places ? (const void *)(self.input->places + (to - self.from))
+                                                  : slice.items + i * walk.item_size;
+            *to++ = (cvy_keyed_record){key, item};
         }
     }
     self.found[part].differing = differing;
@@ -322,7 +353,11 @@ static void gather_sorted_items(void *context, size_t part)
     uint32_t keys = 0;
     for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
         CVY_PREFETCH(self.from[CVY_MIN(at + PREFETCHED_RECORDS, end - 1)].item);
-        cvy_bytes_copy(items + at * item_size, self.from[at].item, item_size);
+        if (self.input->places) {
+            *(uint32_t *)self.from[at].item = (uint32_t)at;
+        } else {
+            cvy_bytes_copy(items + at * item_size, self.from[at].item, item_size);
+        }
         keys += !at || self.from[at].key != self.from[at - 1].key;
     }
     self.found[part].counts.items = 0;
@@ -470,8 +505,7 @@ bool cvy_collection_sort(cvy_collection *collection, const cvy_allocator *alloca
         .collection = collection,
         .crew = crew,
         .input = input,
-        .count = collection->slices.items[collection->slices.count - 1].end,
-        .record_size = sizeof(uint64_t) + input->item_size,
+        .count = cvy_placed_count(collection),
         .lowest = UINT64_MAX,
         .found = found,
     };
@@ -487,6 +521,6 @@ bool cvy_collection_sort(cvy_collection *collection, const cvy_allocator *alloca
     if (!counted) {
         spread_sort(&self, self.parts, survey_records);
     }
-    place_and_move(&self, move_records);
+    place_and_move(&self, input->places ? tell_places : move_records);
     return true;
 }

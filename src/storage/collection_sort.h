@@ -13,17 +13,25 @@ static inline bool cvy_keys_dense(uint64_t lowest, uint64_t highest, size_t coun
     return highest - lowest < 8 * (uint64_t)count;
 }
 
-/* One part of the records in collection->slices. */
-typedef struct cvy_record_walk {
-    const cvy_placed_slice *slice;
-    size_t record_size, at, end;
-} cvy_record_walk;
+/* One part of the items in collection->slices. */
+typedef struct cvy_slice_walk {
+    const cvy_placed_slice *next;
+    size_t item_size, at, end;
+} cvy_slice_walk;
 
-cvy_record_walk cvy_record_walk_start(const cvy_collection *collection, size_t record_size, size_t parts,
-                                      size_t part);
+cvy_slice_walk cvy_slice_walk_start(const cvy_collection *collection, size_t item_size, size_t parts,
+                                    size_t part);
 
-/* Gives the next records that lie back to back, as the bytes [*first, *end). False when there are none. */
-bool cvy_record_walk_next(cvy_record_walk *walk, const char **first, const char **end);
+/* Gives what the part has of the next slice. False when there is none. */
+bool cvy_slice_walk_next(cvy_slice_walk *walk, cvy_slice *slice);
+
+/* The items in collection->slices. */
+static inline size_t cvy_placed_count(const cvy_collection *collection)
+{
+    const cvy_placed_slice *last =
+        collection->slices.count ? &collection->slices.items[collection->slices.count - 1] : NULL;
+    return last ? last->begin + last->slice.count : 0;
+}
 
 /* Replaces the list by the keyed records in collection->slices, sorted stably; collection->items has room for
  * them. False, with the list as it was, if memory runs out. */

@@ -192,7 +192,7 @@ cvy_result cvy_set_parent(cvy_world *world, cvy_entity child, cvy_entity parent)
     return result ? result : cvy_tree_attach(&world->store, child, parent);
 }
 
-cvy_links cvy_links_of(cvy_world *world, cvy_entity entity)
+cvy_links cvy_get_links(cvy_world *world, cvy_entity entity)
 {
     const cvy_links *links =
         cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__) ? NULL : cvy_links_find(&world->store, entity);

@@ -16,7 +16,7 @@ cvy_result cvy_set_name(cvy_world *world, cvy_entity entity, const char *name)
     return cvy_set(world, entity, cvy_name, CVY_ITEMS((char *)name, size));
 }
 
-const char *cvy_name_of(cvy_world *world, cvy_entity entity)
+const char *cvy_get_name(cvy_world *world, cvy_entity entity)
 {
     return cvy_world_enter(world, CVY_NEED_VALUES, __func__) ? NULL : cvy_entity_name(&world->store, entity);
 }
@@ -49,8 +49,8 @@ static cvy_result begin_listing(cvy_world *world, bool has_visitor, const char *
     return result;
 }
 
-cvy_result cvy_list_systems(cvy_world *world, void (*visit)(const cvy_system_info *system, void *context),
-                            void *context)
+cvy_result cvy_inspect_systems(cvy_world *world, void (*visit)(const cvy_system_info *system, void *context),
+                               void *context)
 {
     unsigned gate = 0;
     cvy_result result = begin_listing(world, visit, __func__, &gate);
@@ -82,8 +82,9 @@ static bool visit_every_conflict(const cvy_conflict_info *conflict, void *contex
     return true;
 }
 
-cvy_result cvy_list_conflicts(cvy_world *world,
-                              void (*visit)(const cvy_conflict_info *conflict, void *context), void *context)
+cvy_result cvy_inspect_conflicts(cvy_world *world,
+                                 void (*visit)(const cvy_conflict_info *conflict, void *context),
+                                 void *context)
 {
     unsigned gate = 0;
     cvy_result result = begin_listing(world, visit, __func__, &gate);
@@ -100,8 +101,8 @@ cvy_result cvy_list_conflicts(cvy_world *world,
     return result;
 }
 
-cvy_result cvy_list_tables(cvy_world *world, void (*visit)(const cvy_table_info *table, void *context),
-                           void *context)
+cvy_result cvy_inspect_tables(cvy_world *world, void (*visit)(const cvy_table_info *table, void *context),
+                              void *context)
 {
     unsigned gate = 0;
     cvy_result result = begin_listing(world, visit, __func__, &gate);
@@ -112,9 +113,9 @@ cvy_result cvy_list_tables(cvy_world *world, void (*visit)(const cvy_table_info 
     return result;
 }
 
-cvy_result cvy_list_components(cvy_world *world, cvy_entity entity,
-                               void (*visit)(const cvy_component_info *component, void *context),
-                               void *context)
+cvy_result cvy_inspect_components(cvy_world *world, cvy_entity entity,
+                                  void (*visit)(const cvy_component_info *component, void *context),
+                                  void *context)
 {
     unsigned gate = 0;
     cvy_result result = begin_listing(world, visit, __func__, &gate);

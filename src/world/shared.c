@@ -20,27 +20,37 @@ static cvy_result enter_with_channel(cvy_world *world, const cvy_type *type, cvy
     return result ? result : cvy_component_make_channel(&world->store, *component);
 }
 
-cvy_result cvy_resource_set_type(cvy_world *world, const cvy_type *type, const void *data)
+cvy_result cvy_set_resource_type(cvy_world *world, const cvy_type *type, const void *data)
 {
     cvy_component *component = NULL;
-    cvy_result result = enter_with_type(world, type, &component, "cvy_resource_set");
+    cvy_result result = enter_with_type(world, type, &component, "cvy_set_resource");
     return result ? result : cvy_resource_store(&world->store, component, data);
 }
 
-cvy_result cvy_resource_bind_type(cvy_world *world, const cvy_type *type, void *pointer)
+cvy_result cvy_bind_resource_type(cvy_world *world, const cvy_type *type, void *pointer)
 {
     cvy_component *component = NULL;
-    cvy_result result = enter_with_type(world, type, &component, "cvy_resource_bind");
+    cvy_result result = enter_with_type(world, type, &component, "cvy_bind_resource");
     if (!result) {
         cvy_resource_rebind(&world->store, component, pointer);
     }
     return result;
 }
 
-void *cvy_resource_type(cvy_world *world, const cvy_type *type)
+static void *find_resource(cvy_world *world, const cvy_type *type, const char *call)
 {
     cvy_component *component = NULL;
-    return enter_with_type(world, type, &component, "cvy_resource") ? NULL : component->resource;
+    return enter_with_type(world, type, &component, call) ? NULL : component->resource;
+}
+
+const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type)
+{
+    return find_resource(world, type, "cvy_get_resource");
+}
+
+void *cvy_modify_resource_type(cvy_world *world, const cvy_type *type)
+{
+    return find_resource(world, type, "cvy_modify_resource");
 }
 
 cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const void *events, size_t count)

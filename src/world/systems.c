@@ -51,12 +51,12 @@ cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool on)
     return result;
 }
 
-cvy_result cvy_system_remove(cvy_world *world, cvy_system system)
+cvy_result cvy_system_destroy(cvy_world *world, cvy_system system)
 {
     cvy_system_record *item = NULL;
     cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, __func__);
     if (item && item->parent == world->schedule.top) {
-        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the root group \"%s\" cannot be removed",
+        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the root group \"%s\" cannot be destroyed",
                         item->name);
     }
     if (item) {

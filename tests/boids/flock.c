@@ -85,7 +85,7 @@ WORLD_TEST_AT(every_plan_flies_the_flock_as_direct_does, 1, 3)
 /* Groups of four: on walls, edges and corners, just outside them, and far away. Two of each share a point. */
 static void push_to_the_walls(const Boids *boids)
 {
-    const float half = cvy_resource(boids->world, Rules)->cube_side / 2;
+    const float half = cvy_get_resource(boids->world, Rules)->cube_side / 2;
     const float places[] = {-1e4f, -half - 0.5f, -half, 0, half, half + 2};
     Sample sample = sample_of(boids);
     for (size_t i = 0; i < sample.count; i++) {
@@ -116,7 +116,7 @@ WORLD_TEST_AT(plans_agree_in_a_crowd_that_is_gathered_in_instalments, 2)
 
 static void widen_the_view(const Boids *boids)
 {
-    Rules *rules = cvy_resource(boids->world, Rules);
+    Rules *rules = cvy_modify_resource(boids->world, Rules);
     rules->view_degrees = 150;
     rules->range = 2;
     rules->cell_ranges = 0.5f;
@@ -124,7 +124,7 @@ static void widen_the_view(const Boids *boids)
 
 static void see_across_the_cube(const Boids *boids)
 {
-    Rules *rules = cvy_resource(boids->world, Rules);
+    Rules *rules = cvy_modify_resource(boids->world, Rules);
     rules->view_degrees = 30;
     rules->range = 50;
 }
@@ -223,7 +223,7 @@ static uint64_t hash_after_changes(int workers, bool restless)
                              plan != PLAN_FUSED && plan != PLAN_FUSED_PAIRS);
             assert_true(length(sample.velocity[i]) > 1.999f && length(sample.velocity[i]) < 7.001f);
         }
-        float side = cvy_resource(test->world, Rules)->cube_side;
+        float side = cvy_get_resource(test->world, Rules)->cube_side;
         assert_float_equal(0.4f * side * side * side, at_least((float)counts[plan], 400), 0.01f);
     }
     uint64_t hash = cvy_world_hash(test->world);

@@ -263,17 +263,17 @@ WORLD_TEST(a_child_that_dies_with_its_parent_skips_its_later_commands)
 WORLD_TEST(commands_set_bind_and_remove_resources)
 {
     static Heat hosts;
-    assert_ok(cvy_resource_set(world, Number, {1}));
+    assert_ok(cvy_set_resource(world, Number, {1}));
     cvy_commands *commands = cvy_commands_create(world);
-    assert_ok(cvy_defer_resource_set(commands, Mass, {1}));
-    assert_ok(cvy_defer_resource_set(commands, Mass, {2}));
-    assert_ok(cvy_defer_resource_bind(commands, Heat, &hosts));
-    assert_ok(cvy_defer_resource_remove(commands, Number));
-    assert_null(cvy_resource(world, Mass));
+    assert_ok(cvy_defer_set_resource(commands, Mass, {1}));
+    assert_ok(cvy_defer_set_resource(commands, Mass, {2}));
+    assert_ok(cvy_defer_bind_resource(commands, Heat, &hosts));
+    assert_ok(cvy_defer_remove_resource(commands, Number));
+    assert_null(cvy_get_resource(world, Mass));
     assert_applies(world, commands);
-    assert_int_equal(cvy_resource(world, Mass)->value, 2);
-    assert_ptr_equal(cvy_resource(world, Heat), &hosts);
-    assert_null(cvy_resource(world, Number));
+    assert_int_equal(cvy_get_resource(world, Mass)->value, 2);
+    assert_ptr_equal(cvy_get_resource(world, Heat), &hosts);
+    assert_null(cvy_get_resource(world, Number));
 }
 
 WORLD_TEST(a_command_with_a_contradicting_type_fails_alone)

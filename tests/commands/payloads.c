@@ -32,7 +32,7 @@ static cvy_commands *record_every_payload(cvy_world *world)
     assert_ok(cvy_defer_spawn_many(commands, 3, NULL, CVY_VALUE(Owner, {5})));
     assert_ok(cvy_defer_set_all(commands, QUERY(world, CVY_WITH(Red)), Owner, {6}));
     assert_ok(cvy_defer_set_all(commands, QUERY(world, CVY_WITH(Blue)), Owner, {7}));
-    assert_ok(cvy_defer_resource_set(commands, Owner, {8}));
+    assert_ok(cvy_defer_set_resource(commands, Owner, {8}));
     return commands;
 }
 

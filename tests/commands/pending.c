@@ -33,8 +33,8 @@ WORLD_TEST(a_pending_entity_takes_every_kind_of_command)
 
     const cvy_entity e =
         only_match(world, CVY_TERMS(CVY_WITH(Red), CVY_WITHOUT(Heat), CVY_WITH(Switch, CVY_OFF)));
-    assert_int_equal(cvy_links_of(world, e).parent, parent);
-    assert_int_equal(cvy_links_of(world, e).first_child, only_match(world, CVY_TERMS(CVY_WITH(Blue))));
+    assert_int_equal(cvy_get_links(world, e).parent, parent);
+    assert_int_equal(cvy_get_links(world, e).first_child, only_match(world, CVY_TERMS(CVY_WITH(Blue))));
     assert_int_equal(cvy_world_count(world), 3);
 }
 
@@ -48,7 +48,7 @@ WORLD_TEST(pending_entities_are_rewritten_in_declared_fields_alone)
     assert_ok(cvy_defer_append(commands, holder, Friends, ((cvy_entity[]){0, pending}), 2));
     assert_ok(cvy_defer_set(commands, pending, Aim, {pending}));
     assert_ok(cvy_defer_set_all(commands, QUERY(world, CVY_WITH(Number)), Aim, {pending}));
-    assert_ok(cvy_defer_resource_set(commands, Aim, {pending}));
+    assert_ok(cvy_defer_set_resource(commands, Aim, {pending}));
     assert_ok(cvy_defer_spawn_many(commands, 1, NULL, CVY_ZERO(Blue), CVY_ARRAY(Aim, &(Aim){pending})));
     assert_applies(world, commands);
 
@@ -60,7 +60,7 @@ WORLD_TEST(pending_entities_are_rewritten_in_declared_fields_alone)
                         3 * sizeof real);
     assert_int_equal(cvy_get(world, real, Aim)->target, real);
     assert_int_equal(cvy_get(world, holder, Aim)->target, real);
-    assert_int_equal(cvy_resource(world, Aim)->target, real);
+    assert_int_equal(cvy_get_resource(world, Aim)->target, real);
     assert_int_equal(cvy_get(world, only_match(world, CVY_TERMS(CVY_WITH(Blue))), Aim)->target, real);
 }
 

@@ -50,7 +50,7 @@ static void spawn_one(cvy_batch *batch)
 static void initialize_and_tag(cvy_batch *batch)
 {
     const cvy_query fresh = *(const cvy_query *)batch->context;
-    cvy_parallel_for(batch, &(cvy_for_desc){.query = fresh, .each = increment_numbers});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.query = fresh, .each = increment_numbers});
     cvy_defer_add_all(batch->commands, fresh, Red);
 }
 

@@ -94,9 +94,9 @@ static void spawn_around_inner_loop(cvy_batch *batch)
     for (size_t i = batch->first; i < batch->first + batch->count; i++) {
         size_t place = 1 + i * BLOCK + 1;
         spawn_mass(batch->commands, place - 1);
-        CHECK(cvy_parallel_for(
-                  batch,
-                  &(cvy_for_desc){.each = spawn_per_row, .count = INNER, .grain = 4, .context = &place}) ==
+        CHECK(cvy_parallel_for(batch,
+                               &(cvy_parallel_for_desc){
+                                   .each = spawn_per_row, .count = INNER, .grain = 4, .context = &place}) ==
               CVY_OK);
         spawn_mass(batch->commands, place + INNER);
     }
@@ -106,7 +106,8 @@ static void spawn_around_outer_loop(cvy_batch *batch)
 {
     spawn_mass(batch->commands, 0);
     CHECK(cvy_parallel_for(
-              batch, &(cvy_for_desc){.each = spawn_around_inner_loop, .count = OUTER, .grain = 3}) == CVY_OK);
+              batch, &(cvy_parallel_for_desc){.each = spawn_around_inner_loop, .count = OUTER, .grain = 3}) ==
+          CVY_OK);
     spawn_mass(batch->commands, 1 + OUTER * BLOCK);
 }
 

@@ -61,7 +61,7 @@ WORLD_TEST_AT(owners_shoot_at_enemies_and_are_credited_with_kills, 3)
     assert_true(projectiles > UNITS / 10);
 
     const cvy_query units = cvy_query_create(world, CVY_TERMS(CVY_READ(Weapon)));
-    const Score *score = cvy_resource(world, Score);
+    const Score *score = cvy_get_resource(world, Score);
     uint64_t kills = 0;
     assert_ok(cvy_query_each(world, units, add_kills, &kills));
     assert_in_range(kills, 1, score->fallen[0] + score->fallen[1]);

@@ -129,7 +129,7 @@ static uint64_t digest(const arguments *good)
                              MATCHES(world, CVY_WITH(Switch)),
                              MATCHES(world, CVY_WITH(cvy_prefab)),
                              MATCHES(world, CVY_WITH(cvy_destroyed)),
-                             cvy_resource(world, Heat) != NULL};
+                             cvy_get_resource(world, Heat) != NULL};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         sum = sum * 10007 + counts[i];
     }
@@ -205,7 +205,7 @@ static void use_everything(cvy_batch *batch)
 static void fan_out(cvy_batch *batch)
 {
     cvy_receive(batch, Aim, &(size_t){0});
-    cvy_parallel_for(batch, &(cvy_for_desc){.each = spawn_some, .count = 2000, .grain = 100});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = spawn_some, .count = 2000, .grain = 100});
 }
 
 static uint64_t step_twice(trial *attempt)

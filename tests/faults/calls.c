@@ -90,7 +90,7 @@ DEFINE_VISITOR(component)
     X(enable, FOR_HOST | TAKES_ENTITY | TAKES_TYPE, !cvy_enable_type(WORLD, given->entity, given->enableable, false)) \
     X(enabled, FOR_HOST | ASKS | TAKES_TYPE, cvy_enabled_type(WORLD, given->entity, given->enableable)) \
     X(set_parent, CHANGES | TAKES_ENTITY, !cvy_set_parent(WORLD, given->parent, given->prefab)) \
-    X(links_of, ASKS, cvy_links_of(WORLD, given->entity).parent) \
+    X(get_links, ASKS, cvy_get_links(WORLD, given->entity).parent) \
     X(query_create, FOR_HOST | TAKES_TYPE, cvy_query_create(WORLD, CVY_TERMS({given->absent, CVY_ACCESS_WITHOUT, 0, 0}))) \
     X(query_release, FOR_HOST | TAKES_QUERY, !cvy_query_destroy(WORLD, given->spare_query)) \
     X(query_count, TAKES_QUERY, cvy_query_count(WORLD, given->query)) \
@@ -109,16 +109,17 @@ DEFINE_VISITOR(component)
     X(group_create, BETWEEN_STEPS, cvy_group_create(WORLD, &(cvy_group_desc){.name = "new", .before = CVY_NAMES("idle")})) \
     X(system_find, FOR_HOST, cvy_system_find(WORLD, "idle")) \
     X(system_enable, BETWEEN_STEPS | TAKES_SYSTEM, !cvy_system_enable(WORLD, given->system, false)) \
-    X(system_remove, BETWEEN_STEPS | TAKES_SYSTEM, !cvy_system_remove(WORLD, given->system)) \
+    X(system_destroy, BETWEEN_STEPS | TAKES_SYSTEM, !cvy_system_destroy(WORLD, given->system)) \
     X(system_replace, BETWEEN_STEPS | TAKES_SYSTEM, !cvy_system_replace(WORLD, given->system, &(cvy_system_desc){.each = do_nothing})) \
     X(system_state, FOR_HOST | TAKES_SYSTEM, cvy_system_state(WORLD, given->system)) \
     X(group_step, BETWEEN_STEPS | RUNS | TAKES_SYSTEM, !cvy_group_step(WORLD, given->group, 1)) \
     X(group_fraction, TAKES_SYSTEM, cvy_group_fraction(WORLD, given->group) > 0) \
     X(entity_job_start, FOR_HOST | RUNS, cvy_entity_job_start(WORLD, JOB) && !cvy_world_sync(WORLD)) \
     X(entity_job_run, FOR_HOST | RUNS, !cvy_entity_job_run(WORLD, JOB)) \
-    X(resource_set, FOR_HOST | TAKES_TYPE, !cvy_resource_set_type(WORLD, given->absent, items)) \
-    X(resource_bind, FOR_HOST | TAKES_TYPE, !cvy_resource_bind_type(WORLD, given->absent, &bound)) \
-    X(resource, FOR_HOST | TAKES_TYPE, cvy_resource_type(WORLD, given->held)) \
+    X(set_resource, FOR_HOST | TAKES_TYPE, !cvy_set_resource_type(WORLD, given->absent, items)) \
+    X(bind_resource, FOR_HOST | TAKES_TYPE, !cvy_bind_resource_type(WORLD, given->absent, &bound)) \
+    X(get_resource, FOR_HOST | TAKES_TYPE, cvy_get_resource_type(WORLD, given->held)) \
+    X(modify_resource, FOR_HOST | TAKES_TYPE, cvy_modify_resource_type(WORLD, given->held)) \
     X(world_send, FOR_HOST | TAKES_TYPE | TAKES_COUNT, !cvy_world_send_type(WORLD, given->absent, items, given->count)) \
     X(world_receive, FOR_HOST | TAKES_TYPE, cvy_world_receive_type(WORLD, given->held, &(size_t){0})) \
     X(world_collected, FOR_HOST | TAKES_TYPE, cvy_world_collected_type(WORLD, given->absent)) \
@@ -134,11 +135,11 @@ DEFINE_VISITOR(component)
     X(snapshot_restore, BETWEEN_STEPS, !cvy_snapshot_restore(WORLD, given->snapshot)) \
     X(world_save_memory, BETWEEN_STEPS, cvy_world_save_memory(WORLD, NULL, 0)) \
     X(set_name, CHANGES | TAKES_ENTITY, !cvy_set_name(WORLD, given->parent, "a name too long to be kept inline")) \
-    X(name_of, FOR_HOST | ASKS, cvy_name_of(WORLD, given->entity)) \
-    X(list_systems, OUTSIDE_STEPS, !cvy_list_systems(WORLD, see_system, NULL)) \
-    X(list_conflicts, OUTSIDE_STEPS, !cvy_list_conflicts(WORLD, see_conflict, NULL)) \
-    X(list_tables, OUTSIDE_STEPS, !cvy_list_tables(WORLD, see_table, NULL)) \
-    X(list_components, OUTSIDE_STEPS | TAKES_ENTITY, !cvy_list_components(WORLD, given->entity, see_component, NULL)) \
+    X(get_name, FOR_HOST | ASKS, cvy_get_name(WORLD, given->entity)) \
+    X(inspect_systems, OUTSIDE_STEPS, !cvy_inspect_systems(WORLD, see_system, NULL)) \
+    X(inspect_conflicts, OUTSIDE_STEPS, !cvy_inspect_conflicts(WORLD, see_conflict, NULL)) \
+    X(inspect_tables, OUTSIDE_STEPS, !cvy_inspect_tables(WORLD, see_table, NULL)) \
+    X(inspect_components, OUTSIDE_STEPS | TAKES_ENTITY, !cvy_inspect_components(WORLD, given->entity, see_component, NULL)) \
     X(profile_start, BETWEEN_STEPS, !cvy_profile_start(WORLD, NULL)) \
     X(profile_stop, BETWEEN_STEPS, !cvy_profile_stop(WORLD)) \
     X(view_schedule, OUTSIDE_STEPS, !cvy_view_schedule(WORLD, NOWHERE)) \
@@ -161,8 +162,8 @@ DEFINE_VISITOR(component)
     X(defer_set_all, RECORDS | TAKES_QUERY | TAKES_TYPE, !cvy_defer_set_all_type(COMMANDS, given->query, given->absent, items)) \
     X(defer_remove_all, RECORDS | TAKES_QUERY | TAKES_TYPE, !cvy_defer_remove_all_type(COMMANDS, given->query, given->held)) \
     X(defer_enable_all, RECORDS | TAKES_QUERY | TAKES_TYPE, !cvy_defer_enable_all_type(COMMANDS, given->query, given->enableable, false)) \
-    X(defer_resource_set, RECORDS | TAKES_TYPE, !cvy_defer_resource_set_type(COMMANDS, given->absent, items)) \
-    X(defer_resource_bind, RECORDS | TAKES_TYPE, !cvy_defer_resource_bind_type(COMMANDS, given->absent, &bound)) \
+    X(defer_set_resource, RECORDS | TAKES_TYPE, !cvy_defer_set_resource_type(COMMANDS, given->absent, items)) \
+    X(defer_bind_resource, RECORDS | TAKES_TYPE, !cvy_defer_bind_resource_type(COMMANDS, given->absent, &bound)) \
     X(defer_destroy, RECORDS, !cvy_defer_destroy(COMMANDS, given->parent)) \
     X(defer_destroy_many, RECORDS | TAKES_COUNT, !cvy_defer_destroy_many(COMMANDS, crowd(given), given->count)) \
     X(defer_destroy_all, RECORDS | TAKES_QUERY, !cvy_defer_destroy_all(COMMANDS, given->query))
@@ -214,7 +215,7 @@ fixture *stage_open(int workers, arguments *good)
     assert_ok(cvy_defer_destroy(good->commands, gone));
     assert_ok(cvy_commands_submit(world, good->commands));
     assert_steps(world);
-    assert_ok(cvy_resource_set(world, Number, {5}));
+    assert_ok(cvy_set_resource(world, Number, {5}));
     assert_ok(cvy_world_send(world, Number, {6}));
     good->blob = made(cvy_blob_create(world, "blob", 4));
     return test;

@@ -39,7 +39,7 @@ SINGLE_TEST(names_reach_their_limit)
 
     const cvy_system system = SYSTEM(world, .name = longest, .run = do_nothing);
     assert_int_equal(cvy_system_find(world, longest), system);
-    assert_ok(cvy_system_remove(world, system));
+    assert_ok(cvy_system_destroy(world, system));
     GROUP(world, .name = longest);
     assert_refused(test, cvy_system_create(world, &(cvy_system_desc){.name = too_long, .run = do_nothing}),
                    CVY_ERROR_LIMIT, "CVY_MAX_NAME");
@@ -177,7 +177,7 @@ SINGLE_TEST(group_depth_reaches_its_limit)
 static void nest_for_ever(cvy_batch *batch)
 {
     cvy_defer_spawn(batch->commands, CVY_ZERO(Red));
-    cvy_parallel_for(batch, &(cvy_for_desc){.each = nest_for_ever, .count = 1});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = nest_for_ever, .count = 1});
 }
 
 WORLD_TEST(nesting_reaches_its_limit)

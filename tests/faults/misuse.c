@@ -94,8 +94,8 @@ SINGLE_TEST(a_released_or_invented_query_or_system_is_refused)
     arguments bad;
     fixture *stage = stage_open(1, &bad);
     assert_ok(cvy_query_destroy(bad.world, bad.query));
-    assert_ok(cvy_system_remove(bad.world, bad.system));
-    assert_ok(cvy_system_remove(bad.world, bad.group));
+    assert_ok(cvy_system_destroy(bad.world, bad.system));
+    assert_ok(cvy_system_destroy(bad.world, bad.group));
     QUERY(bad.world, CVY_READ(Number));
     GROUP(bad.world, .name = "idle");
     bad.spare_query = bad.query;
@@ -141,8 +141,8 @@ SINGLE_TEST(a_null_list_callback_or_descriptor_is_refused)
     assert_bad_argument(cvy_system_replace(world, good.system, NULL));
     assert_makes_nothing(cvy_entity_job_start(world, NULL));
     assert_bad_argument(cvy_entity_job_run(world, &(cvy_entity_job_desc){0}));
-    assert_bad_argument(
-        cvy_entity_job_run(world, &(cvy_entity_job_desc){.each = do_nothing, .after_count = 1}));
+    assert_bad_argument(cvy_entity_job_run(
+        world, &(cvy_entity_job_desc){.each = do_nothing, .after = &(cvy_jobs){.count = 1}}));
     assert_bad_argument(cvy_world_send_type(world, CVY_TYPE(Heat), NULL, 1));
     assert_makes_nothing(cvy_blob_create(world, NULL, 1));
     assert_bad_argument(cvy_snapshot_take(world, NULL));
@@ -155,10 +155,10 @@ SINGLE_TEST(a_null_list_callback_or_descriptor_is_refused)
     assert_bad_argument(cvy_world_save(world, NULL));
     assert_bad_argument(cvy_world_load(world, NULL, NULL));
     assert_bad_argument(cvy_world_load_memory(world, NULL, 1, NULL));
-    assert_bad_argument(cvy_list_systems(world, NULL, NULL));
-    assert_bad_argument(cvy_list_conflicts(world, NULL, NULL));
-    assert_bad_argument(cvy_list_tables(world, NULL, NULL));
-    assert_bad_argument(cvy_list_components(world, good.entity, NULL, NULL));
+    assert_bad_argument(cvy_inspect_systems(world, NULL, NULL));
+    assert_bad_argument(cvy_inspect_conflicts(world, NULL, NULL));
+    assert_bad_argument(cvy_inspect_tables(world, NULL, NULL));
+    assert_bad_argument(cvy_inspect_components(world, good.entity, NULL, NULL));
     assert_bad_argument(cvy_scene_copy(world, world, 0, NULL, 0));
     assert_bad_argument(cvy_scene_move(world, world, 0, NULL, 0));
     assert_bad_argument(cvy_world_step(world, NAN));

@@ -41,11 +41,11 @@ static void keep_first(void *total, const void *part, void *context)
     X(write_resource, TYPED, WRITE_RESOURCE, cvy_write_resource_type(given->batch, given->other)) \
     X(send, TYPED | COUNTED, SEND, !cvy_send_type(given->batch, given->other, &one, given->count)) \
     X(receive, TYPED, RECEIVE, cvy_receive_type(given->batch, given->other, &(size_t){0})) \
-    X(collect, TYPED | COUNTED, COLLECT, !cvy_collect_type(given->batch, given->other, &one, NULL, given->count)) \
+    X(collect, TYPED | COUNTED, COLLECT, !cvy_collect_type(given->batch, given->other, NULL, &one, given->count)) \
     X(collected, TYPED, READ_COLLECTED, cvy_collected_type(given->batch, given->other)) \
     X(reduce, TYPED, REDUCE, !cvy_reduce_type(given->batch, given->other, keep_first, &one)) \
     X(scratch, SIZED, LOOKUP, cvy_scratch(given->batch, int, given->count)) \
-    X(parallel_for, COUNTED, LOOKUP, !cvy_parallel_for(given->batch, &(cvy_for_desc){.each = do_nothing, .count = given->count, .grain = 1}))
+    X(parallel_for, COUNTED, LOOKUP, !cvy_parallel_for(given->batch, &(cvy_parallel_for_desc){.each = do_nothing, .count = given->count, .grain = 1}))
 
 #define DEFINE_CALL(name, traits, access, ...) static bool try_##name(const batch_arguments *given) { return __VA_ARGS__; }
 #define LIST_CALL(name, traits, access, ...) {#name, traits, CVY_ACCESS_##access, try_##name},
@@ -89,7 +89,7 @@ static void expect_failed_steps(unsigned traits, void (*spoil)(batch_arguments *
         cvy_world *world = test->world;
         batch_trial trial = {.call = call, .spoil = spoil, .parent = SPAWN(world, CVY_ZERO(Lamp))};
         assert_ok(cvy_set_parent(world, SPAWN(world, CVY_ZERO(Switch), CVY_ZERO(Path)), trial.parent));
-        assert_ok(cvy_resource_set(world, Lamp, {1}));
+        assert_ok(cvy_set_resource(world, Lamp, {1}));
         SYSTEM(world, .name = "culprit", .each = try_both_ways, .context = &trial,
                .terms = CVY_TERMS(CVY_WRITE(Switch), CVY_WRITE(Path), {CVY_TYPE(Lamp), call->access, 0, 0}));
         assert_ok(cvy_world_send(world, Lamp, {1}));

@@ -35,8 +35,8 @@ static bool build_strangers(cvy_world *world)
                  !cvy_append(world, tree[i], Patrol, waypoints, i % 3);
     }
     return built && !cvy_add(world, tree[1], Frozen) && !cvy_add(world, tree[2], cvy_prefab) &&
-           !cvy_destroy(world, tree[4]) && !cvy_resource_set(world, Patrol, CVY_ITEMS(waypoints, 2)) &&
-           !cvy_resource_set(world, Title, {sample_title("Harbour")}) && !cvy_world_send(world, Cache, {1}) &&
+           !cvy_destroy(world, tree[4]) && !cvy_set_resource(world, Patrol, CVY_ITEMS(waypoints, 2)) &&
+           !cvy_set_resource(world, Title, {sample_title("Harbour")}) && !cvy_world_send(world, Cache, {1}) &&
            cvy_query_create(world, CVY_TERMS(CVY_WRITE(Patrol, CVY_CHANGED | CVY_ANY_OF(1)),
                                              CVY_WITH(Frozen, CVY_ANY_OF(1)), CVY_WITHOUT(Body)));
 }

@@ -34,12 +34,12 @@ static const char long_name[] = "a name that is too long to be held inline";
 SINGLE_TEST(a_name_can_be_set_replaced_and_removed)
 {
     cvy_entity entity = cvy_spawn(world);
-    assert_null(cvy_name_of(world, entity));
+    assert_null(cvy_get_name(world, entity));
     assert_ok(cvy_set_name(world, entity, "ant"));
-    assert_string_equal(cvy_name_of(world, entity), "ant");
+    assert_string_equal(cvy_get_name(world, entity), "ant");
     assert_ok(cvy_set_name(world, entity, long_name));
-    assert_ok(cvy_set_name(world, entity, cvy_name_of(world, entity) + 2));
-    assert_string_equal(cvy_name_of(world, entity), long_name + 2);
+    assert_ok(cvy_set_name(world, entity, cvy_get_name(world, entity) + 2));
+    assert_string_equal(cvy_get_name(world, entity), long_name + 2);
     assert_ok(cvy_set_name(world, entity, NULL));
     assert_false(cvy_has(world, entity, cvy_name));
 }
@@ -53,14 +53,14 @@ SINGLE_TEST(a_name_is_hashed_and_instantiated_like_any_component)
     assert_int_not_equal(cvy_world_hash(world), before);
     assert_ok(cvy_instantiate(world, prefab, 1, &copy));
     assert_ok(cvy_destroy(world, prefab));
-    assert_string_equal(cvy_name_of(world, copy), long_name);
+    assert_string_equal(cvy_get_name(world, copy), long_name);
 }
 
 SINGLE_TEST(a_name_with_no_closing_zero_is_no_name)
 {
     cvy_entity entity = cvy_spawn(world);
     assert_ok(cvy_append(world, entity, cvy_name, "abc", 3));
-    assert_null(cvy_name_of(world, entity));
+    assert_null(cvy_get_name(world, entity));
 }
 
 static void note_component(const cvy_component_info *component, void *context)
@@ -75,9 +75,10 @@ SINGLE_TEST(a_dead_entity_cannot_be_named_listed_or_viewed)
     cvy_entity entity = cvy_spawn(world);
     assert_ok(cvy_set_name(world, entity, "ant"));
     assert_ok(cvy_destroy(world, entity));
-    assert_null(cvy_name_of(world, entity));
+    assert_null(cvy_get_name(world, entity));
     assert_fails(test, cvy_set_name(world, entity, "bee"), CVY_ERROR_DEAD, "cvy_name");
-    assert_fails(test, cvy_list_components(world, entity, note_component, NULL), CVY_ERROR_DEAD, "inspect");
+    assert_fails(test, cvy_inspect_components(world, entity, note_component, NULL), CVY_ERROR_DEAD,
+                 "inspect");
     assert_fails(test, cvy_view_entity(world, entity, capture()), CVY_ERROR_DEAD, "inspect");
 }
 
@@ -87,7 +88,7 @@ SINGLE_TEST(components_are_listed_by_name_with_their_values)
     assert_ok(cvy_append(world, entity, Route, ((int32_t[]){0x09090909, 2, 3}), 3));
     assert_ok(cvy_enable(world, entity, Awake, false));
     char notes[200] = "";
-    assert_ok(cvy_list_components(world, entity, note_component, notes));
+    assert_ok(cvy_inspect_components(world, entity, note_component, notes));
     assert_string_equal(notes, "Awake:0:0:-1 Boss:0:1:-1 Opaque:1:1:7 Route:3:1:9 ");
 }
 
@@ -135,7 +136,7 @@ SINGLE_TEST(tables_are_listed_with_their_rows_and_memory)
     assert_ok(cvy_spawn_many(world, 3000, NULL, CVY_ZERO(Opaque)));
     assert_ok(cvy_spawn_many(world, 3, NULL, CVY_ZERO(Opaque), CVY_ZERO(Boss)));
     census seen = {.world = world};
-    assert_ok(cvy_list_tables(world, count_table, &seen));
+    assert_ok(cvy_inspect_tables(world, count_table, &seen));
     assert_int_equal(seen.tables, 2);
     assert_int_equal(seen.rows, 3003);
 }
@@ -152,7 +153,7 @@ static void meddle(const cvy_table_info *table, void *world)
 SINGLE_TEST(a_visitor_may_read_the_world_but_not_restructure_it)
 {
     cvy_entity entity = cvy_spawn(world, CVY_ZERO(Boss));
-    assert_ok(cvy_list_tables(world, meddle, world));
+    assert_ok(cvy_inspect_tables(world, meddle, world));
     assert_errors(test, CVY_ERROR_BUSY, "");
     assert_captured("Boss");
     assert_ok(cvy_destroy(world, entity));
@@ -160,10 +161,11 @@ SINGLE_TEST(a_visitor_may_read_the_world_but_not_restructure_it)
 
 SINGLE_TEST(a_listing_needs_a_visitor)
 {
-    assert_fails(test, cvy_list_tables(world, NULL, NULL), CVY_ERROR_ARGUMENT, "visit");
-    assert_fails(test, cvy_list_systems(world, NULL, NULL), CVY_ERROR_ARGUMENT, "visit");
-    assert_fails(test, cvy_list_conflicts(world, NULL, NULL), CVY_ERROR_ARGUMENT, "visit");
-    assert_fails(test, cvy_list_components(world, cvy_spawn(world), NULL, NULL), CVY_ERROR_ARGUMENT, "visit");
+    assert_fails(test, cvy_inspect_tables(world, NULL, NULL), CVY_ERROR_ARGUMENT, "visit");
+    assert_fails(test, cvy_inspect_systems(world, NULL, NULL), CVY_ERROR_ARGUMENT, "visit");
+    assert_fails(test, cvy_inspect_conflicts(world, NULL, NULL), CVY_ERROR_ARGUMENT, "visit");
+    assert_fails(test, cvy_inspect_components(world, cvy_spawn(world), NULL, NULL), CVY_ERROR_ARGUMENT,
+                 "visit");
 }
 
 SINGLE_TEST(the_report_of_a_million_entities_is_small_and_keeps_the_rare_ones)

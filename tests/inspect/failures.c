@@ -98,11 +98,11 @@ static cvy_result inspect_in_way(cvy_world *world, size_t way, const cvy_output 
 {
     switch (way) {
     case 0:
-        return cvy_list_systems(world, ignore_system, NULL);
+        return cvy_inspect_systems(world, ignore_system, NULL);
     case 1:
-        return cvy_list_conflicts(world, ignore_conflict, NULL);
+        return cvy_inspect_conflicts(world, ignore_conflict, NULL);
     case 2:
-        return cvy_list_tables(world, ignore_table, NULL);
+        return cvy_inspect_tables(world, ignore_table, NULL);
     case 3:
         return cvy_profile_start(world, NULL);
     default:

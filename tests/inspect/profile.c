@@ -110,8 +110,10 @@ WORLD_TEST(a_fused_chain_has_the_path_of_one_chunk)
 static void fork_twice(cvy_batch *batch)
 {
     now += 5;
-    CHECK(!cvy_parallel_for(batch, &(cvy_for_desc){.each = spend, .count = 40, .grain = 1, COST(100)}));
-    CHECK(!cvy_parallel_for(batch, &(cvy_for_desc){.each = spend, .count = 10, .grain = 1, COST(20)}));
+    CHECK(!cvy_parallel_for(batch,
+                            &(cvy_parallel_for_desc){.each = spend, .count = 40, .grain = 1, COST(100)}));
+    CHECK(
+        !cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = spend, .count = 10, .grain = 1, COST(20)}));
 }
 
 WORLD_TEST(each_parallel_for_adds_one_piece_to_the_path)
@@ -172,7 +174,7 @@ WORLD_TEST(only_the_latest_frames_are_kept)
     for (int i = 0; i < 10; i++) {
         assert_ok(cvy_world_step(world, 1));
     }
-    assert_ok(cvy_system_remove(world, cvy_system_find(world, "gone")));
+    assert_ok(cvy_system_destroy(world, cvy_system_find(world, "gone")));
     assert_int_equal(cvy_profile_frame(world, 0)->number, 9);
     assert_int_equal(cvy_profile_frame(world, 2)->number, 7);
     assert_string_equal(cvy_profile_frame(world, 2)->stages[0].name, "gone");

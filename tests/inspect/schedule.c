@@ -51,6 +51,17 @@ SINGLE_TEST(the_text_gives_order_causes_chains_and_serial_reasons)
                                     "  move before look: Place\n");
 }
 
+SINGLE_TEST(a_system_fuses_where_its_other_needs_are_met_by_way_of_a_third)
+{
+    ADD_IDLE("watch", .terms = CVY_TERMS(CVY_LOOKUP(Place)));
+    ADD_IDLE("decide", .after = CVY_NAMES("watch"));
+    ADD_IDLE("fall", .terms = CVY_TERMS(CVY_WRITE(Speed)), .after = CVY_NAMES("decide"));
+    ADD_IDLE("move", .terms = CVY_TERMS(CVY_WRITE(Place), CVY_READ(Speed)));
+    assert_ok(cvy_view_schedule(world, capture()));
+    assert_captured("waits for watch: Place");
+    assert_captured("fused behind fall: Speed");
+}
+
 SINGLE_TEST(the_graph_gives_the_same)
 {
     add_sample(world);
@@ -72,7 +83,7 @@ SINGLE_TEST(systems_are_listed_in_order_with_their_matches)
 {
     add_sample(world);
     char notes[1000] = "";
-    assert_ok(cvy_list_systems(world, note_system, notes));
+    assert_ok(cvy_inspect_systems(world, note_system, notes));
     assert_string_equal(notes, "initialization:group:0:0:0:0 simulation:group:0:0:0:0 physics:group:2:0:0:0 "
                                "fall:each:4:2:0:5 move:each:4:2:0:5 sum:each:2:2:0:6 look:run:2:1:1:6 "
                                "presentation:group:0:0:0:0 draw:exclusive:3:0:0:0 ");
@@ -87,7 +98,7 @@ static void note_conflict(const cvy_conflict_info *conflict, void *context)
 static void assert_conflicts(cvy_world *world, const char *expected)
 {
     char notes[1000] = "";
-    assert_ok(cvy_list_conflicts(world, note_conflict, notes));
+    assert_ok(cvy_inspect_conflicts(world, note_conflict, notes));
     assert_string_equal(notes, expected);
 }
 

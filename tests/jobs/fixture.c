@@ -55,8 +55,7 @@ void count_call(void *context)
 
 cvy_job start_call(cvy_pool *pool, void (*run)(void *context), void *context, cvy_job after)
 {
-    return cvy_job_start(pool,
-                         &(cvy_job_desc){.run = run, .context = context, .after = &after, .after_count = 1});
+    return cvy_job_start(pool, &(cvy_job_desc){.run = run, .context = context, .after = CVY_JOBS(after)});
 }
 
 enum {
@@ -84,8 +83,7 @@ static void sum_tree(void *context)
     if (node->height == 0) {
         cvy_job_desc raise = {.range = raise_cells, .context = node, .count = CELLS, .grain = 3};
         const cvy_job first = cvy_job_start(node->pool, &raise);
-        raise.after = &first;
-        raise.after_count = 1;
+        raise.after = CVY_JOBS(first);
         cvy_job_run(node->pool, &raise);
         for (size_t index = 0; index < CELLS; index++)
             node->sum += node->cells[index];

@@ -34,8 +34,8 @@ static void every_worker_is_woken_for_jobs_that_must_overlap(void **state)
             cvy_job jobs[64];
             for (int index = 0; index < workers; index++)
                 jobs[index] = start_call(pool, meet, &all, 0);
-            assert_int_equal(
-                cvy_job_run(pool, &(cvy_job_desc){.after = jobs, .after_count = (size_t)workers}), CVY_OK);
+            assert_int_equal(cvy_job_run(pool, &(cvy_job_desc){.after = &(cvy_jobs){jobs, (size_t)workers}}),
+                             CVY_OK);
             assert_int_equal(rendezvous_count(&all.point), workers);
         }
     }
@@ -128,12 +128,12 @@ static void a_random_graph_gives_its_serial_result(void **state)
                 self->inputs[input] = &graph[other];
                 after[input] = jobs[other];
             }
-            jobs[index] = cvy_job_start(pool, &(cvy_job_desc){.run = evaluate_vertex,
-                                                              .context = self,
-                                                              .after = after,
-                                                              .after_count = self->input_count});
+            jobs[index] =
+                cvy_job_start(pool, &(cvy_job_desc){.run = evaluate_vertex,
+                                                    .context = self,
+                                                    .after = &(cvy_jobs){after, self->input_count}});
         }
-        const cvy_job all = cvy_job_start(pool, &(cvy_job_desc){.after = jobs, .after_count = GRAPH_SIZE});
+        const cvy_job all = cvy_job_start(pool, &(cvy_job_desc){.after = &(cvy_jobs){jobs, GRAPH_SIZE}});
         while (!cvy_job_poll(pool, all)) {
         }
         for (size_t index = 0; index < GRAPH_SIZE; index++) {

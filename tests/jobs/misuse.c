@@ -62,7 +62,8 @@ static void a_contradictory_job_is_refused(void **state)
                            CVY_ERROR_ARGUMENT, "both run and range");
         assert_job_refused(pool, &(cvy_job_desc){.run = count_call, .count = 5}, CVY_ERROR_ARGUMENT,
                            "count of 5");
-        assert_job_refused(pool, &(cvy_job_desc){.after_count = 2}, CVY_ERROR_ARGUMENT, "after is null");
+        assert_job_refused(pool, &(cvy_job_desc){.after = &(cvy_jobs){.count = 2}}, CVY_ERROR_ARGUMENT,
+                           "items are null");
 #if SIZE_MAX > UINT32_MAX
         assert_job_refused(
             pool, &(cvy_job_desc){.range = add_range_size, .count = (size_t)UINT32_MAX + 1, .grain = 1},
@@ -119,8 +120,8 @@ static void a_handle_that_was_never_given_out_is_refused(void **state)
             assert_true(cvy_job_poll(pool, garbage[index]));
             assert_logged(&pool_errors, CVY_ERROR_STALE, "not the handle");
         }
-        assert_job_refused(pool, &(cvy_job_desc){.after = (cvy_job[]){real, UINT64_MAX}, .after_count = 2},
-                           CVY_ERROR_STALE, "0xffffffffffffffff");
+        assert_job_refused(pool, &(cvy_job_desc){.after = CVY_JOBS(real, UINT64_MAX)}, CVY_ERROR_STALE,
+                           "0xffffffffffffffff");
         assert_true(run_workload(pool));
     }
 }
@@ -168,7 +169,7 @@ static void wait_for_target_on_every_worker(void *context)
 static void run_after_target(void *context)
 {
     culprit *self = context;
-    const cvy_job_desc desc = {.run = count_call, .after = (cvy_job[]){target_of(self)}, .after_count = 1};
+    const cvy_job_desc desc = {.run = count_call, .after = CVY_JOBS(target_of(self))};
     self->refusals += cvy_job_run(self->pool, &desc) == CVY_ERROR_CYCLE;
 }
 
@@ -206,7 +207,7 @@ static void of_jobs_that_wait_in_a_circle_one_is_told(void **state)
         }
         for (size_t index = 0; index < 3; index++)
             circle[index].target = jobs[(index + 1) % 3];
-        assert_int_equal(cvy_job_run(pool, &(cvy_job_desc){.after = jobs, .after_count = 3}), CVY_OK);
+        assert_int_equal(cvy_job_run(pool, &(cvy_job_desc){.after = &(cvy_jobs){jobs, 3}}), CVY_OK);
         assert_int_equal(circle[0].refusals + circle[1].refusals + circle[2].refusals, 1);
         assert_logged(&pool_errors, CVY_ERROR_CYCLE, "cannot end");
     }

@@ -163,7 +163,7 @@ static int pile_up_jobs(cvy_pool *pool)
         jobs[index] = start_call(pool, count_call, &calls, jobs[0]);
         refused += !jobs[index];
     }
-    const cvy_job_desc last = {.run = count_call, .context = &calls, .after = jobs, .after_count = HELD_JOBS};
+    const cvy_job_desc last = {.run = count_call, .context = &calls, .after = &(cvy_jobs){jobs, HELD_JOBS}};
     cvy_job lasts[3];
     for (size_t index = 0; index < CVY_LENGTH(lasts); index++) {
         lasts[index] = cvy_job_start(pool, &last);

@@ -192,7 +192,7 @@ static void compare_relations(program *self, int subject)
     const Label *label = cvy_get(world, it->id, Label);
     expect(self, !label || (target->id ? label->target == target->id : !cvy_alive(world, label->target)),
            "targets differ");
-    cvy_links links = cvy_links_of(world, it->id);
+    cvy_links links = cvy_get_links(world, it->id);
     expect(self, links.parent == model->things[it->parent].id, "parents differ");
     expect(self,
            !it->parent || links.next_sibling == model->things[reference_child(model, it->parent, subject)].id,

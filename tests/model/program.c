@@ -138,10 +138,10 @@ static void relabel_tree(program *self, int copy, cvy_entity entity)
         label->label = it->label;
         label->born = it->born;
     }
-    entity = cvy_links_of(self->sides[0].world, entity).first_child;
+    entity = cvy_get_links(self->sides[0].world, entity).first_child;
     for (int child = NOBODY; (child = reference_child(&self->now.model, copy, child));) {
         relabel_tree(self, child, entity);
-        entity = cvy_links_of(self->sides[0].world, entity).next_sibling;
+        entity = cvy_get_links(self->sides[0].world, entity).next_sibling;
     }
 }
 

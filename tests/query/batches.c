@@ -27,7 +27,7 @@ static void run_layout(cvy_world *world, size_t total, size_t grain)
     const cvy_system system =
         SYSTEM(world, .terms = CVY_TERMS(CVY_READ(Number)), .each = record_layout, .grain = grain);
     assert_steps(world);
-    assert_ok(cvy_system_remove(world, system));
+    assert_ok(cvy_system_destroy(world, system));
 }
 
 static void assert_cut_at(size_t grain)

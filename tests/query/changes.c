@@ -187,7 +187,7 @@ WORLD_TEST(a_write_by_an_exclusive_system_is_seen_in_the_next_frame)
     const cvy_entity *e = spawn_watched(world);
     const cvy_system writer = SYSTEM(world, .exclusive = set_directly, .context = (void *)e);
     assert_int_equal(step_and_count(world), 0);
-    assert_ok(cvy_system_remove(world, writer));
+    assert_ok(cvy_system_destroy(world, writer));
     assert_int_equal(step_and_count(world), CHUNK);
     assert_int_equal(step_and_count(world), 0);
 }
@@ -211,8 +211,8 @@ WORLD_TEST(the_host_sees_changes_since_it_last_iterated_and_counting_uses_none_u
 static void count_declared_query(cvy_batch *batch)
 {
     const cvy_query query = *(const cvy_query *)batch->context;
-    CHECK(cvy_parallel_for(batch, &(cvy_for_desc){.query = query, .each = count_rows, .context = &seen}) ==
-          CVY_OK);
+    CHECK(cvy_parallel_for(batch, &(cvy_parallel_for_desc){
+                                      .query = query, .each = count_rows, .context = &seen}) == CVY_OK);
 }
 
 WORLD_TEST(systems_that_share_a_query_each_see_every_change)

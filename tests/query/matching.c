@@ -171,7 +171,7 @@ SINGLE_TEST(a_query_cannot_be_released_while_a_system_uses_it)
         SYSTEM(world, .run = do_nothing, .queries = CVY_QUERIES(used), .needs = CVY_QUERIES(needed));
     assert_fails(test, cvy_query_destroy(world, used), CVY_ERROR_BUSY, "query");
     assert_fails(test, cvy_query_destroy(world, needed), CVY_ERROR_BUSY, "query");
-    assert_ok(cvy_system_remove(world, user));
+    assert_ok(cvy_system_destroy(world, user));
     assert_ok(cvy_query_destroy(world, used));
     assert_ok(cvy_query_destroy(world, needed));
 }

@@ -18,7 +18,7 @@ static void assert_same_future(cvy_world *first, cvy_world *second)
 /* What sample_spawn made, as the frames leave it. */
 static void assert_holds_sample(cvy_world *world, uint64_t frames)
 {
-    const Journal journal = *cvy_resource(world, Journal);
+    const Journal journal = *cvy_get_resource(world, Journal);
     assert_int_equal(cvy_world_frame(world), frames);
     assert_int_equal(cvy_world_count(world), 8);
     assert_int_equal(cvy_get(world, journal.captain, Place)->y, -4);
@@ -35,7 +35,7 @@ static void assert_holds_sample(cvy_world *world, uint64_t frames)
 
     assert_true(cvy_enabled(world, journal.captain, Shield) && !cvy_enabled(world, journal.mate, Shield));
     assert_true(!cvy_enabled(world, journal.captain, Marked) && cvy_enabled(world, journal.mate, Marked));
-    assert_int_equal(cvy_links_of(world, journal.mate).parent, journal.captain);
+    assert_int_equal(cvy_get_links(world, journal.mate).parent, journal.captain);
     assert_true(cvy_has(world, journal.wreck, cvy_destroyed) && *cvy_get(world, journal.wreck, Body) == 7);
     assert_int_equal(cvy_query_count(world, journal.shielded), 1);
     assert_string_equal(cvy_blob_get(world, journal.chart, NULL), SAMPLE_CHART);
@@ -60,11 +60,11 @@ WORLD_TEST(a_load_replaces_a_world_that_has_run_further)
     fixture *source = fixture_open(1);
     assert_true(sample_build(source->world, 40, 3) && sample_build(world, 3000, 14));
     cvy_blob extra = cvy_blob_create(world, "extra", 5);
-    assert_ok(cvy_resource_set(world, Shield, {1}));
+    assert_ok(cvy_set_resource(world, Shield, {1}));
     assert_true(cvy_spawn(world, CVY_VALUE(Title, {sample_title("Stowaway")})));
     assert_ok(transfer(source->world, world, NULL));
     assert_null(cvy_blob_get(world, extra, NULL));
-    assert_null(cvy_resource(world, Shield));
+    assert_null(cvy_get_resource(world, Shield));
     assert_same_future(source->world, world);
     fixture_close(source);
 }
@@ -74,7 +74,7 @@ SINGLE_TEST(every_kind_of_content_comes_back)
     saved file = saved_sample();
     assert_ok(cvy_world_load_memory(world, file.bytes, file.size, SAMPLE_TYPES));
     assert_holds_sample(world, 5);
-    cvy_blob chart = cvy_resource(world, Journal)->chart;
+    cvy_blob chart = cvy_get_resource(world, Journal)->chart;
     assert_ok(cvy_blob_release(world, chart));
     assert_non_null(cvy_blob_get(world, chart, NULL));
     assert_ok(cvy_blob_release(world, chart));
@@ -124,8 +124,8 @@ SINGLE_TEST(saved_bytes_ignore_transient_data_and_the_order_of_types)
 {
     fixture *other = fixture_open(2);
     cvy_world *const worlds[] = {world, other->world};
-    assert_ok(cvy_resource_remove(other->world, Route));
-    assert_ok(cvy_resource_remove(other->world, Cache));
+    assert_ok(cvy_remove_resource(other->world, Route));
+    assert_ok(cvy_remove_resource(other->world, Cache));
     for (size_t i = 0; i < 2; i++) {
         assert_true(cvy_spawn(worlds[i], CVY_ZERO(Aim), CVY_VALUE(Cache, {(Cache)i})));
     }
@@ -213,13 +213,13 @@ SINGLE_TEST(a_bound_resource_is_not_saved_and_stays_bound_unless_the_file_has_a_
     Place theirs = {1, 1};
     Place ours = {2, 2};
     Shield shield = 3;
-    assert_ok(cvy_resource_bind(source->world, Place, &theirs));
-    assert_ok(cvy_resource_set(source->world, Shield, {4}));
-    assert_ok(cvy_resource_bind(world, Place, &ours));
-    assert_ok(cvy_resource_bind(world, Shield, &shield));
+    assert_ok(cvy_bind_resource(source->world, Place, &theirs));
+    assert_ok(cvy_set_resource(source->world, Shield, {4}));
+    assert_ok(cvy_bind_resource(world, Place, &ours));
+    assert_ok(cvy_bind_resource(world, Shield, &shield));
     assert_ok(transfer(source->world, world, NULL));
-    assert_true(cvy_resource(world, Place) == &ours && ours.x == 2);
-    assert_true(*cvy_resource(world, Shield) == 4 && shield == 3);
+    assert_true(cvy_get_resource(world, Place) == &ours && ours.x == 2);
+    assert_true(*cvy_get_resource(world, Shield) == 4 && shield == 3);
     fixture_close(source);
 }
 

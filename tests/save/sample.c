@@ -179,7 +179,7 @@ bool sample_spawn(cvy_world *world, size_t extra_entities)
            !cvy_enable(world, journal.mate, Shield, false) &&
            !cvy_enable(world, journal.captain, Marked, false) && !cvy_destroy(world, journal.wreck) &&
            !cvy_spawn_many(world, extra_entities, NULL, CVY_VALUE(Place, {1, 1})) && cvy_spawn(world) &&
-           !cvy_resource_set_from(world, Journal, &journal);
+           !cvy_set_resource_from(world, Journal, &journal);
 }
 
 bool sample_step(cvy_world *world, int frames)

@@ -60,7 +60,7 @@ SINGLE_TEST(fields_can_be_added_removed_and_reordered_in_components_resources_an
     fixture *source = fixture_open(1);
     cvy_entity units[2];
     assert_ok(cvy_spawn_many_values(source->world, 2, units, &(cvy_value){&old_type, old_units, true, 0}, 1));
-    assert_ok(cvy_resource_set_type(source->world, &old_type, &old_units[1]));
+    assert_ok(cvy_set_resource_type(source->world, &old_type, &old_units[1]));
     assert_ok(cvy_world_send_type(source->world, &old_type, old_units, 2));
     assert_ok(transfer(source->world, world, CVY_TYPES(&new_type)));
 
@@ -71,7 +71,7 @@ SINGLE_TEST(fields_can_be_added_removed_and_reordered_in_components_resources_an
         assert_migrated(cvy_get_type(world, units[i], &new_type), &old_units[i]);
         assert_migrated(&events[i], &old_units[i]);
     }
-    assert_migrated(cvy_resource_type(world, &new_type), &old_units[1]);
+    assert_migrated(cvy_get_resource_type(world, &new_type), &old_units[1]);
     fixture_close(source);
 }
 
@@ -118,7 +118,7 @@ static const Gun guns[] = {{2.5f, 7, 30}, {4, 8, 60}};
 
 static void collect_guns(cvy_batch *batch)
 {
-    cvy_collect_many(batch, Gun, guns, NULL, 2);
+    cvy_collect_many(batch, Gun, guns, 2);
 }
 
 SINGLE_TEST(members_that_no_field_declares_come_back)
@@ -129,13 +129,13 @@ SINGLE_TEST(members_that_no_field_declares_come_back)
     assert_true(sample_step(source->world, 1));
     cvy_entity entity =
         cvy_spawn(source->world, CVY_COPY(Gun, &guns[1]), CVY_VALUE(Battery, CVY_ITEMS((Gun *)guns, 2)));
-    assert_ok(cvy_resource_set_from(source->world, Gun, &guns[1]));
+    assert_ok(cvy_set_resource_from(source->world, Gun, &guns[1]));
     assert_ok(cvy_world_send_type(source->world, CVY_TYPE(Gun), guns, 2));
     assert_ok(transfer(source->world, world, CVY_TYPES(CVY_TYPE(Gun))));
     size_t count = 0;
     const Battery *battery = cvy_get(world, entity, Battery);
     const Gun *const loaded[] = {cvy_get(world, entity, Gun), &cvy_items(battery)[1],
-                                 cvy_resource(world, Gun), cvy_world_receive(world, Gun, &count) + 1,
+                                 cvy_get_resource(world, Gun), cvy_world_receive(world, Gun, &count) + 1,
                                  (const Gun *)cvy_world_collected(world, Gun)->items + 1};
     for (size_t i = 0; i < COUNT_OF(loaded); i++) {
         assert_memory_equal(loaded[i], &guns[1], sizeof(Gun));

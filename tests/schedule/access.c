@@ -105,7 +105,7 @@ WORLD_TEST(each_term_allows_its_own_calls_and_no_others)
     };
     assert_ok(cvy_set_parent(world, SPAWN(world, CVY_ZERO(Mass), CVY_ZERO(Switch), CVY_ZERO(Red)),
                              SPAWN(world, CVY_ZERO(Switch))));
-    assert_ok(cvy_resource_set(world, Switch, {1}));
+    assert_ok(cvy_set_resource(world, Switch, {1}));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         attempt next;
         const cvy_system system =
@@ -122,7 +122,7 @@ WORLD_TEST(each_term_allows_its_own_calls_and_no_others)
             }
         }
         assert_int_equal(worked, cases[i].allowed);
-        assert_ok(cvy_system_remove(world, system));
+        assert_ok(cvy_system_destroy(world, system));
     }
 }
 
@@ -230,20 +230,20 @@ static void call_the_world(cvy_batch *batch)
     CHECK(cvy_destroy(world, e) == CVY_ERROR_BUSY);
     CHECK(cvy_set(world, e, Number, {1}) == CVY_ERROR_BUSY);
     CHECK(!cvy_get(world, e, Number));
-    CHECK(!cvy_resource(world, Mass));
+    CHECK(!cvy_get_resource(world, Mass));
     CHECK(cvy_world_sync(world) == CVY_ERROR_BUSY);
     CHECK(cvy_world_step(world, 1) == CVY_ERROR_BUSY);
     CHECK(!cvy_system_create(world, &(cvy_system_desc){.run = do_nothing}));
 
     CHECK(cvy_alive(world, e) && cvy_has(world, e, Number) && !cvy_has(world, e, Aim));
-    CHECK(cvy_world_count(world) == 1 && cvy_links_of(world, e).parent == 0);
+    CHECK(cvy_world_count(world) == 1 && cvy_get_links(world, e).parent == 0);
     CHECK(cvy_query_count(world, *(const cvy_query *)batch->context) == 1);
 }
 
 WORLD_TEST(a_system_may_ask_the_world_but_not_change_it_directly)
 {
     const cvy_entity e = SPAWN(world, CVY_ZERO(Number));
-    assert_ok(cvy_resource_set(world, Mass, {1}));
+    assert_ok(cvy_set_resource(world, Mass, {1}));
     cvy_query numbers = QUERY(world, CVY_READ(Number));
     SYSTEM(world, .name = "meddler", .terms = CVY_TERMS(CVY_WRITE(Number)), .each = call_the_world,
            .context = &numbers);
@@ -301,22 +301,22 @@ WORLD_TEST(a_resource_is_absent_held_by_value_or_the_hosts_own)
     SYSTEM(world, .terms = CVY_TERMS(CVY_READ(Number), CVY_WRITE_RESOURCE(Mass)),
            .each = add_numbers_to_resource);
     assert_steps(world);
-    assert_null(cvy_resource(world, Mass));
-    assert_ok(cvy_resource_set_from(world, Mass, &(Mass){1}));
-    const Mass *held = cvy_resource(world, Mass);
-    assert_ok(cvy_resource_set(world, Heat, {0}));
-    assert_ok(cvy_resource_set(world, Mass, {2}));
+    assert_null(cvy_get_resource(world, Mass));
+    assert_ok(cvy_set_resource_from(world, Mass, &(Mass){1}));
+    const Mass *held = cvy_get_resource(world, Mass);
+    assert_ok(cvy_set_resource(world, Heat, {0}));
+    assert_ok(cvy_set_resource(world, Mass, {2}));
     assert_steps(world);
     assert_int_equal(held->value, 499502);
 
     Mass hosts = {3};
-    assert_ok(cvy_resource_bind(world, Mass, &hosts));
+    assert_ok(cvy_bind_resource(world, Mass, &hosts));
     assert_steps(world);
     assert_int_equal(hosts.value, 499503);
     const uint64_t hash = cvy_world_hash(world);
     hosts.value = 0;
     assert_int_equal(cvy_world_hash(world), hash);
-    assert_ok(cvy_resource_remove(world, Mass));
+    assert_ok(cvy_remove_resource(world, Mass));
     assert_steps(world);
     assert_int_equal(hosts.value, 0);
 }

@@ -17,9 +17,9 @@ static void note_range(cvy_batch *batch)
 static void loop_over_range(cvy_batch *batch)
 {
     const ranges *seen = batch->context;
-    CHECK(cvy_parallel_for(batch,
-                           &(cvy_for_desc){.each = note_range, .count = seen->count, .grain = seen->grain}) ==
-          CVY_OK);
+    CHECK(cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = note_range,
+                                                           .count = seen->count,
+                                                           .grain = seen->grain}) == CVY_OK);
 }
 
 WORLD_TEST(a_parallel_for_sees_fixed_ranges)
@@ -42,7 +42,7 @@ WORLD_TEST(a_parallel_for_sees_fixed_ranges)
 
 static void loop_and_meet(cvy_batch *batch)
 {
-    cvy_parallel_for(batch, &(cvy_for_desc){.each = meet_another, .count = 2, .grain = 1});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = meet_another, .count = 2, .grain = 1});
 }
 
 WORLD_TEST_AT(a_parallel_for_inside_a_system_is_parallel, 2, 8)
@@ -65,19 +65,19 @@ static void copy_looked_up_number(cvy_batch *batch)
 
 static void run_two_queries(cvy_batch *batch)
 {
-    const cvy_query *queries = batch->context;
-    cvy_parallel_for(batch, &(cvy_for_desc){.query = queries[0], .each = increment_numbers});
-    cvy_parallel_for(batch, &(cvy_for_desc){.query = queries[1], .each = copy_looked_up_number});
+    const cvy_query *queries = batch->context ? batch->context : batch->queries;
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.query = queries[0], .each = increment_numbers});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.query = queries[1], .each = copy_looked_up_number});
 }
 
 WORLD_TEST(a_system_runs_several_queries_with_its_lookups_and_resources)
 {
     const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
     const cvy_entity follower = SPAWN(world, CVY_VALUE(Aim, {e[MANY - 1]}), CVY_ZERO(Mass));
-    assert_ok(cvy_resource_set(world, Heat, {1}));
+    assert_ok(cvy_set_resource(world, Heat, {1}));
     cvy_query queries[] = {QUERY(world, CVY_WRITE(Number)), QUERY(world, CVY_READ(Aim), CVY_WRITE(Mass))};
     SYSTEM(world, .terms = CVY_TERMS(CVY_LOOKUP(Number), CVY_READ_RESOURCE(Heat)),
-           .queries = CVY_QUERIES(queries[0], queries[1]), .run = run_two_queries, .context = queries);
+           .queries = CVY_QUERIES(queries[0], queries[1]), .run = run_two_queries);
     assert_steps(world);
     assert_value(world, follower, Mass, MANY + 1);
 }
@@ -133,11 +133,11 @@ WORLD_TEST(a_float_sum_is_the_serial_one_and_zero_when_there_is_no_part)
     for (uint64_t seed = 0; seed < 4; seed++) {
         assert_ok(cvy_world_set_chaos(world, seed));
         assert_steps(world);
-        assert_true(cvy_resource(world, Sum)->value == serial_sum(MANY));
+        assert_true(cvy_get_resource(world, Sum)->value == serial_sum(MANY));
     }
     assert_ok(cvy_destroy_all(world, QUERY(world, CVY_WITH(Number))));
     assert_steps(world);
-    assert_true(cvy_resource(world, Sum)->value == 0);
+    assert_true(cvy_get_resource(world, Sum)->value == 0);
 }
 
 static void keep_least(void *total, const void *part, void *context)
@@ -159,8 +159,8 @@ static void use_results_at_once(cvy_batch *batch)
 {
     CHECK(cvy_collected(batch, Heat)->count == 0);
     for (size_t round = 1; round <= 2; round++) {
-        cvy_parallel_for(
-            batch, &(cvy_for_desc){.each = reduce_and_collect_indexes, .count = 500 / round, .grain = 9});
+        cvy_parallel_for(batch, &(cvy_parallel_for_desc){
+                                    .each = reduce_and_collect_indexes, .count = 500 / round, .grain = 9});
         CHECK(cvy_read_resource(batch, Mass)->value == 501);
         CHECK(cvy_collected(batch, Heat)->count == 250 + 250 * round);
     }
@@ -263,7 +263,7 @@ static void fill_scratch(cvy_batch *batch)
         large[i] = batch->first + i;
     }
     if (batch->entities) {
-        cvy_parallel_for(batch, &(cvy_for_desc){.each = fill_scratch, .count = 4, .grain = 1});
+        cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = fill_scratch, .count = 4, .grain = 1});
     }
     CHECK(strcmp(odd, "ab") == 0 && aligned->value == batch->first && large[0] == batch->first);
     CHECK(large[count - 1] == batch->first + count - 1);

@@ -120,7 +120,7 @@ WORLD_TEST(a_drawn_schedule_gives_the_result_of_its_systems_in_turn)
             assert_ok(cvy_group_step(serial->world, CVY_SIMULATION, 1));
             assert_int_equal(cvy_world_hash(world), cvy_world_hash(serial->world));
         }
-        assert_ok(cvy_system_remove(world, group));
+        assert_ok(cvy_system_destroy(world, group));
     }
     fixture_close(serial);
 }

@@ -23,7 +23,7 @@ WORLD_TEST(a_blocking_job_takes_terms_or_a_query)
 {
     atomic_size_t rows = 0;
     const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
-    assert_ok(cvy_resource_set(world, Mass, {3}));
+    assert_ok(cvy_set_resource(world, Mass, {3}));
     assert_ok(RUN(world, .terms = CVY_TERMS(CVY_WRITE(Number)), .each = double_numbers));
     assert_ok(RUN(world, .terms = CVY_TERMS(CVY_WITH(Red)), .each = count_calls, .context = &rows));
     assert_ok(RUN(world, .query = QUERY(world, CVY_READ(Number)), .terms = CVY_TERMS(CVY_READ_RESOURCE(Mass)),
@@ -79,11 +79,11 @@ WORLD_TEST(handles_mix_with_those_of_plain_jobs)
     cvy_job middle[2];
     for (size_t i = 0; i < 2; i++) {
         middle[i] = START(world, .terms = CVY_TERMS(CVY_READ(Number)), .each = count_after_first,
-                          .context = &progress, .after = &first, .after_count = 1);
+                          .context = &progress, .after = CVY_JOBS(first));
     }
-    const cvy_job both = cvy_job_start(pool, &(cvy_job_desc){.after = middle, .after_count = 2});
-    const cvy_job last = cvy_job_start(
-        pool, &(cvy_job_desc){.run = advance, .context = &progress, .after = &both, .after_count = 1});
+    const cvy_job both = cvy_job_start(pool, &(cvy_job_desc){.after = &(cvy_jobs){middle, 2}});
+    const cvy_job last =
+        cvy_job_start(pool, &(cvy_job_desc){.run = advance, .context = &progress, .after = CVY_JOBS(both)});
     while (!cvy_job_poll(pool, last)) {
     }
     assert_int_equal(progress, 2 * MANY + 2);
@@ -248,11 +248,9 @@ WORLD_TEST(a_plain_job_that_reads_the_world_is_not_taken_for_the_host)
     cvy_job first =
         cvy_entity_job_start(world, &(cvy_entity_job_desc){.each = count_rows_seen, .context = &rows});
     cvy_job plain = cvy_job_start(
-        pool,
-        &(cvy_job_desc){.run = ask_from_a_plain_job, .context = world, .after = &first, .after_count = 1});
+        pool, &(cvy_job_desc){.run = ask_from_a_plain_job, .context = world, .after = CVY_JOBS(first)});
     cvy_job last = cvy_entity_job_start(
-        world,
-        &(cvy_entity_job_desc){.each = count_rows_seen, .context = &rows, .after = &plain, .after_count = 1});
+        world, &(cvy_entity_job_desc){.each = count_rows_seen, .context = &rows, .after = CVY_JOBS(plain)});
     assert_ok(cvy_job_wait(pool, last));
     assert_int_equal(rows, 2);
 }

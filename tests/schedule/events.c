@@ -172,7 +172,7 @@ SINGLE_TEST(events_do_not_pile_up_for_absent_removed_or_disabled_readers)
     const cvy_group fixed = GROUP(world, .fixed_dt = 1);
     add_reader(world, NULL, fixed);
     assert_steps(world);
-    assert_ok(cvy_system_remove(world, cvy_system_find(world, "removed")));
+    assert_ok(cvy_system_destroy(world, cvy_system_find(world, "removed")));
     assert_ok(cvy_system_enable(world, cvy_system_find(world, "disabled"), false));
     assert_ok(cvy_system_enable(world, fixed, false));
     size_t settled = 0;

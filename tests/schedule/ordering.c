@@ -47,7 +47,7 @@ SINGLE_TEST(constraints_hold_in_any_order_of_creation)
         }
         assert_frame(world, 1, "abcd");
         for (size_t i = 0; i < 4; i++) {
-            assert_ok(cvy_system_remove(world, systems[i]));
+            assert_ok(cvy_system_destroy(world, systems[i]));
         }
     }
 }
@@ -56,7 +56,7 @@ SINGLE_TEST(ties_go_by_creation_even_where_a_slot_was_reused)
 {
     const cvy_system first = TRACER(world, "a");
     TRACER(world, "b");
-    assert_ok(cvy_system_remove(world, first));
+    assert_ok(cvy_system_destroy(world, first));
     TRACER(world, "c");
     assert_frame(world, 1, "bc");
 }
@@ -107,7 +107,7 @@ WORLD_TEST(a_cycle_prints_its_path_and_the_step_runs_nothing)
     assert_null(strstr(message, "downstream"));
     assert_string_equal(take_trace(world), "");
     assert_int_equal(cvy_world_frame(world), 0);
-    assert_ok(cvy_system_remove(world, culprit));
+    assert_ok(cvy_system_destroy(world, culprit));
     assert_steps(world);
     assert_int_equal(strlen(take_trace(world)), strlen("bystanderrockdownstreampaper"));
 }

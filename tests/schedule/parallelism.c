@@ -91,7 +91,7 @@ WORLD_TEST_AT(building_blocks_and_scatter_keep_a_system_parallel, 2, 8)
         const cvy_system system = made(cvy_system_create(world, &desc));
         assert_steps(world);
         assert_checks_held();
-        assert_ok(cvy_system_remove(world, system));
+        assert_ok(cvy_system_destroy(world, system));
     }
 }
 
@@ -114,8 +114,9 @@ static void check_in_order(cvy_batch *batch)
 static void loop_in_order(cvy_batch *batch)
 {
     const serial *progress = batch->context;
-    cvy_parallel_for(batch, &(cvy_for_desc){.each = check_in_order, .query = progress->query, .grain = 16});
-    cvy_parallel_for(batch, &(cvy_for_desc){.each = check_in_order, .count = MANY, .grain = 16});
+    cvy_parallel_for(batch,
+                     &(cvy_parallel_for_desc){.each = check_in_order, .query = progress->query, .grain = 16});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = check_in_order, .count = MANY, .grain = 16});
 }
 
 WORLD_TEST(batches_that_could_race_run_in_order_on_one_worker)

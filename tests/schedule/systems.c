@@ -52,7 +52,7 @@ WORLD_TEST(an_exclusive_system_changes_the_world_for_those_behind_it)
 static void change_the_schedule(cvy_batch *batch)
 {
     CHECK(cvy_world_step(batch->world, 1) == CVY_ERROR_BUSY);
-    CHECK(cvy_system_remove(batch->world, cvy_system_find(batch->world, "rewirer")) == CVY_ERROR_BUSY);
+    CHECK(cvy_system_destroy(batch->world, cvy_system_find(batch->world, "rewirer")) == CVY_ERROR_BUSY);
     CHECK(!cvy_group_create(batch->world, &(cvy_group_desc){0}));
 }
 
@@ -181,7 +181,7 @@ WORLD_TEST(hooks_bracket_the_turns_that_a_system_takes)
         assert_steps(world);
         assert_ok(cvy_system_enable(world, switched[i], true));
     }
-    assert_ok(cvy_system_remove(world, group));
+    assert_ok(cvy_system_destroy(world, group));
     assert_string_equal(hook_log, "[(rr)(rr)(rr)]");
 }
 
@@ -234,18 +234,18 @@ SINGLE_TEST(a_removed_system_frees_its_name_and_its_handle_stays_stale)
     const cvy_group group = GROUP(world, .name = "holder");
     const cvy_system member = TRACER(world, "a", .group = GROUP(world, .group = group));
     assert_frame(world, 1, "a");
-    assert_ok(cvy_system_remove(world, group));
+    assert_ok(cvy_system_destroy(world, group));
     assert_frame(world, 1, "");
     assert_int_equal(cvy_system_find(world, "a") | cvy_system_find(world, "holder"), 0);
     TRACER(world, "a");
     TRACER(world, "b");
     TRACER(world, "c");
     assert_fails(test, cvy_system_enable(world, member, false), CVY_ERROR_STALE, "system");
-    assert_fails(test, cvy_system_remove(world, member), CVY_ERROR_STALE, "system");
+    assert_fails(test, cvy_system_destroy(world, member), CVY_ERROR_STALE, "system");
     assert_fails(test, cvy_group_step(world, group, 1), CVY_ERROR_STALE, "group");
     assert_refused(test, cvy_group_create(world, &(cvy_group_desc){.group = group}), CVY_ERROR_STALE,
                    "group");
-    assert_fails(test, cvy_system_remove(world, CVY_SIMULATION), CVY_ERROR_ARGUMENT, "simulation");
+    assert_fails(test, cvy_system_destroy(world, CVY_SIMULATION), CVY_ERROR_ARGUMENT, "simulation");
     assert_frame(world, 1, "abc");
 }
 

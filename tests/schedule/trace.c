@@ -9,10 +9,10 @@ static void extend(Trace *trace, const char *text)
 
 static Trace *trace_of(cvy_world *world)
 {
-    if (!cvy_resource(world, Trace)) {
-        CHECK(cvy_resource_set(world, Trace, {""}) == CVY_OK);
+    if (!cvy_get_resource(world, Trace)) {
+        CHECK(cvy_set_resource(world, Trace, {""}) == CVY_OK);
     }
-    return cvy_resource(world, Trace);
+    return cvy_modify_resource(world, Trace);
 }
 
 void trace_context(cvy_batch *batch)

@@ -101,7 +101,7 @@ static bool populate(cvy_world *world)
         {.each = follow, .terms = CVY_TERMS(CVY_WRITE(Spark), CVY_PARENT(Motion))},
         {.each = measure, .terms = CVY_TERMS(CVY_READ(Motion), CVY_REDUCE(Energy))},
     };
-    bool made = cvy_resource_set(world, Energy, {0}) == CVY_OK;
+    bool made = cvy_set_resource(world, Energy, {0}) == CVY_OK;
     for (size_t i = 0; made && i < sizeof systems / sizeof *systems; i++) {
         made = cvy_system_create(world, &systems[i]) != 0;
     }

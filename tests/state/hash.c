@@ -126,8 +126,8 @@ PAIR_TEST(transient_data_and_bound_resources_are_not_hashed)
     static Score mine = {5};
     cvy_entity entity = cvy_spawn(world, CVY_VALUE(Cache, {1}));
     cvy_spawn(other, CVY_VALUE(Cache, {2}));
-    assert_ok(cvy_resource_set(world, Cache, {3}));
-    assert_ok(cvy_resource_bind(world, Score, &mine));
+    assert_ok(cvy_set_resource(world, Cache, {3}));
+    assert_ok(cvy_bind_resource(world, Score, &mine));
     assert_worlds_alike(world, other);
     assert_ok(cvy_remove(other, entity, Cache));
     difference_of(world, other, "Cache is present in the first world and absent");
@@ -186,11 +186,11 @@ PAIR_TEST(switches_resources_row_order_and_free_ids_are_hashed)
     difference_of(world, other, "Health is on in the first world and off");
     assert_ok(cvy_enable(other, entities[1], Health, true));
 
-    assert_ok(cvy_resource_set(other, Score, {0}));
+    assert_ok(cvy_set_resource(other, Score, {0}));
     assert_int_equal(difference_of(world, other, "resource Score is not in the first").entity, 0);
-    assert_ok(cvy_resource_set(world, Score, {1}));
+    assert_ok(cvy_set_resource(world, Score, {1}));
     difference_of(world, other, "resource Score at byte 0 is 1");
-    assert_ok(cvy_resource_set(world, Score, {0}));
+    assert_ok(cvy_set_resource(world, Score, {0}));
 
     assert_ok(cvy_add(other, entities[2], Frozen));
     assert_ok(cvy_remove(other, entities[2], Frozen));

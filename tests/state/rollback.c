@@ -71,7 +71,7 @@ static void create_systems(cvy_world *world)
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
         assert_true(cvy_system_create(world, &systems[i]));
     }
-    assert_ok(cvy_resource_set(world, Score, {0}));
+    assert_ok(cvy_set_resource(world, Score, {0}));
     assert_ok(cvy_spawn_many(world, 2500, NULL, CVY_ZERO(Position)));
     assert_ok(cvy_spawn_many(world, 2500, NULL, CVY_ZERO(Aim)));
 }
@@ -79,7 +79,7 @@ static void create_systems(cvy_world *world)
 static void play(cvy_world *world, int32_t input, int frames)
 {
     for (int frame = 0; frame < frames; frame++) {
-        assert_ok(cvy_resource_set(world, Health, {input}));
+        assert_ok(cvy_set_resource(world, Health, {input}));
         assert_ok(cvy_world_step(world, 1));
     }
 }
@@ -100,7 +100,7 @@ WORLD_TEST(a_world_that_mispredicts_every_frame_matches_one_that_never_does)
         play(straight->world, frame, 1);
         assert_worlds_alike(world, straight->world);
     }
-    assert_int_not_equal(cvy_resource(world, Score)->total, 0);
+    assert_int_not_equal(cvy_get_resource(world, Score)->total, 0);
     fixture_close(straight);
 }
 
@@ -200,7 +200,7 @@ WORLD_TEST(a_system_made_after_the_snapshot_starts_afresh)
     assert_ok(cvy_world_step(world, 1));
     cvy_snapshot *snapshot = cvy_snapshot_create(world);
     assert_ok(cvy_snapshot_take(world, snapshot));
-    assert_ok(cvy_system_remove(world, gone));
+    assert_ok(cvy_system_destroy(world, gone));
     cvy_system_create(world, &(cvy_system_desc){.each = count_rows,
                                                 .terms = CVY_TERMS(CVY_READ(Position, CVY_CHANGED)),
                                                 .context = &rows});
@@ -220,18 +220,18 @@ static void count_start(cvy_world *world, void *state, void *context)
 {
     (void)state;
     (void)context;
-    cvy_resource(world, Score)->total++;
+    cvy_modify_resource(world, Score)->total++;
 }
 
 WORLD_TEST(whether_a_system_is_enabled_and_running_comes_back)
 {
-    assert_ok(cvy_resource_set(world, Score, {0}));
+    assert_ok(cvy_set_resource(world, Score, {0}));
     cvy_system system = cvy_system_create(world, &(cvy_system_desc){.run = do_nothing, .start = count_start});
     cvy_snapshot *snapshot = cvy_snapshot_create(world);
     assert_ok(cvy_snapshot_take(world, snapshot));
     for (int round = 0; round < 2; round++) {
         assert_ok(cvy_world_step(world, 1));
-        assert_int_equal(cvy_resource(world, Score)->total, 1);
+        assert_int_equal(cvy_get_resource(world, Score)->total, 1);
         assert_ok(cvy_system_enable(world, system, false));
         assert_ok(cvy_snapshot_restore(world, snapshot));
     }

@@ -53,7 +53,7 @@ static uint64_t draw(uint64_t *state, uint64_t bound)
 static bool is_ancestor(cvy_world *world, cvy_entity above, cvy_entity below)
 {
     while (below && below != above) {
-        below = cvy_links_of(world, below).parent;
+        below = cvy_get_links(world, below).parent;
     }
     return below != 0;
 }
@@ -94,7 +94,7 @@ static cvy_result change_entity(cvy_world *world, uint64_t *state, cvy_entity en
                    ? cvy_set_parent(world, entity, other)
                    : CVY_OK;
     case 11:
-        return number % 4 ? cvy_resource_set(world, Score, {number}) : cvy_resource_remove(world, Score);
+        return number % 4 ? cvy_set_resource(world, Score, {number}) : cvy_remove_resource(world, Score);
     default:
         return cvy_destroy(world, entity);
     }

@@ -40,9 +40,9 @@ static void assert_arrived(const journey *self, cvy_entity old, cvy_entity now)
     assert_int_equal(cvy_has(self->to, now, Frozen), cvy_has(self->twin, old, Frozen));
     assert_int_equal(cvy_has(self->to, now, Body), !self->copied && cvy_has(self->twin, old, Body));
     assert_int_equal(cvy_enabled(self->to, now, Health), cvy_enabled(self->twin, old, Health));
-    assert_int_equal(cvy_links_of(self->to, now).parent,
-                     mapped(self->before, self->after, self->count, cvy_links_of(self->twin, old).parent));
-    assert_int_equal(!cvy_links_of(self->to, now).first_child, !cvy_links_of(self->twin, old).first_child);
+    assert_int_equal(cvy_get_links(self->to, now).parent,
+                     mapped(self->before, self->after, self->count, cvy_get_links(self->twin, old).parent));
+    assert_int_equal(!cvy_get_links(self->to, now).first_child, !cvy_get_links(self->twin, old).first_child);
     if (position) {
         assert_memory_equal(cvy_get(self->to, now, Position), position, sizeof *position);
     }
@@ -67,7 +67,7 @@ static void assert_arrived(const journey *self, cvy_entity old, cvy_entity now)
 static bool descends_from_match(cvy_world *world, cvy_entity entity)
 {
     while (entity && !cvy_enabled(world, entity, Health)) {
-        entity = cvy_links_of(world, entity).parent;
+        entity = cvy_get_links(world, entity).parent;
     }
     return entity != 0;
 }

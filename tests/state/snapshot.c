@@ -121,7 +121,7 @@ WORLD_TEST(a_value_that_cannot_be_copied_is_refused_by_name)
     cvy_entity entity = cvy_spawn(world, CVY_VALUE(Unique, {make_box(1).number}));
     assert_fails(test, cvy_snapshot_take(world, snapshot), CVY_ERROR_TYPE, "Unique", "copy hook");
     assert_ok(cvy_destroy(world, entity));
-    assert_ok(cvy_resource_set(world, Unique, {make_box(2).number}));
+    assert_ok(cvy_set_resource(world, Unique, {make_box(2).number}));
     assert_fails(test, cvy_snapshot_take(world, snapshot), CVY_ERROR_TYPE, "Unique", "copy hook");
     cvy_spawn(world, CVY_VALUE(Unique, {make_box(3).number}));
     assert_restores(world, snapshot, empty);
@@ -134,21 +134,21 @@ WORLD_TEST(resources_by_value_come_back_and_bound_ones_are_left_alone)
     static Position mine = {1, 2};
     static Score also_mine = {3};
     int32_t items[] = {1, 2, 3, 4, 5};
-    assert_ok(cvy_resource_set(world, Score, {10}));
-    assert_ok(cvy_resource_set(world, Box, {make_box(11).number}));
-    assert_ok(cvy_resource_set(world, Path, CVY_ITEMS(items, 5)));
+    assert_ok(cvy_set_resource(world, Score, {10}));
+    assert_ok(cvy_set_resource(world, Box, {make_box(11).number}));
+    assert_ok(cvy_set_resource(world, Path, CVY_ITEMS(items, 5)));
     uint64_t hash = cvy_world_hash(world);
     cvy_snapshot *snapshot = take_new(world);
-    assert_ok(cvy_resource_bind(world, Score, &also_mine));
-    assert_ok(cvy_resource_bind(world, Position, &mine));
-    *cvy_resource(world, Box)->number = 12;
-    assert_ok(cvy_resource_remove(world, Path));
-    assert_ok(cvy_resource_set(world, Health, {13}));
+    assert_ok(cvy_bind_resource(world, Score, &also_mine));
+    assert_ok(cvy_bind_resource(world, Position, &mine));
+    *cvy_get_resource(world, Box)->number = 12;
+    assert_ok(cvy_remove_resource(world, Path));
+    assert_ok(cvy_set_resource(world, Health, {13}));
     assert_restores(world, snapshot, hash);
-    assert_int_equal(cvy_resource(world, Score)->total, 10);
+    assert_int_equal(cvy_get_resource(world, Score)->total, 10);
     assert_int_equal(also_mine.total, 3);
-    assert_ptr_equal(cvy_resource(world, Position), &mine);
-    assert_null(cvy_resource(world, Health));
+    assert_ptr_equal(cvy_get_resource(world, Position), &mine);
+    assert_null(cvy_get_resource(world, Health));
 }
 
 WORLD_TEST(blobs_come_back_with_their_references)
@@ -186,7 +186,7 @@ WORLD_TEST(taking_and_restoring_stop_allocating)
     int32_t items[] = {1, 2, 3, 4, 5};
     assert_ok(cvy_spawn_many(world, COUNT_OF(entities), entities, CVY_ZERO(Position),
                              CVY_VALUE(Path, CVY_ITEMS(items, 5))));
-    assert_ok(cvy_resource_set(world, Score, {1}));
+    assert_ok(cvy_set_resource(world, Score, {1}));
     assert_ok(cvy_world_send(world, Score, {1}));
     cvy_blob_create(world, items, sizeof items);
     cvy_snapshot *snapshots[] = {take_new(world), take_new(world)};
@@ -206,8 +206,8 @@ static void stir_shared_data(cvy_world *world, uint64_t seed)
 {
     int32_t items[] = {1, 2, 3, 4, (int32_t)seed};
     churn(world, seed, 120);
-    assert_ok(seed % 2 ? cvy_resource_set(world, Path, CVY_ITEMS(items, 5))
-                       : cvy_resource_remove(world, Path));
+    assert_ok(seed % 2 ? cvy_set_resource(world, Path, CVY_ITEMS(items, 5))
+                       : cvy_remove_resource(world, Path));
     assert_ok(cvy_world_send(world, Score, {1}));
     assert_true(cvy_blob_create(world, items, sizeof items));
 }

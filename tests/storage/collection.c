@@ -54,18 +54,13 @@ typedef struct trial {
     cvy_collection collection;
     bool keyed;
     size_t item_size, item_alignment, count;
-    char *block, *records; /* the records start at an odd address */
+    char *block, *keys, *items; /* the last two start at odd addresses */
     reference *expected;
 } trial;
 
-static size_t record_size(const trial *self)
-{
-    return self->item_size + (self->keyed ? sizeof(uint64_t) : 0);
-}
-
 static const char *item_at(const trial *self, size_t index)
 {
-    return self->records + (index + 1) * record_size(self) - self->item_size;
+    return self->items + index * self->item_size;
 }
 
 static void make_records(trial *self, key_shape shape, size_t count)
@@ -73,16 +68,13 @@ static void make_records(trial *self, key_shape shape, size_t count)
     free(self->block);
     free(self->expected);
     self->count = count;
-    self->block = malloc(count * record_size(self) + 1);
+    self->block = malloc(count * (sizeof(uint64_t) + self->item_size) + 1);
     self->expected = calloc(count, sizeof *self->expected);
-    self->records = self->block + 1;
-    char *to = self->records;
+    self->keys = self->block + 1;
+    char *to = self->items = self->keys + count * sizeof(uint64_t);
     for (size_t i = 0; i < count; i++) {
         self->expected[i] = (reference){self->keyed ? make_key(shape, i, count) : 0, i};
-        if (self->keyed) {
-            memcpy(to, &self->expected[i].key, sizeof(uint64_t));
-            to += sizeof(uint64_t);
-        }
+        memcpy(self->keys + i * sizeof(uint64_t), &self->expected[i].key, sizeof(uint64_t));
         for (size_t byte = 0; byte < self->item_size; byte++) {
             *to++ = (char)((i >> (byte % 3 * 8)) + byte);
         }
@@ -97,7 +89,8 @@ static cvy_result append(trial *self, size_t begin, size_t end)
         size_t count = i + 1 == COUNT_OF(slices) ? end - begin
                        : i % 4                   ? cvy_mix(i) % ((end - begin) / 8 + 1)
                                                  : 0;
-        slices[i] = (cvy_slice){self->records + begin * record_size(self), count};
+        slices[i] = (cvy_slice){item_at(self, begin),
+                                self->keyed ? self->keys + begin * sizeof(uint64_t) : NULL, count};
         begin += count;
     }
     return cvy_collection_append(&self->collection, &self->memory.allocator, &self->crew,
@@ -296,7 +289,7 @@ static void too_many_items_are_refused_before_any_is_read(void **state)
 {
     trial *self = *state;
     assert_collects(self, GRID, 10);
-    const cvy_slice slice = {NULL, UINT32_MAX - 9};
+    const cvy_slice slice = {.count = UINT32_MAX - 9};
     const cvy_collection_input input = {
         .slices = &slice, .slice_count = 1, .item_size = 12, .item_alignment = 4, .keyed = true};
     assert_int_equal(cvy_collection_append(&self->collection, &self->memory.allocator, &self->crew, &input),

@@ -135,7 +135,7 @@ SINGLE_TEST(asking_about_what_is_absent_is_silent)
         assert_null(cvy_get(world, absent[i], Mass));
         assert_null(cvy_get(world, absent[i], Aim));
         assert_null(cvy_modify(world, absent[i], Mass));
-        assert_int_equal(cvy_links_of(world, absent[i]).parent, 0);
+        assert_int_equal(cvy_get_links(world, absent[i]).parent, 0);
     }
     assert_ok(cvy_world_error(world, NULL));
 }
@@ -190,7 +190,7 @@ SINGLE_TEST(a_recycled_entity_inherits_nothing)
         assert_value(world, e, Mass, 0);
         assert_true(cvy_enabled(world, e, Switch));
         assert_int_equal(cvy_get(world, e, Path)->count, 0);
-        assert_int_equal(cvy_links_of(world, e).parent, 0);
+        assert_int_equal(cvy_get_links(world, e).parent, 0);
         assert_false(cvy_has(world, e, cvy_destroyed));
 
         assert_ok(cvy_set(world, e, Mass, {9}));

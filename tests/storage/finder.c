@@ -88,6 +88,36 @@ SINGLE_TEST(get_gives_null_for_a_stale_null_pending_or_unborn_entity)
     assert_null(cvy_get(world, e[2] + 1, Number));
 }
 
+enum {
+    THRONG = 40000 /* enough for the cache to guess at addresses */
+};
+
+static void check_own_number(cvy_batch *batch)
+{
+    const Number *number = cvy_read(batch, Number);
+    for (size_t i = 0; i < batch->count; i++) {
+        CHECK(cvy_lookup(batch, batch->entities[i], Number) == &number[i]);
+    }
+}
+
+WORLD_TEST(reads_are_right_as_entities_leave_the_order_of_their_ids)
+{
+    static cvy_entity e[THRONG];
+    for (int i = 0; i < THRONG; i++) {
+        e[i] = SPAWN(world, CVY_VALUE(Number, {i}));
+    }
+    SYSTEM(world, .terms = CVY_TERMS(CVY_READ(Number), CVY_LOOKUP(Number)), .each = check_own_number);
+    for (size_t stride = THRONG; stride > 1; stride /= 27) {
+        assert_steps(world);
+        assert_numbered(world, e, THRONG);
+        for (size_t i = 0; i < THRONG; i += stride) {
+            assert_ok(cvy_add(world, e[i], Red));
+        }
+        assert_numbered(world, e, THRONG);
+    }
+    assert_steps(world);
+}
+
 static cvy_type types[TYPES];
 
 /* An entity with a value of each type, which is the type's place in the list. */

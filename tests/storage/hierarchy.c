@@ -7,10 +7,10 @@ enum {
 
 static void assert_children(cvy_world *world, cvy_entity parent, const cvy_entity *children, size_t count)
 {
-    assert_int_equal(cvy_links_of(world, parent).first_child, count ? children[0] : 0);
-    assert_int_equal(cvy_links_of(world, parent).last_child, count ? children[count - 1] : 0);
+    assert_int_equal(cvy_get_links(world, parent).first_child, count ? children[0] : 0);
+    assert_int_equal(cvy_get_links(world, parent).last_child, count ? children[count - 1] : 0);
     for (size_t i = 0; i < count; i++) {
-        const cvy_links links = cvy_links_of(world, children[i]);
+        const cvy_links links = cvy_get_links(world, children[i]);
         assert_int_equal(links.parent, parent);
         assert_int_equal(links.previous_sibling, i > 0 ? children[i - 1] : 0);
         assert_int_equal(links.next_sibling, i + 1 < count ? children[i + 1] : 0);
@@ -39,7 +39,7 @@ SINGLE_TEST(children_keep_the_order_in_which_they_came)
     assert_ok(cvy_destroy(world, e[1]));
     assert_ok(cvy_set_parent(world, e[2], 0));
     assert_children(world, e[0], &e[4], 1);
-    assert_int_equal(cvy_links_of(world, e[2]).parent | cvy_links_of(world, e[2]).next_sibling, 0);
+    assert_int_equal(cvy_get_links(world, e[2]).parent | cvy_get_links(world, e[2]).next_sibling, 0);
     assert_ok(cvy_destroy(world, e[4]));
     assert_children(world, e[0], NULL, 0);
 }
@@ -59,7 +59,7 @@ WORLD_TEST(a_cycle_of_parents_is_refused)
     assert_ok(cvy_defer_set_parent(commands, loner, e[3]));
     assert_ok(cvy_commands_submit(world, commands));
     assert_fails(test, cvy_world_sync(world), CVY_ERROR_CYCLE, "entity");
-    assert_int_equal(cvy_links_of(world, e[0]).parent, 0);
+    assert_int_equal(cvy_get_links(world, e[0]).parent, 0);
     assert_children(world, e[3], &loner, 1);
 }
 
@@ -91,7 +91,7 @@ SINGLE_TEST(a_member_that_awaits_cleanup_leaves_the_tree)
     assert_ok(cvy_destroy(world, e[1]));
     assert_int_equal(cvy_world_count(world), 2);
     assert_value(world, e[2], Handle, 2);
-    assert_int_equal(cvy_links_of(world, e[2]).parent, 0);
+    assert_int_equal(cvy_get_links(world, e[2]).parent, 0);
     assert_children(world, e[2], NULL, 0);
     assert_children(world, e[0], NULL, 0);
 }
@@ -145,7 +145,7 @@ static void add_depth_system(cvy_world *world)
 static void assert_depths(cvy_world *world, const cvy_entity *entities, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const Mass *parent = cvy_get(world, cvy_links_of(world, entities[i]).parent, Mass);
+        const Mass *parent = cvy_get(world, cvy_get_links(world, entities[i]).parent, Mass);
         const Mass *mass = cvy_get(world, entities[i], Mass);
         assert_true(!mass || mass->value == (parent ? parent->value + 1 : 1));
     }

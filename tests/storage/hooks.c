@@ -119,13 +119,13 @@ SINGLE_TEST(a_resource_is_destroyed_unless_it_is_the_hosts)
 {
     ledger_open();
     static Owner hosts = {3};
-    assert_ok(cvy_resource_set(world, Owner, {1}));
-    assert_ok(cvy_resource_set(world, Owner, {2}));
-    assert_ok(cvy_resource_bind(world, Owner, &hosts));
-    assert_ok(cvy_resource_set(world, Owner, {4}));
+    assert_ok(cvy_set_resource(world, Owner, {1}));
+    assert_ok(cvy_set_resource(world, Owner, {2}));
+    assert_ok(cvy_bind_resource(world, Owner, &hosts));
+    assert_ok(cvy_set_resource(world, Owner, {4}));
     assert_int_equal(hosts.id, 3);
-    assert_ok(cvy_resource_remove(world, Owner));
-    assert_ok(cvy_resource_set(world, Owner, {5}));
+    assert_ok(cvy_remove_resource(world, Owner));
+    assert_ok(cvy_set_resource(world, Owner, {5}));
     fixture_destroy_world(test);
     assert_destroyed(1, 2, 4, 5);
 }

@@ -64,12 +64,12 @@ SINGLE_TEST(instances_keep_what_is_disabled_or_switched_off)
 
 static void assert_tree_copied(cvy_world *world, cvy_entity root, cvy_entity outsider)
 {
-    const cvy_links links = cvy_links_of(world, root);
+    const cvy_links links = cvy_get_links(world, root);
     const cvy_entity left = links.first_child, right = links.last_child;
-    const cvy_entity leaf = cvy_links_of(world, left).first_child;
+    const cvy_entity leaf = cvy_get_links(world, left).first_child;
     assert_int_equal(links.next_sibling | links.previous_sibling, 0);
-    assert_int_equal(cvy_links_of(world, left).next_sibling, right);
-    assert_int_equal(cvy_links_of(world, leaf).parent, left);
+    assert_int_equal(cvy_get_links(world, left).next_sibling, right);
+    assert_int_equal(cvy_get_links(world, leaf).parent, left);
     const cvy_entity tree[] = {root, left, right, leaf};
     for (int i = 0; i < 4; i++) {
         assert_value(world, tree[i], Number, i);
@@ -121,7 +121,7 @@ SINGLE_TEST(a_copy_of_a_child_is_a_root)
     assert_ok(cvy_set_parent(world, e[2], e[0]));
     cvy_entity copy;
     assert_ok(cvy_instantiate(world, e[1], 1, &copy));
-    const cvy_links links = cvy_links_of(world, copy), none = {0};
+    const cvy_links links = cvy_get_links(world, copy), none = {0};
     assert_memory_equal(&links, &none, sizeof links);
     assert_int_equal(cvy_world_count(world), 4);
 }

@@ -237,7 +237,7 @@ WORLD_TEST(alignment_holds_in_columns_payloads_buffers_and_resources)
     for (size_t w = 0; w < 2; w++) {
         const cvy_entity *e = SPAWN_NUMBERED(worlds[w], 300, CVY_TYPE(Aligned32), CVY_TYPE(Aligned64),
                                              CVY_TYPE(Aligned128), CVY_TYPE(AlignedItems));
-        assert_ok(cvy_resource_set(worlds[w], Aligned128, {1}));
+        assert_ok(cvy_set_resource(worlds[w], Aligned128, {1}));
         SYSTEM(worlds[w], .each = use_aligned,
                .terms =
                    CVY_TERMS(CVY_READ(Number), CVY_READ(Aligned32), CVY_READ(Aligned64), CVY_READ(Aligned128),

@@ -108,7 +108,7 @@ WORLD_TEST(a_steady_frame_with_spawns_and_destroys_calls_no_allocator)
     }
     assert_int_equal(test->memory.calls + test->memory.releases, calls);
     assert_int_equal(cvy_world_count(world), MANY);
-    assert_int_equal(cvy_resource(world, Mass)->value, MANY / 10);
+    assert_int_equal(cvy_get_resource(world, Mass)->value, MANY / 10);
 }
 
 typedef struct {

@@ -62,7 +62,7 @@ static void assert_alike(cvy_world *fresh, cvy_world *recycled, cvy_entity e)
         assert_int_equal(cvy_has_type(recycled, aged(e), types[i]), cvy_has_type(fresh, e, types[i]));
     }
     assert_int_equal(cvy_enabled(recycled, aged(e), Lit), cvy_enabled(fresh, e, Lit));
-    assert_int_equal(cvy_links_of(recycled, aged(e)).parent, aged(cvy_links_of(fresh, e).parent));
+    assert_int_equal(cvy_get_links(recycled, aged(e)).parent, aged(cvy_get_links(fresh, e).parent));
     if (cvy_has(fresh, e, Number)) {
         assert_value(recycled, aged(e), Number, cvy_get(fresh, e, Number)->value);
     }

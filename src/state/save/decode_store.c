@@ -189,30 +189,19 @@ void cvy_decode_events(cvy_decoder *decoder)
     }
 }
 
-/* Builds the list as a system would have, from records in which each item follows its key, if it has one. */
+/* Builds the list as a system would have. */
 static void collect_saved_items(cvy_decoder *decoder, cvy_component *component, const char *keys,
                                 const char *items, size_t count)
 {
     cvy_store *store = &decoder->store;
-    size_t size = component->type.size;
-    size_t record_size = sizeof(uint64_t) + size;
-    char *records = keys ? cvy_allocate(&store->allocator, count * record_size, 1) : NULL;
-    if (!cvy_decode_allocated(decoder, records || !keys)) {
-        return;
-    }
-    for (size_t i = 0; records && i < count; i++) {
-        memcpy(records + i * record_size, keys + i * sizeof(uint64_t), sizeof(uint64_t));
-        memcpy(records + i * record_size + sizeof(uint64_t), items + i * size, size);
-    }
-    const cvy_collection_input input = {.slices = &(cvy_slice){keys ? records : items, count},
+    const cvy_collection_input input = {.slices = &(cvy_slice){items, keys, count},
                                         .slice_count = 1,
-                                        .item_size = size,
+                                        .item_size = component->type.size,
                                         .item_alignment = component->type.alignment,
                                         .keyed = keys != NULL};
     cvy_decode_allocated(
         decoder, !cvy_collection_append(&component->collection, &store->allocator, &store->crew, &input));
     component->resolved_items = component->collection.list.count;
-    cvy_release(&store->allocator, records, count * record_size, 1);
 }
 
 void cvy_decode_list(cvy_decoder *decoder)
