@@ -250,6 +250,6 @@ void bench_list_boids(bench_suite *suite)
                          .theirs = &arrays_side,
                          .unit = BENCH_MS,
                          .target = 1.05,
-                         .note = "the example's search sets a grain of 128 cells",
+                         .note = "the example's search sets a grain of 128 cells.",
                      });
 }

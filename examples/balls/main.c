@@ -161,6 +161,8 @@ int main(int argc, char **argv)
         .about = "Balls bounce in a square.",
         .flags = (const Flag[]){{"png", "draw the last frame", .text = &png}, {0}},
         .context = &png,
+        .landmark = CVY_TYPE(Radius),
+        .may_be_empty = true,
         .create_systems = create_systems,
         .spawn = spawn,
         .finish = write_picture,

@@ -9,7 +9,7 @@
 
 typedef struct Program {
     int plan;
-    bool compare, validate, live;
+    bool plan_given, compare, validate, live;
     const char *png;
     Boids boids;
     Window *window;
@@ -30,6 +30,15 @@ static void spawn(cvy_world *world, Example *example)
     (void)world;
     Program *program = example->context;
     boids_spawn(&program->boids, (uint32_t)example->entities, (Plan)program->plan, example->seed);
+}
+
+/* A loaded flock keeps its plan unless the command line names one. */
+static void start(cvy_world *world, Example *example)
+{
+    const Program *program = example->context;
+    if (program->plan_given && cvy_get_resource(world, Flock)->plan != (uint32_t)program->plan) {
+        boids_request_plan(&program->boids, (Plan)program->plan);
+    }
 }
 
 static void step_live(Example *example, Program *program)
@@ -75,6 +84,9 @@ static void finish(cvy_world *world, Example *example)
         cvy_query_each(world, program->boids.all, canvas_draw_boids, &program->canvas);
         example_write_png(example, program->png, (const uint8_t *)program->canvas.pixels, CANVAS_WIDTH,
                           CANVAS_HEIGHT);
+        if (!example->failed) {
+            printf("the picture is in %s\n", program->png);
+        }
     }
 }
 
@@ -116,6 +128,7 @@ int main(int argc, char **argv)
         .landmark = CVY_TYPE(Flock),
         .create_systems = create_systems,
         .spawn = spawn,
+        .start = start,
         .step = step,
         .finish = finish,
         .entities = 20000,
@@ -127,7 +140,10 @@ int main(int argc, char **argv)
     example.frames = program->live                           ? UINT64_MAX
                      : program->compare || program->validate ? 120
                                                              : example.frames;
+    program->plan = PLAN_COUNT;
     example_parse(&example, argc, argv);
+    program->plan_given = program->plan != PLAN_COUNT;
+    program->plan = program->plan_given ? program->plan : PLAN_FUSED;
 
     int status = program->compare ? compare(&example, program) : example_run(&example);
 #ifdef HAVE_SDL

@@ -47,10 +47,19 @@ static bool going_well(cvy_world *world, const Example *example)
     return !example->failed && cvy_world_error(world, NULL) == CVY_OK;
 }
 
+static bool has_landmark(cvy_world *world, const cvy_type *landmark)
+{
+    const cvy_query holders =
+        cvy_query_create(world, CVY_TERMS({.type = landmark, .access = CVY_ACCESS_WITH}));
+    const bool found = cvy_get_resource_type(world, landmark) || cvy_query_count(world, holders);
+    cvy_query_destroy(world, holders);
+    return found;
+}
+
 static void load_world(cvy_world *world, Example *example)
 {
-    if (cvy_world_load(world, example->load, NULL) == CVY_OK && example->landmark &&
-        !cvy_get_resource_type(world, example->landmark)) {
+    if (cvy_world_load(world, example->load, NULL) == CVY_OK && !has_landmark(world, example->landmark) &&
+        (cvy_world_count(world) || !example->may_be_empty)) {
         example_fail(example, "\"%s\" was saved by another program: it has no %s", example->load,
                      example->landmark->name);
     }

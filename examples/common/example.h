@@ -23,8 +23,9 @@ struct Example {
     const char *about; /* for the help */
     const Flag *flags; /* the example's own, or null */
     void *context;
-    /* A resource that `spawn` sets, or null. --load refuses a world without it, as another program's. */
+    /* A resource or component that `spawn` sets. --load refuses a world without it, as another program's. */
     const cvy_type *landmark;
+    bool may_be_empty; /* a world with no entity needs no landmark */
 
     ExampleFn create_systems;
     /* Makes the entities and resources. --load takes its place, so nothing else may use `entities` or `seed`.

@@ -156,6 +156,8 @@ int main(int argc, char **argv)
     Example example = {
         .name = "transforms",
         .about = "Stars, planets and moons: a hierarchy, made from a prefab in trees of ten.",
+        .landmark = CVY_TYPE(Global),
+        .may_be_empty = true,
         .create_systems = create_systems,
         .spawn = spawn,
         .finish = print_family,

@@ -65,14 +65,25 @@ static inline cvy_result cvy_plan_update(cvy_store *store, cvy_plan *plan, cvy_v
 /* Cuts the pieces into runs of one depth, and sorts them by it. False if memory runs out. */
 bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan);
 
-/* Starts to fetch a table's first rows. The processor follows a column once it has begun, but cannot guess
- * where the next table's are. */
-CVY_INLINE void cvy_plan_prefetch(const cvy_binding *bindings, size_t count)
+/* Starts to fetch the first rows of the table after next. The processor follows a column once it has begun,
+ * and fills in between these lines, but cannot guess where another table's are. */
+CVY_INLINE void cvy_plan_prefetch(const cvy_plan *plan, size_t extent)
 {
-    for (const cvy_binding *binding = bindings; binding != bindings + count; binding++) {
+    enum {
+        AHEAD = 2,
+        STRIDE = 4 * CVY_CACHE_LINE,
+        MOST_BYTES = 5 * STRIDE
+    };
+    if (extent + AHEAD >= plan->extents.count) {
+        return;
+    }
+    const size_t rows = plan->extents.items[extent + AHEAD].count;
+    const cvy_binding *binding = plan->bindings.items + (extent + AHEAD) * plan->column_count;
+    for (const cvy_binding *end = binding + plan->column_count; binding != end; binding++) {
         CVY_PREFETCH(binding->marks);
-        for (size_t line = 0; line < 3; line++) {
-            CVY_PREFETCH((const void *)((uintptr_t)binding->data + line * CVY_CACHE_LINE));
+        const size_t bytes = CVY_MIN(rows * binding->size, MOST_BYTES);
+        for (size_t at = 0; at < bytes; at += STRIDE) {
+            CVY_PREFETCH((const void *)((uintptr_t)binding->data + at));
         }
     }
 }

@@ -114,8 +114,8 @@ CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t b
         call->bindings = plan->bindings.items + piece->extent * columns;
         call->bindings_end = call->bindings + columns;
         call->mark = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->mark_stride;
-        if (piece->row + piece->count == extent->count && piece->extent + (size_t)1 < plan->extents.count) {
-            cvy_plan_prefetch(call->bindings_end, columns);
+        if (piece->row + piece->count == extent->count) {
+            cvy_plan_prefetch(plan, piece->extent);
         }
         if (CVY_LIKELY(piece->mask == CVY_NO_MASK)) {
             call->row = piece->row;

@@ -216,7 +216,7 @@ static cvy_result share_blobs(cvy_store *to, const cvy_map *blobs)
 static void name_haul(const carrying *self, const haul *load)
 {
     cvy_entity *named = cvy_table_entities(load->to);
-    cvy_index_take_many(self->scene->to, named + load->row, load->count);
+    cvy_index_take_many(self->scene->to, NULL, named + load->row, load->count);
     self->scene->to->index.alive += load->count;
     for (row_run run = {0}; next_row_run(self, load, &run);) {
         for (size_t i = 0; i < run.count; i++) {

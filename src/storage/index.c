@@ -41,36 +41,42 @@ cvy_result cvy_index_reserve(cvy_store *store, size_t count)
 
 typedef struct id_draw {
     const cvy_store *store;
+    const cvy_table *table;
     cvy_entity *out;
     size_t count, parts;
 } id_draw;
 
 static void take_part_of_ids(void *context, size_t part)
 {
-    const id_draw *draw = context;
-    const cvy_index *index = &draw->store->index;
-    cvy_record *records = index->records.items;
-    const uint32_t *free_ids = index->free.items;
-    size_t free_count = index->free.count;
-    size_t first_fresh = index->records.count;
-    cvy_entity *out = draw->out;
-    size_t at = cvy_part_begin(draw->count, draw->parts, part);
-    size_t end = cvy_part_begin(draw->count, draw->parts, part + 1);
-    for (; at < CVY_MIN(end, free_count); at++) {
-        uint32_t slot = free_ids[free_count - 1 - at];
-        out[at] = cvy_entity_make(slot, records[slot].generation);
-    }
-    for (; at < end; at++) {
-        size_t slot = first_fresh + at - free_count;
-        records[slot] = (cvy_record){.generation = 1};
-        out[at] = cvy_entity_make((uint32_t)slot, 1);
+    const id_draw draw = *(const id_draw *)context;
+    const cvy_index index = draw.store->index;
+    const uint64_t stamp = draw.store->stamp;
+    cvy_entity *rows = draw.table ? cvy_table_entities(draw.table) : NULL;
+    const uint32_t table = draw.table ? draw.table->id : 0;
+    const size_t first_row = draw.table ? draw.table->count : 0;
+    const size_t end = cvy_part_begin(draw.count, draw.parts, part + 1);
+    for (size_t at = cvy_part_begin(draw.count, draw.parts, part); at < end; at++) {
+        const bool fresh = at >= index.free.count;
+        const size_t slot =
+            fresh ? index.records.count + at - index.free.count : index.free.items[index.free.count - 1 - at];
+        if (fresh) {
+            index.records.items[slot] = (cvy_record){.generation = 1};
+        }
+        const cvy_entity entity = cvy_entity_make((uint32_t)slot, index.records.items[slot].generation);
+        if (rows) {
+            rows[first_row + at] = entity;
+            cvy_index_place(&index, entity, table, (uint32_t)(first_row + at), stamp);
+        }
+        if (draw.out) {
+            draw.out[at] = entity;
+        }
     }
 }
 
-void cvy_index_take_many(cvy_store *store, cvy_entity *out, size_t count)
+void cvy_index_take_many(cvy_store *store, const cvy_table *table, cvy_entity *out, size_t count)
 {
     cvy_index *index = &store->index;
-    id_draw draw = {store, out, count, cvy_crew_parts(&store->crew, count, IDS_PER_PART)};
+    id_draw draw = {store, table, out, count, cvy_crew_parts(&store->crew, count, IDS_PER_PART)};
     cvy_crew_spread(&store->crew, NULL, draw.parts, take_part_of_ids, &draw);
     size_t recycled = CVY_MIN(count, index->free.count);
     index->free.count -= recycled;

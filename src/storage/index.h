@@ -44,6 +44,7 @@ typedef struct cvy_index {
 } cvy_index;
 
 struct cvy_store;
+struct cvy_table;
 
 /* Makes sure that `count` ids can be taken. Reports failure. */
 cvy_result cvy_index_reserve(struct cvy_store *store, size_t count);
@@ -51,8 +52,10 @@ cvy_result cvy_index_reserve(struct cvy_store *store, size_t count);
 /* Makes `room` at least this. */
 bool cvy_index_grow(const cvy_allocator *allocator, cvy_index *index, size_t room);
 
-/* Takes `count` ids, as that many calls of cvy_index_take would, using the crew if they are many. */
-void cvy_index_take_many(struct cvy_store *store, cvy_entity *out, size_t count);
+/* Takes `count` ids, as that many calls of cvy_index_take would, using the crew if they are many. Places them
+ * in the rows past the end of `table`, and lists them in `out`; either may be null. */
+void cvy_index_take_many(struct cvy_store *store, const struct cvy_table *table, cvy_entity *out,
+                         size_t count);
 
 void cvy_index_release(const cvy_allocator *allocator, cvy_index *index);
 

@@ -32,12 +32,24 @@ static void index_part_of_arrival(void *context, size_t part)
     }
 }
 
+static void count_rows_in(cvy_store *store, cvy_table *table, size_t count)
+{
+    cvy_rows_mark(store, table, table->columns, table->count, count);
+    cvy_table_set_count(store, table, table->count + count);
+}
+
 void cvy_rows_commit(cvy_store *store, cvy_table *table, size_t count)
 {
     arrival self = {store, table, count, cvy_crew_parts(&store->crew, count, ROWS_PER_PART)};
     cvy_crew_spread(&store->crew, NULL, self.parts, index_part_of_arrival, &self);
-    cvy_rows_mark(store, table, table->columns, table->count, count);
-    cvy_table_set_count(store, table, table->count + count);
+    count_rows_in(store, table, count);
+}
+
+void cvy_rows_commit_new(cvy_store *store, cvy_table *table, size_t count, cvy_entity *out)
+{
+    cvy_index_take_many(store, table, out, count);
+    store->index.alive += count;
+    count_rows_in(store, table, count);
 }
 
 void cvy_rows_move_all(cvy_store *store, cvy_table *to, cvy_table *from)

@@ -81,6 +81,10 @@ void cvy_rows_mark(const cvy_store *store, const cvy_table *table, const cvy_col
 /* Makes the `count` rows past the end, whose entities and values are written, part of the table. */
 void cvy_rows_commit(cvy_store *store, cvy_table *table, size_t count);
 
+/* The same for rows that have only values: takes their ids in the same pass, and lists them in `out` unless
+ * that is null. */
+void cvy_rows_commit_new(cvy_store *store, cvy_table *table, size_t count, cvy_entity *out);
+
 /* Moves every row of `from` to the end of `to`, handing over whole columns where it can. */
 void cvy_rows_move_all(cvy_store *store, cvy_table *to, cvy_table *from);
 

@@ -45,7 +45,7 @@ void cvy_births_name(cvy_store *store, const cvy_births *births, cvy_entity *ent
         memcpy(entities, births->ids, births->count * sizeof *entities);
         store->index.reserved -= births->count;
     } else {
-        cvy_index_take_many(store, entities, births->count);
+        cvy_index_take_many(store, NULL, entities, births->count);
     }
     if (births->out) {
         memcpy(births->out, entities, births->count * sizeof *entities);
@@ -208,13 +208,11 @@ cvy_result cvy_spawn_rows(cvy_store *store, const cvy_births *births, const cvy_
     if (table->traits & CVY_TABLE_OWNS) {
         result = separate_litter(&self);
     }
-    /* One thread names and places a few at a time, while their records are still in its cache. */
-    size_t step = self.parts == 1 ? CVY_CHUNK_ROWS : births->count;
-    for (size_t done = 0; done < births->count && !result; done += step) {
-        cvy_births some = {CVY_MIN(step, births->count - done), births->ids ? births->ids + done : NULL,
-                           births->out ? births->out + done : NULL};
-        cvy_births_name(store, &some, cvy_table_entities(table) + table->count);
-        cvy_rows_commit(store, table, some.count);
+    if (!result && births->ids) {
+        cvy_births_name(store, births, cvy_table_entities(table) + table->count);
+        cvy_rows_commit(store, table, births->count);
+    } else if (!result) {
+        cvy_rows_commit_new(store, table, births->count, births->out);
     }
     return result;
 }
