@@ -66,23 +66,26 @@ static inline cvy_result cvy_plan_update(cvy_store *store, cvy_plan *plan, cvy_v
 bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan);
 
 /* Starts to fetch the first rows of the table after next. The processor follows a column once it has begun,
- * and fills in between these lines, but cannot guess where another table's are. */
+ * but cannot guess where another table's are. From the cache it fills in between lines; from memory, too
+ * late. */
 CVY_INLINE void cvy_plan_prefetch(const cvy_plan *plan, size_t extent)
 {
     enum {
         AHEAD = 2,
         STRIDE = 4 * CVY_CACHE_LINE,
-        MOST_BYTES = 5 * STRIDE
+        MOST_BYTES = 5 * STRIDE,
+        MOST_CACHED_ROWS = 1 << 18
     };
     if (extent + AHEAD >= plan->extents.count) {
         return;
     }
+    const size_t stride = plan->total > MOST_CACHED_ROWS ? CVY_CACHE_LINE : STRIDE;
     const size_t rows = plan->extents.items[extent + AHEAD].count;
     const cvy_binding *binding = plan->bindings.items + (extent + AHEAD) * plan->column_count;
     for (const cvy_binding *end = binding + plan->column_count; binding != end; binding++) {
         CVY_PREFETCH(binding->marks);
         const size_t bytes = CVY_MIN(rows * binding->size, MOST_BYTES);
-        for (size_t at = 0; at < bytes; at += STRIDE) {
+        for (size_t at = 0; at < bytes; at += stride) {
             CVY_PREFETCH((const void *)((uintptr_t)binding->data + at));
         }
     }
