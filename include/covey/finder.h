@@ -11,7 +11,7 @@
 
 typedef struct cvy_shortcut_ {
     uint64_t key_plus_size;
-    char *const *const *columns; /* for each table, where it keeps the address of the type's column */
+    char *const *columns; /* the type's column in each table, or null */
     /* The value is likely to be at guess + index * guess_stride. That is only ever prefetched, so that its
      * cache miss overlaps the record's. */
     uintptr_t guess;
@@ -58,7 +58,7 @@ static inline bool cvy_find_(const cvy_finder_ *finder, cvy_entity entity, const
     if (CVY_RARELY_(record[0] != entity >> 32)) {
         return false;
     }
-    const char *column = *shortcut.columns[record[1]];
+    const char *column = shortcut.columns[record[1]];
     const size_t row = record[2];
     *value = CVY_RARELY_(!column) ? CVY_NULL_ : column + row * type->size;
     return true;

@@ -51,6 +51,10 @@ static const char *columns_fault(const cvy_store *store, const cvy_table *table)
             !cvy_table_column(table, cvy_switch_key(type->key)) != !(type->kind & CVY_ENABLEABLE)) {
             return "has a column that does not fit its component";
         }
+        if (cvy_column_is_component(column) && table->id < component->columns.count &&
+            component->columns.items[table->id] != column->data) {
+            return "has a column that lookups would miss";
+        }
         signature += cvy_column_is_component(column) ? cvy_key_signature(type->key) : 0;
     }
     return signature == table->signature ? NULL : "has the wrong signature";

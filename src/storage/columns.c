@@ -161,6 +161,7 @@ static bool resize_table(cvy_store *store, cvy_table *table, size_t capacity, bo
                    : table->packed            ? unpack(store, table, capacity)
                                               : resize_each(store, table, capacity, shrink);
     find_capacity(table);
+    cvy_finder_follow(store, table);
     return resized;
 }
 
@@ -191,7 +192,7 @@ cvy_result cvy_table_expect(cvy_store *store, cvy_table *table, size_t extra)
     return cvy_table_reserve(store, table, table->count + table->expected);
 }
 
-bool cvy_table_swap_columns(cvy_table *to, cvy_table *from)
+bool cvy_table_swap_columns(const cvy_store *store, cvy_table *to, cvy_table *from)
 {
     if (to->packed || from->packed) {
         return false;
@@ -207,6 +208,8 @@ bool cvy_table_swap_columns(cvy_table *to, cvy_table *from)
     }
     find_capacity(to);
     find_capacity(from);
+    cvy_finder_follow(store, to);
+    cvy_finder_follow(store, from);
     return true;
 }
 
@@ -224,6 +227,7 @@ bool cvy_table_holds(const cvy_table *table, const void *address)
 void cvy_table_free_columns(cvy_store *store, cvy_table *table)
 {
     free_data(store, table);
+    cvy_finder_follow(store, table);
     cvy_release(&store->allocator, table->marks,
                 (size_t)table->mark_chunks * table->stored * sizeof(cvy_mark), _Alignof(cvy_mark));
     table->marks = NULL;

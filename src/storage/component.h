@@ -27,9 +27,9 @@ typedef struct cvy_component {
     size_t resolved_items; /* how many collected items have had their pending entities rewritten */
     struct cvy_component *next_channel;
     CVY_VECTOR(uint32_t) tables; /* the ids of those that have it, ascending */
-    /* Kept once the type is looked up: by table id, where that table keeps the address of its column. */
+    /* Kept once the type is looked up: by table id, its column, or null. */
     bool is_looked_up;
-    CVY_VECTOR(char *const *) columns;
+    CVY_VECTOR(char *) columns;
     struct cvy_component *next_looked_up;
 } cvy_component;
 

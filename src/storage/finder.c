@@ -17,15 +17,28 @@ void cvy_component_look_up(cvy_store *store, cvy_component *component)
 
 static bool locate_component(cvy_store *store, cvy_component *component)
 {
-    static char *const absent = NULL;
+
     if (!CVY_RESERVE(&store->allocator, &component->columns, store->tables.count)) {
         return false;
     }
     for (size_t id = component->columns.count; id < store->tables.count; id++) {
         const cvy_column *column = cvy_table_column(store->tables.items[id], component->type.key);
-        component->columns.items[component->columns.count++] = column ? &column->data : &absent;
+        component->columns.items[component->columns.count++] = column ? column->data : NULL;
     }
     return true;
+}
+
+void cvy_finder_follow(const cvy_store *store, const cvy_table *table)
+{
+    /* A snapshot's copy of a table has its id. */
+    if (table->id >= store->tables.count || store->tables.items[table->id] != table) {
+        return;
+    }
+    for (const cvy_column *column = table->columns + 1; column < table->columns + table->stored; column++) {
+        if (cvy_column_is_component(column) && table->id < column->component->columns.count) {
+            column->component->columns.items[table->id] = column->data;
+        }
+    }
 }
 
 bool cvy_components_locate(cvy_store *store)
@@ -49,7 +62,7 @@ static void guess_addresses(cvy_shortcut_ *shortcut, const cvy_index *index, siz
     const size_t step = index->records.count / GUESS_SAMPLES;
     for (size_t anchor = step / 2; anchor < step * GUESS_SAMPLES / 2; anchor += step) {
         const cvy_record *first = &records[anchor];
-        const char *column = *shortcut->columns[first->table];
+        const char *column = shortcut->columns[first->table];
         size_t agreeing = 0;
         for (size_t at = anchor; column && at < index->records.count; at += step) {
             agreeing += records[at].table == first->table && records[at].row == first->row + (at - anchor);

@@ -56,7 +56,7 @@ void cvy_rows_move_all(cvy_store *store, cvy_table *to, cvy_table *from)
 {
     size_t count = from->count;
     /* Whatever else is expected must still fit in the columns that `to` would get. */
-    if (!to->count && to->expected <= from->capacity && cvy_table_swap_columns(to, from)) {
+    if (!to->count && to->expected <= from->capacity && cvy_table_swap_columns(store, to, from)) {
         for (const cvy_column *column = to->columns + 1; column < to->columns + to->stored; column++) {
             if (!cvy_table_column(from, column->key)) {
                 memset(column->data, 0, count * column->size);

@@ -127,6 +127,9 @@ static inline void cvy_finder_close(cvy_store *store)
 /* Gives the finder a shortcut to the component, as far as memory allows. The gate is open. */
 void cvy_finder_learn(cvy_store *store, cvy_component *component);
 
+/* Whatever moves a table's columns calls this afterwards. */
+void cvy_finder_follow(const cvy_store *store, const cvy_table *table);
+
 /* Sets the gate, and returns what it was. */
 static inline unsigned cvy_gate_swap(cvy_store *store, unsigned gate)
 {

@@ -99,7 +99,7 @@ cvy_result cvy_table_expect(struct cvy_store *store, cvy_table *table, size_t ex
 
 /* Gives the empty table `to` the memory of the columns that it shares with `from`, in exchange for its own.
  * False, with nothing done, if either is too small to have columns of its own. */
-bool cvy_table_swap_columns(cvy_table *to, cvy_table *from);
+bool cvy_table_swap_columns(const struct cvy_store *store, cvy_table *to, cvy_table *from);
 
 /* True if the address lies in one of its columns. */
 bool cvy_table_holds(const cvy_table *table, const void *address);

@@ -100,6 +100,12 @@ class Compiled(ExampleTest):
         self.assert_fails(1, path, "--load", path)
         self.assert_fails(1, path / "x", "--save", path / "x", "--frames", 1)
 
+    @unittest.skipIf(PROGRAM.name in ("battle", "host_pool", "rollback"), "these all run the battle")
+    def test_the_world_of_another_example_is_refused(self) -> None:
+        path = self.folder / "battle.covey"
+        self.hash("--save", path, "--frames", 1, command=[COMPANION])
+        self.assert_fails(1, "another program", "--load", path)
+
     def test_views_are_written_and_keep_the_hash(self) -> None:
         dot, trace, report = (self.folder / name for name in ("graph.dot", "trace.json", "report.html"))
         output = self.output("--frames", 3, "--schedule", "--dot", dot, "--trace", trace, "--report", report)
@@ -153,11 +159,6 @@ class HostPool(ExampleTest):
 
 
 class Lifecycle(ExampleTest):
-    def test_the_world_of_another_example_is_refused(self) -> None:
-        path = self.folder / "battle.covey"
-        self.hash("--save", path, "--frames", 1, command=[COMPANION])
-        self.assert_fails(1, "another program", "--load", path)
-
     def test_every_voice_is_closed(self) -> None:
         opened, closed = re.findall(r"voices: (\d+) opened, (\d+) closed", self.output())[0]
         self.assertGreater(int(opened), 2 * ENTITIES)

@@ -72,6 +72,18 @@ WORLD_TEST(get_is_right_after_a_whole_query_change_a_trim_and_a_restore)
     assert_numbered(world, e, MANY);
 }
 
+SINGLE_TEST(get_is_right_after_a_load)
+{
+    const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
+    const size_t size = cvy_world_save_memory(world, NULL, 0);
+    void *bytes = test_malloc(size);
+    assert_int_equal(cvy_world_save_memory(world, bytes, size), size);
+    assert_numbered(world, e, MANY);
+    assert_ok(cvy_world_load_memory(world, bytes, size, NULL));
+    test_free(bytes);
+    assert_numbered(world, e, MANY);
+}
+
 SINGLE_TEST(get_gives_null_for_a_stale_null_pending_or_unborn_entity)
 {
     const cvy_entity *e = SPAWN_NUMBERED(world, 3);

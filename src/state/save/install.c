@@ -159,6 +159,7 @@ static void take_table_memory(cvy_store *store, cvy_table *home, cvy_table *load
     EXCHANGE(uint32_t, home->capacity, loaded->capacity);
     EXCHANGE(cvy_mark *, home->marks, loaded->marks);
     EXCHANGE(uint32_t, home->mark_chunks, loaded->mark_chunks);
+    cvy_finder_follow(store, home);
     cvy_table_set_count(store, home, loaded->count);
     loaded->count = 0;
 }
