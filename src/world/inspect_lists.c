@@ -49,20 +49,36 @@ static cvy_result begin_listing(cvy_world *world, bool has_visitor, const char *
     return result;
 }
 
-cvy_result cvy_inspect_systems(cvy_world *world, void (*visit)(const cvy_system_info *system, void *context),
-                               void *context)
+/* One of the two callbacks is set, unless the user gave none. */
+typedef struct outline_visitor {
+    void (*system)(const cvy_system_info *system, void *context);
+    void (*conflict)(const cvy_conflict_info *conflict, void *context);
+    void *context;
+} outline_visitor;
+
+static bool visit_every_conflict(const cvy_conflict_info *conflict, void *context)
+{
+    const outline_visitor *visitor = context;
+    visitor->conflict(conflict, visitor->context);
+    return true;
+}
+
+static cvy_result visit_outline(cvy_world *world, outline_visitor visitor, const char *call)
 {
     unsigned gate = 0;
-    cvy_result result = begin_listing(world, visit, __func__, &gate);
+    cvy_result result = begin_listing(world, visitor.system || visitor.conflict, call, &gate);
     if (result) {
         return result;
     }
     cvy_outline outline;
     result = cvy_outline_gather(&outline, &world->schedule);
     if (!result) {
-        for (size_t i = 0; i < outline.items.count; i++) {
+        for (size_t i = 0; visitor.system && i < outline.items.count; i++) {
             cvy_system_info system = cvy_outline_describe(&outline, outline.items.items[i].record);
-            visit(&system, context);
+            visitor.system(&system, visitor.context);
+        }
+        if (visitor.conflict) {
+            cvy_outline_conflicts(&outline, visit_every_conflict, &visitor);
         }
         cvy_outline_release(&outline);
     }
@@ -70,35 +86,17 @@ cvy_result cvy_inspect_systems(cvy_world *world, void (*visit)(const cvy_system_
     return result;
 }
 
-typedef struct conflict_visitor {
-    void (*visit)(const cvy_conflict_info *conflict, void *context);
-    void *context;
-} conflict_visitor;
-
-static bool visit_every_conflict(const cvy_conflict_info *conflict, void *context)
+cvy_result cvy_inspect_systems(cvy_world *world, void (*visit)(const cvy_system_info *system, void *context),
+                               void *context)
 {
-    const conflict_visitor *visitor = context;
-    visitor->visit(conflict, visitor->context);
-    return true;
+    return visit_outline(world, (outline_visitor){.system = visit, .context = context}, __func__);
 }
 
 cvy_result cvy_inspect_conflicts(cvy_world *world,
                                  void (*visit)(const cvy_conflict_info *conflict, void *context),
                                  void *context)
 {
-    unsigned gate = 0;
-    cvy_result result = begin_listing(world, visit, __func__, &gate);
-    if (result) {
-        return result;
-    }
-    cvy_outline outline;
-    result = cvy_outline_gather(&outline, &world->schedule);
-    if (!result) {
-        cvy_outline_conflicts(&outline, visit_every_conflict, &(conflict_visitor){visit, context});
-        cvy_outline_release(&outline);
-    }
-    cvy_inspection_end(world, gate);
-    return result;
+    return visit_outline(world, (outline_visitor){.conflict = visit, .context = context}, __func__);
 }
 
 cvy_result cvy_inspect_tables(cvy_world *world, void (*visit)(const cvy_table_info *table, void *context),
