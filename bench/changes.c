@@ -111,6 +111,37 @@ static void look_up_targets(cvy_batch *batch)
     ((scene *)batch->context)->tally += seen;
 }
 
+/* The timed loops add up what they find, which any permutation would pass. These tie each find to its asker.
+ */
+
+static uint64_t sum_gets(void *state)
+{
+    scene *self = state;
+    uint64_t sum = scene_checksum(self);
+    for (size_t i = 0; i < self->load.entities; i++)
+        sum += hash_find(first_position(i), cvy_get(self->world, self->entities[i], Position));
+    return sum;
+}
+
+static void hash_targets(cvy_batch *batch)
+{
+    const Target *targets = cvy_read(batch, Target);
+    const Position *own = cvy_read(batch, Position);
+    for (size_t i = 0; i < batch->count; i++)
+        *(uint64_t *)batch->context += hash_find(own[i], cvy_lookup(batch, targets[i], Position));
+}
+
+static uint64_t sum_lookups(void *state)
+{
+    uint64_t sum = scene_checksum(state);
+    cvy_entity_job_run(
+        scene_world(state),
+        &(cvy_entity_job_desc){.each = hash_targets,
+                               .terms = CVY_TERMS(CVY_READ(Target), CVY_READ(Position), CVY_LOOKUP(Position)),
+                               .context = &sum});
+    return sum;
+}
+
 static scene *add_targets(scene *self)
 {
     const bench_load *load = &self->load;
@@ -132,12 +163,17 @@ static void *create_lookup(const bench_load *load)
     return add_targets(create_shuffled(load));
 }
 
-static void *create_lookup_churned(const bench_load *load)
+static void *create_churned(const bench_load *load)
 {
     scene *self = create_shuffled(load);
     destroy_each(self);
     scene_fill(self);
-    return add_targets(shuffle_handles(self));
+    return shuffle_handles(self);
+}
+
+static void *create_lookup_churned(const bench_load *load)
+{
+    return add_targets(create_churned(load));
 }
 
 const bench_side covey_spawn = SCENE_SIDE(scene_create_with_handles, scene_clear, spawn_each, scene_checksum);
@@ -148,10 +184,11 @@ static const bench_side covey_destroy =
 static const bench_side covey_add_remove =
     SCENE_SIDE(create_add_remove, NULL, add_remove_each, scene_checksum);
 static const bench_side covey_tag_all = SCENE_SIDE(create_tag_all, NULL, tag_all, scene_checksum);
-static const bench_side covey_get = SCENE_SIDE(create_shuffled, NULL, get_each, scene_checksum);
-static const bench_side covey_lookup = SCENE_SIDE(create_lookup, NULL, scene_step, scene_checksum);
+static const bench_side covey_get = SCENE_SIDE(create_shuffled, NULL, get_each, sum_gets);
+static const bench_side covey_get_churned = SCENE_SIDE(create_churned, NULL, get_each, sum_gets);
+static const bench_side covey_lookup = SCENE_SIDE(create_lookup, NULL, scene_step, sum_lookups);
 static const bench_side covey_lookup_churned =
-    SCENE_SIDE(create_lookup_churned, NULL, scene_step, scene_checksum);
+    SCENE_SIDE(create_lookup_churned, NULL, scene_step, sum_lookups);
 
 static void list_change(bench_suite *suite, const char *name, const bench_side *ours,
                         const bench_side *theirs, double target)
@@ -169,11 +206,13 @@ void bench_list_changes(bench_suite *suite)
     list_change(suite, "tag-all", &covey_tag_all, ENTT(tag_all), 0.5);
     list_change(suite, "get", &covey_get, ENTT(get), 1.0);
     list_change(suite, "lookup", &covey_lookup, ENTT(lookup), 1.0);
-    bench_add_at(
-        suite,
-        (bench_row){.name = "lookup-churned",
-                    .load = {.entities = 1000000},
-                    .ours = &covey_lookup_churned,
-                    .note = "`lookup` after every entity was destroyed in shuffled order and spawned again."},
-        1, ENTT(lookup_churned), 1.0);
+
+    bench_row row = {.name = "get-churned", .load = {.entities = 1000000}, .ours = &covey_get_churned};
+    row.note = "`get` after every entity was destroyed in shuffled order and spawned again.";
+    bench_add_at(suite, row, 1, ENTT(get_churned), 1.0);
+    row = (bench_row){.name = "lookup-churned",
+                      .load = row.load,
+                      .ours = &covey_lookup_churned,
+                      .note = "`lookup` likewise."};
+    bench_add_at(suite, row, 1, ENTT(lookup_churned), 1.0);
 }

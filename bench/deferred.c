@@ -36,7 +36,11 @@ static void undo_adds(void *state)
 static uint64_t sum_adds(void *state)
 {
     scene *self = state;
-    return scene_checksum(self) + cvy_query_count(self->world, self->marked);
+    const size_t count = cvy_query_count(self->world, self->marked);
+    /* flecs leaves what it adds uninitialised, so there is nothing to compare the values with. */
+    bench_require(scene_sum(self, CVY_TYPE(Health)) == count * bench_hash(&(Health){0}, sizeof(Health)),
+                  "adding zeroed values");
+    return scene_checksum(self) + count;
 }
 
 static void record_spawns(cvy_batch *batch)

@@ -1,4 +1,6 @@
 /* The benchmark program: reads the flags, selects rows, measures them and writes the reports. */
+#define _GNU_SOURCE
+
 #include "common/flags.h"
 #include "results.h"
 
@@ -9,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    QUICK_ENTITIES = 10000
+    QUICK_ENTITIES = 40000 /* enough for the library to spread spawns and guess at lookups */
 };
 
 static const char about[] =
@@ -90,7 +92,7 @@ static void add_selected(bench_suite *suite, const bench_row *row, int workers)
     bench_result result = {.row = *row};
     result.row.load.workers = workers;
     name_result(&result);
-    if (suite->filter && !strstr(result.label, suite->filter))
+    if (suite->filter && !strcasestr(result.label, suite->filter))
         return;
     if (suite->quick) {
         result.row.load.quick = true;
@@ -151,6 +153,8 @@ static bool write_file(const bench_suite *suite, const char *path,
 
 static bool run(bench_suite *suite)
 {
+    if (suite->json && suite->svg && strcmp(suite->json, suite->svg) == 0)
+        refuse("--json and --svg both name \"%s\"", suite->json);
     require_writable(suite->json);
     require_writable(suite->svg);
     const bool terminal = isatty(STDERR_FILENO);
@@ -165,6 +169,10 @@ static bool run(bench_suite *suite)
         ok &= result->outcome != BENCH_MISMATCH && result->outcome != BENCH_FAILED;
     }
     bench_write_table(stdout, suite->results, suite->count);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fputs("bench: cannot write to standard output\n", stderr);
+        ok = false;
+    }
     ok &= write_file(suite, suite->json, bench_write_json);
     ok &= write_file(suite, suite->svg, bench_write_chart);
     return ok;

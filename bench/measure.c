@@ -32,6 +32,7 @@ typedef struct entrant {
     size_t sample_count;
     double *times; /* of every timed round, where the row reports a percentile */
     uint64_t checksum;
+    double kept_waiting; /* in the processes of its fresh samples */
 } entrant;
 
 static int compare_doubles(const void *left, const void *right)
@@ -121,6 +122,7 @@ static void take_fresh_sample(void *data)
     const double amount = self->row->setup ? bench_now() - start : bench_resident() - resident;
     self->samples[self->sample_count++] = in_unit(self, amount);
     finish(self);
+    self->kept_waiting += bench_kept_waiting();
 }
 
 /* Entrants of one size do the same rounds, as many as fill a sample for the slowest of them. */
@@ -224,6 +226,8 @@ static void compare(void *data)
     entrant entrants[MOST_ENTRANTS];
     const size_t count = list_entrants(row, entrants);
     take_turns(entrants, count);
+    for (size_t i = 0; i < count; i++)
+        result->kept_waiting += entrants[i].kept_waiting;
 
     result->outcome = !checksums_agree(entrants, count)     ? BENCH_MISMATCH
                       : row->theirs && !row->theirs->create ? BENCH_NO_PEER
@@ -283,7 +287,7 @@ static void measure_here(void *data)
     (row->projection ? project : compare)(result);
     const bool timed = row->unit != BENCH_BYTES_EACH && row->unit != BENCH_CALLS && !row->load.quick;
     if (timed && result->outcome == BENCH_MEASURED &&
-        bench_kept_waiting() > busy_share * (bench_now() - start))
+        result->kept_waiting + bench_kept_waiting() > busy_share * (bench_now() - start))
         result->outcome = BENCH_BUSY;
 }
 

@@ -22,6 +22,7 @@ typedef struct bench_result {
     const char *against;
     bench_outcome outcome;
     size_t pairs;
+    double kept_waiting;         /* nanoseconds for which child processes waited for a core */
     double ours, theirs;         /* medians, in the row's unit */
     double ours_p99, theirs_p99; /* of single rounds */
     double ratio, low, high;     /* the median and quartiles of the pairs' ratios */

@@ -109,6 +109,12 @@ static inline uint64_t glance(const vector *position)
     return (uint64_t)(int64_t)position->x;
 }
 
+static inline uint64_t hash_find(vector asker, const vector *found)
+{
+    const vector both[] = {asker, *found};
+    return bench_hash(both, sizeof both);
+}
+
 /* The state of a side of the job cases, with the work that they hand out. */
 typedef struct bench_jobs {
     bench_load load;

@@ -99,6 +99,13 @@ class Scene
             registry.emplace<Target>(positions.data()[i], entities[i]);
     }
 
+    void churn_and_spawn_shuffled()
+    {
+        spawn_shuffled();
+        destroy_each();
+        spawn_shuffled();
+    }
+
     void churn_and_spawn_with_targets()
     {
         spawn_shuffled();
@@ -124,6 +131,22 @@ class Scene
         return sum;
     }
 
+    uint64_t sum_gets() const
+    {
+        uint64_t sum = checksum();
+        for (size_t i = 0; i < count; i++)
+            sum += hash_find(first_position(i), &positions.get(entities[i]));
+        return sum;
+    }
+
+    uint64_t sum_lookups() const
+    {
+        uint64_t sum = checksum();
+        for (const auto [entity, target] : registry.storage<Target>()->each())
+            sum += hash_find(positions.get(entity), &positions.get(target.entity));
+        return sum;
+    }
+
   private:
     size_t count;
     entt::entity *entities;
@@ -145,9 +168,9 @@ template <void (Scene::*fill)()> void *create(const bench_load *load)
     return scene;
 }
 
-uint64_t checksum(void *state)
+template <uint64_t (Scene::*sum)() const> uint64_t checksum(void *state)
 {
-    return static_cast<Scene *>(state)->checksum();
+    return (static_cast<Scene *>(state)->*sum)();
 }
 
 void destroy(void *state)
@@ -155,10 +178,10 @@ void destroy(void *state)
     delete static_cast<Scene *>(state);
 }
 
-template <void (Scene::*fill)(), void (Scene::*run)()>
+template <void (Scene::*fill)(), void (Scene::*run)(), uint64_t (Scene::*sum)() const = &Scene::checksum>
 constexpr bench_side side(void (*prepare)(void *) = nullptr)
 {
-    return {"EnTT", create<fill>, prepare, call<run>, checksum, destroy, nullptr, nullptr};
+    return {"EnTT", create<fill>, prepare, call<run>, checksum<sum>, destroy, nullptr, nullptr};
 }
 
 } // namespace
@@ -167,6 +190,10 @@ const bench_side entt_spawn = side<&Scene::clear, &Scene::spawn_each>(call<&Scen
 const bench_side entt_spawn_bulk = side<&Scene::clear, &Scene::spawn_bulk>(call<&Scene::clear>);
 const bench_side entt_destroy = side<&Scene::clear, &Scene::destroy_each>(call<&Scene::refill>);
 const bench_side entt_tag_all = side<&Scene::spawn_each, &Scene::tag_all>();
-const bench_side entt_get = side<&Scene::spawn_shuffled, &Scene::get_each>();
-const bench_side entt_lookup = side<&Scene::spawn_with_targets, &Scene::look_up_targets>();
-const bench_side entt_lookup_churned = side<&Scene::churn_and_spawn_with_targets, &Scene::look_up_targets>();
+const bench_side entt_get = side<&Scene::spawn_shuffled, &Scene::get_each, &Scene::sum_gets>();
+const bench_side entt_get_churned =
+    side<&Scene::churn_and_spawn_shuffled, &Scene::get_each, &Scene::sum_gets>();
+const bench_side entt_lookup =
+    side<&Scene::spawn_with_targets, &Scene::look_up_targets, &Scene::sum_lookups>();
+const bench_side entt_lookup_churned =
+    side<&Scene::churn_and_spawn_with_targets, &Scene::look_up_targets, &Scene::sum_lookups>();

@@ -13,8 +13,8 @@ extern const bench_side arrays_iterate, arrays_frame, arrays_independent, arrays
 extern const bench_side memcpy_take, memcpy_restore;
 extern const bench_side openmp_iterate, openmp_frame, openmp_skewed, openmp_fork, openmp_idle;
 extern const bench_side tbb_tasks, tbb_fib, tbb_idle;
-extern const bench_side entt_spawn, entt_spawn_bulk, entt_destroy, entt_tag_all, entt_get, entt_lookup,
-    entt_lookup_churned;
+extern const bench_side entt_spawn, entt_spawn_bulk, entt_destroy, entt_tag_all, entt_get, entt_get_churned,
+    entt_lookup, entt_lookup_churned;
 /* The flecs library has symbols of its own that begin with its name. */
 extern const bench_side peer_flecs_fragmented, peer_flecs_add_remove, peer_flecs_archetypes;
 extern const bench_side peer_flecs_defer_add, peer_flecs_defer_spawn, peer_flecs_defer_destroy;
