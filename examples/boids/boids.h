@@ -93,6 +93,9 @@ void boids_spawn(const Boids *boids, uint32_t count, Plan plan, uint64_t seed);
 void boids_request_count(const Boids *boids, uint32_t count);
 void boids_request_plan(const Boids *boids, Plan plan);
 
+/* Carries out the requests without a frame, and discards the answers. */
+void boids_obey_now(const Boids *boids);
+
 /* Consumes the manager's answers and gives the latest. False if there is none. */
 bool boids_take_outcome(const Boids *boids, Outcome *outcome);
 

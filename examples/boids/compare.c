@@ -83,7 +83,8 @@ bool compare_plans(const Example *example, const Boids *boids)
     cvy_pool *pool = cvy_world_pool(boids->world);
     const int workers = cvy_pool_workers(pool);
     const size_t count = cvy_query_count(boids->world, boids->all);
-    printf("%zu boids after %" PRIu64 " frames, %d workers\n\n", count, example->frames, workers);
+    printf("%zu boids after %" PRIu64 " frames, %d worker%s\n\n", count, example->frames, workers,
+           workers == 1 ? "" : "s");
     printf("%-12s %12s %24s %22s\n", "plan", "frame time", "speed-up over 1 worker", "most boids at 60 fps");
     fflush(stdout);
 

@@ -38,6 +38,7 @@ static void start(cvy_world *world, Example *example)
     const Program *program = example->context;
     if (program->plan_given && cvy_get_resource(world, Flock)->plan != (uint32_t)program->plan) {
         boids_request_plan(&program->boids, (Plan)program->plan);
+        boids_obey_now(&program->boids);
     }
 }
 
@@ -77,8 +78,9 @@ static void finish(cvy_world *world, Example *example)
     Program *program = example->context;
     const Flock *flock = cvy_get_resource(world, Flock);
     const Rules *rules = cvy_get_resource(world, Rules);
-    printf("%" PRIu32 " boids in a cube of side %.1f, plan %s%s\n", flock->count, rules->cube_side,
-           plan_names[flock->plan], program->validate ? ", which agreed with direct in every frame" : "");
+    printf("%" PRIu32 " boid%s in a cube of side %.1f, plan %s%s\n", flock->count,
+           flock->count == 1 ? "" : "s", rules->cube_side, plan_names[flock->plan],
+           program->validate ? ", which agreed with direct in every frame" : "");
     if (program->png) {
         canvas_clear(&program->canvas, rules);
         cvy_query_each(world, program->boids.all, canvas_draw_boids, &program->canvas);

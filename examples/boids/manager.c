@@ -101,7 +101,9 @@ static void place(cvy_batch *batch)
             direction = random_in_cube(&random);
         }
         velocity[i] = times(unit(direction), rules->initial_speed);
-        cvy_defer_remove(batch->commands, batch->entities[i], Unplaced);
+    }
+    if (batch->first == 0) {
+        cvy_defer_remove_all(batch->commands, batch->queries[0], Unplaced);
     }
 }
 
@@ -124,12 +126,14 @@ void create_manager_systems(cvy_world *world)
                                                     CVY_WRITE_RESOURCE(Rules)),
                                  .each = change_count,
                              });
+    const cvy_query unplaced = cvy_query_create(world, CVY_TERMS(CVY_WITH(Unplaced)));
     cvy_system_create(world,
                       &(cvy_system_desc){
                           .name = "place",
                           .group = manage,
                           .terms = CVY_TERMS(CVY_WITH(Unplaced), CVY_WRITE(Position), CVY_WRITE(Velocity),
                                              CVY_READ_RESOURCE(Rules), CVY_READ_RESOURCE(Flock)),
+                          .queries = CVY_QUERIES(unplaced),
                           .each = place,
                       });
 }
@@ -145,8 +149,13 @@ void boids_spawn(const Boids *boids, uint32_t count, Plan plan, uint64_t seed)
     }
     boids_request_plan(boids, plan);
     boids_request_count(boids, count);
-    cvy_group_step(world, cvy_system_find(world, "manage"), 0);
-    cvy_destroy_all(world, boids->outcomes);
+    boids_obey_now(boids);
+}
+
+void boids_obey_now(const Boids *boids)
+{
+    cvy_group_step(boids->world, cvy_system_find(boids->world, "manage"), 0);
+    cvy_destroy_all(boids->world, boids->outcomes);
 }
 
 void boids_request_count(const Boids *boids, uint32_t count)

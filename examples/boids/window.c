@@ -47,10 +47,18 @@ static void show(cvy_batch *batch)
     SDL_RenderPresent(window->renderer);
 }
 
+/* With no display, SDL falls back on drivers that show nothing. */
+static int refuse_unseen_window(void)
+{
+    const char *driver = SDL_GetCurrentVideoDriver();
+    const bool unseen = !SDL_strcmp(driver, "offscreen") || !SDL_strcmp(driver, "dummy");
+    return unseen && !SDL_getenv("SDL_VIDEODRIVER") ? SDL_SetError("there is no display") : 0;
+}
+
 Window *window_open(Example *example, const Boids *boids, Canvas *canvas)
 {
     Window *window = SDL_calloc(1, sizeof *window);
-    if (!window || SDL_Init(SDL_INIT_VIDEO) ||
+    if (!window || SDL_Init(SDL_INIT_VIDEO) || refuse_unseen_window() ||
         SDL_CreateWindowAndRenderer(CANVAS_WIDTH, CANVAS_HEIGHT, 0, &window->frame, &window->renderer) ||
         !(window->texture = SDL_CreateTexture(window->renderer, SDL_PIXELFORMAT_RGB24,
                                               SDL_TEXTUREACCESS_STREAMING, CANVAS_WIDTH, CANVAS_HEIGHT))) {

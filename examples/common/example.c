@@ -19,7 +19,7 @@ void example_parse(Example *example, int argc, char **argv)
         {"chaos", "shuffle the scheduler's choices; the hash must not change", .number = &example->chaos,
          .value_name = "SEED"},
         {"save", "save the world after the last frame", .text = &example->save},
-        {"load", "load a saved world in place of spawning", .text = &example->load},
+        {"load", "load a saved world, in place of spawning by --entities and --seed", .text = &example->load},
         {"schedule", "print the schedule", .on = &example->schedule},
         {"dot", "write the schedule as a Graphviz graph", .text = &example->dot},
         {"trace", "write the last frames as a Chrome trace", .text = &example->trace},

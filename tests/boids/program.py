@@ -57,7 +57,8 @@ class Boids(unittest.TestCase):
     def test_a_loaded_flock_takes_a_plan_only_if_one_is_named(self) -> None:
         self.run_boids("--plan cell --save flock")
         self.assertIn("plan cell\n", self.run_boids("--load flock"))
-        self.assertIn("plan fused\n", self.run_boids("--load flock --plan fused"))
+        self.assertIn("plan fused\n", self.run_boids("--load flock --plan fused --frames 0"))
+        self.assertIn("201 entities", self.run_boids("--load flock --plan fused"))
 
     def test_compare_has_a_row_for_every_plan(self) -> None:
         table = self.run_boids("--compare --workers 2")
