@@ -49,7 +49,10 @@ if get_option('b_sanitize') != 'thread'
 endif
 
 if have_cpp
-  examples += {'cpp': executable('cpp', 'cpp/main.cpp', dependencies: example_dep)}
+  examples += {'cpp': executable('cpp', 'cpp/main.cpp',
+    cpp_args: ['-Wold-style-cast', '-Wzero-as-null-pointer-constant'],
+    dependencies: example_dep,
+  )}
 endif
 
 # The benchmarks compile the simulation again, with their own flags.

@@ -7,6 +7,7 @@
  *
  * Descriptors take designated initialisers, and zero always means the default. A function whose name ends in
  * _sized takes the size of its descriptor, so that descriptors can grow: call the inline wrapper beside it.
+ * Structs that the library hands out by pointer may grow too, so make none yourself. All others are frozen.
  */
 #ifndef COVEY_BASE_H
 #define COVEY_BASE_H
@@ -19,12 +20,15 @@
 #define CVY_VERSION_MINOR 0
 #define CVY_VERSION_PATCH 0
 
+/* Define it as empty to keep a copy that you compile into a plugin from being exported. */
+#ifndef CVY_API
 #if defined(_WIN32) && defined(CVY_BUILDING_SHARED)
 #define CVY_API __declspec(dllexport)
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define CVY_API __attribute__((visibility("default")))
 #else
 #define CVY_API
+#endif
 #endif
 
 #ifdef __cplusplus

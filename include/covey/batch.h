@@ -24,7 +24,7 @@ struct cvy_batch {
     cvy_world *world;         /* for exclusive systems, and for calls marked "Host or system" */
     void *context;            /* the user's pointer: shared by parallel batches, and unknown to the graph */
     void *state;              /* the system's own state: shared likewise */
-    const cvy_query *queries; /* the system's `queries`, in their order */
+    const cvy_query *queries; /* the system's `queries`, in their order; null if none */
     uint64_t frame; /* from zero; each step of the simulation group, with what presents it, is one */
     uint64_t tick;  /* earlier steps of the nearest fixed-step group; outside one, `frame` */
     float dt;
@@ -91,7 +91,8 @@ CVY_API const void *cvy_read_resource_type(cvy_batch *batch, const cvy_type *typ
 CVY_API void *cvy_write_resource_type(cvy_batch *batch, const cvy_type *type);
 
 /* What a system sends, collects or reduces is published, in replay order, when the system ends; in a `run`
- * system, also when one of its parallel-fors returns. Such types are plain data: no hooks, no buffers. */
+ * system, also when one of its parallel-fors returns. Such types are plain data: no hooks, no buffers. A list
+ * holds at most UINT32_MAX items. */
 
 /* System, CVY_SEND. Sends events. */
 #define cvy_send(batch, T, ...) cvy_send_type(batch, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__), 1)
@@ -110,7 +111,7 @@ CVY_API const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, siz
 #define cvy_collect_many(batch, T, items, count)                                                             \
     cvy_collect_type(batch, CVY_TYPE(T), CVY_NULL_, CVY_POINTER_(T, items), count)
 #define cvy_collect_by_key(batch, T, key, ...)                                                               \
-    cvy_collect_many_by_key(batch, T, CVY_LITERAL_(uint64_t, {(uint64_t)(key)}),                             \
+    cvy_collect_many_by_key(batch, T, CVY_LITERAL_(uint64_t, {CVY_NUMBER_(uint64_t, key)}),                  \
                             CVY_LITERAL_(T, __VA_ARGS__), 1)
 #define cvy_collect_many_by_key(batch, T, keys, items, count)                                                \
     cvy_collect_type(batch, CVY_TYPE(T), keys, CVY_POINTER_(T, items), count)
@@ -118,8 +119,9 @@ CVY_API cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, cons
                                     const void *items, size_t count);
 
 /* A `run` system's own callback, CVY_COLLECT_BY_KEY. Spares large items a copy: replaces the list of T by one
- * item for each key, and returns those, not zeroed. The system must write every one before it ends; that of
- * keys[i] is at the index places[i]. Null if `count` is zero, or on failure, which leaves the list empty. */
+ * item for each key, and returns those, not zeroed and valid until the next such call. The system must write
+ * every one, that of keys[i] at the index places[i], and collect no others of T in this turn. Null if `count`
+ * is zero, or on failure. */
 #define cvy_collect_in_place(batch, T, keys, count, places)                                                  \
     CVY_CAST_(T *, cvy_collect_in_place_type(batch, CVY_TYPE(T), keys, count, places))
 CVY_API void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys,

@@ -89,10 +89,11 @@ CVY_API cvy_result cvy_defer_destroy_all(cvy_commands *commands, cvy_query query
     cvy_defer_set_resource_type(commands, CVY_TYPE(T), CVY_POINTER_(T, pointer))
 #define cvy_defer_bind_resource(commands, T, pointer)                                                        \
     cvy_defer_bind_resource_type(commands, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
-#define cvy_defer_remove_resource(commands, T) cvy_defer_bind_resource_type(commands, CVY_TYPE(T), CVY_NULL_)
+#define cvy_defer_remove_resource(commands, T) cvy_defer_remove_resource_type(commands, CVY_TYPE(T))
 CVY_API cvy_result cvy_defer_set_resource_type(cvy_commands *commands, const cvy_type *type,
                                                const void *data);
 CVY_API cvy_result cvy_defer_bind_resource_type(cvy_commands *commands, const cvy_type *type, void *pointer);
+CVY_API cvy_result cvy_defer_remove_resource_type(cvy_commands *commands, const cvy_type *type);
 
 #ifdef __cplusplus
 }

@@ -64,7 +64,7 @@ static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cv
 #define cvy_modify(world, entity, T) CVY_CAST_(T *, cvy_modify_type(world, entity, CVY_TYPE(T)))
 CVY_API void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 
-/* Host. Adds or overwrites a component. */
+/* Host. Adds or overwrites a component. A null pointer stands for a zeroed value. */
 #define cvy_set(world, entity, T, ...) cvy_set_type(world, entity, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
 #define cvy_set_from(world, entity, T, pointer)                                                              \
     cvy_set_type(world, entity, CVY_TYPE(T), CVY_POINTER_(T, pointer))

@@ -60,7 +60,8 @@ static inline cvy_pool *cvy_pool_create(const cvy_pool_desc *desc)
     return cvy_pool_create_sized(desc, sizeof *desc);
 }
 
-/* Any thread, outside the pool's jobs, once its worlds are destroyed. Finishes all jobs first. */
+/* Any thread, outside the pool's jobs, once its worlds are destroyed. Finishes all jobs first. Null is
+ * allowed. */
 CVY_API void cvy_pool_destroy(cvy_pool *pool);
 
 /* Any thread. The worker count, the calling thread included. */

@@ -12,7 +12,7 @@
 #define CVY_KEY_SPAN_ 48
 #ifdef __GNUC__
 #define CVY_KEY_1_(h, s, i) \
-    (((h) ^ (uint64_t)(unsigned char)(s)[(i) < sizeof(s) ? (i) : sizeof(s) - 1]) * UINT64_C(0x100000001b3))
+    (((h) ^ CVY_NUMBER_(unsigned char, (s)[(i) < sizeof(s) ? (i) : sizeof(s) - 1])) * UINT64_C(0x100000001b3))
 #define CVY_KEY_4_(h, s, i) \
     CVY_KEY_1_(CVY_KEY_1_(CVY_KEY_1_(CVY_KEY_1_(h, s, i), s, (i) + 1), s, (i) + 2), s, (i) + 3)
 #define CVY_KEY_16_(h, s, i) \
@@ -35,6 +35,7 @@
 #define CVY_RELOCATABLE_(T)
 #define CVY_ALIGNOF_(T) _Alignof(T)
 #define CVY_CAST_(type, pointer) ((type)(pointer))
+#define CVY_NUMBER_(type, number) ((type)(number))
 #define CVY_ADDRESS_(number) ((const void *)(number))
 #define CVY_NULL_ NULL
 #define CVY_STRUCT_(type, ...) ((type){__VA_ARGS__})
@@ -46,6 +47,9 @@
 #define CVY_COUNT_(type, ...) (sizeof(CVY_ARRAY_(type, __VA_ARGS__)) / sizeof(type))
 #define CVY_LIST_(list, type, ...) (&(const list){CVY_ARRAY_(type, __VA_ARGS__), CVY_COUNT_(type, __VA_ARGS__)})
 #define CVY_LASTING_LIST_ CVY_LIST_
+#define CVY_VALUES_(...) CVY_ARRAY_(cvy_value, __VA_ARGS__), CVY_COUNT_(cvy_value, __VA_ARGS__) - 1
+#define CVY_SPAWN_(function, target, ...) function(target, CVY_VALUES_(__VA_ARGS__))
+#define CVY_SPAWN_MANY_(function, target, count, out, ...) function(target, count, out, CVY_VALUES_(__VA_ARGS__))
 #define CVY_TYPE_(T) (&cvy_type_of_##T)
 #define CVY_DEFINE_(T, bytes, aligned, item, capacity, ...) \
     static const cvy_type cvy_type_of_##T CVY_UNUSED_ = { \
@@ -56,14 +60,24 @@
 #else
 
 extern "C++" {
-#include <initializer_list>
 #include <type_traits>
 
 /* A temporary lasts to the end of the full expression, which is as long as a call needs it. */
 template <class T> constexpr const T *cvy_address_(const T &value) { return &value; }
 template <class T> constexpr const T *cvy_pointer_(const T *pointer) { return pointer; }
-template <class T> constexpr const T *cvy_first_(std::initializer_list<T> items) { return items.begin(); }
-template <class T, size_t N> char (&cvy_count_(const T (&)[N]))[N];
+template <class Result, class Target, class Value, size_t N>
+Result cvy_spawn_(Result (*function)(Target *, const Value *, size_t), typename std::decay<Target *>::type target,
+                  const typename std::decay<Value>::type (&values)[N])
+{
+    return function(target, values, N - 1);
+}
+template <class Result, class Target, class Value, size_t N>
+Result cvy_spawn_many_(Result (*function)(Target *, size_t, uint64_t *, const Value *, size_t),
+                       typename std::decay<Target *>::type target, size_t count, uint64_t *out,
+                       const typename std::decay<Value>::type (&values)[N])
+{
+    return function(target, count, out, values, N - 1);
+}
 
 /* C++ has no compound literal that outlives its statement, so each place that writes a list (the type of its
  * lambda tells them apart) keeps the list's storage. */
@@ -93,6 +107,7 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
     static_assert(std::is_trivially_copyable<T>::value, "a component is moved as bytes; own things through hooks");
 #define CVY_ALIGNOF_(T) alignof(T)
 #define CVY_CAST_(type, pointer) (static_cast<type>(pointer))
+#define CVY_NUMBER_(type, number) (static_cast<type>(number))
 #define CVY_ADDRESS_(number) (reinterpret_cast<const void *>(number))
 #define CVY_NULL_ nullptr
 #define CVY_STRUCT_(type, ...) (type{__VA_ARGS__})
@@ -100,8 +115,8 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 #define CVY_LITERAL_(T, ...) (cvy_address_(T __VA_ARGS__))
 #define CVY_POINTER_(T, pointer) (cvy_pointer_<T>(pointer))
 #define CVY_MUTABLE_(T, pointer) (static_cast<T *>(pointer))
-#define CVY_ARRAY_(type, ...) cvy_first_<type>({__VA_ARGS__})
-#define CVY_COUNT_(type, ...) sizeof(cvy_count_<type>({__VA_ARGS__}))
+#define CVY_SPAWN_(function, target, ...) cvy_spawn_(function, target, {__VA_ARGS__})
+#define CVY_SPAWN_MANY_(function, target, count, out, ...) cvy_spawn_many_(function, target, count, out, {__VA_ARGS__})
 #define CVY_LIST_(list, type, ...) (cvy_list_<list, type>([] {}, {__VA_ARGS__}))
 #define CVY_LASTING_LIST_(list, type, ...) (cvy_lasting_list_<list, type>([] {}, {__VA_ARGS__}))
 #define CVY_TYPE_(T) (cvy_type_of_##T())
@@ -125,11 +140,8 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 
 #endif
 
-/* Passes a list of values and its length. The list ends in a spare one, so that it is never empty. */
+/* A list of values ends in a spare one, so that it is never empty. */
 #define CVY_NO_VALUE_ CVY_STRUCT_(cvy_value, CVY_NULL_, CVY_NULL_, 0, 0)
-#define CVY_VALUES_(...) CVY_ARRAY_(cvy_value, __VA_ARGS__), CVY_COUNT_(cvy_value, __VA_ARGS__) - 1
-#define CVY_SPAWN_(function, target, ...) function(target, CVY_VALUES_(__VA_ARGS__))
-#define CVY_SPAWN_MANY_(function, target, count, out, ...) function(target, count, out, CVY_VALUES_(__VA_ARGS__))
 
 #define CVY_COMPONENT_(T, ...) CVY_RELOCATABLE_(T) CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), 0, 0, __VA_ARGS__)
 #define CVY_TAG_(T, ...) CVY_DEFINE_(T, 0, 1, 0, 0, __VA_ARGS__)
@@ -137,7 +149,7 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
     typedef struct T { uint32_t count; uint32_t spilled; union { Item const *given_; Item *heap; Item local[N]; }; } T; \
     typedef Item cvy_item_of_##T CVY_UNUSED_; \
     CVY_RELOCATABLE_(Item) CVY_DEFINE_(T, sizeof(T), CVY_ALIGNOF_(T), sizeof(Item), N, __VA_ARGS__)
-#define CVY_TERM_(access, T, flags, ...) CVY_ITEM_(cvy_term, CVY_TYPE_(T), access, (uint32_t)(flags), 0)
+#define CVY_TERM_(access, T, flags, ...) CVY_ITEM_(cvy_term, CVY_TYPE_(T), access, CVY_NUMBER_(uint32_t, flags), 0)
 
 /* clang-format on */
 

@@ -46,8 +46,10 @@ enum cvy_term_flag {
     CVY_ON_OR_OFF = 8 /* enableable types: all rows */
 };
 
-/* A flag: of the terms that share a number (1 to 65535), at least one must match. */
-#define CVY_ANY_OF(number) ((uint32_t)(number) << 16)
+/* A flag: of the terms that share a number (1 to 65535), at least one must match. Any other number gives a
+ * flag that is refused. */
+#define CVY_ANY_OF(number)                                                                                   \
+    (CVY_NUMBER_(uint32_t, number) - 1 < 65535 ? CVY_NUMBER_(uint32_t, number) << 16 : 1U << 15)
 
 typedef struct cvy_term {
     const cvy_type *type;

@@ -15,12 +15,15 @@ extern "C" {
     cvy_set_resource_type(world, CVY_TYPE(T), CVY_POINTER_(T, pointer))
 CVY_API cvy_result cvy_set_resource_type(cvy_world *world, const cvy_type *type, const void *data);
 
-/* Host. Makes the host's own object the resource T: the world orders access to it, and never copies, hashes
- * or frees it. Null removes the resource, of either sort. */
+/* Host. Makes the host's own object, which is not null, the resource T: the world orders access to it, and
+ * never copies, hashes or frees it. */
 #define cvy_bind_resource(world, T, pointer)                                                                 \
     cvy_bind_resource_type(world, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
-#define cvy_remove_resource(world, T) cvy_bind_resource_type(world, CVY_TYPE(T), CVY_NULL_)
 CVY_API cvy_result cvy_bind_resource_type(cvy_world *world, const cvy_type *type, void *pointer);
+
+/* Host. Removes the resource, of either sort, if there is one. */
+#define cvy_remove_resource(world, T) cvy_remove_resource_type(world, CVY_TYPE(T))
+CVY_API cvy_result cvy_remove_resource_type(cvy_world *world, const cvy_type *type);
 
 /* Host. The resource, to read, or to write; null if there is none. Valid until it is bound, removed, restored
  * or loaded. */
@@ -49,10 +52,10 @@ typedef struct cvy_list {
     size_t key_count;       /* distinct keys; zero unless collected by key */
     const uint64_t *keys;   /* ascending */
     const uint32_t *starts; /* keys[k] has the items [starts[k], starts[k + 1]) */
-    /* Where keys are dense, below[i] items have a key below lowest + i, for i up to span. Otherwise span is
-     * 0. */
-    const uint32_t *below;
-    uint64_t lowest, span;
+    /* For cvy_list_find. below_[i] items have a key below lowest_ + i, for i up to span_, which may be zero.
+     */
+    const uint32_t *below_;
+    uint64_t lowest_, span_;
 } cvy_list;
 
 /* The items [begin, end) of a list. */
@@ -65,16 +68,16 @@ typedef struct cvy_range {
 CVY_API const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type);
 
 /* Whoever holds the list. The items whose keys lie from `first` to `last`, both included. Constant time where
- * keys are dense, as those of a grid are, and logarithmic otherwise. cvy_list_search is the same as a
- * function. */
+ * keys are dense, as those of a grid are, and logarithmic otherwise. Bindings, which cannot use an inline
+ * function, call cvy_list_search. */
 CVY_API cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last);
 static inline cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint64_t last)
 {
     const uint64_t width = last - first;
-    if (CVY_RARELY_(!list || width >= list->span || first - list->lowest >= list->span - width)) {
+    if (CVY_RARELY_(!list || width >= list->span_ || first - list->lowest_ >= list->span_ - width)) {
         return cvy_list_search(list, first, last);
     }
-    const uint32_t *below = list->below + (first - list->lowest);
+    const uint32_t *below = list->below_ + (first - list->lowest_);
     return CVY_STRUCT_(cvy_range, below[0], below[width + 1]);
 }
 
@@ -83,7 +86,7 @@ typedef uint64_t cvy_blob;
 
 /* Host. Copies bytes into the world. The same bytes give the same blob, which then needs as many releases.
  * Zero on failure. */
-CVY_API cvy_blob cvy_blob_create(cvy_world *world, const void *bytes, size_t size);
+CVY_API cvy_blob cvy_blob_acquire(cvy_world *world, const void *bytes, size_t size);
 CVY_API cvy_result cvy_blob_release(cvy_world *world, cvy_blob blob);
 
 /* Host or system. The bytes, aligned to 64 and valid until the last release, or null if the handle is stale.

@@ -35,7 +35,7 @@ typedef struct cvy_queries {
 #define CVY_QUERIES(...) CVY_LIST_(cvy_queries, cvy_query, __VA_ARGS__)
 
 /* Runs on the thread that drives the world, and may use the world as an exclusive system does. */
-typedef void (*cvy_system_hook)(cvy_world *world, void *state, void *context);
+typedef void (*cvy_hook_fn)(cvy_world *world, void *state, void *context);
 
 /* The world copies the names and lists. */
 typedef struct cvy_system_desc {
@@ -62,23 +62,23 @@ typedef struct cvy_system_desc {
      * worker. This lifts that: your word that no batch writes a value that another reads or writes. */
     bool scatter;
 
-    size_t state_size;       /* bytes of batch->state: zeroed, and aligned to 64 */
-    cvy_system_hook create;  /* in cvy_system_create */
-    cvy_system_hook destroy; /* when the system or its world is destroyed */
-    cvy_system_hook start;   /* at the sync point before it runs, if it did not run at its last turn */
-    cvy_system_hook stop; /* likewise before it is first skipped; and before `destroy`, if it was running */
+    size_t state_size;   /* bytes of batch->state: zeroed, and aligned to 64 */
+    cvy_hook_fn create;  /* in cvy_system_create */
+    cvy_hook_fn destroy; /* when the system or its world is destroyed */
+    cvy_hook_fn start;   /* at the sync point before it runs, if it did not run at its last turn */
+    cvy_hook_fn stop;    /* likewise before it is first skipped; and before `destroy`, if it was running */
 } cvy_system_desc;
 
 typedef struct cvy_group_desc {
     const char *name; /* unique among systems and groups; default: "group" and a number */
     cvy_group group;  /* its parent; default: CVY_SIMULATION */
-    const cvy_names *before;
-    const cvy_names *after;
-    bool first, last;
-    bool sync; /* a sync point follows it */
+    bool sync;        /* a sync point follows it */
     /* Runs once for each whole `fixed_dt` of time that has passed, with a sync point after each. */
     float fixed_dt;
-    int max_steps; /* most fixed steps in one turn; time beyond them is dropped. Default: 8 */
+    int max_steps;    /* most fixed steps in one turn; time beyond them is dropped. Default: 8 */
+    bool first, last; /* these four as in cvy_system_desc */
+    const cvy_names *before;
+    const cvy_names *after;
 } cvy_group_desc;
 
 /* Host, between steps. Makes a system, valid until destroyed. Zero on failure. */

@@ -66,7 +66,7 @@ enum cvy_kind {
  * A world owns the values that it is given: it takes their bytes, and runs `destroy` once on each. Hooks run
  * on the thread that drives the world, and must not call it. */
 typedef struct cvy_type {
-    uint32_t descriptor_size; /* sizeof(cvy_type) */
+    uint32_t descriptor_size; /* sizeof(cvy_type); zero if it ends with `context` */
     uint32_t kind;            /* cvy_kind bits */
     uint64_t key;             /* cvy_type_key(name), or zero to have it computed in every call */
     const char *name;
@@ -93,7 +93,7 @@ typedef struct cvy_type {
 typedef struct cvy_value {
     const cvy_type *type;
     const void *data;
-    uint32_t is_array; /* `data` holds one value for each entity spawned */
+    uint32_t is_array; /* 1 if `data` holds one value for each entity spawned */
     uint32_t reserved;
 } cvy_value;
 
@@ -119,7 +119,7 @@ CVY_API uint64_t cvy_type_key(const char *name);
 
 /* The initialiser of a buffer that holds an array's items: cvy_set(world, e, Path, CVY_ITEMS(points, 20)). */
 /* clang-format off */
-#define CVY_ITEMS(items, count) {(uint32_t)(count), 1, {items}}
+#define CVY_ITEMS(items, count) {CVY_NUMBER_(uint32_t, count), 1, {items}}
 /* clang-format on */
 
 /* The descriptor of a declared type. */
@@ -129,7 +129,8 @@ CVY_API uint64_t cvy_type_key(const char *name);
 
 /* A member of T that is one value of `kind`, or an array or struct of them. */
 #define CVY_FIELD(T, member, kind)                                                                           \
-    CVY_ITEM_(cvy_field, #member, kind, offsetof(T, member), sizeof(((T *)0)->member) / ((kind)&0xff), 0)
+    CVY_ITEM_(cvy_field, #member, kind, offsetof(T, member),                                                 \
+              sizeof(CVY_CAST_(T *, CVY_NULL_)->member) / ((kind)&0xff), 0)
 #define CVY_ENTITY_FIELD(T, member) CVY_FIELD(T, member, CVY_ENTITY)
 
 /* The whole of a component, or of a buffer's item, that is not a struct. */

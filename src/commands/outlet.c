@@ -20,7 +20,7 @@ void cvy_outlet_init(cvy_outlet *outlet, cvy_component *component, uint32_t acce
 void cvy_outlet_open(cvy_store *store, cvy_outlet *outlet)
 {
     cvy_component *component = outlet->component;
-    outlet->reduced = false;
+    outlet->reduced = outlet->arranged = false;
     if (outlet->access == CVY_ACCESS_REDUCE && component->resource) {
         memset(component->resource, 0, component->type.size);
     } else if (outlet->access == CVY_ACCESS_REDUCE) {
@@ -148,7 +148,12 @@ void cvy_outlet_publish(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain,
 {
     size_t total = 0;
     cvy_result result = take_slices(store, outlet, chain, &total) ? CVY_OK : CVY_ERROR_MEMORY;
-    if (!result && total) {
+    if (total && outlet->arranged) {
+        /* Sorting them in would move the items that the system may still be writing. */
+        cvy_fail(store, CVY_ERROR_BUSY,
+                 "items of %s were dropped: their system also collects that type in place",
+                 outlet->component->type.name);
+    } else if (!result && total) {
         result = outlet->access == CVY_ACCESS_SEND     ? deliver_events(store, outlet, total, system)
                  : outlet->access == CVY_ACCESS_REDUCE ? combine_parts(store, outlet, context)
                                                        : collect_items(store, outlet, system);
@@ -156,9 +161,11 @@ void cvy_outlet_publish(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain,
     report_publishing(store, outlet->component, result);
 }
 
-void *cvy_outlet_arrange(cvy_store *store, cvy_component *component, const struct cvy_system_record *system,
+void *cvy_outlet_arrange(cvy_store *store, cvy_outlet *outlet, const struct cvy_system_record *system,
                          const uint64_t *keys, size_t count, uint32_t *places)
 {
+    cvy_component *component = outlet->component;
+    outlet->arranged = true;
     cvy_collection_clear(&component->collection);
     const cvy_slice slice = {.labels = (const char *)keys, .count = count};
     report_publishing(

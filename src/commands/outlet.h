@@ -14,6 +14,7 @@ typedef struct cvy_outlet {
     cvy_component *component;
     uint32_t access;
 
+    bool arranged;                /* this turn has collected in place */
     bool reduced;                 /* this turn has had its first part */
     CVY_VECTOR(cvy_slice) slices; /* working memory */
     CVY_VECTOR(char) part;
@@ -29,7 +30,7 @@ void cvy_outlet_publish(cvy_store *store, cvy_outlet *outlet, cvy_chain *chain,
                         const struct cvy_system_record *system, void *context);
 
 /* The work of cvy_collect_in_place. Reports failure. */
-void *cvy_outlet_arrange(cvy_store *store, cvy_component *component, const struct cvy_system_record *system,
+void *cvy_outlet_arrange(cvy_store *store, cvy_outlet *outlet, const struct cvy_system_record *system,
                          const uint64_t *keys, size_t count, uint32_t *places);
 
 void cvy_outlet_free(cvy_store *store, cvy_outlet *outlet);

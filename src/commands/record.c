@@ -127,7 +127,7 @@ CVY_INLINE size_t plain_spawn_size(const cvy_value *values, size_t count)
     size_t size = sizeof(cvy_command);
     for (size_t i = 0; i < count; i++) {
         const cvy_type *type = values[i].type;
-        if (!type || !cvy_type_is_plain(type)) {
+        if (!type || !cvy_type_is_plain(type) || cvy_value_has_unknown_bits(&values[i])) {
             return 0;
         }
         for (size_t earlier = 0; earlier < i; earlier++) {

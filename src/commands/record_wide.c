@@ -39,6 +39,9 @@ static cvy_result check_recorded_type(cvy_commands *commands, const cvy_wide_req
         return cvy_commands_fail(commands, code, "type %.255s %s", type->name ? type->name : "(null)", fault);
     }
     commands->checked = type;
+    if (cvy_value_has_unknown_bits(value)) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, CVY_UNKNOWN_VALUE_FORMAT, type->name);
+    }
     fault = cvy_change_fault(request->change, type);
     if (fault) {
         return cvy_commands_fail(commands, CVY_ERROR_TYPE, "cannot %s %s, which %s",
@@ -238,7 +241,16 @@ cvy_result cvy_defer_set_resource_type(cvy_commands *commands, const cvy_type *t
 
 cvy_result cvy_defer_bind_resource_type(cvy_commands *commands, const cvy_type *type, void *pointer)
 {
+    if (type && type->name && !pointer) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT,
+                                 "the object to bind as resource %.255s is null", type->name);
+    }
     return record_resource(commands, CVY_COMMAND_BIND_RESOURCE, type, pointer);
+}
+
+cvy_result cvy_defer_remove_resource_type(cvy_commands *commands, const cvy_type *type)
+{
+    return record_resource(commands, CVY_COMMAND_BIND_RESOURCE, type, NULL);
 }
 
 /* A system sees a still world. Anyone else must be the host, with nothing under way. */

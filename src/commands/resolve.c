@@ -102,7 +102,7 @@ CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_ty
     }
     if (CVY_UNLIKELY(type->fields && data)) {
         self->has_fields = true;
-        cvy_type layout = *type;
+        cvy_type layout = cvy_type_read(type);
         if (command->change == CVY_CHANGE_APPEND) {
             layout.size = layout.item_size;
             layout.item_size = 0;

@@ -87,6 +87,16 @@ static CVY_NOINLINE cvy_writer *open_outlet(cvy_call *call, const cvy_outlet *ou
     return writer;
 }
 
+CVY_INLINE cvy_outlet *granted_outlet(const cvy_call *call, const cvy_grant *grant,
+                                      const cvy_request *request)
+{
+    cvy_outlet *outlet = call->system->outlets.items;
+    while (outlet->key != grant->key || 1U << outlet->access != request->allowed_by) {
+        outlet++;
+    }
+    return outlet;
+}
+
 /* Writes `count` items in an outlet's run, each with one of `labels` if the outlet has them. */
 CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
                                    const void *items, const uint64_t *labels, size_t count)
@@ -101,10 +111,7 @@ CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const
         return cvy_fail(call->store, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
                         "what to %s of %s is null, or more than UINT32_MAX items", request->verb, type->name);
     }
-    const cvy_outlet *outlet = call->system->outlets.items;
-    while (outlet->key != grant->key || 1U << outlet->access != request->allowed_by) {
-        outlet++;
-    }
+    const cvy_outlet *outlet = granted_outlet(call, grant, request);
     const size_t size = count * (grant->size + (labels ? sizeof *labels : 0));
     cvy_writer *writer = call->outlets;
     while (writer < call->outlets + call->outlet_count && writer->run->outlet != outlet) {
@@ -154,12 +161,15 @@ void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const ui
                  call->system->name, type->name);
         return NULL;
     }
-    if (count && (!keys || !places)) {
-        cvy_fail(call->store, CVY_ERROR_ARGUMENT, "the keys or places with which to collect %s are null",
+    if (count && (!keys || !places || cvy_collection_holds(&grant->component->collection, keys))) {
+        cvy_fail(call->store, CVY_ERROR_ARGUMENT,
+                 "the keys or places with which to collect %s are null, or lie in the list that they would "
+                 "replace",
                  type->name);
         return NULL;
     }
-    return cvy_outlet_arrange(call->store, grant->component, call->system, keys, count, places);
+    return cvy_outlet_arrange(call->store, granted_outlet(call, grant, &collecting_by_key), call->system,
+                              keys, count, places);
 }
 
 cvy_result cvy_reduce_type(cvy_batch *batch, const cvy_type *type, cvy_combine_fn combine, const void *part)

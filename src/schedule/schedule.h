@@ -77,7 +77,7 @@ cvy_result cvy_schedule_sync(cvy_schedule *schedule);
 /* Finishes the started step and entity jobs. */
 void cvy_schedule_settle(cvy_schedule *schedule);
 /* Runs a system's hook, which may be null, with the world lent to it. */
-void cvy_schedule_call_hook(cvy_system_record *system, cvy_system_hook hook);
+void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook);
 
 /* entity_jobs.c. */
 cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc);

@@ -26,7 +26,7 @@ static void reclaim_world(cvy_schedule *schedule, loan held)
     cvy_gate_swap(schedule->store, held.gate);
 }
 
-void cvy_schedule_call_hook(cvy_system_record *system, cvy_system_hook hook)
+void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook)
 {
     if (hook) {
         loan held = lend_world(system->schedule);

@@ -113,7 +113,7 @@ typedef struct cvy_system_record {
     cvy_query_record own_query;
     uint64_t terms_fingerprint;
     size_t state_size;
-    cvy_system_hook destroy, start, stop;
+    cvy_hook_fn destroy, start, stop;
 
     cvy_system handle;
     struct cvy_system_record *parent;

@@ -38,7 +38,7 @@ static cvy_result check_items(cvy_store *store, const cvy_change *change)
         return cvy_fail(store, CVY_ERROR_LIMIT, "%zu more items in buffer %s would pass CVY_MAX_BUFFER_ITEMS",
                         change->count, type->name);
     }
-    cvy_component item = {.type = *type, .has_entities = change->component->has_entities};
+    cvy_component item = {.type = cvy_type_read(type), .has_entities = change->component->has_entities};
     item.type.item_size = 0;
     cvy_result result = CVY_OK;
     for (size_t i = 0; item.has_entities && i < change->count && !result; i++) {

@@ -118,6 +118,13 @@ cvy_result cvy_collection_append(cvy_collection *collection, const cvy_allocator
     return CVY_OK;
 }
 
+bool cvy_collection_holds(const cvy_collection *collection, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)collection->items < collection->items_size ||
+           (uintptr_t)address - (uintptr_t)collection->keys.items <
+               collection->keys.capacity * sizeof(uint64_t);
+}
+
 void cvy_collection_clear(cvy_collection *collection)
 {
     collection->list = (cvy_list){.items = collection->items};
@@ -141,13 +148,13 @@ cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last)
     if (!list || !list->key_count) {
         return (cvy_range){0, 0};
     }
-    first = CVY_MAX(first, list->lowest);
+    first = CVY_MAX(first, list->lowest_);
     last = CVY_MIN(last, list->keys[list->key_count - 1]);
     if (first > last) {
         return (cvy_range){0, 0};
     }
-    if (list->span) {
-        return (cvy_range){list->below[first - list->lowest], list->below[last - list->lowest + 1]};
+    if (list->span_) {
+        return (cvy_range){list->below_[first - list->lowest_], list->below_[last - list->lowest_ + 1]};
     }
     size_t beyond = last == UINT64_MAX ? list->key_count : cvy_keys_below(list, last + 1);
     return (cvy_range){list->starts[cvy_keys_below(list, first)], list->starts[beyond]};

@@ -31,7 +31,7 @@ typedef struct cvy_collection {
     char *items; /* list.items, for the merge to rewrite entity fields in */
     size_t items_size, items_alignment;
     CVY_VECTOR(uint64_t) keys;
-    CVY_VECTOR(uint32_t) starts;        /* list.starts, and then list.below */
+    CVY_VECTOR(uint32_t) starts;        /* list.starts, and then list.below_ */
     uint64_t last_lowest, last_highest; /* of the latest sort's keys: a guess at the next one's */
 
     /* Working space, which holds nothing between calls. */
@@ -59,6 +59,9 @@ cvy_result cvy_collection_append(cvy_collection *collection, const cvy_allocator
 
 /* Points the list at the index, after that has moved or been copied in. */
 void cvy_collection_point(cvy_collection *collection);
+
+/* True if the address lies among its items or keys. */
+bool cvy_collection_holds(const cvy_collection *collection, const void *address);
 
 void cvy_collection_clear(cvy_collection *collection);
 

@@ -154,7 +154,7 @@ void cvy_collection_point(cvy_collection *collection)
     cvy_list *list = &collection->list;
     list->keys = list->key_count ? collection->keys.items : NULL;
     list->starts = list->key_count ? collection->starts.items : NULL;
-    list->below = list->span ? list->starts + list->key_count + 1 : NULL;
+    list->below_ = list->span_ ? list->starts + list->key_count + 1 : NULL;
 }
 
 static void publish_index(const key_sort *self, size_t key_count)
@@ -164,8 +164,8 @@ static void publish_index(const key_sort *self, size_t key_count)
         .items = collection->items,
         .count = self->count,
         .key_count = key_count,
-        .lowest = self->lowest,
-        .span = self->dense ? self->highest - self->lowest + 1 : 0,
+        .lowest_ = self->lowest,
+        .span_ = self->dense ? self->highest - self->lowest + 1 : 0,
     };
     cvy_collection_point(collection);
     collection->keys.count = key_count;

@@ -106,7 +106,7 @@ const char *cvy_type_fault(const cvy_type *type, cvy_result *code)
 {
     *code = CVY_ERROR_ARGUMENT;
     cvy_type known;
-    if (type->descriptor_size && (type->descriptor_size < sizeof known ||
+    if (type->descriptor_size && (type->descriptor_size < CVY_LEAST_TYPE_SIZE ||
                                   !cvy_descriptor_read(&known, sizeof known, type, type->descriptor_size))) {
         return "has a descriptor of a size that this version of Covey does not know";
     }
@@ -210,7 +210,7 @@ static cvy_component *make_component(cvy_store *store, const cvy_type *type)
     if (!component) {
         return NULL;
     }
-    component->type = *type;
+    component->type = cvy_type_read(type);
     component->type.descriptor_size = sizeof *type;
     component->type.key = cvy_key_of(type);
     component->type.alignment = type->size ? type->alignment : 1;

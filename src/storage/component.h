@@ -33,6 +33,18 @@ typedef struct cvy_component {
     struct cvy_component *next_looked_up;
 } cvy_component;
 
+/* The members up to `context` are in every descriptor. A later one may be read only through cvy_type_read. */
+#define CVY_LEAST_TYPE_SIZE (offsetof(cvy_type, context) + sizeof(void *))
+
+/* A copy of a descriptor, with zero for the members that it lacks. */
+static inline cvy_type cvy_type_read(const cvy_type *type)
+{
+    cvy_type whole = {0};
+    const size_t size = CVY_MAX(type->descriptor_size, CVY_LEAST_TYPE_SIZE);
+    memcpy(&whole, type, CVY_MIN(size, sizeof whole));
+    return whole;
+}
+
 static inline uint64_t cvy_key_of(const cvy_type *type)
 {
     return CVY_LIKELY(type->key) ? type->key : cvy_type_key(type->name);

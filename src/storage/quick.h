@@ -41,7 +41,8 @@ CVY_INLINE cvy_entity cvy_quick_spawn(cvy_store *store, const cvy_value *values,
     for (size_t i = 0; i < count; i++) {
         const cvy_ingredient *known = &store->recipe.ingredients[i];
         const cvy_type *type = values[i].type;
-        if (CVY_UNLIKELY(!type || !cvy_types_begin_alike(&known->type, type))) {
+        if (CVY_UNLIKELY(!type || !cvy_types_begin_alike(&known->type, type) ||
+                         cvy_value_has_unknown_bits(&values[i]))) {
             return 0;
         }
         if (CVY_UNLIKELY(known->is_special)) {

@@ -23,6 +23,10 @@ cvy_table *cvy_table_of_values(cvy_store *store, const cvy_value *values, size_t
         if (*result) {
             return NULL;
         }
+        if (cvy_value_has_unknown_bits(&values[i])) {
+            *result = cvy_fail(store, CVY_ERROR_ARGUMENT, CVY_UNKNOWN_VALUE_FORMAT, values[i].type->name);
+            return NULL;
+        }
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (store->component_list.items[earlier] == change.component) {
                 *result = cvy_fail(store, CVY_ERROR_ARGUMENT, "a spawn has %s twice", values[i].type->name);
@@ -237,8 +241,8 @@ static bool learn_recipe(cvy_store *store, const cvy_value *values, size_t count
         }
         const cvy_column *switches =
             type->kind & CVY_ENABLEABLE ? cvy_table_column(table, cvy_switch_key(type->key)) : NULL;
-        store->recipe.ingredients[i] =
-            (cvy_ingredient){*type, column, switches, switches || column->component->has_entities};
+        store->recipe.ingredients[i] = (cvy_ingredient){cvy_type_read(type), column, switches,
+                                                        switches || column->component->has_entities};
     }
     store->recipe.table = table;
     store->recipe.count = count;

@@ -85,6 +85,14 @@ CVY_INLINE void cvy_bytes_shift(void *to, void *middle, const void *from, size_t
     }
 }
 
+/* Later versions may give meaning to what this refuses. */
+static inline bool cvy_value_has_unknown_bits(const cvy_value *value)
+{
+    return ((uint64_t)value->reserved << 32 | value->is_array) > 1;
+}
+
+#define CVY_UNKNOWN_VALUE_FORMAT "the value of %s has an is_array above 1, or sets `reserved`"
+
 bool cvy_value_holds_pending(const cvy_type *type, const void *data);
 
 /* Writes `count` copies of one value's bytes. */

@@ -31,8 +31,22 @@ cvy_result cvy_bind_resource_type(cvy_world *world, const cvy_type *type, void *
 {
     cvy_component *component = NULL;
     cvy_result result = enter_with_type(world, type, &component, "cvy_bind_resource");
+    if (!result && !pointer) {
+        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the object to bind as resource %s is null",
+                        type->name);
+    }
     if (!result) {
         cvy_resource_rebind(&world->store, component, pointer);
+    }
+    return result;
+}
+
+cvy_result cvy_remove_resource_type(cvy_world *world, const cvy_type *type)
+{
+    cvy_component *component = NULL;
+    cvy_result result = enter_with_type(world, type, &component, "cvy_remove_resource");
+    if (!result) {
+        cvy_resource_rebind(&world->store, component, NULL);
     }
     return result;
 }
@@ -99,7 +113,7 @@ const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type)
                                                                               : &component->collection.list;
 }
 
-cvy_blob cvy_blob_create(cvy_world *world, const void *bytes, size_t size)
+cvy_blob cvy_blob_acquire(cvy_world *world, const void *bytes, size_t size)
 {
     cvy_blob blob = 0;
     if (cvy_world_enter(world, CVY_NEED_VALUES, __func__)) {

@@ -17,6 +17,8 @@ struct cvy_world {
     char name[CVY_MAX_NAME + 1];
 };
 
+_Static_assert(offsetof(struct cvy_world, store.finder) == 0, "cvy_get reads it there");
+
 /* What a call needs of the world. Each allows all that the one before does. */
 typedef enum cvy_need {
     CVY_NEED_STRUCTURE, /* to read what no system can change: for the host or a system */

@@ -118,12 +118,13 @@ DEFINE_VISITOR(component)
     X(entity_job_run, FOR_HOST | RUNS, !cvy_entity_job_run(WORLD, JOB)) \
     X(set_resource, FOR_HOST | TAKES_TYPE, !cvy_set_resource_type(WORLD, given->absent, items)) \
     X(bind_resource, FOR_HOST | TAKES_TYPE, !cvy_bind_resource_type(WORLD, given->absent, &bound)) \
+    X(remove_resource, FOR_HOST | TAKES_TYPE, !cvy_remove_resource_type(WORLD, given->held)) \
     X(get_resource, FOR_HOST | TAKES_TYPE, cvy_get_resource_type(WORLD, given->held)) \
     X(modify_resource, FOR_HOST | TAKES_TYPE, cvy_modify_resource_type(WORLD, given->held)) \
     X(world_send, FOR_HOST | TAKES_TYPE | TAKES_COUNT, !cvy_world_send_type(WORLD, given->absent, items, given->count)) \
     X(world_receive, FOR_HOST | TAKES_TYPE, cvy_world_receive_type(WORLD, given->held, &(size_t){0})) \
     X(world_collected, FOR_HOST | TAKES_TYPE, cvy_world_collected_type(WORLD, given->absent)) \
-    X(blob_create, FOR_HOST | TAKES_COUNT, cvy_blob_create(WORLD, items, given->count)) \
+    X(blob_acquire, FOR_HOST | TAKES_COUNT, cvy_blob_acquire(WORLD, items, given->count)) \
     X(blob_release, FOR_HOST, !cvy_blob_release(WORLD, given->blob)) \
     X(blob_get, 0, cvy_blob_get(WORLD, given->blob, NULL)) \
     X(world_hash, FOR_HOST, cvy_world_hash(WORLD)) \
@@ -163,6 +164,7 @@ DEFINE_VISITOR(component)
     X(defer_remove_all, RECORDS | TAKES_QUERY | TAKES_TYPE, !cvy_defer_remove_all_type(COMMANDS, given->query, given->held)) \
     X(defer_enable_all, RECORDS | TAKES_QUERY | TAKES_TYPE, !cvy_defer_enable_all_type(COMMANDS, given->query, given->enableable, false)) \
     X(defer_set_resource, RECORDS | TAKES_TYPE, !cvy_defer_set_resource_type(COMMANDS, given->absent, items)) \
+    X(defer_remove_resource, RECORDS | TAKES_TYPE, !cvy_defer_remove_resource_type(COMMANDS, given->held)) \
     X(defer_bind_resource, RECORDS | TAKES_TYPE, !cvy_defer_bind_resource_type(COMMANDS, given->absent, &bound)) \
     X(defer_destroy, RECORDS, !cvy_defer_destroy(COMMANDS, given->parent)) \
     X(defer_destroy_many, RECORDS | TAKES_COUNT, !cvy_defer_destroy_many(COMMANDS, crowd(given), given->count)) \
@@ -217,7 +219,7 @@ fixture *stage_open(int workers, arguments *good)
     assert_steps(world);
     assert_ok(cvy_set_resource(world, Number, {5}));
     assert_ok(cvy_world_send(world, Number, {6}));
-    good->blob = made(cvy_blob_create(world, "blob", 4));
+    good->blob = made(cvy_blob_acquire(world, "blob", 4));
     return test;
 }
 

@@ -52,7 +52,7 @@ static void churn(cvy_world *world, long frames)
 {
     for (long frame = 0; frame < frames; frame++) {
         assert_steps(world);
-        assert_ok(cvy_blob_release(world, cvy_blob_create(world, &frame, sizeof frame)));
+        assert_ok(cvy_blob_release(world, cvy_blob_acquire(world, &frame, sizeof frame)));
         assert_ok(cvy_query_destroy(world, QUERY(world, CVY_WITH(Red))));
     }
 }

@@ -144,7 +144,7 @@ SINGLE_TEST(a_null_list_callback_or_descriptor_is_refused)
     assert_bad_argument(cvy_entity_job_run(
         world, &(cvy_entity_job_desc){.each = do_nothing, .after = &(cvy_jobs){.count = 1}}));
     assert_bad_argument(cvy_world_send_type(world, CVY_TYPE(Heat), NULL, 1));
-    assert_makes_nothing(cvy_blob_create(world, NULL, 1));
+    assert_makes_nothing(cvy_blob_acquire(world, NULL, 1));
     assert_bad_argument(cvy_snapshot_take(world, NULL));
     assert_bad_argument(cvy_snapshot_restore(world, NULL));
     assert_bad_argument(cvy_commands_submit(world, NULL));
@@ -248,4 +248,35 @@ WORLD_TEST(a_system_cannot_destroy_its_world)
 {
     SYSTEM(world, .run = destroy_own_world);
     assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_BUSY, "cvy_world_destroy");
+}
+
+SINGLE_TEST(binding_null_is_refused_and_keeps_the_resource)
+{
+    cvy_commands *commands = cvy_commands_create(world);
+    assert_ok(cvy_set_resource(world, Number, {5}));
+    assert_fails(test, cvy_bind_resource(world, Number, NULL), CVY_ERROR_ARGUMENT, "Number", "null");
+    assert_fails(test, cvy_defer_bind_resource(commands, Number, NULL), CVY_ERROR_ARGUMENT, "Number", "null");
+    assert_ok(cvy_commands_submit(world, commands));
+    assert_ok(cvy_world_sync(world));
+    assert_int_equal(cvy_get_resource(world, Number)->value, 5);
+}
+
+SINGLE_TEST(a_value_with_unknown_bits_is_refused)
+{
+    cvy_commands *commands = cvy_commands_create(world);
+    const cvy_value values[] = {{.type = CVY_TYPE(Number), .is_array = 2},
+                                {.type = CVY_TYPE(Number), .reserved = 1}};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        SPAWN(world, CVY_ZERO(Number));
+        assert_refused(test, cvy_spawn(world, values[i]), CVY_ERROR_ARGUMENT, "Number", "reserved");
+        assert_refused(test, cvy_defer_spawn(commands, values[i]), CVY_ERROR_ARGUMENT, "Number", "reserved");
+    }
+}
+
+SINGLE_TEST(an_any_of_number_out_of_range_is_refused)
+{
+    assert_refused(test, cvy_query_create(world, CVY_TERMS(CVY_WITH(Number, CVY_ANY_OF(0)))),
+                   CVY_ERROR_ARGUMENT, "Number");
+    assert_refused(test, cvy_query_create(world, CVY_TERMS(CVY_WITH(Number, CVY_ANY_OF(65536)))),
+                   CVY_ERROR_ARGUMENT, "Number");
 }

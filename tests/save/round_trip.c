@@ -59,7 +59,7 @@ WORLD_TEST(a_load_replaces_a_world_that_has_run_further)
 {
     fixture *source = fixture_open(1);
     assert_true(sample_build(source->world, 40, 3) && sample_build(world, 3000, 14));
-    cvy_blob extra = cvy_blob_create(world, "extra", 5);
+    cvy_blob extra = cvy_blob_acquire(world, "extra", 5);
     assert_ok(cvy_set_resource(world, Shield, {1}));
     assert_true(cvy_spawn(world, CVY_VALUE(Title, {sample_title("Stowaway")})));
     assert_ok(transfer(source->world, world, NULL));

@@ -164,7 +164,7 @@ bool sample_spawn(cvy_world *world, size_t extra_entities)
     Aim aim;
     uint16_t stops[] = {10, 20, 30, 40, 50, 60};
     Journal journal = {.shielded = cvy_query_create(world, CVY_TERMS(CVY_READ(Shield), CVY_WITH(Aim)))};
-    journal.chart = cvy_blob_create(world, SAMPLE_CHART, sizeof SAMPLE_CHART);
+    journal.chart = cvy_blob_acquire(world, SAMPLE_CHART, sizeof SAMPLE_CHART);
     journal.wreck = cvy_spawn(world, CVY_VALUE(Body, {7}), CVY_VALUE(Place, {0, 0}));
     journal.captain =
         cvy_spawn(world, CVY_VALUE(Place, {3, -4}), CVY_COPY(Aim, make_aim(&aim, 1, journal.wreck, "wreck")),
@@ -174,7 +174,7 @@ bool sample_spawn(cvy_world *world, size_t extra_entities)
         cvy_spawn(world, CVY_VALUE(Place, {5, 6}), CVY_COPY(Aim, make_aim(&aim, 2, journal.captain, "up")),
                   CVY_VALUE(Route, CVY_ITEMS(stops, 2)), CVY_VALUE(Shield, {50}), CVY_ZERO(Title),
                   CVY_VALUE(Cache, {98}), CVY_ZERO(Marked));
-    return journal.shielded && cvy_blob_create(world, SAMPLE_CHART, sizeof SAMPLE_CHART) &&
+    return journal.shielded && cvy_blob_acquire(world, SAMPLE_CHART, sizeof SAMPLE_CHART) &&
            !cvy_set_parent(world, journal.mate, journal.captain) &&
            !cvy_enable(world, journal.mate, Shield, false) &&
            !cvy_enable(world, journal.captain, Marked, false) && !cvy_destroy(world, journal.wreck) &&

@@ -71,35 +71,68 @@ WORLD_TEST(dense_and_sparse_keys_give_the_list_that_copying_gives)
     assert_ok(cvy_world_validate(world));
 }
 
-static void place_and_collect_more(cvy_batch *batch)
+static void place_two(cvy_batch *batch)
 {
     uint32_t places[2];
     Number *items = cvy_collect_in_place(batch, Number, ((const uint64_t[]){9, 3}), 2, places);
     if (items) {
+        /* Its return would publish what was collected by copy. */
+        cvy_parallel_for(
+            batch, &(cvy_parallel_for_desc){
+                       .each = batch->context ? *(cvy_batch_fn *)batch->context : do_nothing, .count = 1});
         items[places[0]].value = 90;
         items[places[1]].value = 30;
-        cvy_collect_by_key(batch, Number, 3, {31});
     }
 }
 
-SINGLE_TEST(items_collected_afterwards_are_sorted_in_behind)
+static void collect_one(cvy_batch *batch)
 {
-    SYSTEM(world, .terms = CVY_TERMS(CVY_COLLECT_BY_KEY(Number)), .run = place_and_collect_more);
-    assert_steps(world);
-    const cvy_list *list = cvy_world_collected(world, Number);
-    const Number expected[] = {{30}, {31}, {90}};
-    assert_int_equal(list->count, COUNT_OF(expected));
-    assert_memory_equal(list->items, expected, sizeof expected);
+    cvy_collect_by_key(batch, Number, 5, {50});
+}
+
+static void collect_and_place(cvy_batch *batch)
+{
+    collect_one(batch);
+    place_two(batch);
+}
+
+SINGLE_TEST(items_collected_beside_those_in_place_are_refused_and_move_none)
+{
+    cvy_batch_fn inner = collect_one;
+    for (int before = 0; before < 2; before++) {
+        const cvy_system system =
+            SYSTEM(world, .name = "sorter", .terms = CVY_TERMS(CVY_COLLECT_BY_KEY(Number)),
+                   .run = before ? collect_and_place : place_two, .context = before ? NULL : (void *)&inner);
+        assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_BUSY, "sorter", "Number", "in place");
+        const cvy_list *list = cvy_world_collected(world, Number);
+        const Number expected[] = {{30}, {90}};
+        assert_int_equal(list->count, COUNT_OF(expected));
+        assert_memory_equal(list->items, expected, sizeof expected);
+        assert_ok(cvy_system_destroy(world, system));
+    }
 }
 
 static void place_in_a_parallel_for(cvy_batch *batch)
 {
-    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = place_and_collect_more, .count = 1});
+    cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = place_two, .count = 1});
 }
 
 static void place_without_keys(cvy_batch *batch)
 {
     CHECK(!cvy_collect_in_place(batch, Number, NULL, 1, &(uint32_t){0}));
+}
+
+static void place_by_own_keys(cvy_batch *batch)
+{
+    place_two(batch);
+    CHECK(!cvy_collect_in_place(batch, Number, cvy_collected(batch, Number)->keys + 1, 1, &(uint32_t){0}));
+}
+
+SINGLE_TEST(keys_from_the_list_itself_are_refused)
+{
+    SYSTEM(world, .terms = CVY_TERMS(CVY_COLLECT_BY_KEY(Number)), .run = place_by_own_keys);
+    assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_ARGUMENT, "Number", "lie in the list");
+    assert_int_equal(cvy_world_collected(world, Number)->count, 2);
 }
 
 SINGLE_TEST(only_a_run_callback_that_declared_it_and_has_keys_may_collect_in_place)
@@ -110,10 +143,9 @@ SINGLE_TEST(only_a_run_callback_that_declared_it_and_has_keys_may_collect_in_pla
         cvy_system_desc desc;
         cvy_result code;
     } cases[] = {
-        {{.terms = CVY_TERMS(CVY_WITH(Red), CVY_COLLECT_BY_KEY(Number)), .each = place_and_collect_more},
-         CVY_ERROR_BUSY},
+        {{.terms = CVY_TERMS(CVY_WITH(Red), CVY_COLLECT_BY_KEY(Number)), .each = place_two}, CVY_ERROR_BUSY},
         {{.terms = keyed, .run = place_in_a_parallel_for}, CVY_ERROR_BUSY},
-        {{.terms = CVY_TERMS(CVY_COLLECT(Number)), .run = place_and_collect_more}, CVY_ERROR_ACCESS},
+        {{.terms = CVY_TERMS(CVY_COLLECT(Number)), .run = place_two}, CVY_ERROR_ACCESS},
         {{.terms = keyed, .run = place_without_keys}, CVY_ERROR_ARGUMENT},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

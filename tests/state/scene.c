@@ -176,7 +176,7 @@ WORLD_TEST(a_move_can_be_rolled_back_on_both_sides)
 WORLD_TEST(blobs_and_hidden_entities_come_along)
 {
     fixture *staging = fixture_open(1);
-    cvy_blob mesh = cvy_blob_create(staging->world, "mesh", 5);
+    cvy_blob mesh = cvy_blob_acquire(staging->world, "mesh", 5);
     cvy_entity prefab =
         cvy_spawn(staging->world, CVY_ZERO(cvy_prefab), CVY_VALUE(Unique, {make_box(1).number}));
     assert_fails(test, cvy_scene_copy(world, staging->world, 0, NULL, 0), CVY_ERROR_TYPE, "Unique",
@@ -214,7 +214,7 @@ SINGLE_TEST(a_failed_allocation_changes_neither_world)
             fixture *from = fixture_open(1);
             churn(to->world, 1, 20);
             churn(from->world, 2, 100);
-            cvy_blob blobs[] = {cvy_blob_create(from->world, "a", 1), cvy_blob_create(from->world, "b", 1)};
+            cvy_blob blobs[] = {cvy_blob_acquire(from->world, "a", 1), cvy_blob_acquire(from->world, "b", 1)};
             uint64_t hashes[] = {cvy_world_hash(to->world), cvy_world_hash(from->world)};
             counting_allocator_fail_nth(&to->memory, nth);
             result = (copying ? cvy_scene_copy : cvy_scene_move)(to->world, from->world, 0, NULL, 0);

@@ -153,17 +153,17 @@ WORLD_TEST(resources_by_value_come_back_and_bound_ones_are_left_alone)
 
 WORLD_TEST(blobs_come_back_with_their_references)
 {
-    cvy_blob old = cvy_blob_create(world, "old", 4);
-    cvy_blob_create(world, "old", 4);
-    cvy_blob remade = cvy_blob_create(world, "remade", 7);
+    cvy_blob old = cvy_blob_acquire(world, "old", 4);
+    cvy_blob_acquire(world, "old", 4);
+    cvy_blob remade = cvy_blob_acquire(world, "remade", 7);
     cvy_snapshot *snapshot = take_new(world);
     assert_ok(cvy_blob_release(world, old));
     assert_ok(cvy_blob_release(world, old));
     assert_ok(cvy_blob_release(world, remade));
-    cvy_blob_create(world, "remade", 7);
+    cvy_blob_acquire(world, "remade", 7);
     cvy_blob later[50];
     for (size_t i = 0; i < COUNT_OF(later); i++) {
-        later[i] = cvy_blob_create(world, &i, sizeof i);
+        later[i] = cvy_blob_acquire(world, &i, sizeof i);
     }
     cvy_snapshot *second = take_new(world);
     assert_ok(cvy_snapshot_restore(world, snapshot));
@@ -188,7 +188,7 @@ WORLD_TEST(taking_and_restoring_stop_allocating)
                              CVY_VALUE(Path, CVY_ITEMS(items, 5))));
     assert_ok(cvy_set_resource(world, Score, {1}));
     assert_ok(cvy_world_send(world, Score, {1}));
-    cvy_blob_create(world, items, sizeof items);
+    cvy_blob_acquire(world, items, sizeof items);
     cvy_snapshot *snapshots[] = {take_new(world), take_new(world)};
     size_t calls = test->memory.calls;
     for (size_t round = 1; round < 20; round++) {
@@ -209,7 +209,7 @@ static void stir_shared_data(cvy_world *world, uint64_t seed)
     assert_ok(seed % 2 ? cvy_set_resource(world, Path, CVY_ITEMS(items, 5))
                        : cvy_remove_resource(world, Path));
     assert_ok(cvy_world_send(world, Score, {1}));
-    assert_true(cvy_blob_create(world, items, sizeof items));
+    assert_true(cvy_blob_acquire(world, items, sizeof items));
 }
 
 WORLD_TEST_AT(a_failed_allocation_changes_neither_world_nor_snapshot, 1, 2)

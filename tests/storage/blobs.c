@@ -4,7 +4,7 @@
 SINGLE_TEST(a_blob_is_an_aligned_copy)
 {
     char text[] = "mesh";
-    const cvy_blob blob = made(cvy_blob_create(world, text, sizeof text));
+    const cvy_blob blob = made(cvy_blob_acquire(world, text, sizeof text));
     text[0] = 'x';
     size_t size = 0;
     const char *bytes = cvy_blob_get(world, blob, &size);
@@ -16,18 +16,18 @@ SINGLE_TEST(a_blob_is_an_aligned_copy)
 SINGLE_TEST(a_blob_handle_derives_from_the_content_alone)
 {
     fixture *twin = fixture_open(1);
-    const cvy_blob shorter = made(cvy_blob_create(twin->world, "a", 1));
-    assert_int_equal(cvy_blob_create(world, "a", 2), cvy_blob_create(twin->world, "a", 2));
-    assert_int_not_equal(cvy_blob_create(world, "a", 2), shorter);
-    assert_non_null(cvy_blob_get(world, made(cvy_blob_create(world, "", 0)), NULL));
+    const cvy_blob shorter = made(cvy_blob_acquire(twin->world, "a", 1));
+    assert_int_equal(cvy_blob_acquire(world, "a", 2), cvy_blob_acquire(twin->world, "a", 2));
+    assert_int_not_equal(cvy_blob_acquire(world, "a", 2), shorter);
+    assert_non_null(cvy_blob_get(world, made(cvy_blob_acquire(world, "", 0)), NULL));
     fixture_close(twin);
 }
 
 SINGLE_TEST(a_blob_needs_as_many_releases_as_creations)
 {
-    const cvy_blob blob = made(cvy_blob_create(world, "a", 1));
+    const cvy_blob blob = made(cvy_blob_acquire(world, "a", 1));
     const void *bytes = cvy_blob_get(world, blob, NULL);
-    assert_int_equal(cvy_blob_create(world, "a", 1), blob);
+    assert_int_equal(cvy_blob_acquire(world, "a", 1), blob);
     assert_ok(cvy_blob_release(world, blob));
     assert_ptr_equal(cvy_blob_get(world, blob, NULL), bytes);
     assert_ok(cvy_blob_release(world, blob));
@@ -50,7 +50,7 @@ WORLD_TEST(workers_read_blobs_and_get_null_for_stale_ones)
 {
     static cvy_blob blobs[MANY];
     for (int i = 0; i < MANY; i++) {
-        blobs[i] = made(cvy_blob_create(world, &i, sizeof i));
+        blobs[i] = made(cvy_blob_acquire(world, &i, sizeof i));
     }
     for (int i = 0; i < MANY; i += 3) {
         assert_ok(cvy_blob_release(world, blobs[i]));

@@ -66,6 +66,10 @@ void the_macros_work_from_cplusplus(void **)
     assert_int_equal(cvy_get(world, cvy_get(world, boss, Target)->entity, Health)->points, 1);
     assert_int_equal(cvy_world_collected(world, Target)->keys[0], 7);
     assert_int_equal(cvy_enable(world, boss, Target, false), CVY_OK);
+    assert_true(
+        cvy_spawn(world, CVY_VALUE(Health, {static_cast<int>(cvy_query_count(
+                                                world, cvy_query_create(world, CVY_TERMS(CVY_WITH(Boss))))),
+                                            0})));
     assert_int_equal(CVY_TYPE(Health)->key, cvy_type_key("Health"));
     cvy_world_destroy(world);
 }

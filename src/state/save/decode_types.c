@@ -28,7 +28,7 @@ void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
             return;
         }
         const cvy_type *earlier = cvy_map_find(&decoder->listed, cvy_key_of(type));
-        const cvy_component first = {.type = earlier ? *earlier : *type};
+        const cvy_component first = {.type = cvy_type_read(earlier ? earlier : type)};
         cvy_component *known = cvy_map_find(&decoder->target->components_by_key, cvy_key_of(type));
         if (cvy_component_conflict(known ? known : &first, type)) {
             decoder->result = cvy_fail_type(&decoder->store, known ? known : &first, type);

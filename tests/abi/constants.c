@@ -1,0 +1,36 @@
+/* What programs compile in, and abidiff cannot see. None of it may change; new constants join it. */
+#include <covey/covey.h>
+
+#define FROZEN(condition) _Static_assert(condition, #condition)
+
+FROZEN(CVY_I8 == 0x101 && CVY_I16 == 0x102 && CVY_I32 == 0x104 && CVY_I64 == 0x108);
+FROZEN(CVY_U8 == 0x201 && CVY_U16 == 0x202 && CVY_U32 == 0x204 && CVY_U64 == 0x208);
+FROZEN(CVY_F32 == 0x304 && CVY_F64 == 0x308 && CVY_BOOL == 0x401 && CVY_CHAR == 0x501 && CVY_ENTITY == 0x608);
+FROZEN(CVY_CLEANUP == 1 && CVY_ENABLEABLE == 2 && CVY_TRANSIENT == 4 && CVY_INHERITED == 8 &&
+       CVY_MANAGED_ == 16);
+FROZEN(CVY_ACCESS_READ == 1 && CVY_ACCESS_WRITE == 2 && CVY_ACCESS_WITH == 3 && CVY_ACCESS_WITHOUT == 4);
+FROZEN(CVY_ACCESS_LOOKUP == 5 && CVY_ACCESS_LOOKUP_WRITE == 6 && CVY_ACCESS_PARENT == 7);
+FROZEN(CVY_ACCESS_READ_RESOURCE == 8 && CVY_ACCESS_WRITE_RESOURCE == 9 && CVY_ACCESS_REDUCE == 10);
+FROZEN(CVY_ACCESS_SEND == 11 && CVY_ACCESS_RECEIVE == 12);
+FROZEN(CVY_ACCESS_COLLECT == 13 && CVY_ACCESS_COLLECT_BY_KEY == 14 && CVY_ACCESS_READ_COLLECTED == 15);
+FROZEN(CVY_OPTIONAL == 1 && CVY_CHANGED == 2 && CVY_OFF == 4 && CVY_ON_OR_OFF == 8 &&
+       CVY_ANY_OF(3) == 0x30000);
+FROZEN(CVY_INITIALIZATION == 1 && CVY_SIMULATION == 2 && CVY_PRESENTATION == 3 && CVY_CHUNK_ROWS == 1024);
+FROZEN(CVY_KEY_SPAN_ == 48 && CVY_SHORTCUT_(UINT64_C(0xfedcba9876543210)) == 8);
+
+CVY_BUFFER(Bytes, uint8_t, 9);
+FROZEN(offsetof(Bytes, spilled) == 4 && offsetof(Bytes, heap) == 8 && offsetof(Bytes, local) == 8);
+FROZEN(sizeof(Bytes) == 24 && sizeof(cvy_name) == 32 && sizeof(cvy_links) == 40);
+
+/* A field appended in a descriptor's padding would leave its size, and hold garbage in older programs. */
+#define ENDS_WITH(type, member)                                                                              \
+    FROZEN(offsetof(type, member) + sizeof(__typeof__(((type *)0)->member)) == sizeof(type))
+ENDS_WITH(cvy_type, context);
+ENDS_WITH(cvy_pool_desc, host_context);
+ENDS_WITH(cvy_job_desc, after);
+ENDS_WITH(cvy_world_desc, error_context);
+ENDS_WITH(cvy_system_desc, stop);
+ENDS_WITH(cvy_group_desc, after);
+ENDS_WITH(cvy_entity_job_desc, after);
+ENDS_WITH(cvy_parallel_for_desc, context);
+ENDS_WITH(cvy_profile_desc, context);
