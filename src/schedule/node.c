@@ -40,7 +40,7 @@ static bool add_units(const cvy_store *store, cvy_node *node, const cvy_plan *pl
 
 /* Lists the units of every member's tables, of a size that no member's piece straddles. False, so that the
  * chain runs unfused, if that would leave workers idle or memory runs out. */
-static bool fuse_chain(cvy_call *call, cvy_node *node, size_t workers)
+static CVY_NOINLINE bool fuse_chain(cvy_call *call, cvy_node *node, size_t workers)
 {
     size_t unit_rows = 1;
     size_t least_grain = CVY_CHUNK_ROWS;
@@ -132,7 +132,7 @@ static size_t piece_at_unit(const cvy_plan *plan, const cvy_unit *unit, size_t g
     return low;
 }
 
-static void run_units(cvy_call *call, const cvy_node *node, size_t begin, size_t end)
+static CVY_NOINLINE void run_units(cvy_call *call, const cvy_node *node, size_t begin, size_t end)
 {
     struct {
         cvy_system_record *system;

@@ -75,6 +75,7 @@ enum {
     CVY_COSTED_CALLS = 4
 };
 
+/* What every turn reads comes before `grants`, and is prefetched. */
 typedef struct cvy_system_record {
     cvy_system_kind kind;
     bool active;  /* it and all groups above it are enabled */
@@ -86,10 +87,13 @@ typedef struct cvy_system_record {
     bool has_channels;
     bool looks_up;
     bool enabled;
-    uint64_t version;  /* of the turn at hand */
+    uint64_t version; /* of the turn at hand */
+    CVY_VECTOR(cvy_query_record *) needs;
     cvy_permit permit; /* its `queries`, and the version of its last run */
     struct cvy_schedule *schedule;
     const cvy_moment *moment;
+    /* Why its batches run in order on one worker, as "writes resource" for `serial_component`; or null. */
+    const char *serial_reason;
     char *name;
     void *state;
     CVY_VECTOR(cvy_query) query_handles; /* of permit.queries */
@@ -97,7 +101,7 @@ typedef struct cvy_system_record {
     cvy_query_record *query; /* `own_query`, or an entity job's handle's */
     cvy_dispatch dispatch;   /* holds the callback and context, of every kind */
     cvy_chain output;        /* what the turn at hand has recorded, in replay order */
-    CVY_VECTOR(cvy_query_record *) needs;
+
     cvy_plan plan;
 
     CVY_VECTOR(cvy_grant) grants;
@@ -105,8 +109,7 @@ typedef struct cvy_system_record {
     CVY_VECTOR(cvy_outlet) outlets;
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     CVY_VECTOR(cvy_touch) touches;
-    /* Why its batches run in order on one worker, as "writes resource", with the type; or null. */
-    const char *serial_reason;
+
     const cvy_component *serial_component;
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];
