@@ -1,7 +1,7 @@
 /* Not part of the API: the cache that lets cvy_get and cvy_lookup find a component without a call. Random
  * reads are bound by how many cache misses fit in the processor's window, so every load counts.
  *
- * Programs compile this in. A library that stores entities in another way leaves `record_count` at zero. */
+ * Programs compile this in. A library that stores entities in another way leaves it all zero. */
 #ifndef COVEY_FINDER_H
 #define COVEY_FINDER_H
 
@@ -12,10 +12,13 @@
 typedef struct cvy_shortcut_ {
     uint64_t key_plus_size;
     char *const *columns; /* the type's column in each table, or null */
-    /* The value is likely to be at guess + index * guess_stride. That is only ever prefetched, so that its
-     * cache miss overlaps the record's. */
+    /* Where entities lie in the order of their indexes, the value is at guess + index * size. The host, which
+     * may move them at any time, only prefetches that, with a stride of zero if it has no guess. A system
+     * takes it for the `sure_count` handles from `first_sure` on. */
     uintptr_t guess;
     size_t guess_stride;
+    cvy_entity first_sure;
+    uint64_t sure_count;
 } cvy_shortcut_;
 
 /* A world begins with one. */
@@ -27,31 +30,41 @@ typedef struct cvy_finder_ {
 
 /* Loads all that cvy_find_ needs, to no effect. Done before it and again after the call that it may lead to,
  * this lets the compiler keep the finder in registers throughout a loop. */
-static inline void cvy_finder_load_(const cvy_finder_ *finder, const cvy_type *type)
+static inline void cvy_finder_load_(const cvy_finder_ *finder, const cvy_type *type, bool in_system)
 {
-#ifdef __GNUC__
     const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(type->key)];
-    __asm__(""
-            :
-            : "r"(finder->records), "r"(finder->record_count), "r"(shortcut->key_plus_size),
-              "r"(shortcut->columns), "r"(shortcut->guess), "r"(shortcut->guess_stride));
-#else
-    (void)finder;
-    (void)type;
-#endif
+    CVY_LOAD_(finder->records);
+    CVY_LOAD_(finder->record_count);
+    CVY_LOAD_(shortcut->key_plus_size);
+    CVY_LOAD_(shortcut->columns);
+    CVY_LOAD_(shortcut->guess);
+    if (in_system) {
+        CVY_LOAD_(shortcut->first_sure);
+        CVY_LOAD_(shortcut->sure_count);
+    } else {
+        CVY_LOAD_(shortcut->guess_stride);
+    }
 }
 
 /* False if the library must be asked. */
 static inline bool cvy_find_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
-                             const void **value)
+                             bool in_system, const void **value)
 {
     const size_t index = entity & UINT32_MAX;
     const cvy_shortcut_ shortcut = finder->shortcuts[CVY_SHORTCUT_(type->key)];
     const uint32_t *record = finder->records;
     const size_t record_count = finder->record_count;
-    cvy_finder_load_(finder, type);
-    CVY_PREFETCH_(shortcut.guess + index * shortcut.guess_stride);
-    if (CVY_RARELY_(index >= record_count || shortcut.key_plus_size != type->key + type->size)) {
+    cvy_finder_load_(finder, type, in_system);
+    if (CVY_RARELY_(shortcut.key_plus_size != type->key + type->size)) {
+        return false;
+    }
+    if (!in_system) {
+        CVY_PREFETCH_(CVY_ADDRESS_(shortcut.guess + index * shortcut.guess_stride));
+    } else if (entity - shortcut.first_sure < shortcut.sure_count) {
+        *value = CVY_ADDRESS_(shortcut.guess + index * type->size);
+        return true;
+    }
+    if (CVY_RARELY_(index >= record_count)) {
         return false;
     }
     record += 3 * index;

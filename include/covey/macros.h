@@ -22,11 +22,13 @@
      (sizeof(s) <= CVY_KEY_SPAN_ + 1))
 #define CVY_UNUSED_ __attribute__((unused))
 #define CVY_RARELY_(condition) __builtin_expect(condition, 0)
-#define CVY_PREFETCH_(address) __builtin_prefetch(CVY_ADDRESS_(address))
+#define CVY_PREFETCH_(address) __builtin_prefetch(address)
+#define CVY_LOAD_(value) __asm__("" : : "r"(value))
 #else
 #define CVY_KEY_(s) 0
 #define CVY_RARELY_(condition) (condition)
-#define CVY_PREFETCH_(address)
+#define CVY_PREFETCH_(address) (void)(address)
+#define CVY_LOAD_(value) (void)(value)
 #define CVY_UNUSED_
 #endif
 

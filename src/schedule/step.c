@@ -265,6 +265,9 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, fl
     cvy_queue_note_driver(schedule->queue);
     cvy_gate_swap(store, CVY_GATE_DRIVING);
     store->failures.stepping = true;
+    if (store->looked_up) {
+        cvy_finder_survey(store);
+    }
     if (store->channels) {
         cvy_events_begin_step(store);
     }

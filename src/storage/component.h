@@ -102,7 +102,8 @@ cvy_result cvy_component_make_channel(struct cvy_store *store, cvy_component *co
 /* Lists the type among those that systems look up. */
 void cvy_component_look_up(struct cvy_store *store, cvy_component *component);
 
-/* Gives a finder the index as it is, and a shortcut to a component whose `columns` cover every table. */
+/* Gives a finder the index as it is, and a shortcut to a component whose `columns` cover every table. It
+ * holds until the next structural change. */
 void cvy_finder_add(cvy_finder_ *finder, const struct cvy_store *store, const cvy_component *component);
 
 /* Extends `columns` over every table, for each type that is looked up. False if memory runs out. */

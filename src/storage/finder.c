@@ -3,6 +3,7 @@
 
 enum {
     GUESS_SAMPLES = 8,
+    CALM_STEPS = 3,                 /* so that a table which keeps changing is not read through each time */
     FEWEST_RECORDS_TO_GUESS = 16384 /* fewer stay in the cache */
 };
 
@@ -54,24 +55,48 @@ bool cvy_components_locate(cvy_store *store)
 _Static_assert(sizeof(cvy_record) == 12 && offsetof(cvy_record, table) == 4 && offsetof(cvy_record, row) == 8,
                "cvy_find_ reads records");
 
-/* Entities that were spawned together have consecutive indexes and rows until they move. If most of a few
- * samples lie in one such run, guesses that every entity does. */
-static void guess_addresses(cvy_shortcut_ *shortcut, const cvy_index *index, size_t size)
+/* From a few samples, most of which must agree. */
+static cvy_lineup sample_lineup(const cvy_store *store)
 {
-    const cvy_record *records = index->records.items;
-    const size_t step = index->records.count / GUESS_SAMPLES;
+    const cvy_record *records = store->index.records.items;
+    const size_t count = store->index.records.count;
+    const size_t step = count < FEWEST_RECORDS_TO_GUESS ? 0 : count / GUESS_SAMPLES;
     for (size_t anchor = step / 2; anchor < step * GUESS_SAMPLES / 2; anchor += step) {
         const cvy_record *first = &records[anchor];
-        const char *column = shortcut->columns[first->table];
         size_t agreeing = 0;
-        for (size_t at = anchor; column && at < index->records.count; at += step) {
+        for (size_t at = anchor; at < count; at += step) {
             agreeing += records[at].table == first->table && records[at].row == first->row + (at - anchor);
         }
         if (2 * agreeing > GUESS_SAMPLES) {
-            shortcut->guess = (uintptr_t)column + (first->row - anchor) * size;
-            shortcut->guess_stride = size;
-            return;
+            const cvy_table *table = cvy_table_of_record(store, first);
+            return (cvy_lineup){.table = table, .offset = first->row - anchor, .shape = table->shape};
         }
+    }
+    return (cvy_lineup){0};
+}
+
+static bool lineup_holds(const cvy_lineup *lineup)
+{
+    return lineup->table && lineup->table->shape == lineup->shape;
+}
+
+static bool has_consecutive_handles(const cvy_table *table)
+{
+    const cvy_entity *entities = cvy_table_entities(table);
+    size_t row = 1;
+    while (row < table->count && entities[row] == entities[0] + row) {
+        row++;
+    }
+    return row == table->count;
+}
+
+void cvy_finder_survey(cvy_store *store)
+{
+    cvy_lineup *lineup = &store->lineup;
+    if (!lineup_holds(lineup)) {
+        *lineup = sample_lineup(store);
+    } else if (lineup->calm < CALM_STEPS && ++lineup->calm == CALM_STEPS) {
+        lineup->is_perfect = has_consecutive_handles(lineup->table);
     }
 }
 
@@ -81,16 +106,30 @@ static void see_index(cvy_finder_ *finder, const cvy_index *index)
     finder->record_count = index->records.count;
 }
 
-void cvy_finder_add(cvy_finder_ *finder, const cvy_store *store, const cvy_component *component)
+static void add_shortcut(cvy_finder_ *finder, const cvy_index *index, const cvy_component *component,
+                         cvy_lineup lineup)
 {
-    see_index(finder, &store->index);
+    see_index(finder, index);
+    const size_t size = component->type.size;
     cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(component->type.key)];
-    *shortcut = (cvy_shortcut_){.key_plus_size = component->type.key + component->type.size,
+    *shortcut = (cvy_shortcut_){.key_plus_size = component->type.key + size,
                                 .columns = component->columns.items,
                                 .guess = (uintptr_t)finder};
-    if (finder->record_count >= FEWEST_RECORDS_TO_GUESS) {
-        guess_addresses(shortcut, &store->index, component->type.size);
+    const char *column = lineup.table ? component->columns.items[lineup.table->id] : NULL;
+    if (!column) {
+        return;
     }
+    shortcut->guess = (uintptr_t)column + lineup.offset * size;
+    shortcut->guess_stride = size;
+    if (lineup.is_perfect && lineup_holds(&lineup)) {
+        shortcut->first_sure = cvy_table_entities(lineup.table)[0];
+        shortcut->sure_count = lineup.table->count;
+    }
+}
+
+void cvy_finder_add(cvy_finder_ *finder, const cvy_store *store, const cvy_component *component)
+{
+    add_shortcut(finder, &store->index, component, store->lineup);
 }
 
 void cvy_finder_learn(cvy_store *store, cvy_component *component)
@@ -106,6 +145,7 @@ void cvy_finder_learn(cvy_store *store, cvy_component *component)
     }
     store->host_lookups += !component->columns.capacity;
     if (locate_component(store, component)) {
-        cvy_finder_add(&store->finder, store, component);
+        /* A fresh sample is never sure, as the host may change the table with this finder open. */
+        add_shortcut(&store->finder, &store->index, component, sample_lineup(store));
     }
 }

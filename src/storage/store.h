@@ -41,6 +41,16 @@ typedef struct cvy_recipe {
     cvy_ingredient ingredients[CVY_MAX_INGREDIENTS];
 } cvy_recipe;
 
+/* Entities that were spawned together have consecutive indexes and rows until they move. This is the table in
+ * which most seem to lie so, if there is one. Nothing observable depends on it. */
+typedef struct cvy_lineup {
+    const cvy_table *table;
+    size_t offset;   /* from an index to its row, modulo SIZE_MAX + 1 */
+    uint64_t shape;  /* the table's, when this was found */
+    uint32_t calm;   /* steps for which that has lasted, up to the one that checks every row */
+    bool is_perfect; /* all of the table's handles are consecutive */
+} cvy_lineup;
+
 typedef struct cvy_store {
     /* First, as the store is first in its world: cvy_get reads it without a call, and fills it when it
      * misses. Whatever shuts the gate, makes a table or may move the index closes it. */
@@ -82,6 +92,7 @@ typedef struct cvy_store {
     CVY_VECTOR(_Atomic uint32_t) claims;
 
     cvy_recipe recipe;
+    cvy_lineup lineup;
     size_t host_lookups; /* types whose columns are listed because the host gets them */
 
     cvy_allocator allocator;
@@ -126,6 +137,9 @@ static inline void cvy_finder_close(cvy_store *store)
 
 /* Gives the finder a shortcut to the component, as far as memory allows. The gate is open. */
 void cvy_finder_learn(cvy_store *store, cvy_component *component);
+
+/* Brings the lineup up to date, at the start of a step. */
+void cvy_finder_survey(cvy_store *store);
 
 /* Whatever moves a table's columns calls this afterwards. */
 void cvy_finder_follow(const cvy_store *store, const cvy_table *table);

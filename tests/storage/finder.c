@@ -130,6 +130,70 @@ WORLD_TEST(reads_are_right_as_entities_leave_the_order_of_their_ids)
     assert_steps(world);
 }
 
+/* Sets each lookup against the index, for handles in the table, around it, and of other generations. */
+static void check_lookups_against_the_index(cvy_batch *batch)
+{
+    const cvy_entity *e = batch->context;
+    const cvy_entity probes[] = {0,
+                                 e[0] - 1,
+                                 e[0],
+                                 e[1],
+                                 e[77],
+                                 e[THRONG - 1],
+                                 e[THRONG - 1] + 1,
+                                 e[77] + (UINT64_C(1) << 32),
+                                 (uint32_t)e[77]};
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        CHECK(cvy_lookup(batch, probes[i], Number) == cvy_lookup_type(batch, probes[i], CVY_TYPE(Number)));
+        CHECK(cvy_lookup(batch, probes[i], Mass) == cvy_lookup_type(batch, probes[i], CVY_TYPE(Mass)));
+    }
+    *(uint64_t *)batch->state = batch->finder_->shortcuts[CVY_SHORTCUT_(CVY_TYPE(Number)->key)].sure_count;
+}
+
+static uint64_t sure_after_steps(cvy_world *world, cvy_system checker, int steps)
+{
+    while (steps--) {
+        assert_steps(world);
+    }
+    return *(const uint64_t *)cvy_system_state(world, checker);
+}
+
+WORLD_TEST(lookup_skips_the_index_only_while_a_table_rests_in_the_order_of_its_ids)
+{
+    static cvy_entity e[THRONG];
+    SPAWN(world, CVY_ZERO(Mass));
+    assert_ok(cvy_spawn_many(world, THRONG, e, CVY_ZERO(Number)));
+    SPAWN(world, CVY_ZERO(Number), CVY_ZERO(Mass));
+    const cvy_system checker =
+        SYSTEM(world, .terms = CVY_TERMS(CVY_LOOKUP(Number), CVY_LOOKUP(Mass)),
+               .run = check_lookups_against_the_index, .context = e, .state_size = sizeof(uint64_t));
+    assert_int_equal(sure_after_steps(world, checker, 5), THRONG);
+    cvy_snapshot *ordered = cvy_snapshot_create(world);
+    cvy_snapshot *mixed = cvy_snapshot_create(world);
+    assert_ok(cvy_snapshot_take(world, ordered));
+
+    /* The sync point that opens the step changes the table, and leaves it as long as it was. */
+    cvy_commands *commands = cvy_commands_create(world);
+    assert_ok(cvy_defer_destroy(commands, e[77]));
+    assert_true(cvy_defer_spawn(commands, CVY_ZERO(Number)));
+    assert_ok(cvy_commands_submit(world, commands));
+    assert_int_equal(sure_after_steps(world, checker, 1), 0);
+    assert_int_equal(sure_after_steps(world, checker, 5), 0);
+    assert_ok(cvy_snapshot_take(world, mixed));
+
+    assert_ok(cvy_snapshot_restore(world, ordered));
+    assert_int_equal(sure_after_steps(world, checker, 5), THRONG);
+    assert_ok(cvy_snapshot_restore(world, mixed));
+    assert_int_equal(sure_after_steps(world, checker, 1), 0);
+
+    assert_ok(cvy_snapshot_restore(world, ordered));
+    assert_int_equal(sure_after_steps(world, checker, 5), THRONG);
+    assert_non_null(cvy_get(world, e[77], Number));
+    assert_ok(cvy_destroy(world, e[77]));
+    assert_null(cvy_get(world, e[77], Number));
+    assert_int_equal(sure_after_steps(world, checker, 1), 0);
+}
+
 static cvy_type types[TYPES];
 
 /* An entity with a value of each type, which is the type's place in the list. */
