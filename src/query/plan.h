@@ -65,23 +65,22 @@ static inline cvy_result cvy_plan_update(cvy_store *store, cvy_plan *plan, cvy_v
 /* Cuts the pieces into runs of one depth, and sorts them by it. False if memory runs out. */
 bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan);
 
-/* Starts to fetch the first rows of the table after next. The processor follows a column once it has begun,
- * but cannot guess where another table's are. From the cache it fills in between lines; from memory, too
- * late. */
-CVY_INLINE void cvy_plan_prefetch(const cvy_plan *plan, size_t extent)
+/* Starts to fetch the first rows of a table, if the plan has it. The processor follows a column once it has
+ * begun, but cannot guess where another table's are. From the cache it fills in between lines; from memory,
+ * too late. */
+CVY_INLINE void cvy_plan_prefetch(const cvy_plan *plan, size_t extent, bool is_cold)
 {
     enum {
-        AHEAD = 2,
         STRIDE = 4 * CVY_CACHE_LINE,
         MOST_BYTES = 5 * STRIDE,
         MOST_CACHED_ROWS = 1 << 18
     };
-    if (extent + AHEAD >= plan->extents.count) {
+    if (extent >= plan->extents.count) {
         return;
     }
-    const size_t stride = plan->total > MOST_CACHED_ROWS ? CVY_CACHE_LINE : STRIDE;
-    const size_t rows = plan->extents.items[extent + AHEAD].count;
-    const cvy_binding *binding = plan->bindings.items + (extent + AHEAD) * plan->column_count;
+    const size_t stride = is_cold || plan->total > MOST_CACHED_ROWS ? CVY_CACHE_LINE : STRIDE;
+    const size_t rows = plan->extents.items[extent].count;
+    const cvy_binding *binding = plan->bindings.items + extent * plan->column_count;
     for (const cvy_binding *end = binding + plan->column_count; binding != end; binding++) {
         CVY_PREFETCH(binding->marks);
         const size_t bytes = CVY_MIN(rows * binding->size, MOST_BYTES);

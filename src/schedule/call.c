@@ -115,7 +115,7 @@ CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t b
         call->bindings_end = call->bindings + columns;
         call->mark = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->mark_stride;
         if (piece->row + piece->count == extent->count) {
-            cvy_plan_prefetch(plan, piece->extent);
+            cvy_plan_prefetch(plan, piece->extent + (size_t)2, false); /* the next was fetched a table ago */
         }
         if (CVY_LIKELY(piece->mask == CVY_NO_MASK)) {
             call->row = piece->row;

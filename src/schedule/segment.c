@@ -39,17 +39,26 @@ static void close_node(cvy_call *call, cvy_node *node)
     }
 }
 
-/* In a frame of many small systems, their data pushes their records out of the cache. This fetches the record
- * of one node, and the plan of one whose record was fetched a turn ago. */
-static void prefetch_ahead(const cvy_node *next, const cvy_node *after_next)
+enum {
+    PREFETCH_STAGES = 3,
+    MOST_CACHED_NODES = 1024
+};
+
+/* In a frame of many small systems, their data pushes their records out of the cache. A record leads to a
+ * plan, and that to rows, so this fetches each of the three for a node whose earlier one was fetched a turn
+ * ago. */
+static void prefetch_ahead(const cvy_node *next, const cvy_node *second, const cvy_node *third)
 {
     for (size_t at = 0; at < offsetof(cvy_system_record, grants); at += CVY_CACHE_LINE) {
-        CVY_PREFETCH((const char *)after_next->system + at);
+        CVY_PREFETCH((const char *)third->system + at);
     }
-    const cvy_plan *plan = &next->system->plan;
+    const cvy_plan *plan = &second->system->plan;
     CVY_PREFETCH(plan->pieces.items);
     CVY_PREFETCH(plan->extents.items);
     CVY_PREFETCH(plan->bindings.items);
+    if (next->segment->node_count > MOST_CACHED_NODES) {
+        cvy_plan_prefetch(&next->system->plan, 0, true);
+    }
 }
 
 static void run_whole_node(cvy_call *call, cvy_node *node)
@@ -190,8 +199,8 @@ static void sweep_roots(cvy_task *task, cvy_slot *slot, size_t begin, size_t end
     cvy_node **roots = schedule->step.program->ready.items;
     uint64_t started = cvy_os_nanoseconds();
     for (size_t i = begin; i < end; i++) {
-        if (i + 2 < end) {
-            prefetch_ahead(roots[i + 1], roots[i + 2]);
+        if (i + PREFETCH_STAGES < end) {
+            prefetch_ahead(roots[i + 1], roots[i + 2], roots[i + 3]);
         }
         run_whole_node(&self.call, roots[i]);
         self.done += release_successors(roots[i], make_ready, &self);
@@ -291,8 +300,8 @@ static void run_on_this_thread(cvy_schedule *schedule, const cvy_segment *segmen
     } else {
         for (size_t i = segment->first_node; i < segment->first_node + (size_t)segment->node_count; i++) {
             if (all[i].head == i || !all[all[i].head].fused) {
-                if (i + 2 < segment->first_node + (size_t)segment->node_count) {
-                    prefetch_ahead(&all[i + 1], &all[i + 2]);
+                if (i + PREFETCH_STAGES < segment->first_node + (size_t)segment->node_count) {
+                    prefetch_ahead(&all[i + 1], &all[i + 2], &all[i + 3]);
                 }
                 run_whole_node(&call, &all[i]);
             }
