@@ -120,8 +120,8 @@ CVY_API cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, cons
 
 /* A `run` system's own callback, CVY_COLLECT_BY_KEY. Spares large items a copy: replaces the list of T by one
  * item for each key, and returns those, not zeroed and valid until the next such call. The system must write
- * every one, that of keys[i] at the index places[i], and collect no others of T in this turn. Null if `count`
- * is zero, or on failure. */
+ * every one, that of keys[i] at the index places[i], and collect no others of T in this turn. Neither array
+ * may lie in the old list. Null if `count` is zero, or on failure. */
 #define cvy_collect_in_place(batch, T, keys, count, places)                                                  \
     CVY_CAST_(T *, cvy_collect_in_place_type(batch, CVY_TYPE(T), keys, count, places))
 CVY_API void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys,

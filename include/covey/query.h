@@ -47,9 +47,9 @@ enum cvy_term_flag {
 };
 
 /* A flag: of the terms that share a number (1 to 65535), at least one must match. Any other number gives a
- * flag that is refused. */
+ * flag that is refused. Evaluates `number` twice. */
 #define CVY_ANY_OF(number)                                                                                   \
-    (CVY_NUMBER_(uint32_t, number) - 1 < 65535 ? CVY_NUMBER_(uint32_t, number) << 16 : 1U << 15)
+    (CVY_NUMBER_(uint64_t, number) - 1 < 65535 ? CVY_NUMBER_(uint32_t, number) << 16 : 1U << 15)
 
 typedef struct cvy_term {
     const cvy_type *type;

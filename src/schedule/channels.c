@@ -161,7 +161,8 @@ void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const ui
                  call->system->name, type->name);
         return NULL;
     }
-    if (count && (!keys || !places || cvy_collection_holds(&grant->component->collection, keys))) {
+    if (count && (!keys || !places || cvy_collection_holds(&grant->component->collection, keys) ||
+                  cvy_collection_holds(&grant->component->collection, places))) {
         cvy_fail(call->store, CVY_ERROR_ARGUMENT,
                  "the keys or places with which to collect %s are null, or lie in the list that they would "
                  "replace",

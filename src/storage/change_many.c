@@ -25,7 +25,7 @@ static const cvy_entity *selected_entities(const cvy_selection *selection)
 
 static bool selects_links(const cvy_store *store, const cvy_selection *selections, size_t count)
 {
-    for (const cvy_selection *selection = selections; selection < selections + count; selection++) {
+    for (const cvy_selection *selection = selections; count--; selection++) {
         if (selection->table && (selection->table->traits & CVY_TABLE_LINKS)) {
             return true;
         }

@@ -60,7 +60,7 @@ cvy_result cvy_collection_append(cvy_collection *collection, const cvy_allocator
 /* Points the list at the index, after that has moved or been copied in. */
 void cvy_collection_point(cvy_collection *collection);
 
-/* True if the address lies among its items or keys. */
+/* True if the address lies among its items or in its index. */
 bool cvy_collection_holds(const cvy_collection *collection, const void *address);
 
 void cvy_collection_clear(cvy_collection *collection);

@@ -80,14 +80,20 @@ static bool lineup_holds(const cvy_lineup *lineup)
     return lineup->table && lineup->table->shape == lineup->shape;
 }
 
-static bool has_consecutive_handles(const cvy_table *table)
+static void find_longest_run(cvy_lineup *lineup)
 {
-    const cvy_entity *entities = cvy_table_entities(table);
-    size_t row = 1;
-    while (row < table->count && entities[row] == entities[0] + row) {
-        row++;
+    const cvy_entity *entities = cvy_table_entities(lineup->table);
+    const uint32_t count = lineup->table->count;
+    for (uint32_t begin = 0, end = 1; begin < count; begin = end++) {
+        while (end < count && entities[end] == entities[begin] + (end - begin)) {
+            end++;
+        }
+        if (end - begin > lineup->sure_count) {
+            lineup->first_sure = begin;
+            lineup->sure_count = end - begin;
+            lineup->offset = begin - (size_t)(uint32_t)entities[begin];
+        }
     }
-    return row == table->count;
 }
 
 void cvy_finder_survey(cvy_store *store)
@@ -96,7 +102,7 @@ void cvy_finder_survey(cvy_store *store)
     if (!lineup_holds(lineup)) {
         *lineup = sample_lineup(store);
     } else if (lineup->calm < CALM_STEPS && ++lineup->calm == CALM_STEPS) {
-        lineup->is_perfect = has_consecutive_handles(lineup->table);
+        find_longest_run(lineup);
     }
 }
 
@@ -121,9 +127,9 @@ static void add_shortcut(cvy_finder_ *finder, const cvy_index *index, const cvy_
     }
     shortcut->guess = (uintptr_t)column + lineup.offset * size;
     shortcut->guess_stride = size;
-    if (lineup.is_perfect && lineup_holds(&lineup)) {
-        shortcut->first_sure = cvy_table_entities(lineup.table)[0];
-        shortcut->sure_count = lineup.table->count;
+    if (lineup.sure_count && lineup_holds(&lineup)) {
+        shortcut->first_sure = cvy_table_entities(lineup.table)[lineup.first_sure];
+        shortcut->sure_count = lineup.sure_count;
     }
 }
 

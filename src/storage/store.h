@@ -45,10 +45,10 @@ typedef struct cvy_recipe {
  * which most seem to lie so, if there is one. Nothing observable depends on it. */
 typedef struct cvy_lineup {
     const cvy_table *table;
-    size_t offset;   /* from an index to its row, modulo SIZE_MAX + 1 */
-    uint64_t shape;  /* the table's, when this was found */
-    uint32_t calm;   /* steps for which that has lasted, up to the one that checks every row */
-    bool is_perfect; /* all of the table's handles are consecutive */
+    size_t offset;  /* from an index to its row, modulo SIZE_MAX + 1 */
+    uint64_t shape; /* the table's, when this was found */
+    uint32_t calm;  /* steps for which that has lasted, up to the one that checks every row */
+    uint32_t first_sure, sure_count; /* the rows of its longest run of consecutive handles, once checked */
 } cvy_lineup;
 
 typedef struct cvy_store {

@@ -139,6 +139,7 @@ static void check_lookups_against_the_index(cvy_batch *batch)
                                  e[0],
                                  e[1],
                                  e[77],
+                                 e[78],
                                  e[THRONG - 1],
                                  e[THRONG - 1] + 1,
                                  e[77] + (UINT64_C(1) << 32),
@@ -178,7 +179,7 @@ WORLD_TEST(lookup_skips_the_index_only_while_a_table_rests_in_the_order_of_its_i
     assert_true(cvy_defer_spawn(commands, CVY_ZERO(Number)));
     assert_ok(cvy_commands_submit(world, commands));
     assert_int_equal(sure_after_steps(world, checker, 1), 0);
-    assert_int_equal(sure_after_steps(world, checker, 5), 0);
+    assert_int_equal(sure_after_steps(world, checker, 5), THRONG - 78);
     assert_ok(cvy_snapshot_take(world, mixed));
 
     assert_ok(cvy_snapshot_restore(world, ordered));
