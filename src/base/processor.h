@@ -67,14 +67,4 @@ static inline void cvy_float_mode_set(cvy_float_mode mode)
 
 #endif
 
-/* Fetches a cache line and takes it from other cores. A portable x86-64 build would only do the first. */
-static inline void cvy_prefetch_to_write(const void *address)
-{
-#ifdef __x86_64__
-    __asm__("prefetchw (%0)" : : "r"(address));
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}
-
 #endif

@@ -10,14 +10,13 @@
  * more work because keys are skewed. */
 #include "storage/collection_sort.h"
 
-#include "base/processor.h"
 #include "storage/values.h"
 
 #include <string.h>
 
 #define MOST_FOR_INSERTION 48
 #define WIDEST_DIGIT 11
-#define PREFETCHED_RECORDS ((size_t)16)
+#define PREFETCHED_RECORDS 24
 
 /* What a part or section found in the latest stage. */
 typedef union sort_finding {
@@ -249,7 +248,6 @@ static void place_and_move(key_sort *self, void (*move)(void *context, size_t pa
 
 /* The direct way. */
 
-/* Each record's counter is fetched, then its place, and then it moves, so that the cache misses overlap. */
 static void move_records(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
@@ -260,12 +258,9 @@ static void move_records(void *context, size_t part)
     for (cvy_slice next; cvy_slice_walk_next(&walk, &next);) {
         const cvy_slice slice = next;
         for (size_t i = 0; i < slice.count; i++) {
-            if (i + 2 * PREFETCHED_RECORDS < slice.count) {
-                CVY_PREFETCH(&places[key_at(slice, i + 2 * PREFETCHED_RECORDS) - self.lowest]);
-            }
             if (i + PREFETCHED_RECORDS < slice.count) {
-                cvy_prefetch_to_write(items +
-                                      places[key_at(slice, i + PREFETCHED_RECORDS) - self.lowest] * size);
+                __builtin_prefetch(items + places[key_at(slice, i + PREFETCHED_RECORDS) - self.lowest] * size,
+                                   1);
             }
             cvy_bytes_copy(items + places[key_at(slice, i) - self.lowest]++ * size, slice.items + i * size,
                            size);
