@@ -93,11 +93,6 @@ static cvy_result push_dependency(cvy_slot *slot, cvy_job_node *node, cvy_job de
     return CVY_OK;
 }
 
-static size_t dependency_count(const cvy_job_desc *desc)
-{
-    return desc->after ? desc->after->count : 0;
-}
-
 /* Keeps those that are not done. On failure the job is left with none. */
 static cvy_result copy_dependencies(cvy_slot *slot, cvy_job_node *node, const cvy_job_desc *desc)
 {
@@ -226,7 +221,7 @@ CVY_INLINE cvy_result check_job_desc(cvy_pool *pool, const cvy_job_desc **desc, 
     if (job->count && !job->range)
         return cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job has a count of %llu but no range callback",
                           (unsigned long long)job->count);
-    if (dependency_count(job) && !job->after->items) {
+    if (cvy_jobs_count(job->after) && !job->after->items) {
         cvy_report(reporter, CVY_ERROR_ARGUMENT, "a job's .after has a count of %llu but its items are null",
                    (unsigned long long)job->after->count);
         return CVY_ERROR_ARGUMENT;
@@ -245,7 +240,7 @@ CVY_INLINE cvy_result start_job(cvy_slot *slot, const cvy_job_desc *desc, cvy_jo
     if (result != CVY_OK)
         return result;
 
-    if (dependency_count(desc) && (result = copy_dependencies(slot, node, desc)) != CVY_OK) {
+    if (cvy_jobs_count(desc->after) && (result = copy_dependencies(slot, node, desc)) != CVY_OK) {
         recycle_job_node(slot, node);
         return result;
     }
@@ -258,7 +253,7 @@ CVY_INLINE cvy_result start_job(cvy_slot *slot, const cvy_job_desc *desc, cvy_jo
     *job = started | node->index;
 
     bool blocked = false;
-    if (dependency_count(desc) && node->after) {
+    if (cvy_jobs_count(desc->after) && node->after) {
         pthread_mutex_lock(&slot->pool->graph_lock);
         blocked = block_job(slot, node);
         pthread_mutex_unlock(&slot->pool->graph_lock);
@@ -405,7 +400,7 @@ cvy_result cvy_job_run_sized(cvy_pool *pool, const cvy_job_desc *desc, size_t de
     if (result != CVY_OK)
         return result;
     cvy_slot *slot = cvy_pool_enter(pool);
-    if (dependency_count(desc)) {
+    if (cvy_jobs_count(desc->after)) {
         cvy_job dependencies = 0;
         result = start_job(slot, &(cvy_job_desc){.after = desc->after}, &dependencies);
         if (result == CVY_OK)

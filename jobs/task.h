@@ -82,6 +82,12 @@ bool cvy_slot_help_once(cvy_slot *slot);
 /* How often the pool's threads have taken work from one another. */
 uint64_t cvy_pool_steals(const cvy_pool *pool);
 
+/* Of a list that may be null. */
+static inline size_t cvy_jobs_count(const cvy_jobs *jobs)
+{
+    return jobs ? jobs->count : 0;
+}
+
 /* The grain of a parallel-for that names none. */
 size_t cvy_default_grain(size_t count);
 

@@ -2,6 +2,7 @@
 #ifndef COVEY_BASE_COMPILER_H
 #define COVEY_BASE_COMPILER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,6 +37,12 @@ static inline size_t cvy_round_up(size_t value, size_t alignment)
 static inline size_t cvy_divide_up(size_t value, size_t divisor)
 {
     return value / divisor + (value % divisor != 0);
+}
+
+/* Unlike a comparison of pointers, this may be asked of any address. */
+static inline bool cvy_lies_in(const void *address, const void *block, size_t size)
+{
+    return (uintptr_t)address - (uintptr_t)block < size;
 }
 
 /* `bits` is not zero. */

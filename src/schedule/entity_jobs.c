@@ -20,8 +20,8 @@ static cvy_result check_job(cvy_store *store, const cvy_entity_job_desc *desc, c
     if (fault) {
         return cvy_fail(store, code, "the name of entity job \"%.40s\" %s", name, fault);
     }
-    if (!desc->each ||
-        (desc->after && desc->after->count && (!desc->after->items || desc->after->count > UINT32_MAX))) {
+    const size_t dependencies = cvy_jobs_count(desc->after);
+    if (!desc->each || (dependencies && !desc->after->items) || dependencies > UINT32_MAX) {
         return cvy_fail(store, CVY_ERROR_ARGUMENT,
                         "\"%s\" has no callback, or an overlong .after, or one whose items are null", name);
     }
@@ -113,7 +113,7 @@ static bool list_dependencies(cvy_schedule *schedule, const cvy_system_record *j
 {
     const cvy_allocator *allocator = &schedule->store->allocator;
     schedule->job_dependencies.count = 0;
-    for (size_t i = 0; desc->after && i < desc->after->count; i++) {
+    for (size_t i = 0; i < cvy_jobs_count(desc->after); i++) {
         if (!CVY_PUSH(allocator, &schedule->job_dependencies, desc->after->items[i])) {
             return false;
         }
@@ -153,7 +153,7 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
         cvy_jobs_settle(schedule);
         cvy_conflicts_clear(&schedule->job_conflicts);
         cvy_fail(
-            store, desc->after && desc->after->count ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
+            store, cvy_jobs_count(desc->after) ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
             "entity job \"%s\" could not start: out of memory, or .after names no job of the world's pool",
             job->name);
         retire_job(schedule, job);
@@ -191,7 +191,7 @@ cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc,
     cvy_store *store = schedule->store;
     cvy_system_record *job = NULL;
     cvy_result result = make_job(schedule, desc, on_host, &job);
-    for (size_t i = 0; desc->after && i < desc->after->count && !result; i++) {
+    for (size_t i = 0; i < cvy_jobs_count(desc->after) && !result; i++) {
         result = cvy_job_wait(store->crew.pool, desc->after->items[i]);
     }
     if (result || !job) {

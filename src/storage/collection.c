@@ -120,11 +120,9 @@ cvy_result cvy_collection_append(cvy_collection *collection, const cvy_allocator
 
 bool cvy_collection_holds(const cvy_collection *collection, const void *address)
 {
-    return (uintptr_t)address - (uintptr_t)collection->items < collection->items_size ||
-           (uintptr_t)address - (uintptr_t)collection->keys.items <
-               collection->keys.capacity * sizeof(uint64_t) ||
-           (uintptr_t)address - (uintptr_t)collection->starts.items <
-               collection->starts.capacity * sizeof(uint32_t);
+    return cvy_lies_in(address, collection->items, collection->items_size) ||
+           cvy_lies_in(address, collection->keys.items, collection->keys.capacity * sizeof(uint64_t)) ||
+           cvy_lies_in(address, collection->starts.items, collection->starts.capacity * sizeof(uint32_t));
 }
 
 void cvy_collection_clear(cvy_collection *collection)

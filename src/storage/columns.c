@@ -217,7 +217,7 @@ bool cvy_table_holds(const cvy_table *table, const void *address)
 {
     for (size_t i = 0; i < table->stored; i++) {
         const cvy_column *column = &table->columns[i];
-        if ((uintptr_t)address - (uintptr_t)column->data < (size_t)column->capacity * column->size) {
+        if (cvy_lies_in(address, column->data, (size_t)column->capacity * column->size)) {
             return true;
         }
     }
