@@ -237,7 +237,6 @@ static void add_forces(cvy_batch *batch)
 static void steer_at_once(cvy_batch *batch)
 {
     const PlanSystem *plan = batch->context;
-
     const cvy_list *list = cvy_collected(batch, Resident);
     Fusion fusion = {plan->visit, cvy_scratch(batch, Vector, list->count)};
     if (fusion.forces && cvy_parallel_for(batch, &(cvy_parallel_for_desc){.each = sum_forces,

@@ -168,12 +168,9 @@ void *cvy_outlet_arrange(cvy_store *store, cvy_outlet *outlet, const struct cvy_
     outlet->arranged = true;
     cvy_collection_clear(&component->collection);
     const cvy_slice slice = {.labels = (const char *)keys, .count = count};
-    report_publishing(
-        store, component,
-        extend_list(
-            store, component,
-            (cvy_collection_input){
-                .slices = &slice, .slice_count = 1, .keyed = true, .places = places, .system = system}));
+    const cvy_collection_input input = {
+        .slices = &slice, .slice_count = 1, .keyed = true, .places = places, .system = system};
+    report_publishing(store, component, extend_list(store, component, input));
     return component->collection.list.count ? component->collection.items : NULL;
 }
 

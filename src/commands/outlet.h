@@ -13,7 +13,6 @@ typedef struct cvy_outlet {
     uint64_t key;
     cvy_component *component;
     uint32_t access;
-
     bool arranged;                /* this turn has collected in place */
     bool reduced;                 /* this turn has had its first part */
     CVY_VECTOR(cvy_slice) slices; /* working memory */

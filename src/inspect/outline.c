@@ -21,7 +21,6 @@ static bool outline_children(cvy_outline *outline, const cvy_system_record *grou
         size_t at = outline->items.count;
         if (!CVY_PUSH(allocator, &outline->items, (cvy_outline_item){.record = child}) ||
             !CVY_RESERVE(allocator, &outline->terms, most_terms_of(child)) ||
-
             !outline_children(outline, child)) {
             return false;
         }
@@ -59,7 +58,6 @@ void cvy_outline_release(cvy_outline *outline)
     const cvy_allocator *allocator = &outline->store->allocator;
     CVY_FREE(allocator, &outline->items);
     CVY_FREE(allocator, &outline->terms);
-
     cvy_map_release(allocator, &outline->by_handle);
 }
 

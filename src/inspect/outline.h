@@ -19,7 +19,6 @@ typedef struct cvy_outline {
     cvy_map by_handle;                  /* to items */
     /* Room to describe any one system. */
     CVY_VECTOR(cvy_term) terms;
-
     char serial[CVY_MAX_NAME + 64];
 } cvy_outline;
 

@@ -75,7 +75,6 @@ static CVY_NOINLINE cvy_writer *open_outlet(cvy_call *call, const cvy_outlet *ou
     }
     cvy_commands_touch(&call->commands);
     cvy_writer *writer = &call->outlets[call->outlet_count];
-
     if (!cvy_writer_open(writer, call->commands.lane, &call->commands.queue->blocks, &call->commands.chain,
                          size)) {
         *result = cvy_fail(call->store, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s", count,

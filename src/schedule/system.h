@@ -101,7 +101,6 @@ typedef struct cvy_system_record {
     cvy_query_record *query; /* `own_query`, or an entity job's handle's */
     cvy_dispatch dispatch;   /* holds the callback and context, of every kind */
     cvy_chain output;        /* what the turn at hand has recorded, in replay order */
-
     cvy_plan plan;
 
     CVY_VECTOR(cvy_grant) grants;
@@ -109,7 +108,6 @@ typedef struct cvy_system_record {
     CVY_VECTOR(cvy_outlet) outlets;
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     CVY_VECTOR(cvy_touch) touches;
-
     const cvy_component *serial_component;
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];

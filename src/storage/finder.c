@@ -18,7 +18,6 @@ void cvy_component_look_up(cvy_store *store, cvy_component *component)
 
 static bool locate_component(cvy_store *store, cvy_component *component)
 {
-
     if (!CVY_RESERVE(&store->allocator, &component->columns, store->tables.count)) {
         return false;
     }
@@ -31,7 +30,7 @@ static bool locate_component(cvy_store *store, cvy_component *component)
 
 void cvy_finder_follow(const cvy_store *store, const cvy_table *table)
 {
-    /* A snapshot's copy of a table has its id. */
+    /* Snapshots keep tables too, of the same components, which the store does not list. */
     if (table->id >= store->tables.count || store->tables.items[table->id] != table) {
         return;
     }
