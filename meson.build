@@ -19,6 +19,10 @@ threads_dep = dependency('threads')
 add_project_arguments('-ffp-contract=off', language: ['c', 'cpp'])
 add_project_arguments('-Wshadow', '-Wconversion', language: ['c', 'cpp'])
 
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-DCVY_CHECK_INVARIANTS', language: 'c')
+endif
+
 subdir('jobs')
 subdir('src')
 

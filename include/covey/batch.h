@@ -56,9 +56,9 @@ static inline const void *cvy_lookup_(cvy_batch *batch, cvy_entity entity, const
     if (CVY_RARELY_(!batch)) {
         return cvy_lookup_type(batch, entity, type);
     }
-    if (!cvy_find_(batch->finder_, entity, type, true, &value)) {
+    if (!cvy_find_(batch->finder_, entity, type, &value)) {
         value = cvy_lookup_type(batch, entity, type);
-        cvy_finder_load_(batch->finder_, type, true);
+        cvy_finder_load_(batch->finder_, type);
     }
     return value;
 }

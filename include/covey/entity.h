@@ -53,9 +53,9 @@ static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cv
     if (CVY_RARELY_(!world)) {
         return cvy_get_type(world, entity, type);
     }
-    if (!cvy_find_(finder, entity, type, false, &value)) {
+    if (!cvy_find_(finder, entity, type, &value)) {
         value = cvy_get_type(world, entity, type);
-        cvy_finder_load_(finder, type, false);
+        cvy_finder_load_(finder, type);
     }
     return value;
 }

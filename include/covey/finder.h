@@ -12,9 +12,7 @@
 typedef struct cvy_shortcut_ {
     uint64_t key_plus_size;
     char *const *columns; /* the type's column in each table, or null */
-    /* Where entities lie in the order of their indexes, the value is at guess + index * size. The host, which
-     * may move them at any time, only prefetches that, with a stride of zero if it has no guess. A system
-     * takes it for the `sure_count` handles from `first_sure` on. */
+    /* Only programs built with release 1.0 read these. They prefetch `guess`; the others are zero. */
     uintptr_t guess;
     size_t guess_stride;
     cvy_entity first_sure;
@@ -30,39 +28,26 @@ typedef struct cvy_finder_ {
 
 /* Loads all that cvy_find_ needs, to no effect. Done before it and again after the call that it may lead to,
  * this lets the compiler keep the finder in registers throughout a loop. */
-static inline void cvy_finder_load_(const cvy_finder_ *finder, const cvy_type *type, bool in_system)
+static inline void cvy_finder_load_(const cvy_finder_ *finder, const cvy_type *type)
 {
     const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(type->key)];
     CVY_LOAD_(finder->records);
     CVY_LOAD_(finder->record_count);
     CVY_LOAD_(shortcut->key_plus_size);
     CVY_LOAD_(shortcut->columns);
-    CVY_LOAD_(shortcut->guess);
-    if (in_system) {
-        CVY_LOAD_(shortcut->first_sure);
-        CVY_LOAD_(shortcut->sure_count);
-    } else {
-        CVY_LOAD_(shortcut->guess_stride);
-    }
 }
 
 /* False if the library must be asked. */
 static inline bool cvy_find_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
-                             bool in_system, const void **value)
+                             const void **value)
 {
     const size_t index = entity & UINT32_MAX;
     const cvy_shortcut_ shortcut = finder->shortcuts[CVY_SHORTCUT_(type->key)];
     const uint32_t *record = finder->records;
     const size_t record_count = finder->record_count;
-    cvy_finder_load_(finder, type, in_system);
+    cvy_finder_load_(finder, type);
     if (CVY_RARELY_(shortcut.key_plus_size != type->key + type->size)) {
         return false;
-    }
-    if (!in_system) {
-        CVY_PREFETCH_(CVY_ADDRESS_(shortcut.guess + index * shortcut.guess_stride));
-    } else if (entity - shortcut.first_sure < shortcut.sure_count) {
-        *value = CVY_ADDRESS_(shortcut.guess + index * type->size);
-        return true;
     }
     if (CVY_RARELY_(index >= record_count)) {
         return false;

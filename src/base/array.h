@@ -5,6 +5,8 @@
 #include "base/compiler.h"
 #include "base/memory.h"
 
+#include <string.h>
+
 #define CVY_VECTOR(type)                                                                                     \
     struct {                                                                                                 \
         type *items;                                                                                         \
@@ -21,6 +23,13 @@
 #define CVY_PUSH(allocator, vector, ...)                                                                     \
     (CVY_RESERVE(allocator, vector, (vector)->count + 1) &&                                                  \
      ((vector)->items[(vector)->count] = (__VA_ARGS__), (vector)->count++, true))
+
+/* Makes the array at least `needed` items long. The new items are zeroed. False if memory runs out. */
+#define CVY_EXTEND(allocator, vector, needed)                                                                \
+    ((needed) <= (vector)->count || (CVY_RESERVE(allocator, vector, needed) &&                               \
+                                     (memset((void *)((vector)->items + (vector)->count), 0,                 \
+                                             ((needed) - (vector)->count) * sizeof((vector)->items[0])),     \
+                                      (vector)->count = (needed), true)))
 
 /* Frees the items, and leaves the array empty. */
 #define CVY_FREE(allocator, vector)                                                                          \

@@ -5,7 +5,7 @@ enum {
     SMALLEST_BLOCK = 32768,
     LEAST_USEFUL_ROOM = 512,
     STOCKED_CLASSES = 6, /* larger blocks are too dear to keep in case */
-    OPEN_PER_WORKER = 3, /* commands, an outlet and scratch */
+    OPEN_PER_WORKER = 3, /* commands, an emitter and scratch */
 };
 
 static size_t class_bytes(unsigned size_class)

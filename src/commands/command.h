@@ -1,12 +1,12 @@
 /* How a command lies in a run.
  *
  * A plain command changes one entity's plain data and nothing else, so the merge folds and spreads those. Its
- * values follow it, packed. Any other is wide: it may run a hook, allocate, or reach other entities. It is
- * followed by a cvy_wide, and applies alone, through the same code as the direct call. */
+ * values follow it, packed. Any other is complex: it may run a hook, allocate, or reach other entities. It is
+ * followed by a cvy_arguments, and applies alone, through the same code as the direct call. */
 #ifndef COVEY_COMMANDS_COMMAND_H
 #define COVEY_COMMANDS_COMMAND_H
 
-#include "storage/change.h"
+#include "change/change.h"
 
 typedef enum cvy_command_kind {
     CVY_COMMAND_CHANGE,
@@ -21,7 +21,7 @@ typedef enum cvy_command_kind {
 typedef struct cvy_command {
     uint8_t kind;   /* a cvy_command_kind */
     uint8_t change; /* a cvy_change_kind */
-    bool is_wide;
+    bool is_complex;
     bool is_void;      /* it was reported as faulty, and only its values and ids remain to be disposed of */
     uint32_t size;     /* in units of eight bytes, with all that follows it */
     cvy_entity target; /* of a plain spawn too */
@@ -33,29 +33,23 @@ typedef struct cvy_packed {
     char data[];
 } cvy_packed;
 
-typedef struct cvy_wide {
+typedef struct cvy_arguments {
     /* The entities to change, the parent, or the ids of the spawns; pending until the merge resolves them. */
     cvy_entity *entities;
     size_t entity_count;
     size_t item_count; /* to append */
     size_t value_count;
     cvy_value values[]; /* their data lies behind, aligned, except a bound resource's */
-} cvy_wide;
-
-static inline bool cvy_type_is_plain(const cvy_type *type)
-{
-    return !cvy_type_owns(type) && !(type->kind & (CVY_CLEANUP | CVY_INHERITED | CVY_MANAGED_)) &&
-           type->size <= CVY_MAX_COMPONENT_SIZE;
-}
+} cvy_arguments;
 
 static inline cvy_command *cvy_command_next(const cvy_command *command)
 {
     return (cvy_command *)(void *)((char *)command + (size_t)command->size * 8);
 }
 
-static inline cvy_wide *cvy_command_wide(const cvy_command *command)
+static inline cvy_arguments *cvy_command_arguments(const cvy_command *command)
 {
-    return (cvy_wide *)(void *)(command + 1);
+    return (cvy_arguments *)(void *)(command + 1);
 }
 
 static inline cvy_packed *cvy_command_packed(const cvy_command *command)

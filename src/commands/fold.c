@@ -1,13 +1,13 @@
 /* Gathers each entity's plain commands, and finds the table in which they leave it. Changes no entity. */
 #include "commands/merge.h"
 
-/* Each op pushes itself on its entity's list, whose head is in the store's claims. The order in which parts
+/* Each op pushes itself on its entity's list, whose head is in the store's marks. The order in which parts
  * get there is a race, which sorting the list undoes. */
-static void claim_part(void *context, size_t part)
+static void mark_part(void *context, size_t part)
 {
     const cvy_merge *merge = context;
     const cvy_index index = merge->store->index;
-    _Atomic uint32_t *claims = merge->store->claims.items;
+    _Atomic uint32_t *marks = merge->store->workspace.marks.items;
     cvy_op_range range = cvy_merge_part(merge, part);
     for (cvy_op *op = range.begin; op < range.end; op++) {
         const cvy_command *command = op->command;
@@ -19,8 +19,8 @@ static void claim_part(void *context, size_t part)
         if (command->kind == CVY_COMMAND_SPAWN && !merge->targets_pending) {
             op->gathers = target != 0;
         } else if (target && cvy_index_match(&index, target)) {
-            uint32_t claim = (uint32_t)(op - merge->ops.items) + 1;
-            op->next = atomic_exchange_explicit(&claims[(uint32_t)target], claim, memory_order_relaxed) - 1;
+            uint32_t mark = (uint32_t)(op - merge->ops.items) + 1;
+            op->next = atomic_exchange_explicit(&marks[(uint32_t)target], mark, memory_order_relaxed) - 1;
             op->gathers = op->next == CVY_NO_OP;
         } else {
             op->gathers = false;
@@ -79,13 +79,13 @@ typedef struct folder {
 
 static cvy_component *component_of(const folder *self, const cvy_type *type)
 {
-    return cvy_map_find(&self->store->components_by_key, cvy_key_of(type));
+    return cvy_component_find(&self->store->types, cvy_key_of(type));
 }
 
 CVY_INLINE cvy_table *table_by_signature(folder *self, uint64_t signature)
 {
     if (CVY_UNLIKELY(!self->latest || self->latest->signature != signature)) {
-        self->latest = cvy_map_find(&self->store->tables_by_signature, signature);
+        self->latest = cvy_map_find(&self->store->tables.by_signature, signature);
     }
     return self->latest;
 }
@@ -93,11 +93,12 @@ CVY_INLINE cvy_table *table_by_signature(folder *self, uint64_t signature)
 static CVY_NOINLINE cvy_table *make_spawn_table(const folder *self, const cvy_command *command)
 {
     cvy_store *store = self->store;
-    store->component_list.count = 0;
+    store->workspace.components.count = 0;
     for (const cvy_packed *value = cvy_command_packed(command);
          (const void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
-        if (!CVY_PUSH(&store->allocator, &store->component_list, component_of(self, value->type))) {
-            cvy_fail_memory(store, "making a table");
+        if (!CVY_PUSH(&store->context.allocator, &store->workspace.components,
+                      component_of(self, value->type))) {
+            cvy_fail_memory(&store->context, "making a table");
             return NULL;
         }
     }
@@ -189,7 +190,7 @@ static void fold_part(void *context, size_t part)
 {
     cvy_merge *merge = context;
     folder self = {.store = merge->store, .ops = merge->ops.items};
-    const bool spawns_claim = merge->targets_pending;
+    const bool spawns_mark = merge->targets_pending;
     bool finished = true;
     cvy_op *streak = NULL;
     cvy_op_range range = cvy_merge_part(merge, part);
@@ -198,9 +199,9 @@ static void fold_part(void *context, size_t part)
             continue;
         }
         cvy_op *head = op;
-        if (op->command->kind != CVY_COMMAND_SPAWN || spawns_claim) {
-            head = self.ops + cvy_claim_get(self.store, op->command->target) - 1;
-            cvy_claim_set(self.store, op->command->target, 0);
+        if (op->command->kind != CVY_COMMAND_SPAWN || spawns_mark) {
+            head = self.ops + cvy_mark_get(self.store, op->command->target) - 1;
+            cvy_mark_set(self.store, op->command->target, 0);
         }
         if (head == op && streak && extends_streak(&self, streak, op)) {
             continue;
@@ -220,12 +221,12 @@ static void fold_part(void *context, size_t part)
 
 bool cvy_merge_fold(cvy_merge *merge)
 {
-    if (!cvy_store_reserve_claims(merge->store)) {
-        cvy_fail_memory(merge->store, "merging commands");
+    if (!cvy_store_reserve_marks(merge->store)) {
+        cvy_fail_memory(&merge->store->context, "merging commands");
         return false;
     }
     atomic_store_explicit(&merge->unfinished, false, memory_order_relaxed);
-    cvy_merge_spread(merge, claim_part);
+    cvy_merge_spread(merge, mark_part);
     cvy_merge_spread(merge, fold_part);
     if (!atomic_load_explicit(&merge->unfinished, memory_order_relaxed)) {
         return true;

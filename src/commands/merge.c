@@ -1,22 +1,22 @@
 /* Walks the queue: stretches of plain commands go to the fold, and the commands between them apply alone. */
 #include "commands/merge.h"
 
-#include "storage/hierarchy.h"
-#include "storage/resources.h"
-#include "storage/spawn.h"
+#include "change/spawn.h"
+#include "features/hierarchy.h"
+#include "features/resources.h"
 
 void cvy_merge_dispose(cvy_store *store, const cvy_command *command)
 {
-    if (command->is_wide) {
-        unsigned gate = cvy_gate_swap(store, cvy_gate_get(store) | CVY_GATE_HOOK);
+    if (command->is_complex) {
+        unsigned gate = cvy_gate_shut_for_hooks(&store->context);
         cvy_command_discard(command);
-        cvy_gate_swap(store, gate);
+        cvy_gate_swap(&store->context, gate);
     }
-    const cvy_entity *ids = command->is_wide ? cvy_command_wide(command)->entities : &command->target;
-    size_t count = command->is_wide ? cvy_command_wide(command)->entity_count : 1;
+    const cvy_entity *ids = command->is_complex ? cvy_command_arguments(command)->entities : &command->target;
+    size_t count = command->is_complex ? cvy_command_arguments(command)->entity_count : 1;
     for (size_t i = 0; cvy_command_gives_birth(command) && i < count; i++) {
         if (ids[i] && !cvy_entity_is_pending(ids[i])) {
-            cvy_index_free(&store->index, ids[i], store->stamp);
+            cvy_index_free(&store->index, ids[i], store->epoch);
             store->index.reserved--;
         }
     }
@@ -37,20 +37,20 @@ static bool is_whole(const cvy_store *store, cvy_entity entity)
 
 static bool is_skipped(const cvy_store *store, const cvy_command *command)
 {
-    const cvy_wide *wide = cvy_command_wide(command);
+    const cvy_arguments *arguments = cvy_command_arguments(command);
     const cvy_table *table = table_of_target(store, command->target);
-    if (cvy_command_gives_birth(command) && wide->entity_count && !wide->entities[0]) {
+    if (cvy_command_gives_birth(command) && arguments->entity_count && !arguments->entities[0]) {
         return true;
     }
     switch (command->kind) {
     case CVY_COMMAND_CHANGE:
         return !table ||
-               (cvy_change_gives(command->change) && !cvy_table_accepts(table, wide->values[0].type));
+               (cvy_change_gives(command->change) && !cvy_table_accepts(table, arguments->values[0].type));
     case CVY_COMMAND_INSTANTIATE:
         return !is_whole(store, command->target);
     case CVY_COMMAND_SET_PARENT:
         return !is_whole(store, command->target) ||
-               (wide->entity_count && !is_whole(store, wide->entities[0]));
+               (arguments->entity_count && !is_whole(store, arguments->entities[0]));
     default:
         return false;
     }
@@ -59,13 +59,13 @@ static bool is_skipped(const cvy_store *store, const cvy_command *command)
 static cvy_result apply_typed(cvy_queue *queue, const cvy_command *command)
 {
     cvy_store *store = queue->store;
-    const cvy_wide *wide = cvy_command_wide(command);
+    const cvy_arguments *arguments = cvy_command_arguments(command);
     cvy_change change = {.kind = command->change};
     bool binds = command->kind == CVY_COMMAND_BIND_RESOURCE;
     if (change.kind != CVY_CHANGE_DESTROY) {
-        change.data = binds ? NULL : wide->values[0].data;
-        change.count = wide->item_count;
-        cvy_result result = cvy_change_prepare(store, &change, wide->values[0].type);
+        change.data = binds ? NULL : arguments->values[0].data;
+        change.count = arguments->item_count;
+        cvy_result result = cvy_change_prepare(store, &change, arguments->values[0].type);
         if (result) {
             return result;
         }
@@ -74,28 +74,31 @@ static cvy_result apply_typed(cvy_queue *queue, const cvy_command *command)
     case CVY_COMMAND_CHANGE:
         return cvy_change_entity(store, command->target, &change);
     case CVY_COMMAND_CHANGE_LIST:
-        return cvy_catalog_change_list(queue->catalog, wide->entities, wide->entity_count, &change,
+        return cvy_catalog_change_list(queue->catalog, arguments->entities, arguments->entity_count, &change,
                                        &queue->skipped);
     case CVY_COMMAND_SET_RESOURCE:
         return cvy_resource_store(store, change.component, change.data);
     default:
-        cvy_resource_rebind(store, change.component, (void *)wide->values[0].data);
+        cvy_resource_rebind(store, change.component, (void *)arguments->values[0].data);
         return CVY_OK;
     }
 }
 
-static cvy_result apply_wide(cvy_queue *queue, const cvy_command *command)
+static cvy_result apply_complex(cvy_queue *queue, const cvy_command *command)
 {
-    const cvy_wide *wide = cvy_command_wide(command);
+    const cvy_arguments *arguments = cvy_command_arguments(command);
     switch (command->kind) {
     case CVY_COMMAND_SPAWN:
-        return cvy_spawn_rows(queue->store, &(cvy_births){.count = wide->entity_count, .ids = wide->entities},
-                              wide->values, wide->value_count);
+        return cvy_spawn_rows(queue->store,
+                              &(cvy_spawn_ids){.count = arguments->entity_count, .ids = arguments->entities},
+                              arguments->values, arguments->value_count);
     case CVY_COMMAND_INSTANTIATE:
         return cvy_spawn_copies(
-            queue->store, &(cvy_births){.count = wide->entity_count, .ids = wide->entities}, command->target);
+            queue->store, &(cvy_spawn_ids){.count = arguments->entity_count, .ids = arguments->entities},
+            command->target);
     case CVY_COMMAND_SET_PARENT:
-        return cvy_tree_attach(queue->store, command->target, wide->entity_count ? wide->entities[0] : 0);
+        return cvy_tree_attach(queue->store, command->target,
+                               arguments->entity_count ? arguments->entities[0] : 0);
     default:
         return apply_typed(queue, command);
     }
@@ -105,7 +108,7 @@ static cvy_result apply_wide(cvy_queue *queue, const cvy_command *command)
 static bool apply_alone(cvy_queue *queue, const cvy_command *command)
 {
     bool skipped = !command->is_void && is_skipped(queue->store, command);
-    cvy_result result = command->is_void || skipped ? CVY_OK : apply_wide(queue, command);
+    cvy_result result = command->is_void || skipped ? CVY_OK : apply_complex(queue, command);
     cvy_merge_note(queue->merge, result);
     if (result == CVY_ERROR_MEMORY) {
         return false;
@@ -119,19 +122,19 @@ static bool apply_alone(cvy_queue *queue, const cvy_command *command)
 
 static bool applies_alone(const cvy_store *store, const cvy_command *command)
 {
-    if (command->is_wide || command->is_void) {
+    if (command->is_complex || command->is_void) {
         return true;
     }
     const cvy_table *table =
         command->change == CVY_CHANGE_DESTROY ? table_of_target(store, command->target) : NULL;
-    return table && (table->traits & CVY_TABLE_DELICATE);
+    return table && (table->traits & CVY_TABLE_NEEDS_TEARDOWN);
 }
 
 /* Only commands that apply alone make an entity delicate, so a stretch can be measured before it is applied.
  */
 static size_t stretch_from(const cvy_merge *merge, size_t begin)
 {
-    if (!merge->has_wide && !atomic_load_explicit(&merge->meets_delicate, memory_order_relaxed)) {
+    if (!merge->has_complex && !atomic_load_explicit(&merge->meets_teardown, memory_order_relaxed)) {
         return merge->ops.count - begin;
     }
     size_t end = begin;
@@ -152,7 +155,7 @@ static size_t apply_ops(cvy_merge *merge, cvy_queue *queue)
         merge->count = stretch_from(merge, done);
         if (merge->count) {
             /* Each part has a tally for every table, so with very many tables there are fewer parts. */
-            size_t parts = cvy_crew_parts(&merge->store->crew, merge->count, CVY_OPS_PER_PART);
+            size_t parts = cvy_count_parts(&merge->store->context.executor, merge->count, CVY_OPS_PER_PART);
             merge->parts = CVY_MIN(parts, 16 * merge->count / merge->store->tables.count + 1);
             if (!cvy_merge_fold(merge) || !cvy_merge_move(merge, &queue->skipped)) {
                 cvy_merge_note(merge, CVY_ERROR_MEMORY);
@@ -181,10 +184,10 @@ static void dequeue_ops(cvy_queue *queue, size_t done)
     const cvy_merge *merge = queue->merge;
     queue->applied += done;
     if (done == merge->ops.count) {
-        queue->waiting = (cvy_chain){0};
+        queue->waiting = (cvy_recordings){0};
         return;
     }
-    cvy_run *run = queue->waiting.first;
+    cvy_recording *run = queue->waiting.first;
     while (done - run->first_op >= run->count) {
         run = run->next;
     }
@@ -200,18 +203,18 @@ cvy_result cvy_queue_merge(cvy_queue *queue)
         return CVY_OK;
     }
     cvy_merge *merge = queue->merge;
-    cvy_crew *crew = &queue->store->crew;
+    cvy_executor *executor = &queue->store->context.executor;
     merge->store = queue->store;
     merge->result = CVY_OK;
-    cvy_slot *slot = cvy_pool_enter(crew->pool);
-    cvy_span_begin(crew, slot, CVY_SPAN_SYNC, NULL);
+    cvy_slot *slot = cvy_pool_enter(executor->pool);
+    cvy_span_begin(executor, slot, CVY_SPAN_SYNC, NULL);
     size_t done = 0;
     if (cvy_merge_resolve(merge, queue)) {
         done = apply_ops(merge, queue);
         dequeue_ops(queue, done);
     }
     cvy_queue_recycle(queue);
-    cvy_span_end(crew, slot, CVY_SPAN_SYNC, NULL, done);
+    cvy_span_end(executor, slot, CVY_SPAN_SYNC, NULL, done);
     cvy_pool_leave(slot);
     return merge->result;
 }
@@ -221,7 +224,7 @@ void cvy_merge_free(cvy_merge *merge, const cvy_allocator *allocator)
     CVY_FREE(allocator, &merge->runs);
     CVY_FREE(allocator, &merge->ops);
     CVY_FREE(allocator, &merge->ids);
-    CVY_FREE(allocator, &merge->litters);
+    CVY_FREE(allocator, &merge->spawn_ranges);
     CVY_FREE(allocator, &merge->buckets);
     CVY_FREE(allocator, &merge->tallies);
 }

@@ -4,7 +4,7 @@
  * follow a rule that any number of parts can follow too:
  *
  *   1. All spawns take ids first, in replay order, from the top of the free stack (resolve.c).
- *   2. A wide command, or the destruction of a delicate entity, applies alone (merge.c).
+ *   2. A complex command, or the destruction of a delicate entity, applies alone (merge.c).
  *   3. In each stretch of plain commands between those, an entity's commands fold into one move (fold.c).
  *   4. Arrivals append in the order of each entity's first command. Then the k-th departure from a table, in
  *      that order, has its hole filled by the k-th of the rows that the table is about to lose. Ids are freed
@@ -34,7 +34,7 @@ typedef struct cvy_op {
     bool leads;
     bool born;    /* the entity is spawned in this stretch */
     bool stalled; /* its table does not exist yet */
-    bool gathers; /* it was the first to claim its entity, so its part folds that entity */
+    bool gathers; /* it was the first to mark its entity, so its part folds that entity */
     uint8_t role;
     bool is_alike; /* its command differs from the one before only in its target and bytes */
     /* If it leads: how many ops from here on are each an entity's only one, alike, and from one table. They
@@ -43,11 +43,11 @@ typedef struct cvy_op {
 } cvy_op;
 
 /* Spawns with consecutive pending handles and consecutive places in `ids`. */
-typedef struct cvy_litter {
+typedef struct cvy_spawn_range {
     cvy_entity first_pending;
     size_t count, first_id;
     uint32_t next; /* in its bucket, counted from one */
-} cvy_litter;
+} cvy_spawn_range;
 
 /* A part's counts for one table; after the prefix sum, its next positions. */
 typedef struct cvy_tally {
@@ -64,17 +64,17 @@ typedef struct cvy_part {
 typedef struct cvy_merge {
     cvy_store *store;
     cvy_result result;
-    bool has_wide, targets_pending;
+    bool has_complex, targets_pending;
     /* Relaxed: set by parts, and read after their join. */
-    atomic_bool unfinished, meets_delicate;
+    atomic_bool unfinished, meets_teardown;
 
     size_t begin, count, parts; /* the stretch of ops, and how it is cut */
     size_t tally_stride;
 
-    CVY_VECTOR(cvy_run *) runs;
+    CVY_VECTOR(cvy_recording *) runs;
     CVY_VECTOR(cvy_op) ops;
     cvy_entity_list ids;
-    CVY_VECTOR(cvy_litter) litters;
+    CVY_VECTOR(cvy_spawn_range) spawn_ranges;
     CVY_VECTOR(uint32_t) buckets;
     CVY_VECTOR(cvy_tally) tallies; /* the first `count` are zero between stretches */
     cvy_part totals[CVY_MAX_PARTS];
@@ -101,11 +101,12 @@ static inline void cvy_merge_note(cvy_merge *merge, cvy_result result)
 }
 
 /* Makes errors on this thread name the system that recorded a run, until cvy_running is set back. */
-static inline void cvy_merge_blame(const cvy_merge *merge, const cvy_run *run, cvy_origin *origin,
+static inline void cvy_merge_blame(const cvy_merge *merge, const cvy_recording *run, cvy_origin *origin,
                                    cvy_origin *outer)
 {
-    *origin = (cvy_origin){.store = merge->store, .name = run->source, .version = merge->store->version};
-    cvy_running = run->source && merge->store->failures.stepping ? origin : outer;
+    *origin = (cvy_origin){
+        .context = &merge->store->context, .name = run->source, .version = merge->store->context.version};
+    cvy_running = run->source && merge->store->context.failures.stepping ? origin : outer;
 }
 
 typedef struct cvy_op_range {
@@ -121,7 +122,7 @@ static inline cvy_op_range cvy_merge_part(const cvy_merge *merge, size_t part)
 
 static inline void cvy_merge_spread(cvy_merge *merge, void (*work)(void *merge, size_t part))
 {
-    cvy_crew_spread(&merge->store->crew, NULL, merge->parts, work, merge);
+    cvy_spread(&merge->store->context.executor, NULL, merge->parts, work, merge);
 }
 
 enum {

@@ -2,7 +2,7 @@
  * the counts into places; and then no two parts write the same row. */
 #include "commands/merge.h"
 
-#include "storage/rows.h"
+#include "change/rows.h"
 
 static cvy_tally *tallies_of(const cvy_merge *merge, size_t part)
 {
@@ -59,7 +59,7 @@ static void count_part(void *context, size_t part)
 static bool place_parts(cvy_merge *merge)
 {
     cvy_store *store = merge->store;
-    store->epoch++;
+    store->tables.reservation++;
     for (size_t part = 0; part < merge->parts; part++) {
         cvy_tally *tallies = tallies_of(merge, part);
         for (uint32_t id = merge->totals[part].tables; id; id = tallies[id].next) {
@@ -85,11 +85,11 @@ typedef struct landing {
     size_t first_row; /* otherwise */
 } landing;
 
-static void mark_column(const landing *self, const cvy_column *column)
+static void stamp_column(const landing *self, const cvy_column *column)
 {
     for (size_t i = 0; self->stays && i < self->count; i++) {
-        cvy_mark_refresh(cvy_table_mark(self->table, column, self->ops[i].row), self->store->version,
-                         self->store->stamp);
+        cvy_stamp_refresh(cvy_table_stamp(self->table, column, self->ops[i].row),
+                          self->store->context.version, self->store->epoch);
     }
 }
 
@@ -101,7 +101,7 @@ static void fill_column(const landing *self, uint64_t key, int byte)
             memset(cvy_column_at(column, self->stays ? self->ops[i].row : self->first_row + i), byte,
                    column->size);
         }
-        mark_column(self, column);
+        stamp_column(self, column);
     }
 }
 
@@ -122,7 +122,7 @@ CVY_INLINE void write_column(const landing *self, const cvy_command *command, co
         const char *from = (const char *)(i ? ops[i].command : command) + offset;
         cvy_bytes_copy(values + (self->stays ? ops[i].row : i) * size, from, size);
     }
-    mark_column(self, column);
+    stamp_column(self, column);
 }
 
 /* Replays a command where its entity ends up. What the table lacks was removed later. */
@@ -168,18 +168,19 @@ CVY_INLINE void carry_rows(const landing *self, const cvy_table *from)
 CVY_INLINE void place_rows(const landing *self)
 {
     const cvy_index index = self->store->index;
-    const uint64_t stamp = self->store->stamp;
+    const uint64_t epoch = self->store->epoch;
     const cvy_table *table = self->table;
     const uint32_t id = table->id;
     cvy_entity *entities = cvy_table_entities(table) + self->first_row;
     for (size_t i = 0; i < self->count; i++) {
         entities[i] = self->ops[i].command->target;
-        cvy_index_place(&index, entities[i], id, (uint32_t)(self->first_row + i), stamp);
+        cvy_index_place(&index, entities[i], id, (uint32_t)(self->first_row + i), epoch);
     }
     /* A streak is no longer than a chunk. */
-    cvy_mark_refresh(cvy_table_mark(table, table->columns, self->first_row), self->store->version, stamp);
-    cvy_mark_refresh(cvy_table_mark(table, table->columns, self->first_row + self->count - 1),
-                     self->store->version, stamp);
+    cvy_stamp_refresh(cvy_table_stamp(table, table->columns, self->first_row), self->store->context.version,
+                      epoch);
+    cvy_stamp_refresh(cvy_table_stamp(table, table->columns, self->first_row + self->count - 1),
+                      self->store->context.version, epoch);
 }
 
 CVY_INLINE void settle_streak(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader)
@@ -211,7 +212,7 @@ static void move_part(void *context, size_t part)
 {
     const cvy_merge *merge = context;
     const cvy_index index = merge->store->index;
-    const uint64_t stamp = merge->store->stamp;
+    const uint64_t epoch = merge->store->epoch;
     cvy_tally *tallies = tallies_of(merge, part);
     size_t freed = merge->totals[part].freed;
     cvy_op_range range = cvy_merge_part(merge, part);
@@ -224,7 +225,7 @@ static void move_part(void *context, size_t part)
             settle_streak(merge, tallies, op);
         } else if (op_ends_entity(op)) {
             for (size_t i = 0; i < count; i++) {
-                freed += cvy_index_end(&index, op[i].command->target, freed, stamp);
+                freed += cvy_index_end(&index, op[i].command->target, freed, epoch);
             }
         }
         if (op->from && op->from != op->to) {
@@ -302,8 +303,8 @@ static bool reserve_tallies(cvy_merge *merge)
     merge->tally_stride = merge->store->tables.count + CVY_CACHE_LINE / sizeof(cvy_tally) + 1;
 
     size_t needed = merge->parts * merge->tally_stride;
-    if (!CVY_RESERVE(&merge->store->allocator, &merge->tallies, needed)) {
-        cvy_fail_memory(merge->store, "merging commands");
+    if (!CVY_RESERVE(&merge->store->context.allocator, &merge->tallies, needed)) {
+        cvy_fail_memory(&merge->store->context, "merging commands");
         return false;
     }
     while (merge->tallies.count < needed) {

@@ -16,23 +16,24 @@ cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catal
 {
     queue->store = store;
     queue->catalog = catalog;
-    queue->blocks = (cvy_blocks){.allocator = &store->allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
+    queue->blocks = (cvy_blocks){.allocator = &store->context.allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
     cvy_queue_note_driver(queue);
     /* Lanes for every slot that there can be, since another world may resize a shared pool at any time. */
     queue->lanes =
-        cvy_allocate_zeroed(&store->allocator, CVY_MAX_SLOTS * sizeof(cvy_lane), _Alignof(cvy_lane));
-    queue->merge = CVY_NEW(&store->allocator, cvy_merge);
-    return queue->lanes && queue->merge ? CVY_OK : cvy_fail_memory(store, "making a world");
+        cvy_allocate_zeroed(&store->context.allocator, CVY_MAX_SLOTS * sizeof(cvy_lane), _Alignof(cvy_lane));
+    queue->merge = CVY_NEW(&store->context.allocator, cvy_merge);
+    return queue->lanes && queue->merge ? CVY_OK : cvy_fail_memory(&store->context, "making a world");
 }
 
 void cvy_command_discard(const cvy_command *command)
 {
-    if (!command->is_wide || command->kind == CVY_COMMAND_BIND_RESOURCE) {
+    if (!command->is_complex || command->kind == CVY_COMMAND_BIND_RESOURCE) {
         return;
     }
-    const cvy_wide *wide = cvy_command_wide(command);
-    for (const cvy_value *value = wide->values; value < wide->values + wide->value_count; value++) {
-        size_t count = value->is_array ? wide->entity_count : 1;
+    const cvy_arguments *arguments = cvy_command_arguments(command);
+    for (const cvy_value *value = arguments->values; value < arguments->values + arguments->value_count;
+         value++) {
+        size_t count = value->is_array ? arguments->entity_count : 1;
         for (size_t i = 0; value->data && value->type->destroy && i < count; i++) {
             value->type->destroy((char *)value->data + i * value->type->size, value->type->context);
         }
@@ -40,9 +41,9 @@ void cvy_command_discard(const cvy_command *command)
 }
 
 /* `store` is null for commands that no merge has seen. */
-static void discard_chain(cvy_store *store, cvy_chain *chain)
+static void discard_chain(cvy_store *store, cvy_recordings *chain)
 {
-    for (const cvy_run *run = chain->first; run; run = run->next) {
+    for (const cvy_recording *run = chain->first; run; run = run->next) {
         for (const cvy_command *command = (void *)run->begin; (const char *)command < run->end;
              command = cvy_command_next(command)) {
             if (store) {
@@ -52,7 +53,7 @@ static void discard_chain(cvy_store *store, cvy_chain *chain)
             }
         }
     }
-    *chain = (cvy_chain){0};
+    *chain = (cvy_recordings){0};
 }
 
 void cvy_queue_discard(cvy_queue *queue)
@@ -68,7 +69,7 @@ void cvy_queue_recycle(cvy_queue *queue)
         return;
     }
     atomic_store_explicit(&queue->lanes_used, false, memory_order_relaxed);
-    const cvy_pool *pool = queue->store->crew.pool;
+    const cvy_pool *pool = queue->store->context.executor.pool;
     for (size_t slot = 0, slots = cvy_pool_slot_count(pool); slot < slots; slot++) {
         cvy_lane_recycle(&queue->lanes[slot], &queue->blocks);
     }
@@ -79,7 +80,7 @@ void cvy_queue_recycle(cvy_queue *queue)
 void cvy_queue_keep_source(cvy_queue *queue, const char *name)
 {
     const char *copy = name;
-    for (cvy_run *run = queue->waiting.first; run; run = run->next) {
+    for (cvy_recording *run = queue->waiting.first; run; run = run->next) {
         if (run->source == name && copy == name) {
             size_t size = strlen(name) + 1;
             cvy_block *block = cvy_lane_take(&queue->submitted, &queue->blocks, size);
@@ -95,8 +96,8 @@ void cvy_queue_keep_source(cvy_queue *queue, const char *name)
 
 bool cvy_queue_may_run_hooks(const cvy_queue *queue)
 {
-    for (const cvy_run *run = queue->waiting.first; run; run = run->next) {
-        if (run->has_wide || queue->store->has_hooks) {
+    for (const cvy_recording *run = queue->waiting.first; run; run = run->next) {
+        if (run->has_complex || queue->store->types.has_hooks) {
             return true;
         }
     }
@@ -107,13 +108,13 @@ void cvy_queue_trim(cvy_queue *queue)
 {
     cvy_blocks_trim(&queue->blocks);
     if (queue->merge) {
-        cvy_merge_free(queue->merge, &queue->store->allocator);
+        cvy_merge_free(queue->merge, &queue->store->context.allocator);
     }
 }
 
 void cvy_queue_release(cvy_queue *queue)
 {
-    const cvy_allocator *allocator = &queue->store->allocator;
+    const cvy_allocator *allocator = &queue->store->context.allocator;
     cvy_queue_discard(queue);
     while (queue->buffers) {
         cvy_commands_destroy(&queue->buffers->commands);
@@ -131,17 +132,18 @@ cvy_result cvy_commands_fail(const cvy_commands *commands, cvy_result code, cons
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    if (commands && cvy_running_in(commands->queue->store)) {
-        return cvy_fail(commands->queue->store, code, "%s", message);
+    if (commands && cvy_running_in(&commands->queue->store->context)) {
+        return cvy_fail(&commands->queue->store->context, code, "%s", message);
     }
-    return cvy_report(commands ? &commands->queue->store->failures.reporter : NULL, code, "%s", message);
+    return cvy_report(commands ? &commands->queue->store->context.failures.reporter : NULL, code, "%s",
+                      message);
 }
 
 cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
 {
-    cvy_host_buffer *buffer = CVY_NEW(&queue->store->allocator, cvy_host_buffer);
+    cvy_host_buffer *buffer = CVY_NEW(&queue->store->context.allocator, cvy_host_buffer);
     if (!buffer) {
-        cvy_report(&queue->store->failures.reporter, CVY_ERROR_MEMORY,
+        cvy_report(&queue->store->context.failures.reporter, CVY_ERROR_MEMORY,
                    "out of memory while making a command buffer");
         return NULL;
     }
@@ -161,11 +163,11 @@ cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
 cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands)
 {
     if (!commands || commands->origin || commands->queue != queue) {
-        return cvy_fail(queue->store, CVY_ERROR_ARGUMENT,
+        return cvy_fail(&queue->store->context, CVY_ERROR_ARGUMENT,
                         "only a buffer that cvy_commands_create made for this world can be submitted");
     }
     cvy_writer_close(&commands->writer, commands->lane);
-    cvy_chain_append(&queue->waiting, &commands->chain);
+    cvy_recordings_append(&queue->waiting, &commands->chain);
     cvy_lane_transfer(&queue->submitted, commands->lane);
     atomic_store_explicit(&queue->lanes_used, true, memory_order_relaxed);
     commands->identity = cvy_hash_word(commands->identity, 0);
@@ -195,5 +197,5 @@ void cvy_commands_destroy(cvy_commands *commands)
         buffer->next->link = buffer->link;
     }
     pthread_mutex_unlock(&queue->blocks.lock);
-    CVY_DELETE(&queue->store->allocator, cvy_host_buffer, buffer);
+    CVY_DELETE(&queue->store->context.allocator, cvy_host_buffer, buffer);
 }

@@ -3,13 +3,13 @@
 #define COVEY_COMMANDS_QUEUE_H
 
 #include "commands/command.h"
-#include "commands/runs.h"
+#include "commands/recordings.h"
 #include "query/catalog.h"
 
 #include <covey/commands.h>
 
 typedef struct cvy_queue {
-    cvy_chain waiting; /* in replay order */
+    cvy_recordings waiting; /* in replay order */
     /* Some lane may have blocks. Relaxed: read only while no callback runs. */
     atomic_bool lanes_used;
     size_t
@@ -34,7 +34,7 @@ struct cvy_commands {
     bool in_use;    /* a writer or scratch block is open, or spawns were counted */
     bool suspended; /* its callback is waiting in a parallel-for */
     size_t spawned;
-    cvy_chain chain;
+    cvy_recordings chain;
     cvy_queue *queue;
     cvy_lane *lane;
     const cvy_origin *origin; /* null for a host thread's buffer */

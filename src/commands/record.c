@@ -2,7 +2,7 @@
 #include "commands/record.h"
 
 #include "base/hash.h"
-#include "storage/values.h"
+#include "types/values.h"
 
 /* A pending handle is a hash of the recording piece's place in replay order, plus the number of its earlier
  * spawns. So it does not depend on the worker, and nothing limits the nesting or the number of pieces. The
@@ -38,11 +38,17 @@ CVY_NOINLINE cvy_result cvy_commands_make_room(cvy_commands *commands, size_t si
     return CVY_OK;
 }
 
-static CVY_NOINLINE cvy_result record_wide_change(cvy_commands *commands, cvy_change_kind change,
-                                                  cvy_entity entity, const cvy_type *type, const void *data,
-                                                  size_t item_count)
+/* A descriptor is checked in full only at the sync point, so its size may still be anything. */
+CVY_INLINE bool fits_plain_command(const cvy_type *type)
 {
-    cvy_wide_request request = {
+    return cvy_type_is_plain(type) && type->size <= CVY_MAX_COMPONENT_SIZE;
+}
+
+static CVY_NOINLINE cvy_result record_complex_change(cvy_commands *commands, cvy_change_kind change,
+                                                     cvy_entity entity, const cvy_type *type,
+                                                     const void *data, size_t item_count)
+{
+    cvy_complex_request request = {
         .kind = CVY_COMMAND_CHANGE,
         .change = change,
         .target = entity,
@@ -50,7 +56,7 @@ static CVY_NOINLINE cvy_result record_wide_change(cvy_commands *commands, cvy_ch
         .values = &(cvy_value){.type = type, .data = data},
         .value_count = change != CVY_CHANGE_DESTROY,
     };
-    return cvy_record_wide(commands, &request, NULL);
+    return cvy_record_complex(commands, &request, NULL);
 }
 
 CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind change, cvy_entity entity,
@@ -58,9 +64,9 @@ CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind chan
 {
     bool destroys = change == CVY_CHANGE_DESTROY;
     bool switches = change == CVY_CHANGE_ENABLE || change == CVY_CHANGE_DISABLE;
-    if (CVY_UNLIKELY(!commands || (!destroys && (!type || !cvy_type_is_plain(type))) ||
+    if (CVY_UNLIKELY(!commands || (!destroys && (!type || !fits_plain_command(type))) ||
                      (switches && !(type->kind & CVY_ENABLEABLE)))) {
-        return record_wide_change(commands, change, entity, type, data, 0);
+        return record_complex_change(commands, change, entity, type, data, 0);
     }
     size_t size = sizeof(cvy_command) + (change == CVY_CHANGE_SET ? cvy_packed_size(type)
                                          : destroys               ? 0
@@ -115,10 +121,10 @@ cvy_result cvy_defer_enable_type(cvy_commands *commands, cvy_entity entity, cons
 cvy_result cvy_defer_append_type(cvy_commands *commands, cvy_entity entity, const cvy_type *type,
                                  const void *items, size_t count)
 {
-    return record_wide_change(commands, CVY_CHANGE_APPEND, entity, type, items, count);
+    return record_complex_change(commands, CVY_CHANGE_APPEND, entity, type, items, count);
 }
 
-/* The size of the spawn as a plain command; zero if it is wide, or needs a closer look. */
+/* The size of the spawn as a plain command; zero if it is complex, or needs a closer look. */
 CVY_INLINE size_t plain_spawn_size(const cvy_value *values, size_t count)
 {
     if ((count && !values) || count > CVY_MAX_TYPES) {
@@ -127,7 +133,7 @@ CVY_INLINE size_t plain_spawn_size(const cvy_value *values, size_t count)
     size_t size = sizeof(cvy_command);
     for (size_t i = 0; i < count; i++) {
         const cvy_type *type = values[i].type;
-        if (!type || !cvy_type_is_plain(type) || cvy_value_has_unknown_bits(&values[i])) {
+        if (!type || !fits_plain_command(type) || cvy_value_has_unknown_bits(&values[i])) {
             return 0;
         }
         for (size_t earlier = 0; earlier < i; earlier++) {

@@ -1,4 +1,4 @@
-/* What the recording of plain and of wide commands share. */
+/* What the recording of plain and of complex commands share. */
 #ifndef COVEY_COMMANDS_RECORD_H
 #define COVEY_COMMANDS_RECORD_H
 
@@ -17,14 +17,14 @@ static inline void cvy_commands_advance(cvy_commands *commands, size_t size)
 /* The first of `count` new pending handles of the open run. */
 static inline cvy_entity cvy_commands_take_pending(cvy_commands *commands, size_t count)
 {
-    cvy_run *run = commands->writer.run;
+    cvy_recording *run = commands->writer.run;
     cvy_entity first = run->first_pending + run->spawns;
     run->spawns += count;
     commands->spawned += count;
     return first;
 }
 
-typedef struct cvy_wide_request {
+typedef struct cvy_complex_request {
     cvy_command_kind kind;
     cvy_change_kind change;
     cvy_entity target;
@@ -33,9 +33,10 @@ typedef struct cvy_wide_request {
     size_t item_count;
     const cvy_value *values;
     size_t value_count;
-} cvy_wide_request;
+} cvy_complex_request;
 
-/* Checks and records a wide command. `recorded`, unless null, gets it. */
-cvy_result cvy_record_wide(cvy_commands *commands, const cvy_wide_request *request, cvy_wide **recorded);
+/* Checks and records a complex command. `recorded`, unless null, gets it. */
+cvy_result cvy_record_complex(cvy_commands *commands, const cvy_complex_request *request,
+                              cvy_arguments **recorded);
 
 #endif

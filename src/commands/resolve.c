@@ -1,7 +1,7 @@
 /* The merge's first pass: ids for spawns, real entities for pending ones, and known types. */
 #include "commands/merge.h"
 
-#include "storage/values.h"
+#include "types/values.h"
 
 enum {
     KNOWN_TYPES = 8
@@ -12,11 +12,11 @@ typedef struct resolver {
     bool alone; /* on the merging thread, so it may register and report */
     bool stale, out_of_memory;
     bool has_fields; /* the last command that was resolved had some to look into */
-    const cvy_run *run;
+    const cvy_recording *run;
     const cvy_type *known[KNOWN_TYPES]; /* descriptors that agree with the world's */
 } resolver;
 
-/* A litter's handles share their upper half. */
+/* A spawn_range's handles share their upper half. */
 static size_t bucket_of(const cvy_merge *merge, cvy_entity pending)
 {
     return (size_t)(pending >> 32) & (merge->buckets.count - 1);
@@ -34,11 +34,11 @@ static cvy_entity resolve_entity(void *context, cvy_entity entity)
     }
     uint32_t next = merge->buckets.items[bucket_of(merge, entity)];
     while (next) {
-        const cvy_litter *litter = &merge->litters.items[next - 1];
-        if (entity - litter->first_pending < litter->count) {
-            return merge->ids.items[litter->first_id + (entity - litter->first_pending)];
+        const cvy_spawn_range *spawn_range = &merge->spawn_ranges.items[next - 1];
+        if (entity - spawn_range->first_pending < spawn_range->count) {
+            return merge->ids.items[spawn_range->first_id + (entity - spawn_range->first_pending)];
         }
-        next = litter->next;
+        next = spawn_range->next;
     }
     self->stale = true;
     return self->alone ? 0 : entity;
@@ -57,7 +57,7 @@ static void report_stale(resolver *self, const char *place, const char *type_nam
         return;
     }
     cvy_merge_note(self->merge,
-                   cvy_fail(self->merge->store, CVY_ERROR_STALE,
+                   cvy_fail(&self->merge->store->context, CVY_ERROR_STALE,
                             "%s%s is a pending entity that outlived its sync point, or whose spawn was "
                             "never submitted",
                             place, type_name));
@@ -67,23 +67,23 @@ static CVY_NOINLINE const cvy_component *learn_type(resolver *self, cvy_command 
                                                     const cvy_type *type)
 {
     cvy_store *store = self->merge->store;
-    cvy_component *component = cvy_map_find(&store->components_by_key, cvy_key_of(type));
+    cvy_component *component = cvy_component_find(&store->types, cvy_key_of(type));
     cvy_result result = CVY_OK;
     if (component && ((type->key && cvy_component_recognises(component, type)) ||
-                      (!cvy_type_fault(type, &result) && !cvy_component_conflict(component, type)))) {
+                      (!cvy_type_fault(type, &result) && !cvy_type_conflict(&component->type, type)))) {
         return component;
     }
     if (!self->alone) {
         leave_unfinished(self);
         return NULL;
     }
-    result = self->out_of_memory ? CVY_ERROR_MEMORY : cvy_component_register(store, type, &component);
+    result = self->out_of_memory ? CVY_ERROR_MEMORY : cvy_component_register(&store->types, type, &component);
     cvy_merge_note(self->merge, result);
     if (result == CVY_ERROR_MEMORY) {
         self->out_of_memory = true;
     } else if (result) {
         command->is_void = true;
-        self->merge->has_wide = true;
+        self->merge->has_complex = true;
     }
     return result ? NULL : component;
 }
@@ -114,18 +114,19 @@ CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_ty
     }
 }
 
-static void resolve_wide(resolver *self, cvy_command *command)
+static void resolve_complex(resolver *self, cvy_command *command)
 {
-    cvy_wide *wide = cvy_command_wide(command);
-    for (size_t i = 0; i < wide->entity_count; i++) {
-        wide->entities[i] = resolve_entity(self, wide->entities[i]);
+    cvy_arguments *arguments = cvy_command_arguments(command);
+    for (size_t i = 0; i < arguments->entity_count; i++) {
+        arguments->entities[i] = resolve_entity(self, arguments->entities[i]);
     }
     if (self->stale) {
         report_stale(self, "an entity in a command", "");
     }
-    for (const cvy_value *value = wide->values; value < wide->values + wide->value_count; value++) {
-        size_t count = command->change == CVY_CHANGE_APPEND ? wide->item_count
-                       : value->is_array                    ? wide->entity_count
+    for (const cvy_value *value = arguments->values; value < arguments->values + arguments->value_count;
+         value++) {
+        size_t count = command->change == CVY_CHANGE_APPEND ? arguments->item_count
+                       : value->is_array                    ? arguments->entity_count
                                                             : 1;
         resolve_value(self, command, value->type,
                       command->kind == CVY_COMMAND_BIND_RESOURCE ? NULL : (void *)value->data, count);
@@ -141,8 +142,8 @@ CVY_INLINE void resolve_command(resolver *self, cvy_command *command)
         }
     }
     cvy_packed *value = cvy_command_packed(command);
-    if (CVY_UNLIKELY(command->is_wide)) {
-        resolve_wide(self, command);
+    if (CVY_UNLIKELY(command->is_complex)) {
+        resolve_complex(self, command);
     } else if (command->kind == CVY_COMMAND_SPAWN) {
         for (; (void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
             resolve_value(self, command, value->type, value->data, 1);
@@ -155,7 +156,7 @@ CVY_INLINE void resolve_command(resolver *self, cvy_command *command)
 /* True for plain commands of one kind and the same types. */
 CVY_INLINE bool are_alike(const cvy_command *a, const cvy_command *b)
 {
-    if (memcmp(a, b, offsetof(cvy_command, target)) != 0 || a->is_wide) {
+    if (memcmp(a, b, offsetof(cvy_command, target)) != 0 || a->is_complex) {
         return false;
     }
     const char *end = (const char *)cvy_command_next(a);
@@ -174,7 +175,7 @@ CVY_INLINE bool are_alike(const cvy_command *a, const cvy_command *b)
     return true;
 }
 
-static void resolve_run(resolver *self, const cvy_run *run)
+static void resolve_run(resolver *self, const cvy_recording *run)
 {
     const cvy_store *store = self->merge->store;
     const cvy_entity *ids = self->merge->ids.items;
@@ -196,13 +197,13 @@ static void resolve_run(resolver *self, const cvy_run *run)
             resolve_command(self, command);
             delicate |= command->is_void;
         }
-        if (command->change == CVY_CHANGE_DESTROY && store->has_delicate_tables) {
+        if (command->change == CVY_CHANGE_DESTROY && store->tables.any_needs_teardown) {
             const cvy_record *record = cvy_index_find(&store->index, command->target);
-            delicate |= record && (cvy_table_of_record(store, record)->traits & CVY_TABLE_DELICATE);
+            delicate |= record && (cvy_table_of_record(store, record)->traits & CVY_TABLE_NEEDS_TEARDOWN);
         }
     }
     if (delicate) {
-        atomic_store_explicit(&self->merge->meets_delicate, true, memory_order_relaxed);
+        atomic_store_explicit(&self->merge->meets_teardown, true, memory_order_relaxed);
     }
 }
 
@@ -233,19 +234,20 @@ static void resolve_part(void *context, size_t part)
 
 static bool list_runs(cvy_merge *merge, const cvy_queue *queue)
 {
-    const cvy_allocator *allocator = &merge->store->allocator;
+    const cvy_allocator *allocator = &merge->store->context.allocator;
     size_t ops = 0;
     size_t ids = 0;
-    merge->runs.count = merge->litters.count = merge->ops.count = merge->ids.count = 0;
-    merge->has_wide = merge->targets_pending = false;
-    for (cvy_run *run = queue->waiting.first; run; run = run->next) {
+    merge->runs.count = merge->spawn_ranges.count = merge->ops.count = merge->ids.count = 0;
+    merge->has_complex = merge->targets_pending = false;
+    for (cvy_recording *run = queue->waiting.first; run; run = run->next) {
         run->first_op = ops;
         run->first_id = ids;
-        cvy_litter *last = merge->litters.count ? &merge->litters.items[merge->litters.count - 1] : NULL;
-        if (merge->litters.count && last->first_pending + last->count == run->first_pending) {
+        cvy_spawn_range *last =
+            merge->spawn_ranges.count ? &merge->spawn_ranges.items[merge->spawn_ranges.count - 1] : NULL;
+        if (merge->spawn_ranges.count && last->first_pending + last->count == run->first_pending) {
             last->count += run->spawns;
-        } else if (run->spawns && !CVY_PUSH(allocator, &merge->litters,
-                                            (cvy_litter){run->first_pending, run->spawns, ids, 0})) {
+        } else if (run->spawns && !CVY_PUSH(allocator, &merge->spawn_ranges,
+                                            (cvy_spawn_range){run->first_pending, run->spawns, ids, 0})) {
             return false;
         }
         if (run->count && !CVY_PUSH(allocator, &merge->runs, run)) {
@@ -253,7 +255,7 @@ static bool list_runs(cvy_merge *merge, const cvy_queue *queue)
         }
         ops += run->count;
         ids += run->spawns;
-        merge->has_wide |= run->has_wide;
+        merge->has_complex |= run->has_complex;
         merge->targets_pending |= run->targets_pending;
     }
     if (ops >= CVY_NO_OP || !CVY_RESERVE(allocator, &merge->ops, ops) ||
@@ -265,21 +267,22 @@ static bool list_runs(cvy_merge *merge, const cvy_queue *queue)
     return true;
 }
 
-static bool index_litters(cvy_merge *merge)
+static bool index_spawn_ranges(cvy_merge *merge)
 {
     size_t buckets = 1;
-    while (buckets < merge->litters.count) {
+    while (buckets < merge->spawn_ranges.count) {
         buckets *= 2;
     }
     merge->buckets.count = 0;
-    if (!CVY_RESERVE(&merge->store->allocator, &merge->buckets, buckets)) {
+    if (!CVY_RESERVE(&merge->store->context.allocator, &merge->buckets, buckets)) {
         return false;
     }
     memset(merge->buckets.items, 0, buckets * sizeof *merge->buckets.items);
     merge->buckets.count = buckets;
-    for (size_t i = 0; i < merge->litters.count; i++) {
-        uint32_t *bucket = &merge->buckets.items[bucket_of(merge, merge->litters.items[i].first_pending)];
-        merge->litters.items[i].next = *bucket;
+    for (size_t i = 0; i < merge->spawn_ranges.count; i++) {
+        uint32_t *bucket =
+            &merge->buckets.items[bucket_of(merge, merge->spawn_ranges.items[i].first_pending)];
+        merge->spawn_ranges.items[i].next = *bucket;
         *bucket = (uint32_t)i + 1;
     }
     return true;
@@ -334,11 +337,11 @@ static void resolve_channel(cvy_merge *merge, const cvy_component *component, ch
     if (!component->has_entities || begin >= end) {
         return;
     }
-    cvy_crew *crew = &merge->store->crew;
+    cvy_executor *executor = &merge->store->context.executor;
     channel_items all = {merge, component,   items,
-                         begin, end - begin, cvy_crew_parts(crew, end - begin, 8192)};
+                         begin, end - begin, cvy_count_parts(executor, end - begin, 8192)};
     atomic_store_explicit(&merge->unfinished, false, memory_order_relaxed);
-    cvy_crew_spread(crew, NULL, all.parts, resolve_part_of_items, &all);
+    cvy_spread(executor, NULL, all.parts, resolve_part_of_items, &all);
     if (atomic_load_explicit(&merge->unfinished, memory_order_relaxed)) {
         resolve_items(&(resolver){.merge = merge, .alone = true}, component, items, begin, end);
     }
@@ -347,7 +350,8 @@ static void resolve_channel(cvy_merge *merge, const cvy_component *component, ch
 /* Covers what was published since the last sync point that had spawns. */
 static void resolve_channels(cvy_merge *merge)
 {
-    for (cvy_component *component = merge->store->channels; component; component = component->next_channel) {
+    for (cvy_component *component = merge->store->types.channels; component;
+         component = component->next_channel) {
         cvy_events *events = &component->events;
         size_t fresh = 0;
         cvy_events_since(component, events->resolved, &fresh);
@@ -361,17 +365,17 @@ static void resolve_channels(cvy_merge *merge)
 
 bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue)
 {
-    if (!list_runs(merge, queue) || !index_litters(merge)) {
-        cvy_merge_note(merge, cvy_fail_memory(merge->store, "merging commands"));
+    if (!list_runs(merge, queue) || !index_spawn_ranges(merge)) {
+        cvy_merge_note(merge, cvy_fail_memory(&merge->store->context, "merging commands"));
         return false;
     }
     if (!take_ids(merge)) {
         return false;
     }
     merge->count = merge->ops.count;
-    merge->parts = cvy_crew_parts(&merge->store->crew, merge->count, CVY_OPS_PER_PART);
+    merge->parts = cvy_count_parts(&merge->store->context.executor, merge->count, CVY_OPS_PER_PART);
     atomic_store_explicit(&merge->unfinished, false, memory_order_relaxed);
-    atomic_store_explicit(&merge->meets_delicate, false, memory_order_relaxed);
+    atomic_store_explicit(&merge->meets_teardown, false, memory_order_relaxed);
     cvy_merge_spread(merge, resolve_part);
 
     resolver alone = {.merge = merge, .alone = true};

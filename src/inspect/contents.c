@@ -1,7 +1,7 @@
 /* Lists a store's tables and an entity's components. */
 #include "inspect/contents.h"
 
-#include "storage/values.h"
+#include "types/values.h"
 
 static bool table_is_listed_before(const void *a, const void *b)
 {
@@ -18,10 +18,11 @@ cvy_result cvy_contents_gather(cvy_contents *contents, cvy_store *store)
     *contents = (cvy_contents){.store = store};
     for (size_t i = 1; i < store->tables.count; i++) {
         const cvy_table *table = store->tables.items[i];
-        if (table->capacity && !(CVY_PUSH(&store->allocator, &contents->tables, table) &&
-                                 CVY_RESERVE(&store->allocator, &contents->types, table->column_count))) {
+        if (table->capacity &&
+            !(CVY_PUSH(&store->context.allocator, &contents->tables, table) &&
+              CVY_RESERVE(&store->context.allocator, &contents->types, table->column_count))) {
             cvy_contents_release(contents);
-            return cvy_fail_memory(store, "listing tables");
+            return cvy_fail_memory(&store->context, "listing tables");
         }
     }
     cvy_sort((void *)contents->tables.items, contents->tables.count, sizeof(cvy_table *),
@@ -31,8 +32,8 @@ cvy_result cvy_contents_gather(cvy_contents *contents, cvy_store *store)
 
 void cvy_contents_release(cvy_contents *contents)
 {
-    CVY_FREE(&contents->store->allocator, &contents->tables);
-    CVY_FREE(&contents->store->allocator, &contents->types);
+    CVY_FREE(&contents->store->context.allocator, &contents->tables);
+    CVY_FREE(&contents->store->context.allocator, &contents->types);
 }
 
 size_t cvy_table_bytes(const cvy_table *table)
@@ -117,8 +118,8 @@ static cvy_result inspect_entity(cvy_store *store, cvy_entity entity, inspected_
     }
     out->table = cvy_table_of_record(store, record);
     out->row = record->row;
-    if (!CVY_RESERVE(&store->allocator, &out->types, out->table->column_count)) {
-        return cvy_fail_memory(store, "listing components");
+    if (!CVY_RESERVE(&store->context.allocator, &out->types, out->table->column_count)) {
+        return cvy_fail_memory(&store->context, "listing components");
     }
     out->types.count = cvy_table_describe(out->table, &out->types).type_count;
     return CVY_OK;
@@ -133,7 +134,7 @@ cvy_result cvy_components_visit(cvy_store *store, cvy_entity entity,
         cvy_component_info component = cvy_component_describe(found.table, found.row, found.types.items[i]);
         visit(&component, context);
     }
-    CVY_FREE(&store->allocator, &found.types);
+    CVY_FREE(&store->context.allocator, &found.types);
     return result;
 }
 
@@ -161,6 +162,6 @@ cvy_result cvy_entity_write(cvy_store *store, cvy_entity entity, const cvy_outpu
         print_inspected(&printer, entity, &found);
         result = cvy_printer_close(&printer);
     }
-    CVY_FREE(&store->allocator, &found.types);
+    CVY_FREE(&store->context.allocator, &found.types);
     return result;
 }

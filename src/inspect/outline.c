@@ -15,7 +15,7 @@ static size_t most_terms_of(const cvy_system_record *system)
 
 static bool outline_children(cvy_outline *outline, const cvy_system_record *group)
 {
-    const cvy_allocator *allocator = &outline->store->allocator;
+    const cvy_allocator *allocator = &outline->store->context.allocator;
     for (size_t i = 0; i < group->children.count; i++) {
         const cvy_system_record *child = group->children.items[i];
         size_t at = outline->items.count;
@@ -39,8 +39,8 @@ cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule)
     }
     outline->program = schedule->top->program;
     if (!outline_children(outline, schedule->top) ||
-        !cvy_map_reserve(&outline->store->allocator, &outline->by_handle, outline->items.count)) {
-        result = cvy_fail_memory(outline->store, "listing systems");
+        !cvy_map_reserve(&outline->store->context.allocator, &outline->by_handle, outline->items.count)) {
+        result = cvy_fail_memory(&outline->store->context, "listing systems");
     }
     for (size_t i = 0; !result && i < outline->items.count; i++) {
         const cvy_system_record *system = outline->items.items[i].record;
@@ -55,7 +55,7 @@ cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule)
 
 void cvy_outline_release(cvy_outline *outline)
 {
-    const cvy_allocator *allocator = &outline->store->allocator;
+    const cvy_allocator *allocator = &outline->store->context.allocator;
     CVY_FREE(allocator, &outline->items);
     CVY_FREE(allocator, &outline->terms);
     cvy_map_release(allocator, &outline->by_handle);

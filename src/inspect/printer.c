@@ -14,11 +14,13 @@ cvy_result cvy_printer_open(cvy_printer *printer, cvy_store *store, const cvy_ou
         return CVY_OK;
     }
     if (!output->path == !output->write) {
-        return cvy_fail(store, CVY_ERROR_ARGUMENT, "an output needs exactly one of `path` and `write`");
+        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
+                        "an output needs exactly one of `path` and `write`");
     }
     printer->output = *output;
     if (output->path && !(printer->file = fopen(output->path, "wb"))) {
-        return cvy_fail(store, CVY_ERROR_FILE, "cannot write \"%s\": %s", output->path, strerror(errno));
+        return cvy_fail(&store->context, CVY_ERROR_FILE, "cannot write \"%s\": %s", output->path,
+                        strerror(errno));
     }
     return CVY_OK;
 }
@@ -54,10 +56,11 @@ cvy_result cvy_printer_close(cvy_printer *printer)
         return CVY_OK;
     }
     if (!printer->file) {
-        return cvy_fail(printer->store, CVY_ERROR_FILE, "the output's `write` refused part of a view");
+        return cvy_fail(&printer->store->context, CVY_ERROR_FILE,
+                        "the output's `write` refused part of a view");
     }
-    return cvy_fail(printer->store, CVY_ERROR_FILE, "cannot write \"%s\": %s", path ? path : "stdout",
-                    strerror(printer->cause));
+    return cvy_fail(&printer->store->context, CVY_ERROR_FILE, "cannot write \"%s\": %s",
+                    path ? path : "stdout", strerror(printer->cause));
 }
 
 void cvy_print_verbatim(cvy_printer *printer, const char *text, size_t size)

@@ -3,7 +3,7 @@
 #ifndef COVEY_INSPECT_PRINTER_H
 #define COVEY_INSPECT_PRINTER_H
 
-#include "storage/store.h"
+#include "tables/store.h"
 
 #include <covey/inspect.h>
 

@@ -17,7 +17,7 @@ static cvy_profile *profile_of(cvy_observer *observer)
 static void log_span_event(cvy_profile *profile, size_t slot, cvy_span_event event)
 {
     if (slot >= profile->lanes.count ||
-        !CVY_PUSH(&profile->schedule->store->allocator, &profile->lanes.items[slot].events, event)) {
+        !CVY_PUSH(&profile->schedule->store->context.allocator, &profile->lanes.items[slot].events, event)) {
         cvy_profile_lose(profile);
     }
 }
@@ -61,9 +61,9 @@ static void observe_segment(cvy_observer *observer, const cvy_segment *segment, 
 static void begin_profiled_frame(cvy_profile *profile)
 {
     const cvy_schedule *schedule = profile->schedule;
-    const cvy_pool *pool = schedule->store->crew.pool;
+    const cvy_pool *pool = schedule->store->context.executor.pool;
     size_t slots = cvy_pool_slot_count(pool);
-    bool has_lanes = CVY_RESERVE(&schedule->store->allocator, &profile->lanes, slots);
+    bool has_lanes = CVY_RESERVE(&schedule->store->context.allocator, &profile->lanes, slots);
     while (has_lanes && profile->lanes.count < slots) {
         profile->lanes.items[profile->lanes.count++] = (cvy_span_lane){0};
     }
@@ -93,7 +93,7 @@ static void end_profiled_frame(cvy_profile *profile)
     uint64_t taken = schedule->queue->applied - profile->applied;
     figures->commands_skipped = schedule->queue->skipped - profile->skipped;
     figures->commands_applied = taken - CVY_MIN(taken, figures->commands_skipped);
-    figures->steals = cvy_pool_steals(schedule->store->crew.pool) - profile->steals;
+    figures->steals = cvy_pool_steals(schedule->store->context.executor.pool) - profile->steals;
     figures->incomplete = atomic_load_explicit(&profile->lost, memory_order_relaxed);
     profile->recorded++;
 }
@@ -106,7 +106,7 @@ static void observe_step(cvy_observer *observer, bool begins)
 static void release_profile(cvy_observer *observer)
 {
     cvy_profile *profile = profile_of(observer);
-    const cvy_allocator *allocator = &profile->schedule->store->allocator;
+    const cvy_allocator *allocator = &profile->schedule->store->context.allocator;
     for (size_t i = 0; i < profile->lanes.count; i++) {
         CVY_FREE(allocator, &profile->lanes.items[i].events);
     }
@@ -129,14 +129,14 @@ cvy_result cvy_profile_install(cvy_schedule *schedule, const cvy_profile_desc *d
 {
     cvy_store *store = schedule->store;
     if (!desc->begin != !desc->end) {
-        return cvy_fail(store, CVY_ERROR_ARGUMENT,
+        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
                         "a profiler needs both its `begin` and `end` hooks, or neither");
     }
     size_t frames = desc->frames ? desc->frames : DEFAULT_KEPT_FRAMES;
-    cvy_profile *profile = CVY_NEW(&store->allocator, cvy_profile);
-    if (!profile || !CVY_RESERVE(&store->allocator, &profile->frames, frames)) {
-        CVY_DELETE(&store->allocator, cvy_profile, profile);
-        return cvy_fail_memory(store, "starting the profiler");
+    cvy_profile *profile = CVY_NEW(&store->context.allocator, cvy_profile);
+    if (!profile || !CVY_RESERVE(&store->context.allocator, &profile->frames, frames)) {
+        CVY_DELETE(&store->context.allocator, cvy_profile, profile);
+        return cvy_fail_memory(&store->context, "starting the profiler");
     }
     memset(profile->frames.items, 0, frames * sizeof(cvy_kept_frame));
     profile->frames.count = frames;

@@ -25,7 +25,7 @@ static uint64_t key_of_stage(cvy_system system, cvy_system after)
 
 static bool add_stage(cvy_profile *profile, const cvy_system_record *system, cvy_system after)
 {
-    const cvy_allocator *allocator = &profile->schedule->store->allocator;
+    const cvy_allocator *allocator = &profile->schedule->store->context.allocator;
     cvy_kept_frame *frame = profile->frame;
     const char *prefix = system ? "" : after ? "sync after " : "sync at the start";
     const char *name = system ? system->name : after ? profile->latest->name : "";
@@ -74,7 +74,7 @@ static void add_work(cvy_profile *profile, cvy_span_lane *lane, uint32_t stage, 
     if (lane->last_stretch && earlier[last].stage == stage &&
         stretch.begin - earlier[last].end < STRETCH_GAP) {
         earlier[last].end = stretch.end;
-    } else if (CVY_PUSH(&profile->schedule->store->allocator, &profile->stretches, stretch)) {
+    } else if (CVY_PUSH(&profile->schedule->store->context.allocator, &profile->stretches, stretch)) {
         lane->last_stretch = profile->stretches.count;
     } else {
         cvy_profile_lose(profile);
@@ -204,7 +204,8 @@ static void book_segment(cvy_profile *profile, const cvy_segment *segment)
 {
     const cvy_node *nodes = segment->program->nodes.items;
     uint32_t critical = CVY_NO_NODE;
-    if (CVY_RESERVE(&profile->schedule->store->allocator, &profile->path, segment->program->nodes.count)) {
+    if (CVY_RESERVE(&profile->schedule->store->context.allocator, &profile->path,
+                    segment->program->nodes.count)) {
         critical = find_longest_path(profile, segment);
     } else {
         cvy_profile_lose(profile);
@@ -307,7 +308,7 @@ void cvy_profile_seal(cvy_profile *profile)
         forget_last_stretches(profile);
     }
     size_t count = profile->stretches.count;
-    if (!CVY_RESERVE(&profile->schedule->store->allocator, &frame->stretches, count)) {
+    if (!CVY_RESERVE(&profile->schedule->store->context.allocator, &frame->stretches, count)) {
         cvy_profile_lose(profile);
     } else if (count) {
         memcpy(frame->stretches.items, profile->stretches.items, count * sizeof(cvy_stretch));

@@ -45,7 +45,7 @@ static void report_entity(cvy_printer *printer, cvy_contents *contents, const cv
     cvy_print(printer, "{\"id\":\"");
     cvy_print_entity_id(printer, info.entities[row]);
     cvy_print(printer, "\",\"name\":\"%.*s\",\"prefab\":%d,\"components\":[", MOST_REPORTED_NAME,
-              name ? name : "", cvy_table_has(table, contents->store->prefab));
+              name ? name : "", cvy_table_has(table, contents->store->types.prefab));
     for (size_t i = 0; i < info.type_count; i++) {
         cvy_component_info component = cvy_component_describe(table, row, info.types[i]);
         cvy_print(printer, "%s[\"%s\",\"", cvy_separator(i, ","), component.type->name);
@@ -64,7 +64,7 @@ typedef enum entity_rank {
 
 static entity_rank rank_table(const cvy_store *store, const cvy_table *table)
 {
-    if (cvy_table_has(table, store->prefab)) {
+    if (cvy_table_has(table, store->types.prefab)) {
         return RANK_PREFAB;
     }
     return cvy_table_column(table, cvy_key_of(CVY_TYPE(cvy_name))) ? RANK_NAMED : RANK_PLAIN;

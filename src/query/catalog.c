@@ -33,7 +33,7 @@ static cvy_query issue_handle(cvy_catalog *catalog, const cvy_query_record *quer
 static void delete_query(cvy_store *store, cvy_query_record *query)
 {
     cvy_query_free(store, query);
-    CVY_DELETE(&store->allocator, cvy_query_record, query);
+    CVY_DELETE(&store->context.allocator, cvy_query_record, query);
 }
 
 cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_query *handle)
@@ -43,7 +43,7 @@ cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_que
     for (size_t i = 0; !result && terms && i < terms->count; i++) {
         if (!cvy_access_matches(terms->items[i].access)) {
             result =
-                cvy_fail(store, CVY_ERROR_ARGUMENT,
+                cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
                          "a query has a term for %s that only declares; give it to the system or job instead",
                          terms->items[i].type->name);
         }
@@ -52,12 +52,12 @@ cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_que
         return result;
     }
     cvy_query_record *query = NULL;
-    if (cvy_map_reserve(&store->allocator, &catalog->by_handle, 1) &&
-        cvy_map_reserve(&store->allocator, &catalog->serials, 1)) {
-        query = CVY_NEW(&store->allocator, cvy_query_record);
+    if (cvy_map_reserve(&store->context.allocator, &catalog->by_handle, 1) &&
+        cvy_map_reserve(&store->context.allocator, &catalog->serials, 1)) {
+        query = CVY_NEW(&store->context.allocator, cvy_query_record);
     }
     if (!query) {
-        return cvy_fail_memory(store, "making a query");
+        return cvy_fail_memory(&store->context, "making a query");
     }
     result = cvy_query_compile(store, query, terms, "a query");
     result = result ? result : cvy_query_update(store, query);
@@ -82,7 +82,7 @@ cvy_result cvy_catalog_find(const cvy_catalog *catalog, cvy_query handle, cvy_qu
     if (*query) {
         return CVY_OK;
     }
-    cvy_fail(catalog->store, CVY_ERROR_STALE, "query %016llx %s", (unsigned long long)handle,
+    cvy_fail(&catalog->store->context, CVY_ERROR_STALE, "query %016llx %s", (unsigned long long)handle,
              handle ? "was destroyed, or belongs to another world" : "is null");
     return CVY_ERROR_STALE;
 }
@@ -93,7 +93,7 @@ cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *vi
     if (result) {
         return result;
     }
-    const cvy_origin *origin = cvy_running_in(catalog->store);
+    const cvy_origin *origin = cvy_running_in(&catalog->store->context);
     if (!origin || !origin->permit) {
         view->since = view->query->last_version;
         return cvy_query_update(catalog->store, view->query);
@@ -105,7 +105,7 @@ cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *vi
     }
     return allowed
                ? CVY_OK
-               : cvy_fail(catalog->store, CVY_ERROR_ACCESS,
+               : cvy_fail(&catalog->store->context, CVY_ERROR_ACCESS,
                           "system \"%s\" used a query with a changed or enableable term, which it did not "
                           "declare in .queries",
                           origin->name);
@@ -122,8 +122,8 @@ cvy_result cvy_catalog_update(cvy_catalog *catalog)
             return CVY_ERROR_MEMORY;
         }
     }
-    if (!cvy_components_locate(catalog->store)) {
-        return cvy_fail_memory(catalog->store, "preparing lookups");
+    if (!cvy_column_lists_extend(catalog->store)) {
+        return cvy_fail_memory(&catalog->store->context, "preparing lookups");
     }
     catalog->seen = catalog->store->tables.count;
     return CVY_OK;
@@ -133,7 +133,7 @@ static cvy_result change_selections(cvy_catalog *catalog, bool selected, const c
                                     uint64_t *skipped)
 {
     if (!selected) {
-        return cvy_fail_memory(catalog->store, "selecting entities to change");
+        return cvy_fail_memory(&catalog->store->context, "selecting entities to change");
     }
     return cvy_change_many(catalog->store, catalog->selections.items, catalog->selections.count, change,
                            skipped);
@@ -141,7 +141,7 @@ static cvy_result change_selections(cvy_catalog *catalog, bool selected, const c
 
 cvy_result cvy_catalog_change(cvy_catalog *catalog, cvy_view view, const cvy_change *change)
 {
-    const cvy_allocator *allocator = &catalog->store->allocator;
+    const cvy_allocator *allocator = &catalog->store->context.allocator;
     if (cvy_query_is_filtered(view.query)) {
         size_t count = cvy_view_count(view).entities;
         if (!CVY_RESERVE(allocator, &catalog->matches, count)) {
@@ -165,10 +165,10 @@ static cvy_table *whole_table_at(cvy_store *store, const cvy_entity *entities, s
 {
     const cvy_record *record = cvy_index_find(&store->index, entities[0]);
     cvy_table *table = record && !record->row ? cvy_table_of_record(store, record) : NULL;
-    if (!table || table->epoch == store->epoch) {
+    if (!table || table->reservation == store->tables.reservation) {
         return NULL;
     }
-    table->epoch = store->epoch;
+    table->reservation = store->tables.reservation;
     bool whole = table->count <= count &&
                  memcmp(entities, cvy_table_entities(table), table->count * sizeof *entities) == 0;
     return whole ? table : NULL;
@@ -181,7 +181,7 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
     cvy_store *store = catalog->store;
     cvy_selections *selections = &catalog->selections;
     selections->count = 0;
-    store->epoch++;
+    store->tables.reservation++;
     bool selected = true;
     size_t strays = 0;
     for (size_t at = 0; at < count && selected;) {
@@ -191,7 +191,7 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
             last->count++;
         } else {
             strays += !table;
-            selected = CVY_PUSH(&store->allocator, selections,
+            selected = CVY_PUSH(&store->context.allocator, selections,
                                 (cvy_selection){table, entities + at, table ? table->count : 1});
         }
         at += table ? table->count : 1;
@@ -201,7 +201,7 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
         cvy_selection stray = selections->items[i];
         if (!stray.table) {
             selections->items[i].count = 0;
-            selected = CVY_PUSH(&store->allocator, selections, stray);
+            selected = CVY_PUSH(&store->context.allocator, selections, stray);
         }
     }
     return change_selections(catalog, selected, change, skipped);
@@ -209,8 +209,8 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
 
 void cvy_catalog_trim(cvy_catalog *catalog)
 {
-    CVY_FREE(&catalog->store->allocator, &catalog->matches);
-    CVY_FREE(&catalog->store->allocator, &catalog->selections);
+    CVY_FREE(&catalog->store->context.allocator, &catalog->matches);
+    CVY_FREE(&catalog->store->context.allocator, &catalog->selections);
 }
 
 void cvy_catalog_release(cvy_catalog *catalog)
@@ -220,7 +220,7 @@ void cvy_catalog_release(cvy_catalog *catalog)
             delete_query(catalog->store, catalog->by_handle.slots[i].value);
         }
     }
-    cvy_map_release(&catalog->store->allocator, &catalog->by_handle);
-    cvy_map_release(&catalog->store->allocator, &catalog->serials);
+    cvy_map_release(&catalog->store->context.allocator, &catalog->by_handle);
+    cvy_map_release(&catalog->store->context.allocator, &catalog->serials);
     cvy_catalog_trim(catalog);
 }

@@ -5,8 +5,8 @@
 #ifndef COVEY_QUERY_CATALOG_H
 #define COVEY_QUERY_CATALOG_H
 
+#include "change/change.h"
 #include "query/query.h"
-#include "storage/change.h"
 
 typedef struct cvy_catalog {
     cvy_store *store;

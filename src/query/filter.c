@@ -5,7 +5,7 @@
 
 static bool column_changed(const cvy_table *table, const cvy_column *column, size_t row, uint64_t since)
 {
-    return column && column->size && cvy_mark_version(cvy_table_mark(table, column, row)) > since;
+    return column && column->size && cvy_stamp_version(cvy_table_stamp(table, column, row)) > since;
 }
 
 static bool chunk_changed(cvy_view view, const cvy_table *table, size_t row)

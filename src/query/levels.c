@@ -1,7 +1,7 @@
 /* Orders a plan so that parents come before their children. */
 #include "query/plan.h"
 
-#include "storage/hierarchy.h"
+#include "features/hierarchy.h"
 
 #include <string.h>
 
@@ -39,7 +39,7 @@ static bool split_by_depth(cvy_store *store, cvy_plan *plan, cvy_piece piece, ui
         }
         uint32_t depth = depth_of(store, plan->depths.items, extent->entities[row]);
         if (!run || run->mask != depth) {
-            if (!CVY_PUSH(&store->allocator, &plan->unsorted,
+            if (!CVY_PUSH(&store->context.allocator, &plan->unsorted,
                           (cvy_piece){piece.extent, row, 0, piece.first, depth})) {
                 return false;
             }
@@ -57,7 +57,7 @@ bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan)
     if (!plan->pieces.count) {
         return true;
     }
-    if (!CVY_RESERVE(&store->allocator, &plan->depths, store->index.records.count)) {
+    if (!CVY_RESERVE(&store->context.allocator, &plan->depths, store->index.records.count)) {
         return false;
     }
     memset(plan->depths.items, 0, store->index.records.count * sizeof *plan->depths.items);
@@ -68,8 +68,8 @@ bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan)
             return false;
         }
     }
-    if (!CVY_RESERVE(&store->allocator, &plan->pieces, plan->unsorted.count) ||
-        !CVY_RESERVE(&store->allocator, &plan->levels, deepest + (size_t)1)) {
+    if (!CVY_RESERVE(&store->context.allocator, &plan->pieces, plan->unsorted.count) ||
+        !CVY_RESERVE(&store->context.allocator, &plan->levels, deepest + (size_t)1)) {
         return false;
     }
     /* A counting sort: levels[d - 1] starts as where depth d begins, and ends as where it ends. */

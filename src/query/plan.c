@@ -18,8 +18,9 @@ static size_t grain_for_rows(size_t rows)
 static bool add_extent(cvy_store *store, cvy_plan *plan, const cvy_query_record *query, cvy_table *table)
 {
     cvy_extent extent = {cvy_table_entities(table), table, table->signature, table->stored, table->count};
-    if (!CVY_PUSH(&store->allocator, &plan->extents, extent) ||
-        !CVY_RESERVE(&store->allocator, &plan->bindings, plan->bindings.count + query->column_count + 1)) {
+    if (!CVY_PUSH(&store->context.allocator, &plan->extents, extent) ||
+        !CVY_RESERVE(&store->context.allocator, &plan->bindings,
+                     plan->bindings.count + query->column_count + 1)) {
         return false;
     }
     for (size_t i = 0; i < query->column_count; i++) {
@@ -29,7 +30,7 @@ static bool add_extent(cvy_store *store, cvy_plan *plan, const cvy_query_record 
         cvy_binding binding = {.key = type->key, .size = type->size, .access = term->access};
         if (column && column->size) {
             binding.data = column->data;
-            binding.marks = term->access == CVY_ACCESS_WRITE ? cvy_table_mark(table, column, 0) : NULL;
+            binding.stamps = term->access == CVY_ACCESS_WRITE ? cvy_table_stamp(table, column, 0) : NULL;
         }
         plan->bindings.items[plan->bindings.count++] = binding;
     }
@@ -42,7 +43,7 @@ static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy
     cvy_mask mask;
     size_t passed = cvy_query_is_filtered(view.query) ? cvy_view_filter(view, table, row, &mask) : rows;
     bool masked = passed && passed < rows;
-    if (masked && !CVY_PUSH(&store->allocator, &plan->masks, mask)) {
+    if (masked && !CVY_PUSH(&store->context.allocator, &plan->masks, mask)) {
         return false;
     }
     for (size_t at = 0; passed && at < rows; at += plan->grain) {
@@ -55,7 +56,7 @@ static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy
             .first = (uint32_t)plan->total,
             .mask = passing < count ? (uint32_t)plan->masks.count - 1 : CVY_NO_MASK,
         };
-        if (passing && !CVY_PUSH(&store->allocator, &plan->pieces, piece)) {
+        if (passing && !CVY_PUSH(&store->context.allocator, &plan->pieces, piece)) {
             return false;
         }
         plan->total += passing;
@@ -65,7 +66,7 @@ static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy
 
 static void clear_plan(cvy_plan *plan)
 {
-    plan->shape = 0;
+    plan->revision = 0;
     plan->total = 0;
     plan->pieces.count = plan->extents.count = plan->bindings.count = plan->masks.count = plan->levels.count =
         0;
@@ -76,11 +77,11 @@ static bool plan_survives(const cvy_store *store, const cvy_plan *plan, const cv
                           bool parents_first)
 {
     for (size_t i = 0; i < query->tables.count; i++) {
-        if (query->tables.items[i]->shape > plan->shape) {
+        if (query->tables.items[i]->revision > plan->revision) {
             return false;
         }
     }
-    return plan->shape && !(parents_first && store->links_shape > plan->shape);
+    return plan->revision && !(parents_first && store->tables.links_revision > plan->revision);
 }
 
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain, bool parents_first)
@@ -91,7 +92,7 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
         return CVY_ERROR_MEMORY;
     }
     if (plan->asked_grain == grain && plan_survives(store, plan, query, parents_first)) {
-        plan->shape = store->shape;
+        plan->revision = store->tables.revision;
         return CVY_OK;
     }
     clear_plan(plan);
@@ -108,21 +109,21 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
     }
     if (!whole || (parents_first && !cvy_plan_order_by_depth(store, plan))) {
         clear_plan(plan);
-        return cvy_fail_memory(store, "cutting a query into batches");
+        return cvy_fail_memory(&store->context, "cutting a query into batches");
     }
-    /* Filters change without the shape changing. */
-    plan->shape = cvy_query_is_filtered(query) ? 0 : store->shape;
+    /* Filters change without the revision changing. */
+    plan->revision = cvy_query_is_filtered(query) ? 0 : store->tables.revision;
     return CVY_OK;
 }
 
 void cvy_plan_free(cvy_store *store, cvy_plan *plan)
 {
     clear_plan(plan);
-    CVY_FREE(&store->allocator, &plan->pieces);
-    CVY_FREE(&store->allocator, &plan->extents);
-    CVY_FREE(&store->allocator, &plan->bindings);
-    CVY_FREE(&store->allocator, &plan->masks);
-    CVY_FREE(&store->allocator, &plan->levels);
-    CVY_FREE(&store->allocator, &plan->depths);
-    CVY_FREE(&store->allocator, &plan->unsorted);
+    CVY_FREE(&store->context.allocator, &plan->pieces);
+    CVY_FREE(&store->context.allocator, &plan->extents);
+    CVY_FREE(&store->context.allocator, &plan->bindings);
+    CVY_FREE(&store->context.allocator, &plan->masks);
+    CVY_FREE(&store->context.allocator, &plan->levels);
+    CVY_FREE(&store->context.allocator, &plan->depths);
+    CVY_FREE(&store->context.allocator, &plan->unsorted);
 }

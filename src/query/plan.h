@@ -8,8 +8,8 @@
 /* A read or write term's column in one table. */
 typedef struct cvy_binding {
     uint64_t key;
-    char *data;      /* null if the table lacks the component, or it is a tag */
-    cvy_mark *marks; /* the column's for the first chunk; null unless `data` may be written */
+    char *data;        /* null if the table lacks the component, or it is a tag */
+    cvy_stamp *stamps; /* the column's for the first chunk; null unless `data` may be written */
     uint32_t size;
     uint32_t access;
 } cvy_binding;
@@ -19,7 +19,7 @@ typedef struct cvy_extent {
     const cvy_entity *entities;
     cvy_table *table;
     uint64_t signature;
-    uint32_t mark_stride;
+    uint32_t stamp_stride;
     uint32_t count;
 } cvy_extent;
 
@@ -37,8 +37,8 @@ typedef struct cvy_piece {
 typedef CVY_VECTOR(cvy_piece) cvy_pieces;
 
 typedef struct cvy_plan {
-    uint64_t shape; /* the store's when this was last known to hold; zero if it does not */
-    size_t total;   /* rows that pass */
+    uint64_t revision; /* the store's when this was last known to hold; zero if it does not */
+    size_t total;      /* rows that pass */
     size_t grain;
     size_t asked_grain;
     size_t column_count; /* the query's */
@@ -58,7 +58,7 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
 static inline cvy_result cvy_plan_update(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
                                          bool parents_first)
 {
-    bool holds = plan->shape == store->shape && plan->asked_grain == grain;
+    bool holds = plan->revision == store->tables.revision && plan->asked_grain == grain;
     return CVY_LIKELY(holds) ? CVY_OK : cvy_plan_rebuild(store, plan, view, grain, parents_first);
 }
 
@@ -82,7 +82,7 @@ CVY_INLINE void cvy_plan_prefetch(const cvy_plan *plan, size_t extent, bool is_c
     const size_t rows = plan->extents.items[extent].count;
     const cvy_binding *binding = plan->bindings.items + extent * plan->column_count;
     for (const cvy_binding *end = binding + plan->column_count; binding != end; binding++) {
-        CVY_PREFETCH(binding->marks);
+        CVY_PREFETCH(binding->stamps);
         const size_t bytes = CVY_MIN(rows * binding->size, MOST_BYTES);
         for (size_t at = 0; at < bytes; at += stride) {
             CVY_PREFETCH((const void *)((uintptr_t)binding->data + at));

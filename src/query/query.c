@@ -37,22 +37,24 @@ cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char 
 {
     size_t count = terms ? terms->count : 0;
     if (count > CVY_MAX_TERMS) {
-        return cvy_fail(store, CVY_ERROR_LIMIT, "%s has %zu terms, more than CVY_MAX_TERMS", owner, count);
+        return cvy_fail(&store->context, CVY_ERROR_LIMIT, "%s has %zu terms, more than CVY_MAX_TERMS", owner,
+                        count);
     }
     for (size_t i = 0; i < count; i++) {
         if (!terms->items || !terms->items[i].type) {
-            return cvy_fail(store, CVY_ERROR_ARGUMENT, "%s has a null term, or one with no type", owner);
+            return cvy_fail(&store->context, CVY_ERROR_ARGUMENT, "%s has a null term, or one with no type",
+                            owner);
         }
         const cvy_term *term = &terms->items[i];
         cvy_component *component = NULL;
-        cvy_result result = cvy_component_register(store, term->type, &component);
+        cvy_result result = cvy_component_register(&store->types, term->type, &component);
         if (result) {
             return result;
         }
         const char *fault = term_fault(term);
         const char *type_fault = fault ? NULL : term_type_fault(term);
         if (fault || type_fault) {
-            return cvy_fail(store, fault ? CVY_ERROR_ARGUMENT : CVY_ERROR_TYPE,
+            return cvy_fail(&store->context, fault ? CVY_ERROR_ARGUMENT : CVY_ERROR_TYPE,
                             "%s has a term for %s that %s", owner, term->type->name,
                             fault ? fault : type_fault);
         }
@@ -62,7 +64,7 @@ cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char 
 
 cvy_component *cvy_term_component(const cvy_store *store, const cvy_term *term)
 {
-    return cvy_map_find(&store->components_by_key, cvy_key_of(term->type));
+    return cvy_component_find(&store->types, cvy_key_of(term->type));
 }
 
 static void take_terms(const cvy_store *store, cvy_query_record *query, const cvy_terms *terms,
@@ -114,21 +116,22 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
 {
     *query = (cvy_query_record){.terms = query->terms, .tables = query->tables, .seen = 1};
     query->terms.count = query->tables.count = 0;
-    if (!CVY_RESERVE(&store->allocator, &query->terms, (terms ? terms->count : 0) + 2)) {
-        return cvy_fail(store, CVY_ERROR_MEMORY, "out of memory while making %s", owner);
+    if (!CVY_RESERVE(&store->context.allocator, &query->terms, (terms ? terms->count : 0) + 2)) {
+        return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while making %s", owner);
     }
     take_terms(store, query, terms, CVY_ACCESS_READ, CVY_ACCESS_WRITE);
     query->column_count = query->terms.count;
     take_terms(store, query, terms, CVY_ACCESS_WITH, CVY_ACCESS_WITH);
     query->first_excluded = query->terms.count;
     take_terms(store, query, terms, CVY_ACCESS_WITHOUT, CVY_ACCESS_WITHOUT);
-    hide_unless_named(query, store->prefab);
-    hide_unless_named(query, store->disabled);
+    hide_unless_named(query, store->types.prefab);
+    hide_unless_named(query, store->types.disabled);
     for (size_t i = 0; i < query->terms.count; i++) {
         const cvy_term_record *term = &query->terms.items[i];
         const char *fault = relate_term(query, i);
         if (fault) {
-            return cvy_fail(store, CVY_ERROR_ARGUMENT, "%s %s %s", owner, fault, term->component->type.name);
+            return cvy_fail(&store->context, CVY_ERROR_ARGUMENT, "%s %s %s", owner, fault,
+                            term->component->type.name);
         }
         query->filter |= cvy_term_is_required(term) ? cvy_key_filter(term->component->type.key) : 0;
         query->filters_changes |= (term->flags & CVY_CHANGED) != 0;
@@ -139,8 +142,8 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
 
 void cvy_query_free(cvy_store *store, cvy_query_record *query)
 {
-    CVY_FREE(&store->allocator, &query->terms);
-    CVY_FREE(&store->allocator, &query->tables);
+    CVY_FREE(&store->context.allocator, &query->terms);
+    CVY_FREE(&store->context.allocator, &query->tables);
 }
 
 bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *table)
@@ -165,37 +168,41 @@ bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *tab
     return true;
 }
 
-/* The required component that the fewest tables have, or null. */
-static const cvy_component *rarest_component(const cvy_query_record *query)
+/* Lists the tables of the required component that the fewest tables have. False if none is required. */
+static bool find_candidates(const cvy_store *store, const cvy_query_record *query, cvy_table_ids *candidates)
 {
-    const cvy_component *rarest = NULL;
+    bool found = false;
     for (size_t i = 0; i < query->first_excluded; i++) {
         const cvy_term_record *term = &query->terms.items[i];
-        if (cvy_term_is_required(term) && (!rarest || term->component->tables.count < rarest->tables.count)) {
-            rarest = term->component;
+        const cvy_table_ids ids = cvy_tables_with(&store->tables, term->component);
+        if (cvy_term_is_required(term) && (!found || ids.count < candidates->count)) {
+            *candidates = ids;
+            found = true;
         }
     }
-    return rarest;
+    return found;
 }
 
 cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
 {
     size_t old_count = query->tables.count;
     bool whole = true;
-    const cvy_component *rarest = rarest_component(query);
-    for (size_t left = rarest ? rarest->tables.count : store->tables.count; left && whole; left--) {
-        size_t id = rarest ? rarest->tables.items[left - 1] : left - 1;
+    cvy_table_ids candidates = {0};
+    const bool is_narrowed = find_candidates(store, query, &candidates);
+    for (size_t left = is_narrowed ? candidates.count : store->tables.count; left && whole; left--) {
+        size_t id = is_narrowed ? candidates.items[left - 1] : left - 1;
         if (id < query->seen) {
             break;
         }
         cvy_table *table = store->tables.items[id];
-        whole = !cvy_query_matches_table(query, table) || CVY_PUSH(&store->allocator, &query->tables, table);
+        whole = !cvy_query_matches_table(query, table) ||
+                CVY_PUSH(&store->context.allocator, &query->tables, table);
     }
     size_t count = query->tables.count;
     size_t fresh = count - old_count;
-    if (!whole || (old_count && !CVY_RESERVE(&store->allocator, &query->tables, count + fresh))) {
+    if (!whole || (old_count && !CVY_RESERVE(&store->context.allocator, &query->tables, count + fresh))) {
         query->tables.count = old_count;
-        return cvy_fail_memory(store, "matching a query against new tables");
+        return cvy_fail_memory(&store->context, "matching a query against new tables");
     }
     query->seen = store->tables.count;
     if (!fresh) {

@@ -2,7 +2,7 @@
 #ifndef COVEY_QUERY_QUERY_H
 #define COVEY_QUERY_QUERY_H
 
-#include "storage/store.h"
+#include "tables/store.h"
 
 typedef struct cvy_term_record {
     cvy_component *component;

@@ -1,8 +1,8 @@
 /* A callback's access to components: its own rows, other entities, parents and buffers. */
 #include "schedule/access.h"
 
-#include "storage/hierarchy.h"
-#include "storage/values.h"
+#include "features/hierarchy.h"
+#include "types/values.h"
 
 static const cvy_request reading = {CVY_ALLOWS(READ) | CVY_ALLOWS(WRITE), 0, "read", "CVY_READ"};
 static const cvy_request writing = {CVY_ALLOWS(WRITE), CVY_ALLOWS(READ), "write", "CVY_WRITE"};
@@ -43,39 +43,39 @@ CVY_NOINLINE cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type
     }
     const cvy_call *call = cvy_call_of(batch);
     if (!type || !type->name) {
-        return cvy_fail_type(call->store, NULL, type);
+        return cvy_fail_type(&call->store->context, NULL, type);
     }
     const cvy_component *component = NULL;
     uint32_t declared = declared_access(call, type, &component);
     if (component && component->type.size != type->size) {
-        return cvy_fail_type(call->store, component, type);
+        return cvy_fail_type(&call->store->context, component, type);
     }
     if (declared & request->read_only) {
-        return cvy_fail(call->store, CVY_ERROR_ACCESS,
+        return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
                         "system \"%s\" asked to %s %.255s, which it declared read-only", call->system->name,
                         request->verb, type->name);
     }
-    return cvy_fail(call->store, CVY_ERROR_ACCESS,
+    return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
                     "system \"%s\" asked to %s %.255s, which it did not declare with %s", call->system->name,
                     request->verb, type->name, request->term);
 }
 
-static CVY_NOINLINE void raise_mark(cvy_mark *mark, uint64_t version, uint64_t stamp)
+static CVY_NOINLINE void raise_stamp(cvy_stamp *stamp, uint64_t version, uint64_t epoch)
 {
-    uint64_t seen = cvy_mark_version(mark);
+    uint64_t seen = cvy_stamp_version(stamp);
     while (seen < version &&
-           !atomic_compare_exchange_weak_explicit(&mark->version, &seen, version, memory_order_relaxed,
+           !atomic_compare_exchange_weak_explicit(&stamp->version, &seen, version, memory_order_relaxed,
                                                   memory_order_relaxed)) {
     }
-    atomic_store_explicit(&mark->stamp, stamp, memory_order_relaxed);
+    atomic_store_explicit(&stamp->epoch, epoch, memory_order_relaxed);
 }
 
-CVY_INLINE void mark_written(const cvy_call *call, cvy_mark *mark)
+CVY_INLINE void stamp_written(const cvy_call *call, cvy_stamp *stamp)
 {
-    if (CVY_UNLIKELY(call->shares_marks)) {
-        raise_mark(mark, call->origin.version, call->stamp);
+    if (CVY_UNLIKELY(call->shares_stamps)) {
+        raise_stamp(stamp, call->origin.version, call->epoch);
     } else {
-        cvy_mark_set(mark, call->origin.version, call->stamp);
+        cvy_stamp_set(stamp, call->origin.version, call->epoch);
     }
 }
 
@@ -92,7 +92,7 @@ CVY_INLINE const cvy_binding *bound_column(cvy_batch *batch, const cvy_type *typ
     return NULL;
 }
 
-/* For a refusal, a descriptor with no key, or a chunk whose mark is shared. */
+/* For a refusal, a descriptor with no key, or a chunk whose stamp is shared. */
 static CVY_NOINLINE void *column_with_checks(cvy_batch *batch, const cvy_type *type, bool writes)
 {
     const cvy_binding *binding = bound_column(batch, type, writes, &(cvy_result){CVY_OK});
@@ -101,7 +101,7 @@ static CVY_NOINLINE void *column_with_checks(cvy_batch *batch, const cvy_type *t
     }
     const cvy_call *call = cvy_call_of(batch);
     if (writes) {
-        mark_written(call, binding->marks + call->mark);
+        stamp_written(call, binding->stamps + call->stamp);
     }
     return binding->data + call->row * binding->size;
 }
@@ -120,9 +120,9 @@ void *cvy_write_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_call *call = cvy_call_of(batch);
     const cvy_binding *binding = batch && type ? find_binding(call, type->key) : NULL;
-    if (CVY_LIKELY(binding && binding->size == type->size && binding->marks && !call->shares_marks)) {
+    if (CVY_LIKELY(binding && binding->size == type->size && binding->stamps && !call->shares_stamps)) {
         char *values = binding->data + call->row * binding->size;
-        cvy_mark_set(binding->marks + call->mark, call->origin.version, call->stamp);
+        cvy_stamp_set(binding->stamps + call->stamp, call->origin.version, call->epoch);
         return values;
     }
     return column_with_checks(batch, type, true);
@@ -133,8 +133,9 @@ static cvy_result check_row(const cvy_call *call, size_t row)
     if (CVY_LIKELY(call->extent && row < call->batch.count)) {
         return CVY_OK;
     }
-    cvy_fail(call->store, CVY_ERROR_ARGUMENT, "system \"%s\" asked for row %zu of a batch of %zu entities",
-             call->system->name, row, call->extent ? call->batch.count : 0);
+    cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
+             "system \"%s\" asked for row %zu of a batch of %zu entities", call->system->name, row,
+             call->extent ? call->batch.count : 0);
     return CVY_ERROR_ARGUMENT;
 }
 
@@ -142,12 +143,12 @@ static cvy_result flip_switch(const cvy_call *call, const cvy_type *type, cvy_ce
 {
     cvy_change_kind kind = on ? CVY_CHANGE_ENABLE : CVY_CHANGE_DISABLE;
     if (!(type->kind & CVY_ENABLEABLE)) {
-        return cvy_fail(call->store, CVY_ERROR_TYPE, "cannot %s %s, which %s", cvy_change_verb(kind),
-                        type->name, cvy_change_fault(kind, type));
+        return cvy_fail(&call->store->context, CVY_ERROR_TYPE, "cannot %s %s, which %s",
+                        cvy_change_verb(kind), type->name, cvy_change_fault(kind, type));
     }
     if (cell.column) {
         *(char *)cvy_cell_value(cell) = (char)!on;
-        mark_written(call, cvy_table_mark(cell.table, cell.column, cell.row));
+        stamp_written(call, cvy_table_stamp(cell.table, cell.column, cell.row));
     }
     return CVY_OK;
 }
@@ -199,8 +200,8 @@ void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const cvy_type 
     cvy_cell cell = cvy_cell_find(call->store, entity, grant->key);
     void *value = value_if_any(cell);
     if (value) {
-        cvy_mark_refresh(cvy_table_mark(cell.table, cell.column, cell.row), call->origin.version,
-                         call->stamp);
+        cvy_stamp_refresh(cvy_table_stamp(cell.table, cell.column, cell.row), call->origin.version,
+                          call->epoch);
     }
     return value;
 }
@@ -227,7 +228,7 @@ const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy_type *t
     if (!grant || check_row(call, row)) {
         return NULL;
     }
-    const cvy_links *links = value_if_any(cell_of_row(call, row, call->store->links->type.key));
+    const cvy_links *links = value_if_any(cell_of_row(call, row, call->store->types.links->type.key));
     return links ? value_if_any(cvy_cell_find(call->store, links->parent, grant->key)) : NULL;
 }
 
@@ -242,7 +243,7 @@ static const cvy_type *growable(cvy_batch *batch, const cvy_type *type, const vo
         return NULL;
     }
     if (!buffer || !component->type.item_size) {
-        *result = cvy_fail(cvy_call_of(batch)->store, buffer ? CVY_ERROR_TYPE : CVY_ERROR_ARGUMENT,
+        *result = cvy_fail(&cvy_call_of(batch)->store->context, buffer ? CVY_ERROR_TYPE : CVY_ERROR_ARGUMENT,
                            "cannot grow %s, which is %s", type->name, buffer ? "not a buffer" : "null");
         return NULL;
     }
@@ -255,10 +256,10 @@ cvy_result cvy_buffer_append_type(cvy_batch *batch, const cvy_type *type, void *
     cvy_result result = CVY_OK;
     type = growable(batch, type, buffer, &result);
     if (type && count && !items) {
-        return cvy_fail(cvy_call_of(batch)->store, CVY_ERROR_ARGUMENT, "the items to append to %s are null",
-                        type->name);
+        return cvy_fail(&cvy_call_of(batch)->store->context, CVY_ERROR_ARGUMENT,
+                        "the items to append to %s are null", type->name);
     }
-    return type ? cvy_buffer_extend(cvy_call_of(batch)->store, type, buffer, items, count) : result;
+    return type ? cvy_buffer_extend(&cvy_call_of(batch)->store->context, type, buffer, items, count) : result;
 }
 
 cvy_result cvy_buffer_resize_type(cvy_batch *batch, const cvy_type *type, void *buffer, size_t count)
@@ -267,7 +268,8 @@ cvy_result cvy_buffer_resize_type(cvy_batch *batch, const cvy_type *type, void *
     cvy_buffer *header = buffer;
     type = growable(batch, type, buffer, &result);
     if (type && count > header->count) {
-        return cvy_buffer_extend(cvy_call_of(batch)->store, type, buffer, NULL, count - header->count);
+        return cvy_buffer_extend(&cvy_call_of(batch)->store->context, type, buffer, NULL,
+                                 count - header->count);
     }
     if (type) {
         header->count = (uint32_t)count;

@@ -5,17 +5,17 @@ void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot)
 {
     call->batch.commands = &call->commands;
     call->batch.world = schedule->world;
-    call->stamp = schedule->store->stamp;
-    call->shares_marks = false;
+    call->epoch = schedule->store->epoch;
+    call->shares_stamps = false;
     call->store = schedule->store;
     call->slot = slot;
-    call->origin = (cvy_origin){.store = schedule->store, .name = ""};
+    call->origin = (cvy_origin){.context = &schedule->store->context, .name = ""};
     call->outer = cvy_running;
     call->commands = (cvy_commands){.queue = schedule->queue,
                                     .lane = &schedule->queue->lanes[cvy_slot_index(slot)],
                                     .origin = &call->origin};
     call->scratch = NULL;
-    call->outlet_count = 0;
+    call->emitter_count = 0;
     cvy_running = &call->origin;
 }
 
@@ -58,8 +58,8 @@ static void bind_no_rows(cvy_call *call, size_t total)
 void cvy_call_close_writers(cvy_call *call)
 {
     cvy_writer_close(&call->commands.writer, call->commands.lane);
-    while (call->outlet_count) {
-        cvy_writer_close(&call->outlets[--call->outlet_count], call->commands.lane);
+    while (call->emitter_count) {
+        cvy_writer_close(&call->emitters[--call->emitter_count], call->commands.lane);
     }
 }
 
@@ -113,7 +113,7 @@ CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t b
         call->extent = extent;
         call->bindings = plan->bindings.items + piece->extent * columns;
         call->bindings_end = call->bindings + columns;
-        call->mark = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->mark_stride;
+        call->stamp = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->stamp_stride;
         if (piece->row + piece->count == extent->count) {
             cvy_plan_prefetch(plan, piece->extent + (size_t)2, false); /* the next was fetched a table ago */
         }
@@ -168,7 +168,7 @@ void cvy_call_once(cvy_call *call, cvy_system_record *system)
     if (call->commands.in_use) {
         end_piece(call);
     }
-    cvy_chain_append(&system->output, &call->commands.chain);
+    cvy_recordings_append(&system->output, &call->commands.chain);
 }
 
 /* Of two types that want one shortcut, the one declared first has it. */
@@ -177,7 +177,7 @@ void cvy_turn_open_lookups(cvy_system_record *system)
     for (size_t i = system->grants.count; i-- > 0;) {
         const cvy_grant *grant = &system->grants.items[i];
         if (grant->allows & (CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE))) {
-            cvy_finder_add(&system->finder, system->schedule->store, grant->component);
+            cvy_finder_add(&system->finder, system->schedule->store, grant->column_list);
         }
     }
 }
@@ -191,8 +191,8 @@ void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system)
             grant->turn_end = cvy_events_end(&grant->component->events);
         }
     }
-    for (size_t i = 0; i < system->outlets.count; i++) {
-        cvy_outlet_open(call->store, &system->outlets.items[i]);
+    for (size_t i = 0; i < system->emitters.count; i++) {
+        cvy_emitter_open(call->store, &system->emitters.items[i]);
     }
 }
 
@@ -206,10 +206,10 @@ void cvy_turn_close_channels(cvy_call *call, cvy_system_record *system)
         }
     }
     cvy_call_blame(call, system, true);
-    cvy_span_begin(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system);
-    for (size_t i = 0; i < system->outlets.count && system->output.first; i++) {
-        cvy_outlet_publish(call->store, &system->outlets.items[i], &system->output, system,
-                           system->dispatch.context);
+    cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
+    for (size_t i = 0; i < system->emitters.count && system->output.first; i++) {
+        cvy_emitter_publish(call->store, &system->emitters.items[i], &system->output, system,
+                            system->dispatch.context);
     }
-    cvy_span_end(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system, 0);
+    cvy_span_end(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system, 0);
 }

@@ -13,9 +13,9 @@ typedef struct cvy_call {
     cvy_batch batch; /* first: the calls of batch.h get here from it */
     const cvy_binding *bindings, *bindings_end;
     size_t row;
-    size_t mark; /* how far the chunk's marks lie from the first chunk's */
-    uint64_t stamp;
-    bool shares_marks; /* a writer with a later version may have marked the same chunk */
+    size_t stamp; /* how far the chunk's stamps lie from the first chunk's */
+    uint64_t epoch;
+    bool shares_stamps; /* a writer with a later version may have marked the same chunk */
     const cvy_extent *extent;
     cvy_system_record *system;
     const cvy_dispatch *dispatch;
@@ -26,8 +26,8 @@ typedef struct cvy_call {
     cvy_commands commands;
     cvy_block *scratch; /* the blocks that it has taken, newest first */
     char *scratch_cursor;
-    size_t outlet_count;
-    cvy_writer outlets[CVY_OPEN_OUTLETS];
+    size_t emitter_count;
+    cvy_writer emitters[CVY_OPEN_OUTLETS];
 } cvy_call;
 
 static inline cvy_call *cvy_call_of(cvy_batch *batch)
@@ -67,7 +67,7 @@ void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *
 /* A turn is: plan, open, the callbacks, close. A system that does not run has only its close. */
 static inline void cvy_turn_plan(cvy_call *call, cvy_system_record *system)
 {
-    if (system->runs && system->query && system->plan.shape != call->store->shape) {
+    if (system->runs && system->query && system->plan.revision != call->store->tables.revision) {
         cvy_call_blame(call, system, false);
         cvy_view view = {system->query, system->permit.since};
         system->runs =

@@ -2,7 +2,7 @@
  */
 #include "schedule/access.h"
 
-#include "storage/values.h"
+#include "types/values.h"
 
 static const cvy_request reading_resource = {CVY_ALLOWS(READ_RESOURCE) | CVY_ALLOWS(WRITE_RESOURCE) |
                                                  CVY_ALLOWS(REDUCE),
@@ -52,51 +52,51 @@ const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
 
 static cvy_result refuse_callers_batch(const cvy_call *call)
 {
-    return cvy_fail(call->store, CVY_ERROR_BUSY,
+    return cvy_fail(&call->store->context, CVY_ERROR_BUSY,
                     "a parallel-for's callback used its caller's batch instead of its own");
 }
 
-/* Closes the outlet's full writer, or another's if too many are open, and opens one with room. */
-static CVY_NOINLINE cvy_writer *open_outlet(cvy_call *call, const cvy_outlet *outlet, size_t count,
-                                            size_t size, cvy_result *result)
+/* Closes the emitter's full writer, or another's if too many are open, and opens one with room. */
+static CVY_NOINLINE cvy_writer *open_emitter(cvy_call *call, const cvy_emitter *emitter, size_t count,
+                                             size_t size, cvy_result *result)
 {
     if (call->commands.suspended) {
         *result = refuse_callers_batch(call);
         return NULL;
     }
     size_t at = 0;
-    while (at < call->outlet_count && call->outlets[at].run->outlet != outlet) {
+    while (at < call->emitter_count && call->emitters[at].run->emitter != emitter) {
         at++;
     }
-    if (at < call->outlet_count || at == CVY_OPEN_OUTLETS) {
+    if (at < call->emitter_count || at == CVY_OPEN_OUTLETS) {
         at %= CVY_OPEN_OUTLETS;
-        cvy_writer_close(&call->outlets[at], call->commands.lane);
-        call->outlets[at] = call->outlets[--call->outlet_count];
+        cvy_writer_close(&call->emitters[at], call->commands.lane);
+        call->emitters[at] = call->emitters[--call->emitter_count];
     }
     cvy_commands_touch(&call->commands);
-    cvy_writer *writer = &call->outlets[call->outlet_count];
+    cvy_writer *writer = &call->emitters[call->emitter_count];
     if (!cvy_writer_open(writer, call->commands.lane, &call->commands.queue->blocks, &call->commands.chain,
                          size)) {
-        *result = cvy_fail(call->store, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s", count,
-                           outlet->component->type.name);
+        *result = cvy_fail(&call->store->context, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s",
+                           count, emitter->component->type.name);
         return NULL;
     }
-    writer->run->outlet = outlet;
-    call->outlet_count++;
+    writer->run->emitter = emitter;
+    call->emitter_count++;
     return writer;
 }
 
-CVY_INLINE cvy_outlet *granted_outlet(const cvy_call *call, const cvy_grant *grant,
-                                      const cvy_request *request)
+CVY_INLINE cvy_emitter *granted_emitter(const cvy_call *call, const cvy_grant *grant,
+                                        const cvy_request *request)
 {
-    cvy_outlet *outlet = call->system->outlets.items;
-    while (outlet->key != grant->key || 1U << outlet->access != request->allowed_by) {
-        outlet++;
+    cvy_emitter *emitter = call->system->emitters.items;
+    while (emitter->key != grant->key || 1U << emitter->access != request->allowed_by) {
+        emitter++;
     }
-    return outlet;
+    return emitter;
 }
 
-/* Writes `count` items in an outlet's run, each with one of `labels` if the outlet has them. */
+/* Writes `count` items in an emitter's run, each with one of `labels` if the emitter has them. */
 CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
                                    const void *items, const uint64_t *labels, size_t count)
 {
@@ -107,17 +107,17 @@ CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const
     }
     cvy_call *call = cvy_call_of(batch);
     if (CVY_UNLIKELY(!items || count > UINT32_MAX)) {
-        return cvy_fail(call->store, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+        return cvy_fail(&call->store->context, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
                         "what to %s of %s is null, or more than UINT32_MAX items", request->verb, type->name);
     }
-    const cvy_outlet *outlet = granted_outlet(call, grant, request);
+    const cvy_emitter *emitter = granted_emitter(call, grant, request);
     const size_t size = count * (grant->size + (labels ? sizeof *labels : 0));
-    cvy_writer *writer = call->outlets;
-    while (writer < call->outlets + call->outlet_count && writer->run->outlet != outlet) {
+    cvy_writer *writer = call->emitters;
+    while (writer < call->emitters + call->emitter_count && writer->run->emitter != emitter) {
         writer++;
     }
-    if (CVY_UNLIKELY(writer == call->outlets + call->outlet_count || !cvy_writer_has_room(writer, size))) {
-        writer = open_outlet(call, outlet, count, size, &result);
+    if (CVY_UNLIKELY(writer == call->emitters + call->emitter_count || !cvy_writer_has_room(writer, size))) {
+        writer = open_emitter(call, emitter, count, size, &result);
         if (!writer) {
             return result;
         }
@@ -155,21 +155,21 @@ void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const ui
     }
     cvy_call *call = cvy_call_of(batch);
     if (call->system->kind != CVY_SYSTEM_RUN || call->origin.caller || call->commands.suspended) {
-        cvy_fail(call->store, CVY_ERROR_BUSY,
+        cvy_fail(&call->store->context, CVY_ERROR_BUSY,
                  "system \"%s\" asked to collect %s in place, which only a `run` callback may",
                  call->system->name, type->name);
         return NULL;
     }
     if (count && (!keys || !places || cvy_collection_holds(&grant->component->collection, keys) ||
                   cvy_collection_holds(&grant->component->collection, places))) {
-        cvy_fail(call->store, CVY_ERROR_ARGUMENT,
+        cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
                  "the keys or places with which to collect %s are null, or lie in the list that they would "
                  "replace",
                  type->name);
         return NULL;
     }
-    return cvy_outlet_arrange(call->store, granted_outlet(call, grant, &collecting_by_key), call->system,
-                              keys, count, places);
+    return cvy_emitter_arrange(call->store, granted_emitter(call, grant, &collecting_by_key), call->system,
+                               keys, count, places);
 }
 
 cvy_result cvy_reduce_type(cvy_batch *batch, const cvy_type *type, cvy_combine_fn combine, const void *part)
@@ -191,7 +191,8 @@ void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t 
         return NULL;
     }
     if (!alignment || (alignment & (alignment - 1)) || alignment > CVY_MAX_ALIGNMENT) {
-        cvy_fail(call->store, CVY_ERROR_ARGUMENT, "scratch memory cannot be aligned to %zu", alignment);
+        cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT, "scratch memory cannot be aligned to %zu",
+                 alignment);
         return NULL;
     }
     size_t needed = size && count > SIZE_MAX / 4 / size ? SIZE_MAX / 4 : size * count + alignment;
@@ -200,8 +201,8 @@ void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t 
         cvy_commands_touch(&call->commands);
         cvy_block *block = cvy_lane_take(call->commands.lane, &call->commands.queue->blocks, needed);
         if (!block) {
-            cvy_fail(call->store, CVY_ERROR_MEMORY, "out of memory for scratch of %zu times %zu bytes", count,
-                     size);
+            cvy_fail(&call->store->context, CVY_ERROR_MEMORY,
+                     "out of memory for scratch of %zu times %zu bytes", count, size);
             return NULL;
         }
         block->next = call->scratch;

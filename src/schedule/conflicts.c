@@ -60,10 +60,10 @@ static bool query_covers(const cvy_conflicts *conflicts, const cvy_query_record 
 
 bool cvy_conflicts_survey(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system)
 {
-    if (!CVY_RESERVE(&store->allocator, &conflicts->uses, store->components.count)) {
+    if (!CVY_RESERVE(&store->context.allocator, &conflicts->uses, store->types.count)) {
         return false;
     }
-    while (conflicts->uses.count < store->components.count) {
+    while (conflicts->uses.count < store->types.count) {
         conflicts->uses.items[conflicts->uses.count++] = 0;
     }
     for (size_t i = 0; i <= system->permit.queries.count; i++) {
@@ -113,9 +113,9 @@ static bool follow_touchers(const newcomer *self, uint32_t *link)
 bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system,
                        uint32_t node, cvy_edge_fn edge, void *context)
 {
-    size_t things = 1 + store->components.count * CVY_SPACE_THREAD;
-    if (!CVY_RESERVE(&store->allocator, &conflicts->things, things) ||
-        !CVY_RESERVE(&store->allocator, &conflicts->touchers,
+    size_t things = 1 + store->types.count * CVY_SPACE_THREAD;
+    if (!CVY_RESERVE(&store->context.allocator, &conflicts->things, things) ||
+        !CVY_RESERVE(&store->context.allocator, &conflicts->touchers,
                      conflicts->touchers.count + system->touches.count)) {
         return false;
     }
@@ -127,8 +127,8 @@ bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const c
         cvy_touchers *thing =
             &conflicts->things
                  .items[touch->component ? 1 + touch->component->id * CVY_SPACE_THREAD + touch->space : 0];
-        if (thing->epoch != conflicts->epoch) {
-            *thing = (cvy_touchers){.epoch = conflicts->epoch};
+        if (thing->round != conflicts->round) {
+            *thing = (cvy_touchers){.round = conflicts->round};
         }
         bool crowded = touch->writes && thing->writes == MOST_OPEN_WRITES;
         newcomer self = {conflicts, {.touch = touch, .node = node, .meets_all = crowded}, edge, context};
@@ -149,7 +149,7 @@ bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const c
 
 void cvy_conflicts_clear(cvy_conflicts *conflicts)
 {
-    conflicts->epoch++;
+    conflicts->round++;
     conflicts->touchers.count = 0;
 }
 

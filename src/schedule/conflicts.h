@@ -16,13 +16,13 @@ typedef struct cvy_toucher {
 } cvy_toucher;
 
 typedef struct cvy_touchers {
-    uint64_t epoch; /* the rest holds while this is the tracker's */
+    uint64_t round; /* the rest holds while this is the tracker's */
     uint32_t readers, writers;
     uint32_t writes; /* since one of them retired all others */
 } cvy_touchers;
 
 typedef struct cvy_conflicts {
-    uint64_t epoch;
+    uint64_t round;
     CVY_VECTOR(cvy_touchers) things; /* by component id and space */
     CVY_VECTOR(cvy_toucher) touchers;
     /* By component id: whether any system requires it, and whether any excludes it. Only a type with both can

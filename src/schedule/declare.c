@@ -6,7 +6,7 @@
 
 static bool touch_query(cvy_system_record *system, const cvy_query_record *query, bool local)
 {
-    const cvy_allocator *allocator = &system->schedule->store->allocator;
+    const cvy_allocator *allocator = &system->schedule->store->context.allocator;
     for (size_t i = 0; i < query->first_excluded; i++) {
         const cvy_term_record *term = &query->terms.items[i];
         cvy_touch touch = {
@@ -47,27 +47,28 @@ static cvy_touch touch_of_term(const cvy_component *component, uint32_t access)
 static cvy_result refuse_declaration(const cvy_system_record *system, const char *fault,
                                      const char *type_name)
 {
-    return cvy_fail(system->schedule->store, CVY_ERROR_ARGUMENT, "system \"%s\" %s %s", system->name, fault,
-                    type_name);
+    return cvy_fail(&system->schedule->store->context, CVY_ERROR_ARGUMENT, "system \"%s\" %s %s",
+                    system->name, fault, type_name);
 }
 
 static cvy_result no_memory_to_declare(const cvy_system_record *system)
 {
-    return cvy_fail(system->schedule->store, CVY_ERROR_MEMORY, "out of memory while making system \"%s\"",
-                    system->name);
+    return cvy_fail(&system->schedule->store->context, CVY_ERROR_MEMORY,
+                    "out of memory while making system \"%s\"", system->name);
 }
 
-static cvy_result add_outlet(cvy_system_record *system, cvy_component *component, uint32_t access)
+static cvy_result add_emitter(cvy_system_record *system, cvy_component *component, uint32_t access)
 {
-    size_t had = system->outlets.capacity;
-    if (!CVY_RESERVE(&system->schedule->store->allocator, &system->outlets, system->outlets.count + 1)) {
+    size_t had = system->emitters.capacity;
+    if (!CVY_RESERVE(&system->schedule->store->context.allocator, &system->emitters,
+                     system->emitters.count + 1)) {
         return no_memory_to_declare(system);
     }
-    /* Outlets beyond the count keep their memory for the record's next use. */
-    for (size_t i = had; i < system->outlets.capacity; i++) {
-        system->outlets.items[i] = (cvy_outlet){0};
+    /* Emitters beyond the count keep their memory for the record's next use. */
+    for (size_t i = had; i < system->emitters.capacity; i++) {
+        system->emitters.items[i] = (cvy_emitter){0};
     }
-    cvy_outlet_init(&system->outlets.items[system->outlets.count++], component, access);
+    cvy_emitter_init(&system->emitters.items[system->emitters.count++], component, access);
     return CVY_OK;
 }
 
@@ -95,23 +96,22 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
         return refuse_declaration(system, "runs once, so use cvy_world_receive for", component->type.name);
     }
     cvy_result result =
-        term->access >= CVY_ACCESS_REDUCE ? cvy_component_make_channel(store, component) : CVY_OK;
+        term->access >= CVY_ACCESS_REDUCE ? cvy_component_make_channel(&store->types, component) : CVY_OK;
     if (!result && (bit & emits)) {
-        result = add_outlet(system, component, term->access);
+        result = add_emitter(system, component, term->access);
     }
     if (result) {
         return result;
     }
-    if (!CVY_PUSH(&store->allocator, &system->touches, touch_of_term(component, term->access)) ||
-        (term->access == CVY_ACCESS_RECEIVE &&
-         !CVY_PUSH(&store->allocator, &component->events.cursors, &grant->cursor))) {
-        return no_memory_to_declare(system);
-    }
     if (term->access <= CVY_ACCESS_LOOKUP_WRITE) {
         system->looks_up = true;
-        cvy_component_look_up(store, component);
-        system->schedule->catalog->seen =
-            component->columns.count < store->tables.count ? 0 : system->schedule->catalog->seen;
+        grant->column_list = cvy_column_lists_keep(store, component);
+    }
+    if (!CVY_PUSH(&store->context.allocator, &system->touches, touch_of_term(component, term->access)) ||
+        (term->access <= CVY_ACCESS_LOOKUP_WRITE && !grant->column_list) ||
+        (term->access == CVY_ACCESS_RECEIVE &&
+         !CVY_PUSH(&store->context.allocator, &component->events.cursors, &grant->cursor))) {
+        return no_memory_to_declare(system);
     }
     grant->allows |= bit;
     grant->cursor = component->events.recent;
@@ -122,16 +122,16 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
 
 static cvy_result hold_queries(cvy_system_record *system, const cvy_queries *handles, bool needs)
 {
-    const cvy_allocator *allocator = &system->schedule->store->allocator;
+    const cvy_allocator *allocator = &system->schedule->store->context.allocator;
     if (handles && handles->count && (!handles->items || handles->count > CVY_MAX_TERMS)) {
-        return cvy_fail(system->schedule->store, handles->items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
-                        "system \"%s\" has a list of queries that is null or longer than CVY_MAX_TERMS",
-                        system->name);
+        return cvy_fail(
+            &system->schedule->store->context, handles->items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+            "system \"%s\" has a list of queries that is null or longer than CVY_MAX_TERMS", system->name);
     }
     for (size_t i = 0; handles && i < handles->count; i++) {
         cvy_query_record *query = cvy_map_find(&system->schedule->catalog->by_handle, handles->items[i]);
         if (!query) {
-            return cvy_fail(system->schedule->store, CVY_ERROR_STALE,
+            return cvy_fail(&system->schedule->store->context, CVY_ERROR_STALE,
                             "system \"%s\" names a query that is null or was destroyed", system->name);
         }
         bool held = needs ? CVY_PUSH(allocator, &system->needs, query)
@@ -225,7 +225,7 @@ cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declaration *
     system->dispatch.system = system;
     cvy_result result = cvy_terms_check(store, terms, owner);
     result = result ? result : declare_query(system, declaration, owner);
-    if (!result && terms && !CVY_RESERVE(&store->allocator, &system->grants, terms->count)) {
+    if (!result && terms && !CVY_RESERVE(&store->context.allocator, &system->grants, terms->count)) {
         result = no_memory_to_declare(system);
     }
     for (size_t i = 0; !result && terms && i < terms->count; i++) {
@@ -236,7 +236,7 @@ cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declaration *
     result = result ? result : hold_queries(system, declaration->queries, false);
     result = result ? result : hold_queries(system, declaration->needs, true);
     if (!result && system->pinned &&
-        !CVY_PUSH(&store->allocator, &system->touches,
+        !CVY_PUSH(&store->context.allocator, &system->touches,
                   (cvy_touch){.space = CVY_SPACE_THREAD, .writes = true})) {
         result = no_memory_to_declare(system);
     }
@@ -265,21 +265,21 @@ void cvy_system_undeclare(cvy_system_record *system)
     }
     cvy_queue_keep_source(system->schedule->queue, system->name);
     system->query = NULL;
-    system->grants.count = system->outlets.count = system->touches.count = 0;
+    system->grants.count = system->emitters.count = system->touches.count = 0;
     system->permit.queries.count = system->query_handles.count = system->needs.count = 0;
     system->parents_first = system->has_channels = system->looks_up = false;
     system->finder = (cvy_finder_){0};
     system->serial_reason = NULL;
-    system->plan.shape = 0;
+    system->plan.revision = 0;
 }
 
 void cvy_system_free(cvy_system_record *system)
 {
     cvy_store *store = system->schedule->store;
-    const cvy_allocator *allocator = &store->allocator;
+    const cvy_allocator *allocator = &store->context.allocator;
     cvy_system_undeclare(system);
-    for (size_t i = 0; i < system->outlets.capacity; i++) {
-        cvy_outlet_free(store, &system->outlets.items[i]);
+    for (size_t i = 0; i < system->emitters.capacity; i++) {
+        cvy_emitter_free(store, &system->emitters.items[i]);
     }
     for (size_t i = 0; i < system->query_plans.count; i++) {
         cvy_plan_free(store, &system->query_plans.items[i]);
@@ -294,7 +294,7 @@ void cvy_system_free(cvy_system_record *system)
     CVY_FREE(allocator, &system->query_handles);
     CVY_FREE(allocator, &system->needs);
     CVY_FREE(allocator, &system->grants);
-    CVY_FREE(allocator, &system->outlets);
+    CVY_FREE(allocator, &system->emitters);
     CVY_FREE(allocator, &system->query_plans);
     CVY_FREE(allocator, &system->touches);
     CVY_FREE(allocator, &system->constraints);
@@ -308,7 +308,7 @@ void cvy_system_free(cvy_system_record *system)
 
 cvy_system_record *cvy_system_new(cvy_schedule *schedule)
 {
-    const cvy_allocator *allocator = &schedule->store->allocator;
+    const cvy_allocator *allocator = &schedule->store->context.allocator;
     cvy_system_record *system = CVY_NEW(allocator, cvy_system_record);
     char *name = system ? cvy_allocate(allocator, CVY_MAX_NAME + 1, 1) : NULL;
     if (!name) {

@@ -6,9 +6,9 @@
 
 static void retire_job(cvy_schedule *schedule, cvy_system_record *job)
 {
-    cvy_chain_append(&schedule->queue->waiting, &job->output);
+    cvy_recordings_append(&schedule->queue->waiting, &job->output);
     cvy_system_undeclare(job);
-    if (!CVY_PUSH(&schedule->store->allocator, &schedule->spare_jobs, job)) {
+    if (!CVY_PUSH(&schedule->store->context.allocator, &schedule->spare_jobs, job)) {
         cvy_system_free(job);
     }
 }
@@ -18,11 +18,11 @@ static cvy_result check_job(cvy_store *store, const cvy_entity_job_desc *desc, c
     cvy_result code = CVY_OK;
     const char *fault = cvy_name_fault(name, &code);
     if (fault) {
-        return cvy_fail(store, code, "the name of entity job \"%.40s\" %s", name, fault);
+        return cvy_fail(&store->context, code, "the name of entity job \"%.40s\" %s", name, fault);
     }
     const size_t dependencies = cvy_jobs_count(desc->after);
     if (!desc->each || (dependencies && !desc->after->items) || dependencies > UINT32_MAX) {
-        return cvy_fail(store, CVY_ERROR_ARGUMENT,
+        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
                         "\"%s\" has no callback, or an overlong .after, or one whose items are null", name);
     }
     return CVY_OK;
@@ -41,7 +41,7 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     cvy_system_list *spares = &schedule->spare_jobs;
     cvy_system_record *job = spares->count ? spares->items[--spares->count] : cvy_system_new(schedule);
     if (!job) {
-        return cvy_fail_memory(schedule->store, "making an entity job");
+        return cvy_fail_memory(&schedule->store->context, "making an entity job");
     }
     memcpy(job->name, name, strlen(name) + 1);
     for (size_t i = 0; job->dispatch.each != desc->each && i < CVY_COSTED_CALLS; i++) {
@@ -65,7 +65,7 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     }
     job->pinned = on_host;
     job->permit.since = job->query->last_version;
-    job->version = schedule->store->version + 1;
+    job->version = schedule->store->context.version + 1;
     *out = job;
     return CVY_OK;
 }
@@ -73,13 +73,13 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
 /* The job will run: it takes the version that make_job foresaw. */
 static void commit_job(cvy_schedule *schedule, const cvy_system_record *job)
 {
-    job->query->last_version = cvy_store_deal_version(schedule->store);
+    job->query->last_version = cvy_version_take(&schedule->store->context);
     cvy_queue_note_driver(schedule->queue);
 }
 
 static void take_turn(cvy_system_record *job)
 {
-    cvy_slot *slot = cvy_pool_enter(job->schedule->store->crew.pool);
+    cvy_slot *slot = cvy_pool_enter(job->schedule->store->context.executor.pool);
     cvy_call call;
     cvy_call_begin(&call, job->schedule, slot);
     cvy_turn_plan(&call, job);
@@ -104,14 +104,14 @@ static bool add_dependency(void *context, uint32_t from, const cvy_touch *cause,
     (void)cause;
     (void)local;
     cvy_schedule *schedule = context;
-    return CVY_PUSH(&schedule->store->allocator, &schedule->job_dependencies,
+    return CVY_PUSH(&schedule->store->context.allocator, &schedule->job_dependencies,
                     schedule->jobs.items[from]->job);
 }
 
 static bool list_dependencies(cvy_schedule *schedule, const cvy_system_record *job,
                               const cvy_entity_job_desc *desc)
 {
-    const cvy_allocator *allocator = &schedule->store->allocator;
+    const cvy_allocator *allocator = &schedule->store->context.allocator;
     schedule->job_dependencies.count = 0;
     for (size_t i = 0; i < cvy_jobs_count(desc->after); i++) {
         if (!CVY_PUSH(allocator, &schedule->job_dependencies, desc->after->items[i])) {
@@ -134,14 +134,14 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
         return 0;
     }
     job->job = 0;
-    atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->store->crew.pool),
+    atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->store->context.executor.pool),
                           memory_order_relaxed);
 
     /* Before it can run: its callbacks must find the gate shut. */
-    unsigned gate = cvy_gate_swap(store, cvy_gate_get(store) | CVY_GATE_STARTED);
+    unsigned gate = cvy_gate_swap(&store->context, cvy_gate_get(&store->context) | CVY_GATE_STARTED);
     cvy_queue_note_driver(schedule->queue);
     if (list_dependencies(schedule, job, desc)) {
-        job->job = cvy_job_start(store->crew.pool,
+        job->job = cvy_job_start(store->context.executor.pool,
                                  &(cvy_job_desc){.run = run_started_job,
                                                  .context = job,
                                                  .after = &(cvy_jobs){schedule->job_dependencies.items,
@@ -149,11 +149,11 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
     }
     if (!job->job) {
         /* The tracker may have retired earlier jobs in favour of this one. */
-        cvy_gate_swap(store, gate);
+        cvy_gate_swap(&store->context, gate);
         cvy_jobs_settle(schedule);
         cvy_conflicts_clear(&schedule->job_conflicts);
         cvy_fail(
-            store, cvy_jobs_count(desc->after) ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
+            &store->context, cvy_jobs_count(desc->after) ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
             "entity job \"%s\" could not start: out of memory, or .after names no job of the world's pool",
             job->name);
         retire_job(schedule, job);
@@ -169,12 +169,12 @@ void cvy_jobs_settle(cvy_schedule *schedule)
     if (!schedule->jobs.count) {
         return;
     }
-    unsigned gate = cvy_gate_swap(schedule->store, CVY_GATE_DRIVING);
+    unsigned gate = cvy_gate_swap(&schedule->store->context, CVY_GATE_DRIVING);
     for (size_t i = 0; i < schedule->jobs.count; i++) {
-        cvy_job_wait(schedule->store->crew.pool, schedule->jobs.items[i]->job);
+        cvy_job_wait(schedule->store->context.executor.pool, schedule->jobs.items[i]->job);
     }
     for (size_t i = 0; i < schedule->jobs.count; i++) {
-        cvy_chain_append(&schedule->queue->waiting, &schedule->jobs.items[i]->output);
+        cvy_recordings_append(&schedule->queue->waiting, &schedule->jobs.items[i]->output);
     }
     /* Last first, so that each job of the next frame finds the record that it had. */
     while (schedule->jobs.count) {
@@ -183,7 +183,7 @@ void cvy_jobs_settle(cvy_schedule *schedule)
     atomic_store_explicit(&schedule->jobs_done, 0, memory_order_relaxed);
     cvy_conflicts_clear(&schedule->job_conflicts);
     cvy_queue_recycle(schedule->queue);
-    cvy_gate_swap(schedule->store, gate & ~(unsigned)CVY_GATE_STARTED);
+    cvy_gate_swap(&schedule->store->context, gate & ~(unsigned)CVY_GATE_STARTED);
 }
 
 cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host)
@@ -192,7 +192,7 @@ cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc,
     cvy_system_record *job = NULL;
     cvy_result result = make_job(schedule, desc, on_host, &job);
     for (size_t i = 0; i < cvy_jobs_count(desc->after) && !result; i++) {
-        result = cvy_job_wait(store->crew.pool, desc->after->items[i]);
+        result = cvy_job_wait(store->context.executor.pool, desc->after->items[i]);
     }
     if (result || !job) {
         if (job) {
@@ -202,32 +202,32 @@ cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc,
     }
     /* An earlier error is for the step or sync to return, and this job's for this call. */
     cvy_failure earlier;
-    earlier.code = store->failures.first.code;
+    earlier.code = store->context.failures.first.code;
     if (earlier.code) {
-        earlier = store->failures.first;
-        store->failures.first.code = CVY_OK;
+        earlier = store->context.failures.first;
+        store->context.failures.first.code = CVY_OK;
     }
     commit_job(schedule, job);
-    unsigned gate =
-        cvy_gate_swap(store, cvy_gate_get(store) | (on_host ? CVY_GATE_ITERATING : CVY_GATE_DRIVING));
+    unsigned gate = cvy_gate_swap(&store->context, cvy_gate_get(&store->context) |
+                                                       (on_host ? CVY_GATE_ITERATING : CVY_GATE_DRIVING));
     schedule->queue->holders++;
     take_turn(job);
     schedule->queue->holders--;
-    cvy_gate_swap(store, gate);
+    cvy_gate_swap(&store->context, gate);
     retire_job(schedule, job);
     cvy_queue_recycle(schedule->queue);
-    result = cvy_failures_take(&store->failures);
+    result = cvy_failures_take(&store->context.failures);
     if (earlier.code) {
-        store->failures.first = earlier;
-    } else if (store->failures.stepping) {
-        store->failures.first.code = result;
+        store->context.failures.first = earlier;
+    } else if (store->context.failures.stepping) {
+        store->context.failures.first.code = result;
     }
     return result;
 }
 
 void cvy_jobs_trim(cvy_schedule *schedule)
 {
-    const cvy_allocator *allocator = &schedule->store->allocator;
+    const cvy_allocator *allocator = &schedule->store->context.allocator;
     while (schedule->spare_jobs.count) {
         cvy_system_free(schedule->spare_jobs.items[--schedule->spare_jobs.count]);
     }

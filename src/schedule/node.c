@@ -26,7 +26,7 @@ static bool add_units(const cvy_store *store, cvy_node *node, const cvy_plan *pl
         const cvy_extent *extent = &plan->extents.items[i];
         bool listed = lists_extent(node, known, &at, extent);
         for (size_t row = 0; !listed && row < extent->count; row += node->unit_rows) {
-            if (!CVY_PUSH(&store->allocator, &node->units,
+            if (!CVY_PUSH(&store->context.allocator, &node->units,
                           (cvy_unit){extent->signature, (uint32_t)row, extent->count})) {
                 return false;
             }
@@ -55,8 +55,8 @@ static CVY_NOINLINE bool fuse_chain(cvy_call *call, cvy_node *node, size_t worke
             least_grain = CVY_MIN(least_grain, grain);
         }
     }
-    if (node->units_shape != call->store->shape || node->unit_rows != unit_rows || !all_run) {
-        node->units_shape = 0;
+    if (node->units_revision != call->store->tables.revision || node->unit_rows != unit_rows || !all_run) {
+        node->units_revision = 0;
         node->unit_rows = unit_rows;
         node->units.count = 0;
         for (const cvy_node *member = node; member; member = cvy_next_fused(member)) {
@@ -64,7 +64,7 @@ static CVY_NOINLINE bool fuse_chain(cvy_call *call, cvy_node *node, size_t worke
                 return false;
             }
         }
-        node->units_shape = all_run ? call->store->shape : 0;
+        node->units_revision = all_run ? call->store->tables.revision : 0;
     }
     return node->units.count >= workers || (node->is_line && least_grain >= unit_rows);
 }
@@ -72,14 +72,14 @@ static CVY_NOINLINE bool fuse_chain(cvy_call *call, cvy_node *node, size_t worke
 void cvy_node_open(cvy_call *call, cvy_node *node, size_t workers)
 {
     cvy_system_record *system = node->system;
-    cvy_crew *crew = &call->store->crew;
+    cvy_executor *executor = &call->store->context.executor;
     node->fused = false;
     if (system->kind == CVY_SYSTEM_GROUP) {
         node->pieces = 0;
         return;
     }
-    cvy_span_begin(crew, call->slot, CVY_SPAN_SERIAL, system);
-    if (node->chain_length > 1 && !crew->unfused && !(crew->chaotic && cvy_crew_draw(crew, 2))) {
+    cvy_span_begin(executor, call->slot, CVY_SPAN_SERIAL, system);
+    if (node->chain_length > 1 && !executor->unfused && !(executor->chaotic && cvy_chaos_draw(executor, 2))) {
         node->fused = fuse_chain(call, node, workers);
     }
     cvy_turn_plan(call, system);
@@ -92,17 +92,17 @@ void cvy_node_open(cvy_call *call, cvy_node *node, size_t workers)
                    : !system->runs  ? 0
                    : node->in_order ? system->kind != CVY_SYSTEM_EACH || system->plan.pieces.count
                                     : system->plan.pieces.count;
-    if (crew->chaotic) {
-        node->shuffle = cvy_crew_shuffle(crew, node->pieces);
+    if (executor->chaotic) {
+        node->shuffle = cvy_chaos_shuffle(executor, node->pieces);
     }
-    cvy_span_end(crew, call->slot, CVY_SPAN_SERIAL, system, 0);
+    cvy_span_end(executor, call->slot, CVY_SPAN_SERIAL, system, 0);
 }
 
 CVY_INLINE void run_batches(cvy_call *call, cvy_system_record *system, size_t begin, size_t end)
 {
-    cvy_span_begin(&call->store->crew, call->slot, CVY_SPAN_BATCHES, system);
+    cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_BATCHES, system);
     cvy_call_pieces(call, &system->dispatch, begin, end);
-    cvy_span_end(&call->store->crew, call->slot, CVY_SPAN_BATCHES, system, end - begin);
+    cvy_span_end(&call->store->context.executor, call->slot, CVY_SPAN_BATCHES, system, end - begin);
 }
 
 CVY_INLINE bool piece_precedes(const cvy_plan *plan, size_t at, uint64_t signature, size_t row)
@@ -145,7 +145,7 @@ static CVY_NOINLINE void run_units(cvy_call *call, const cvy_node *node, size_t 
             members[count++].next = piece_at_unit(&member->system->plan, &node->units.items[begin], begin);
         }
     }
-    call->shares_marks = node->unit_rows < CVY_CHUNK_ROWS;
+    call->shares_stamps = node->unit_rows < CVY_CHUNK_ROWS;
     for (const cvy_unit *unit = node->units.items + begin; unit < node->units.items + end; unit++) {
         for (size_t i = 0; i < count; i++) {
             const cvy_plan *plan = &members[i].system->plan;
@@ -161,7 +161,7 @@ static CVY_NOINLINE void run_units(cvy_call *call, const cvy_node *node, size_t 
             }
         }
     }
-    call->shares_marks = false;
+    call->shares_stamps = false;
 }
 
 CVY_INLINE void run_node_pieces(cvy_call *call, cvy_node *node, size_t begin, size_t end)
@@ -172,14 +172,14 @@ CVY_INLINE void run_node_pieces(cvy_call *call, cvy_node *node, size_t begin, si
     } else if (!node->in_order) {
         run_batches(call, system, begin, end);
     } else {
-        cvy_span_begin(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system);
+        cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
         if (system->kind == CVY_SYSTEM_EACH) {
             /* The last of the costs, as parallel-fors inside it take them from the first. */
             cvy_dispatch_run(&system->dispatch, call->slot, &system->row_costs[CVY_COSTED_CALLS - 1]);
         } else {
             cvy_call_once(call, system);
         }
-        cvy_span_end(&call->store->crew, call->slot, CVY_SPAN_SERIAL, system, 0);
+        cvy_span_end(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system, 0);
     }
 }
 
@@ -193,7 +193,7 @@ static CVY_NOINLINE void run_shuffled(cvy_call *call, cvy_node *node, size_t beg
 
 void cvy_node_run(cvy_call *call, cvy_node *node, size_t begin, size_t end)
 {
-    if (CVY_UNLIKELY(call->store->crew.chaotic)) {
+    if (CVY_UNLIKELY(call->store->context.executor.chaotic)) {
         run_shuffled(call, node, begin, end);
     } else if (begin < end) {
         run_node_pieces(call, node, begin, end);

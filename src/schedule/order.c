@@ -10,7 +10,7 @@ static cvy_result apply_constraint(cvy_schedule *schedule, cvy_system_record *it
     cvy_system_record *other = cvy_schedule_named(schedule, constraint->name);
     if (!other || other->parent != item->parent) {
         if (!constraint->warned) {
-            cvy_report(&store->failures.reporter, CVY_WARNING,
+            cvy_report(&store->context.failures.reporter, CVY_WARNING,
                        "\"%s\" is to run %s \"%s\", which %s; ignored", item->name,
                        constraint->before ? "before" : "after", constraint->name,
                        other ? "is in another group" : "does not exist");
@@ -23,14 +23,14 @@ static cvy_result apply_constraint(cvy_schedule *schedule, cvy_system_record *it
     cvy_system_record *later = constraint->before ? other : item;
     if (earlier->tier > later->tier) {
         return cvy_fail(
-            store, CVY_ERROR_CYCLE,
+            &store->context, CVY_ERROR_CYCLE,
             "constraints form a cycle: \"%s\" -> \"%s\" -> \"%s\", the second step because of .first or "
             ".last",
             earlier->name, later->name, earlier->name);
     }
-    if (!CVY_PUSH(&store->allocator, &earlier->successors, later) ||
-        !CVY_PUSH(&store->allocator, &later->predecessors, earlier)) {
-        return cvy_fail_memory(store, "sorting the schedule");
+    if (!CVY_PUSH(&store->context.allocator, &earlier->successors, later) ||
+        !CVY_PUSH(&store->context.allocator, &later->predecessors, earlier)) {
+        return cvy_fail_memory(&store->context, "sorting the schedule");
     }
     later->unsorted++;
     return CVY_OK;
@@ -94,8 +94,8 @@ static cvy_result report_cycle(cvy_store *store, const cvy_system_record *group,
     for (size_t length = 0; count-- > 0 && length < sizeof text;) {
         length += (size_t)snprintf(text + length, sizeof text - length, "\"%s\" -> ", path[count]->name);
     }
-    return cvy_fail(store, CVY_ERROR_CYCLE, "constraints in group \"%s\" form a cycle: %s\"%s\"", group->name,
-                    text, start->name);
+    return cvy_fail(&store->context, CVY_ERROR_CYCLE, "constraints in group \"%s\" form a cycle: %s\"%s\"",
+                    group->name, text, start->name);
 }
 
 static cvy_result sort_group(cvy_schedule *schedule, cvy_system_record *group, cvy_system_list *heap)
@@ -145,11 +145,11 @@ cvy_result cvy_schedule_sort(cvy_schedule *schedule)
     }
     /* Room for a heap, and behind it the order. */
     cvy_system_list heap = {0};
-    if (!CVY_RESERVE(&schedule->store->allocator, &heap, 2 * schedule->by_handle.count + 1)) {
-        return cvy_fail_memory(schedule->store, "sorting the schedule");
+    if (!CVY_RESERVE(&schedule->store->context.allocator, &heap, 2 * schedule->by_handle.count + 1)) {
+        return cvy_fail_memory(&schedule->store->context, "sorting the schedule");
     }
     cvy_result result = sort_group(schedule, schedule->top, &heap);
-    CVY_FREE(&schedule->store->allocator, &heap);
+    CVY_FREE(&schedule->store->context.allocator, &heap);
     schedule->sorted_revision = result ? 0 : schedule->revision;
     return result;
 }

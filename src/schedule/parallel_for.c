@@ -19,7 +19,7 @@ static void run_forked_pieces(cvy_task *task, cvy_slot *slot, size_t begin, size
     cvy_call call;
     cvy_call_begin(&call, system->schedule, slot);
     uint64_t started = self->timed ? cvy_os_nanoseconds() : 0;
-    cvy_span_begin(&call.store->crew, slot, CVY_SPAN_PIECES, system);
+    cvy_span_begin(&call.store->context.executor, slot, CVY_SPAN_PIECES, system);
     for (size_t at = begin; self->shuffled && at < end; at++) {
         size_t piece = self->first + cvy_shuffled(&self->shuffle, at);
         cvy_call_pieces(&call, self->dispatch, piece, piece + 1);
@@ -27,7 +27,7 @@ static void run_forked_pieces(cvy_task *task, cvy_slot *slot, size_t begin, size
     if (!self->shuffled) {
         cvy_call_pieces(&call, self->dispatch, self->first + begin, self->first + end);
     }
-    cvy_span_end(&call.store->crew, slot, CVY_SPAN_PIECES, system, end - begin);
+    cvy_span_end(&call.store->context.executor, slot, CVY_SPAN_PIECES, system, end - begin);
     if (self->timed) {
         atomic_fetch_add_explicit(&self->busy, cvy_os_nanoseconds() - started, memory_order_relaxed);
     }
@@ -43,28 +43,28 @@ static size_t rows_of_pieces(const cvy_dispatch *dispatch, size_t pieces)
 static void fork_pieces(cvy_dispatch *dispatch, cvy_slot *slot, size_t begin, size_t end,
                         _Atomic uint64_t *row_cost)
 {
-    cvy_crew *crew = &dispatch->system->schedule->store->crew;
+    cvy_executor *executor = &dispatch->system->schedule->store->context.executor;
     size_t pieces = end - begin;
     size_t rows = rows_of_pieces(dispatch, pieces);
     uint64_t known = atomic_load_explicit(row_cost, memory_order_relaxed);
     uint64_t cost = known ? (uint64_t)CVY_MIN((double)known * (double)rows / 1000, 1e18) : CVY_UNKNOWN_COST;
-    bool shares = pieces > 1 && !crew->unfused && cvy_pool_workers(crew->pool) > 1;
+    bool shares = pieces > 1 && !executor->unfused && cvy_pool_workers(executor->pool) > 1;
     fork_task self = {
         .task = {.run = run_forked_pieces, .count = pieces, .step = 1},
         .dispatch = dispatch,
         .first = begin,
         .timed = shares,
-        .shuffled = crew->chaotic,
-        .shuffle = cvy_crew_shuffle(crew, pieces),
+        .shuffled = executor->chaotic,
+        .shuffle = cvy_chaos_shuffle(executor, pieces),
     };
-    cvy_span_begin(crew, slot, CVY_SPAN_FORK, dispatch->system);
-    if (shares && (crew->chaotic || cost >= 2 * (uint64_t)CVY_WORTH_SHARING)) {
-        self.task.step = crew->chaotic ? 1 : cvy_claim_step(pieces, cost);
+    cvy_span_begin(executor, slot, CVY_SPAN_FORK, dispatch->system);
+    if (shares && (executor->chaotic || cost >= 2 * (uint64_t)CVY_WORTH_SHARING)) {
+        self.task.step = executor->chaotic ? 1 : cvy_claim_step(pieces, cost);
         cvy_task_run(slot, &self.task);
     } else {
         run_forked_pieces(&self.task, slot, 0, pieces);
     }
-    cvy_span_end(crew, slot, CVY_SPAN_FORK, dispatch->system, pieces);
+    cvy_span_end(executor, slot, CVY_SPAN_FORK, dispatch->system, pieces);
     if (shares) {
         uint64_t measured = atomic_load_explicit(&self.busy, memory_order_relaxed) * 1000 / rows + 1;
         atomic_store_explicit(row_cost, CVY_MAX(measured, known / 2), memory_order_relaxed);
@@ -78,7 +78,7 @@ void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *
     if (system->serial_reason || (system->pinned && !dispatch->caller)) {
         cvy_call call;
         cvy_call_begin(&call, system->schedule, slot);
-        call.shares_marks = system->is_direct;
+        call.shares_stamps = system->is_direct;
         cvy_call_pieces(&call, dispatch, 0, pieces);
         cvy_call_end(&call);
         return;
@@ -104,7 +104,7 @@ static cvy_result plan_declared_query(cvy_call *call, const cvy_parallel_for_des
     }
     if (system->kind != CVY_SYSTEM_RUN || call->origin.caller) {
         return cvy_fail(
-            call->store, CVY_ERROR_BUSY,
+            &call->store->context, CVY_ERROR_BUSY,
             "system \"%s\" asked for a parallel-for over a query, which only a `run` callback may",
             system->name);
     }
@@ -117,7 +117,7 @@ static cvy_result plan_declared_query(cvy_call *call, const cvy_parallel_for_des
                                    system->parents_first);
         }
     }
-    return cvy_fail(call->store, CVY_ERROR_ACCESS,
+    return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
                     "system \"%s\" asked for a parallel-for over a query that it did not declare in .queries",
                     system->name);
 }
@@ -131,18 +131,18 @@ static cvy_result check_parallel_for(cvy_call *call, const cvy_parallel_for_desc
         depth++;
     }
     if (!desc->each || (desc->query && desc->count)) {
-        return cvy_fail(call->store, CVY_ERROR_ARGUMENT,
+        return cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
                         "system \"%s\" gave a parallel-for no .each, or both .query and .count", name);
     }
     if (call->system->is_direct || call->commands.suspended) {
-        return cvy_fail(call->store, CVY_ERROR_BUSY, "system \"%s\" asked for a parallel-for %s", name,
-                        call->system->is_direct
-                            ? "while it has the world; use cvy_entity_job_run or cvy_job_run"
-                            : "with its caller's batch instead of its own");
+        return cvy_fail(
+            &call->store->context, CVY_ERROR_BUSY, "system \"%s\" asked for a parallel-for %s", name,
+            call->system->is_direct ? "while it has the world; use cvy_entity_job_run or cvy_job_run"
+                                    : "with its caller's batch instead of its own");
     }
     if (depth == CVY_MAX_NESTING || cvy_divide_up(dispatch->count, dispatch->grain) > UINT32_MAX) {
         return cvy_fail(
-            call->store, CVY_ERROR_LIMIT,
+            &call->store->context, CVY_ERROR_LIMIT,
             "system \"%s\" asked for a parallel-for deeper than CVY_MAX_NESTING, or with more than "
             "UINT32_MAX batches",
             name);
@@ -159,7 +159,7 @@ cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc 
     cvy_call *call = cvy_call_of(batch);
     cvy_system_record *system = call->system;
     if (!cvy_descriptor_read(&desc, sizeof desc, given, desc_size)) {
-        return cvy_fail(call->store, CVY_ERROR_ARGUMENT,
+        return cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
                         "a cvy_parallel_for_desc sets a field that this Covey lacks");
     }
     cvy_dispatch dispatch = {
@@ -184,11 +184,11 @@ cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc 
     call->origin.calls++;
     cvy_inbox_empty(&dispatch.inbox, &call->commands.chain);
     /* Events wait for the end of the turn: the system may be holding the log that they would move. */
-    for (size_t i = 0; system->kind == CVY_SYSTEM_RUN && !call->origin.caller && i < system->outlets.count;
+    for (size_t i = 0; system->kind == CVY_SYSTEM_RUN && !call->origin.caller && i < system->emitters.count;
          i++) {
-        if (system->outlets.items[i].access != CVY_ACCESS_SEND) {
-            cvy_outlet_publish(call->store, &system->outlets.items[i], &call->commands.chain, system,
-                               system->dispatch.context);
+        if (system->emitters.items[i].access != CVY_ACCESS_SEND) {
+            cvy_emitter_publish(call->store, &system->emitters.items[i], &call->commands.chain, system,
+                                system->dispatch.context);
         }
     }
     return CVY_OK;

@@ -303,7 +303,7 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_system_record *group)
         return result;
     }
     cvy_program_free(schedule->store, group->program);
-    const cvy_allocator *allocator = &schedule->store->allocator;
+    const cvy_allocator *allocator = &schedule->store->context.allocator;
     group->program = CVY_NEW(allocator, cvy_program);
     builder self = {.schedule = schedule, .allocator = allocator, .program = group->program};
     self.failed = !self.program || !survey_group(&self, group);
@@ -315,7 +315,7 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_system_record *group)
     cvy_conflicts_free(&self.conflicts, allocator);
     CVY_FREE(allocator, &self.latest_edges);
     if (self.failed || !group->program || !link_program(&self)) {
-        return cvy_fail_memory(schedule->store, "building the schedule");
+        return cvy_fail_memory(&schedule->store->context, "building the schedule");
     }
     group->program->revision = schedule->revision;
     return CVY_OK;
@@ -327,13 +327,13 @@ void cvy_program_free(cvy_store *store, cvy_program *program)
         return;
     }
     for (size_t i = 0; i < program->nodes.count; i++) {
-        CVY_FREE(&store->allocator, &program->nodes.items[i].units);
+        CVY_FREE(&store->context.allocator, &program->nodes.items[i].units);
     }
-    CVY_FREE(&store->allocator, &program->instructions);
-    CVY_FREE(&store->allocator, &program->segments);
-    CVY_FREE(&store->allocator, &program->nodes);
-    CVY_FREE(&store->allocator, &program->edges);
-    CVY_FREE(&store->allocator, &program->successors);
-    CVY_FREE(&store->allocator, &program->ready);
-    CVY_DELETE(&store->allocator, cvy_program, program);
+    CVY_FREE(&store->context.allocator, &program->instructions);
+    CVY_FREE(&store->context.allocator, &program->segments);
+    CVY_FREE(&store->context.allocator, &program->nodes);
+    CVY_FREE(&store->context.allocator, &program->edges);
+    CVY_FREE(&store->context.allocator, &program->successors);
+    CVY_FREE(&store->context.allocator, &program->ready);
+    CVY_DELETE(&store->context.allocator, cvy_program, program);
 }

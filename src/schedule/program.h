@@ -43,7 +43,7 @@ typedef struct cvy_node {
     size_t pieces; /* in this turn; of a fused chain, its units */
 
     size_t unit_rows;
-    uint64_t units_shape; /* the store's when `units` were listed */
+    uint64_t units_revision; /* the store's when `units` were listed */
     CVY_VECTOR(cvy_unit) units;
 
     /* Predecessors not yet done. Each one's decrement releases its effects, and the last acquires them all.

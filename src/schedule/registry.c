@@ -29,7 +29,7 @@ cvy_system_record *cvy_schedule_find(const cvy_schedule *schedule, cvy_system ha
 {
     cvy_system_record *found = cvy_map_find(&schedule->by_handle, handle);
     if (!found) {
-        cvy_fail(schedule->store, CVY_ERROR_STALE,
+        cvy_fail(&schedule->store->context, CVY_ERROR_STALE,
                  "system or group %llu is null, was destroyed, or never existed", (unsigned long long)handle);
     }
     return found;
@@ -37,13 +37,13 @@ cvy_system_record *cvy_schedule_find(const cvy_schedule *schedule, cvy_system ha
 
 static cvy_result refuse_item(const cvy_system_record *item, cvy_result code, const char *fault)
 {
-    return cvy_fail(item->schedule->store, code, "%s \"%s\" %s",
+    return cvy_fail(&item->schedule->store->context, code, "%s \"%s\" %s",
                     item->kind == CVY_SYSTEM_GROUP ? "group" : "system", item->name, fault);
 }
 
 static cvy_result copy_constraints(cvy_system_record *item, const cvy_names *names, bool before)
 {
-    const cvy_allocator *allocator = &item->schedule->store->allocator;
+    const cvy_allocator *allocator = &item->schedule->store->context.allocator;
     if (names && names->count > CVY_MAX_SYSTEMS) {
         return refuse_item(item, CVY_ERROR_LIMIT, "has more constraints than CVY_MAX_SYSTEMS");
     }
@@ -69,8 +69,8 @@ static cvy_result name_item(cvy_system_record *item, const placement *place)
     cvy_result code = CVY_OK;
     const char *fault = place->name ? cvy_name_fault(place->name, &code) : NULL;
     if (fault) {
-        return cvy_fail(schedule->store, code, "the name of %s \"%.40s\" %s", place->noun, place->name,
-                        fault);
+        return cvy_fail(&schedule->store->context, code, "the name of %s \"%.40s\" %s", place->noun,
+                        place->name, fault);
     }
     uint64_t number = schedule->last_handle;
     bool taken = false;
@@ -112,7 +112,7 @@ static cvy_result place_item(cvy_system_record *item, const placement *place)
         return refuse_item(item, CVY_ERROR_ARGUMENT, "cannot be both first and last");
     }
     item->tier = place->last - place->first;
-    const cvy_allocator *allocator = &schedule->store->allocator;
+    const cvy_allocator *allocator = &schedule->store->context.allocator;
     if (!cvy_map_reserve(allocator, &schedule->by_handle, 1) ||
         !cvy_map_reserve(allocator, &schedule->by_name, 1) ||
         !CVY_RESERVE(allocator, &item->parent->children, item->parent->children.count + 1)) {
@@ -144,7 +144,7 @@ static cvy_system_record *new_item(cvy_schedule *schedule, cvy_system_kind kind)
     if (item) {
         item->kind = kind;
     } else {
-        cvy_fail_memory(schedule->store, "making a system or group");
+        cvy_fail_memory(&schedule->store->context, "making a system or group");
     }
     return item;
 }
@@ -205,8 +205,8 @@ static cvy_result furnish_system(cvy_system_record *system, const cvy_system_des
         return refuse_item(system, CVY_ERROR_ARGUMENT, "needs exactly one of .each, .run and .exclusive");
     }
     if (desc->state_size) {
-        system->state =
-            cvy_allocate_zeroed(&system->schedule->store->allocator, desc->state_size, CVY_CACHE_LINE);
+        system->state = cvy_allocate_zeroed(&system->schedule->store->context.allocator, desc->state_size,
+                                            CVY_CACHE_LINE);
         if (!system->state) {
             return refuse_item(system, CVY_ERROR_MEMORY, "could not be made: out of memory for its state");
         }
@@ -316,8 +316,8 @@ void cvy_schedule_release(cvy_schedule *schedule)
         end_item(schedule, schedule->top);
     }
     cvy_jobs_trim(schedule);
-    cvy_map_release(&schedule->store->allocator, &schedule->by_handle);
-    cvy_map_release(&schedule->store->allocator, &schedule->by_name);
+    cvy_map_release(&schedule->store->context.allocator, &schedule->by_handle);
+    cvy_map_release(&schedule->store->context.allocator, &schedule->by_name);
 }
 
 static void trim_item(cvy_store *store, cvy_system_record *item)
@@ -326,15 +326,15 @@ static void trim_item(cvy_store *store, cvy_system_record *item)
     for (size_t i = 0; i < item->query_plans.count; i++) {
         cvy_plan_free(store, &item->query_plans.items[i]);
     }
-    for (size_t i = 0; i < item->outlets.count; i++) {
-        cvy_outlet_free(store, &item->outlets.items[i]);
+    for (size_t i = 0; i < item->emitters.count; i++) {
+        cvy_emitter_free(store, &item->emitters.items[i]);
     }
     for (size_t i = 0; i < item->children.count; i++) {
         trim_item(store, item->children.items[i]);
     }
     for (size_t i = 0; item->program && i < item->program->nodes.count; i++) {
-        CVY_FREE(&store->allocator, &item->program->nodes.items[i].units);
-        item->program->nodes.items[i].units_shape = 0;
+        CVY_FREE(&store->context.allocator, &item->program->nodes.items[i].units);
+        item->program->nodes.items[i].units_revision = 0;
     }
 }
 

@@ -32,7 +32,7 @@ typedef struct cvy_schedule {
     cvy_world *world; /* only handed to callbacks */
     cvy_moment moment;
     uint64_t frame;
-    cvy_observer *observer; /* the crew's during steps */
+    cvy_observer *observer; /* the executor's during steps */
 
     cvy_system_record *top; /* the parent of the root groups; stepping it is a frame */
     cvy_map by_handle, by_name;

@@ -143,14 +143,14 @@ static void finish_node_task(cvy_task *task, cvy_slot *slot)
 
 static void start_node(runner *self, cvy_node *node)
 {
-    cvy_crew *crew = &self->call.store->crew;
-    cvy_node_open(&self->call, node, (size_t)cvy_pool_workers(crew->pool));
+    cvy_executor *executor = &self->call.store->context.executor;
+    cvy_node_open(&self->call, node, (size_t)cvy_pool_workers(executor->pool));
     atomic_store_explicit(&node->busy, 0, memory_order_relaxed);
     /* Even with no pieces it goes through the pool, so that a long line of such nodes takes no stack. */
     node->task.run = run_node_share;
     node->task.finish = finish_node_task;
     node->task.count = CVY_MAX(node->pieces, 1);
-    node->task.step = crew->chaotic ? 1 : cvy_claim_step(node->task.count, node->cost);
+    node->task.step = executor->chaotic ? 1 : cvy_claim_step(node->task.count, node->cost);
     cvy_task_start(self->call.slot, &node->task);
 }
 
@@ -161,7 +161,7 @@ static bool is_cheap(const cvy_node *node)
         return true;
     }
     return node->cost < CVY_WORTH_SHARING && !node->segment->costs_stale && !system->pinned &&
-           !system->schedule->store->crew.chaotic;
+           !system->schedule->store->context.executor.chaotic;
 }
 
 static void make_ready(void *context, cvy_node *node)
@@ -245,9 +245,10 @@ static bool launch_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slo
     atomic_store_explicit(&step->remaining, segment->node_count + (size_t)2, memory_order_relaxed);
     runner self;
     begin_runner(&self, schedule, slot);
-    cvy_shuffle order = cvy_crew_shuffle(&schedule->store->crew, segment->node_count);
+    cvy_shuffle order = cvy_chaos_shuffle(&schedule->store->context.executor, segment->node_count);
     for (size_t i = 0; i < segment->node_count; i++) {
-        cvy_node *node = nodes_of(segment) + (schedule->store->crew.chaotic ? cvy_shuffled(&order, i) : i);
+        cvy_node *node =
+            nodes_of(segment) + (schedule->store->context.executor.chaotic ? cvy_shuffled(&order, i) : i);
         if (!node->edge_count && is_cheap(node)) {
             cheap_roots[cheap_count++] = node;
             cheap_cost += CVY_MIN(node->cost, CVY_WORTH_SHARING);
@@ -282,7 +283,8 @@ static void run_in_random_order(cvy_call *call, const cvy_segment *segment)
         }
     }
     while (program->ready.count) {
-        cvy_node **drawn = &program->ready.items[cvy_crew_draw(&call->store->crew, program->ready.count)];
+        cvy_node **drawn =
+            &program->ready.items[cvy_chaos_draw(&call->store->context.executor, program->ready.count)];
         cvy_node *node = *drawn;
         *drawn = program->ready.items[--program->ready.count];
         run_whole_node(call, node);
@@ -295,7 +297,7 @@ static void run_on_this_thread(cvy_schedule *schedule, const cvy_segment *segmen
     cvy_node *all = segment->program->nodes.items;
     cvy_call call;
     cvy_call_begin(&call, schedule, slot);
-    if (CVY_UNLIKELY(schedule->store->crew.chaotic)) {
+    if (CVY_UNLIKELY(schedule->store->context.executor.chaotic)) {
         run_in_random_order(&call, segment);
     } else {
         for (size_t i = segment->first_node; i < segment->first_node + (size_t)segment->node_count; i++) {
@@ -332,17 +334,17 @@ static bool is_small(const cvy_schedule *schedule, cvy_segment *segment, uint64_
 
 bool cvy_segment_run(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
 {
-    cvy_crew *crew = &schedule->store->crew;
+    cvy_executor *executor = &schedule->store->context.executor;
     bool may_stay = holder == CVY_HELD_BY_DRIVER || (holder == CVY_HELD_BY_WORKER && !segment->has_pinned);
-    bool alone =
-        crew->unfused || cvy_pool_workers(crew->pool) == 1 || (crew->chaotic && !cvy_crew_draw(crew, 4));
+    bool alone = executor->unfused || cvy_pool_workers(executor->pool) == 1 ||
+                 (executor->chaotic && !cvy_chaos_draw(executor, 4));
     schedule->step.segment = NULL;
     if (may_stay && alone && !schedule->step.is_started) {
         run_on_this_thread(schedule, segment, slot);
         return true;
     }
     uint64_t started = cvy_os_nanoseconds();
-    if (is_small(schedule, segment, started) && may_stay && !crew->chaotic) {
+    if (is_small(schedule, segment, started) && may_stay && !executor->chaotic) {
         run_on_this_thread(schedule, segment, slot);
         uint64_t now = cvy_os_nanoseconds();
         segment->costs_stale |= now - started > 2 * (uint64_t)CVY_WORTH_WAKING;
@@ -365,7 +367,7 @@ void cvy_segment_gather(cvy_schedule *schedule, cvy_segment *segment)
     if (atomic_load_explicit(&step->has_output, memory_order_relaxed)) {
         atomic_store_explicit(&step->has_output, false, memory_order_relaxed);
         for (cvy_node *node = nodes_of(segment); node < nodes_of(segment) + segment->node_count; node++) {
-            cvy_chain_append(&schedule->queue->waiting, &node->system->output);
+            cvy_recordings_append(&schedule->queue->waiting, &node->system->output);
         }
     }
 }

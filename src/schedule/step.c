@@ -12,8 +12,8 @@ typedef struct loan {
 
 static loan lend_world(cvy_schedule *schedule)
 {
-    loan held = {cvy_gate_swap(schedule->store, 0), schedule->store->crew.observer};
-    schedule->store->crew.observer = NULL;
+    loan held = {cvy_gate_swap(&schedule->store->context, 0), schedule->store->context.executor.observer};
+    schedule->store->context.executor.observer = NULL;
     schedule->lent++;
     return held;
 }
@@ -22,8 +22,8 @@ static void reclaim_world(cvy_schedule *schedule, loan held)
 {
     cvy_jobs_settle(schedule);
     schedule->lent--;
-    schedule->store->crew.observer = held.observer;
-    cvy_gate_swap(schedule->store, held.gate);
+    schedule->store->context.executor.observer = held.observer;
+    cvy_gate_swap(&schedule->store->context, held.gate);
 }
 
 void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook)
@@ -63,7 +63,7 @@ static void call_running_hooks(cvy_schedule *schedule, cvy_system_record *system
 CVY_INLINE void deal_turn(cvy_schedule *schedule, cvy_system_record *system, bool can_run, bool hooked)
 {
     system->runs = can_run && (hooked && has_running_hooks(system) ? system->running : wants_to_run(system));
-    system->version = cvy_store_deal_version(schedule->store);
+    system->version = cvy_version_take(&schedule->store->context);
 }
 
 static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
@@ -78,7 +78,7 @@ static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot
             deal_turn(schedule, nodes[i].system, can_run, segment->has_hooks);
         }
     }
-    cvy_observer *observer = schedule->store->crew.observer;
+    cvy_observer *observer = schedule->store->context.executor.observer;
     if (observer) {
         observer->segment(observer, segment, true);
     }
@@ -88,7 +88,7 @@ static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot
 static void end_segment(cvy_schedule *schedule, cvy_segment *segment)
 {
     cvy_segment_gather(schedule, segment);
-    cvy_observer *observer = schedule->store->crew.observer;
+    cvy_observer *observer = schedule->store->context.executor.observer;
     if (observer) {
         observer->segment(observer, segment, false);
     }
@@ -102,17 +102,17 @@ static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy
     cvy_call_begin(&call, schedule, slot);
     cvy_turn_open(&call, system);
     if (system->runs) {
-        cvy_span_begin(&schedule->store->crew, slot, CVY_SPAN_SERIAL, system);
+        cvy_span_begin(&schedule->store->context.executor, slot, CVY_SPAN_SERIAL, system);
         schedule->queue->holders++;
         loan held = lend_world(schedule);
         cvy_call_once(&call, system);
         reclaim_world(schedule, held);
         schedule->queue->holders--;
-        cvy_span_end(&schedule->store->crew, slot, CVY_SPAN_SERIAL, system, 0);
+        cvy_span_end(&schedule->store->context.executor, slot, CVY_SPAN_SERIAL, system, 0);
     }
     cvy_turn_close(&call, system);
     cvy_call_end(&call);
-    cvy_chain_append(&schedule->queue->waiting, &system->output);
+    cvy_recordings_append(&schedule->queue->waiting, &system->output);
 }
 
 /* Counts the steps that are due. A disabled group gets one, in which its systems are skipped. */
@@ -243,7 +243,7 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, fl
 {
     cvy_store *store = schedule->store;
     if (!(dt >= 0 && dt <= FLT_MAX)) {
-        return cvy_fail(store, CVY_ERROR_ARGUMENT, "a step's dt must be finite and not negative");
+        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT, "a step's dt must be finite and not negative");
     }
     cvy_result result = cvy_program_prepare(schedule, group);
     if (result) {
@@ -263,15 +263,12 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, fl
     uint64_t frame = schedule->frame - (root->handle == CVY_PRESENTATION && schedule->frame);
     schedule->moment = (cvy_moment){frame, frame, dt};
     cvy_queue_note_driver(schedule->queue);
-    cvy_gate_swap(store, CVY_GATE_DRIVING);
-    store->failures.stepping = true;
-    if (store->looked_up) {
-        cvy_finder_survey(store);
-    }
-    if (store->channels) {
+    cvy_gate_swap(&store->context, CVY_GATE_DRIVING);
+    store->context.failures.stepping = true;
+    if (store->types.channels) {
         cvy_events_begin_step(store);
     }
-    store->crew.observer = schedule->observer;
+    store->context.executor.observer = schedule->observer;
     if (schedule->observer) {
         schedule->observer->step(schedule->observer, true);
     }
@@ -281,18 +278,18 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, fl
 static cvy_result close_step(cvy_schedule *schedule)
 {
     cvy_store *store = schedule->store;
-    if (store->crew.observer) {
-        store->crew.observer->step(store->crew.observer, false);
-        store->crew.observer = NULL;
+    if (store->context.executor.observer) {
+        store->context.executor.observer->step(store->context.executor.observer, false);
+        store->context.executor.observer = NULL;
     }
-    if (store->channels) {
+    if (store->types.channels) {
         cvy_events_end_step(store);
     }
     schedule->frame += schedule->step.counts_frame;
     schedule->step.program = NULL;
-    store->failures.stepping = false;
-    cvy_gate_swap(store, 0);
-    return cvy_failures_take(&store->failures);
+    store->context.failures.stepping = false;
+    cvy_gate_swap(&store->context, 0);
+    return cvy_failures_take(&store->context.failures);
 }
 
 cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_system_record *group, float dt)
@@ -301,7 +298,7 @@ cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_system_record *group, f
     if (result) {
         return result;
     }
-    cvy_slot *slot = cvy_pool_enter(schedule->store->crew.pool);
+    cvy_slot *slot = cvy_pool_enter(schedule->store->context.executor.pool);
     if (!advance_step(schedule, slot, CVY_HELD_BY_DRIVER)) {
         drive_to_end(schedule, slot);
     }
@@ -313,12 +310,13 @@ cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt)
 {
     cvy_result result = open_step(schedule, schedule->top, dt, true);
     if (!result) {
-        atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->store->crew.pool),
+        atomic_store_explicit(&schedule->starter,
+                              cvy_pool_current_task(schedule->store->context.executor.pool),
                               memory_order_relaxed);
-        cvy_slot *slot = cvy_pool_enter(schedule->store->crew.pool);
+        cvy_slot *slot = cvy_pool_enter(schedule->store->context.executor.pool);
         advance_step(schedule, slot, CVY_HELD_BY_STARTER);
         cvy_pool_leave(slot);
-        cvy_gate_swap(schedule->store, CVY_GATE_STARTED);
+        cvy_gate_swap(&schedule->store->context, CVY_GATE_STARTED);
     }
     return result;
 }
@@ -326,9 +324,9 @@ cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt)
 /* Works on the started step, a little or to its end. True if it is over. */
 static bool drive_started_step(cvy_schedule *schedule, bool to_end)
 {
-    cvy_gate_swap(schedule->store, CVY_GATE_DRIVING);
+    cvy_gate_swap(&schedule->store->context, CVY_GATE_DRIVING);
     cvy_queue_note_driver(schedule->queue);
-    cvy_slot *slot = cvy_pool_enter(schedule->store->crew.pool);
+    cvy_slot *slot = cvy_pool_enter(schedule->store->context.executor.pool);
     if (to_end) {
         drive_to_end(schedule, slot);
     } else if (!driver_is_wanted(&schedule->step)) {
@@ -339,7 +337,7 @@ static bool drive_started_step(cvy_schedule *schedule, bool to_end)
     if (over) {
         schedule->step.result = close_step(schedule);
     } else {
-        cvy_gate_swap(schedule->store, CVY_GATE_STARTED);
+        cvy_gate_swap(&schedule->store->context, CVY_GATE_STARTED);
     }
     return over;
 }
@@ -361,11 +359,11 @@ void cvy_schedule_settle(cvy_schedule *schedule)
 cvy_result cvy_schedule_sync(cvy_schedule *schedule)
 {
     cvy_store *store = schedule->store;
-    bool in_step = store->failures.stepping;
-    unsigned gate = cvy_gate_swap(store, CVY_GATE_DRIVING);
-    store->failures.stepping = true;
+    bool in_step = store->context.failures.stepping;
+    unsigned gate = cvy_gate_swap(&store->context, CVY_GATE_DRIVING);
+    store->context.failures.stepping = true;
     cvy_result result = cvy_queue_merge(schedule->queue);
-    store->failures.stepping = in_step;
-    cvy_gate_swap(store, gate);
-    return in_step ? result : cvy_failures_take(&store->failures);
+    store->context.failures.stepping = in_step;
+    cvy_gate_swap(&store->context, gate);
+    return in_step ? result : cvy_failures_take(&store->context.failures);
 }

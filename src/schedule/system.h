@@ -2,7 +2,7 @@
 #ifndef COVEY_SCHEDULE_SYSTEM_H
 #define COVEY_SCHEDULE_SYSTEM_H
 
-#include "commands/outlet.h"
+#include "commands/emitter.h"
 #include "commands/queue.h"
 #include "query/plan.h"
 
@@ -41,8 +41,9 @@ typedef struct cvy_grant {
     uint32_t size;
     uint32_t allows; /* a bit for each cvy_access */
     cvy_component *component;
-    uint64_t turn_end; /* the end of the log when the turn began */
-    uint64_t cursor;   /* with CVY_ACCESS_RECEIVE: the first event not yet seen */
+    const cvy_column_list *column_list; /* if the system looks the type up */
+    uint64_t turn_end;                  /* the end of the log when the turn began */
+    uint64_t cursor;                    /* with CVY_ACCESS_RECEIVE: the first event not yet seen */
 } cvy_grant;
 
 #define CVY_ALLOWS(access) (1U << CVY_ACCESS_##access)
@@ -100,12 +101,12 @@ typedef struct cvy_system_record {
     size_t grain;
     cvy_query_record *query; /* `own_query`, or an entity job's handle's */
     cvy_dispatch dispatch;   /* holds the callback and context, of every kind */
-    cvy_chain output;        /* what the turn at hand has recorded, in replay order */
+    cvy_recordings output;   /* what the turn at hand has recorded, in replay order */
     cvy_plan plan;
 
     CVY_VECTOR(cvy_grant) grants;
     cvy_finder_ finder; /* for its lookups in the turn at hand */
-    CVY_VECTOR(cvy_outlet) outlets;
+    CVY_VECTOR(cvy_emitter) emitters;
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     CVY_VECTOR(cvy_touch) touches;
     const cvy_component *serial_component;
@@ -151,8 +152,8 @@ typedef struct cvy_declaration {
 /* A record with room for any name. Null if memory runs out. */
 cvy_system_record *cvy_system_new(struct cvy_schedule *schedule);
 
-/* Fills in the query, grants, outlets and touches of a record that has its schedule, name, kind and `pinned`.
- * Reports failure; undeclare it then too. */
+/* Fills in the query, grants, emitters and touches of a record that has its schedule, name, kind and
+ * `pinned`. Reports failure; undeclare it then too. */
 cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declaration *declaration);
 
 /* Gives up its holds on queries and event logs, and keeps its memory for another declaration. */

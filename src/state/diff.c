@@ -2,7 +2,7 @@
 #include "state/diff.h"
 
 #include "state/hash.h"
-#include "storage/values.h"
+#include "types/values.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -227,7 +227,7 @@ static bool entity_differs(comparison *self, cvy_entity entity)
 
 static void compare_table(comparison *self, size_t side, const cvy_table *table)
 {
-    const cvy_table *twin = cvy_map_find(&self->sides[!side].store->tables_by_signature, table->signature);
+    const cvy_table *twin = cvy_map_find(&self->sides[!side].store->tables.by_signature, table->signature);
     for (size_t chunk = 0; chunk < cvy_divide_up(table->count, CVY_CHUNK_ROWS); chunk++) {
         if (twin && cvy_hash_chunk(&self->sides[side], table, chunk) ==
                         cvy_hash_chunk(&self->sides[!side], twin, chunk)) {
@@ -258,7 +258,7 @@ static bool resource_differs(comparison *self, const cvy_type *type)
 {
     value_pair pair = {0};
     for (size_t side = 0; side < 2; side++) {
-        const cvy_component *component = cvy_map_find(&self->sides[side].store->components_by_key, type->key);
+        const cvy_component *component = cvy_component_find(&self->sides[side].store->types, type->key);
         if (!cvy_resource_is_hashed(component)) {
             name_place(self->out, 0, type);
             return say_either(self->out, side, "held by value", "not");
@@ -274,8 +274,8 @@ static bool resources_differ(comparison *self)
     const char *found = NULL;
     for (size_t side = 0; side < 2; side++) {
         const cvy_store *store = self->sides[side].store;
-        for (size_t id = 0; id < store->components.count; id++) {
-            const cvy_component *component = store->components.items[id];
+        for (size_t id = 0; id < store->types.count; id++) {
+            const cvy_component *component = store->types.items[id];
             if (cvy_resource_is_hashed(component) && (!found || strcmp(component->type.name, found) < 0) &&
                 resource_differs(self, &component->type)) {
                 found = component->type.name;

@@ -2,7 +2,7 @@
 #ifndef COVEY_STATE_DIFF_H
 #define COVEY_STATE_DIFF_H
 
-#include "storage/store.h"
+#include "tables/store.h"
 
 #include <covey/state.h>
 

@@ -2,7 +2,7 @@
 #include "state/hash.h"
 
 #include "base/hash.h"
-#include "storage/values.h"
+#include "types/values.h"
 
 enum {
     LONGEST_CHAINED = 64, /* beyond this many bytes, the lanes of cvy_hash_bytes are quicker */
@@ -118,13 +118,14 @@ static uint64_t hash_saved_form(cvy_hasher *hasher, const cvy_type *type, const 
         return cvy_hash_bytes(seed, nearby, size);
     }
     cvy_store *store = hasher->store;
-    if (!CVY_RESERVE(&store->allocator, &store->staging, size)) {
-        cvy_fail(store, CVY_ERROR_MEMORY, "out of memory while hashing the saved form of %s", type->name);
+    if (!CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, size)) {
+        cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while hashing the saved form of %s",
+                 type->name);
         hasher->failed = true;
         return 0;
     }
-    type->save(value, store->staging.items, size, type->context);
-    return cvy_hash_bytes(seed, store->staging.items, size);
+    type->save(value, store->workspace.bytes.items, size, type->context);
+    return cvy_hash_bytes(seed, store->workspace.bytes.items, size);
 }
 
 static bool hashes_by_hook(const cvy_type *type)
@@ -141,12 +142,12 @@ uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values)
     }
     if (hashes_by_hook(type)) {
         uint64_t salt = cvy_hash_word(type->key, TERM_SAVED);
-        unsigned gate = cvy_gate_swap(hasher->store, cvy_gate_get(hasher->store) | CVY_GATE_HOOK);
+        unsigned gate = cvy_gate_shut_for_hooks(&hasher->store->context);
         for (size_t i = 0; i < values->count && !hasher->failed; i++) {
             sum += hash_saved_form(hasher, type, values->values + i * type->size,
                                    term_seed(salt, values->owners[i]));
         }
-        cvy_gate_swap(hasher->store, gate);
+        cvy_gate_swap(&hasher->store->context, gate);
     }
     for (size_t i = 0; type->item_size && i < values->count; i++) {
         const cvy_buffer *buffer = (const void *)(values->values + i * type->size);
@@ -229,10 +230,10 @@ static uint64_t hash_table(cvy_hasher *hasher, const cvy_table *table)
             return hash_chunks(hasher, table, 0, chunks);
         }
     }
-    cvy_crew *crew = &hasher->store->crew;
+    cvy_executor *executor = &hasher->store->context.executor;
     table_sum self = {hasher->store, table, chunks,
-                      cvy_crew_parts(crew, chunks, HASHED_ROWS_PER_PART / CVY_CHUNK_ROWS), 0};
-    cvy_crew_spread(crew, NULL, self.parts, hash_part_of_table, &self);
+                      cvy_count_parts(executor, chunks, HASHED_ROWS_PER_PART / CVY_CHUNK_ROWS), 0};
+    cvy_spread(executor, NULL, self.parts, hash_part_of_table, &self);
     return atomic_load_explicit(&self.sum, memory_order_relaxed);
 }
 
@@ -281,8 +282,8 @@ uint64_t cvy_hash_store(cvy_store *store)
     for (size_t i = 0; i < store->tables.count; i++) {
         sum += store->tables.items[i]->count ? hash_table(&hasher, store->tables.items[i]) : 0;
     }
-    for (size_t i = 0; i < store->components.count; i++) {
-        sum += hash_resource(&hasher, store->components.items[i]);
+    for (size_t i = 0; i < store->types.count; i++) {
+        sum += hash_resource(&hasher, store->types.items[i]);
     }
     return finish_hash(&hasher, sum);
 }
@@ -290,7 +291,7 @@ uint64_t cvy_hash_store(cvy_store *store)
 uint64_t cvy_hash_component(cvy_store *store, uint64_t key)
 {
     cvy_hasher hasher = {.store = store};
-    uint64_t sum = hash_resource(&hasher, cvy_map_find(&store->components_by_key, key));
+    uint64_t sum = hash_resource(&hasher, cvy_component_find(&store->types, key));
     for (size_t i = 0; i < store->tables.count; i++) {
         const cvy_table *table = store->tables.items[i];
         const cvy_column *column = table->count ? cvy_table_column(table, key) : NULL;

@@ -3,7 +3,7 @@
 #ifndef COVEY_STATE_HASH_H
 #define COVEY_STATE_HASH_H
 
-#include "storage/store.h"
+#include "tables/store.h"
 
 /* One thread's use of a store. */
 typedef struct cvy_hasher {

@@ -1,18 +1,18 @@
 /* Copies the chunks of tables, and of the entity index, in which a store and an image may differ. */
 #include "state/image.h"
 
-#include "storage/rows.h"
+#include "change/rows.h"
 
 /* Goes through the runs of chunks that must be copied. */
-typedef struct stamp_scan {
-    const char *own, *rows; /* the first of the live side's stamps, and of those of its entities' column */
+typedef struct epoch_scan {
+    const char *own, *rows; /* the first of the live side's epochs, and of those of its entities' column */
     size_t stride;
     uint64_t since;
     size_t to_count, from_count;
     size_t begin, end; /* the current run, in chunks */
-} stamp_scan;
+} epoch_scan;
 
-static bool chunk_is_newer(const stamp_scan *scan, size_t chunk)
+static bool chunk_is_newer(const epoch_scan *scan, size_t chunk)
 {
     const _Atomic uint64_t *own = (const void *)(scan->own + chunk * scan->stride);
     const _Atomic uint64_t *rows = (const void *)(scan->rows + chunk * scan->stride);
@@ -20,19 +20,19 @@ static bool chunk_is_newer(const stamp_scan *scan, size_t chunk)
            atomic_load_explicit(rows, memory_order_relaxed) > scan->since;
 }
 
-static size_t scan_chunks(const stamp_scan *scan)
+static size_t scan_chunks(const epoch_scan *scan)
 {
     return cvy_divide_up(CVY_MAX(scan->to_count, scan->from_count), CVY_CHUNK_ROWS);
 }
 
-static size_t most_runs(const stamp_scan *scan)
+static size_t most_runs(const epoch_scan *scan)
 {
     return (scan_chunks(scan) + 1) / 2;
 }
 
-static bool scan_next_run(stamp_scan *shared)
+static bool scan_next_run(epoch_scan *shared)
 {
-    stamp_scan scan = *shared;
+    epoch_scan scan = *shared;
     size_t chunks = scan_chunks(&scan);
     size_t equally_full =
         scan.to_count == scan.from_count ? chunks : CVY_MIN(scan.to_count, scan.from_count) / CVY_CHUNK_ROWS;
@@ -49,12 +49,12 @@ static bool scan_next_run(stamp_scan *shared)
 }
 
 /* How many of `count` rows lie in the current run. */
-static size_t rows_in_run(const stamp_scan *scan, size_t count)
+static size_t rows_in_run(const epoch_scan *scan, size_t count)
 {
     return CVY_MIN(count, scan->end * CVY_CHUNK_ROWS) - CVY_MIN(count, scan->begin * CVY_CHUNK_ROWS);
 }
 
-static cvy_transfer transfer_of_run(const stamp_scan *scan, void *to, const void *from, size_t size)
+static cvy_transfer transfer_of_run(const epoch_scan *scan, void *to, const void *from, size_t size)
 {
     size_t offset = scan->begin * CVY_CHUNK_ROWS * size;
     size_t count = rows_in_run(scan, scan->from_count);
@@ -75,24 +75,24 @@ static const cvy_index *source_index(const cvy_mirror *mirror)
     return mirror->restoring ? &mirror->image->index : &mirror->store->index;
 }
 
-static cvy_result plan_index_array(const cvy_mirror *mirror, stamp_scan scan, size_t stamp_offset, void *to,
+static cvy_result plan_index_array(const cvy_mirror *mirror, epoch_scan scan, size_t epoch_offset, void *to,
                                    const void *from, size_t size)
 {
     cvy_store *store = mirror->store;
     if (!scan_chunks(&scan)) {
         return CVY_OK;
     }
-    char *stamps = (char *)store->index.stamps.items + stamp_offset;
-    scan.own = scan.rows = stamps;
-    scan.stride = sizeof(cvy_index_stamps);
+    char *epochs = (char *)store->index.epochs.items + epoch_offset;
+    scan.own = scan.rows = epochs;
+    scan.stride = sizeof(cvy_index_epochs);
     /* Reserved ids are freed between plan and commit, which may write anywhere. */
-    scan.since = store->index.reserved ? 0 : mirror->image->stamp;
+    scan.since = store->index.reserved ? 0 : mirror->image->epoch;
     cvy_result result = cvy_transfers_expect(store, mirror->transfers, most_runs(&scan));
     while (!result && scan_next_run(&scan)) {
         result = cvy_transfers_add(store, mirror->transfers, transfer_of_run(&scan, to, from, size));
-        /* Should the restore fail, a stamp that is too new only costs a copy. */
+        /* Should the restore fail, an epoch that is too new only costs a copy. */
         for (size_t chunk = scan.begin; mirror->restoring && chunk < scan.end; chunk++) {
-            cvy_stamp_set((void *)(stamps + chunk * scan.stride), store->stamp);
+            cvy_epoch_set((void *)(epochs + chunk * scan.stride), store->epoch);
         }
     }
     return result;
@@ -100,16 +100,16 @@ static cvy_result plan_index_array(const cvy_mirror *mirror, stamp_scan scan, si
 
 static cvy_result plan_index(const cvy_mirror *mirror, cvy_index *to, const cvy_index *from)
 {
-    if (!cvy_index_grow(&mirror->store->allocator, to, from->records.count)) {
-        return cvy_fail_memory(mirror->store, "copying the entity index");
+    if (!cvy_index_grow(&mirror->store->context.allocator, to, from->records.count)) {
+        return cvy_fail_memory(&mirror->store->context, "copying the entity index");
     }
     cvy_result result = plan_index_array(
-        mirror, (stamp_scan){.to_count = to->records.count, .from_count = from->records.count},
-        offsetof(cvy_index_stamps, records), to->records.items, from->records.items, sizeof(cvy_record));
+        mirror, (epoch_scan){.to_count = to->records.count, .from_count = from->records.count},
+        offsetof(cvy_index_epochs, records), to->records.items, from->records.items, sizeof(cvy_record));
     return result ? result
                   : plan_index_array(
-                        mirror, (stamp_scan){.to_count = to->free.count, .from_count = from->free.count},
-                        offsetof(cvy_index_stamps, free), to->free.items, from->free.items, sizeof(uint32_t));
+                        mirror, (epoch_scan){.to_count = to->free.count, .from_count = from->free.count},
+                        offsetof(cvy_index_epochs, free), to->free.items, from->free.items, sizeof(uint32_t));
 }
 
 static size_t table_copy_bytes(const cvy_table *table)
@@ -119,7 +119,8 @@ static size_t table_copy_bytes(const cvy_table *table)
 
 static cvy_table *make_table_copy(cvy_store *store, const cvy_table *live)
 {
-    cvy_table *copy = cvy_allocate_zeroed(&store->allocator, table_copy_bytes(live), _Alignof(cvy_table));
+    cvy_table *copy =
+        cvy_allocate_zeroed(&store->context.allocator, table_copy_bytes(live), _Alignof(cvy_table));
     if (copy) {
         copy->stored = live->stored;
         copy->column_count = live->column_count;
@@ -141,10 +142,10 @@ static cvy_result plan_column(const cvy_mirror *mirror, const cvy_table *to, con
 {
     const cvy_table *live = mirror->restoring ? to : from;
     const cvy_column *column = &to->columns[index];
-    stamp_scan scan = {.own = (const char *)&live->marks[index].stamp,
-                       .rows = (const char *)&live->marks[0].stamp,
-                       .stride = live->stored * sizeof(cvy_mark),
-                       .since = mirror->image->stamp,
+    epoch_scan scan = {.own = (const char *)&live->stamps[index].epoch,
+                       .rows = (const char *)&live->stamps[0].epoch,
+                       .stride = live->stored * sizeof(cvy_stamp),
+                       .since = mirror->image->epoch,
                        .to_count = to->count,
                        .from_count = from ? from->count : 0};
     cvy_result result = cvy_transfers_expect(mirror->store, mirror->transfers, most_runs(&scan));
@@ -154,9 +155,9 @@ static cvy_result plan_column(const cvy_mirror *mirror, const cvy_table *to, con
         transfer.owner =
             cvy_column_is_component(column) && column->component->owns ? column->component : NULL;
         if (from && transfer.count) {
-            transfer.to_marks = &to->marks[scan.begin * to->stored + index];
-            transfer.from_marks = &from->marks[scan.begin * to->stored + index];
-            transfer.mark_stride = to->stored;
+            transfer.to_stamps = &to->stamps[scan.begin * to->stored + index];
+            transfer.from_stamps = &from->stamps[scan.begin * to->stored + index];
+            transfer.stamp_stride = to->stored;
         }
         result = cvy_transfers_add(mirror->store, mirror->transfers, transfer);
     }
@@ -177,12 +178,12 @@ static cvy_result plan_table(const cvy_mirror *mirror, cvy_table_image *table)
     if (!table->copy && !mirror->restoring) {
         table->copy = make_table_copy(store, table->live);
         if (!table->copy) {
-            return cvy_fail_memory(store, "adding a table to a snapshot");
+            return cvy_fail_memory(&store->context, "adding a table to a snapshot");
         }
     }
     cvy_table *to = mirror->restoring ? table->live : table->copy;
     const cvy_table *from = mirror->restoring ? table->copy : table->live;
-    /* A row more than none, so that a live table which was trimmed has marks to point at. */
+    /* A row more than none, so that a live table which was trimmed has stamps to point at. */
     cvy_result result = cvy_table_reserve(store, table->live, 1);
     result = result ? result : cvy_table_reserve(store, to, from ? from->count : 0);
     size_t listed = mirror->transfers->list.count;
@@ -190,8 +191,9 @@ static cvy_result plan_table(const cvy_mirror *mirror, cvy_table_image *table)
         result = plan_column(mirror, to, from, i);
     }
     if (mirror->restoring && mirror->transfers->list.count > listed) {
-        to->shape = ++store->shape;
-        store->links_shape = to->traits & CVY_TABLE_LINKS ? store->shape : store->links_shape;
+        to->revision = ++store->tables.revision;
+        store->tables.links_revision =
+            to->traits & CVY_TABLE_LINKS ? store->tables.revision : store->tables.links_revision;
     }
     return result;
 }
@@ -206,8 +208,8 @@ static cvy_result plan_tables(const cvy_mirror *mirror)
     cvy_store *store = mirror->store;
     cvy_image *image = mirror->image;
     if (image->tables.count < store->tables.count) {
-        if (!CVY_RESERVE(&store->allocator, &image->tables, store->tables.count)) {
-            return cvy_fail_memory(store, "adding a table to a snapshot");
+        if (!CVY_RESERVE(&store->context.allocator, &image->tables, store->tables.count)) {
+            return cvy_fail_memory(&store->context, "adding a table to a snapshot");
         }
         for (size_t id = image->tables.count; id < store->tables.count; id++) {
             image->tables.items[image->tables.count++] = (cvy_table_image){.live = store->tables.items[id]};
@@ -233,9 +235,9 @@ static void commit_table(const cvy_mirror *mirror, const cvy_table_image *table)
     live->count = (uint32_t)rows_kept(table);
     /* Chunks that have no rows may have had some in the frames that are undone, and keep their versions. */
     size_t used = cvy_divide_up(live->count, CVY_CHUNK_ROWS);
-    if (used < live->mark_chunks) {
-        memset(live->marks + used * live->stored, 0,
-               (live->mark_chunks - used) * live->stored * sizeof(cvy_mark));
+    if (used < live->stamp_chunks) {
+        memset(live->stamps + used * live->stored, 0,
+               (live->stamp_chunks - used) * live->stored * sizeof(cvy_stamp));
     }
 }
 
@@ -266,8 +268,8 @@ void cvy_mirror_commit(const cvy_mirror *mirror)
         commit_table(mirror, &image->tables.items[i]);
     }
     cvy_mirror_commit_shared(mirror);
-    store->version = image->version = mirror->restoring ? image->version : store->version;
-    image->stamp = store->stamp++;
+    store->context.version = image->version = mirror->restoring ? image->version : store->context.version;
+    image->epoch = store->epoch++;
 }
 
 void cvy_image_release(cvy_store *store, cvy_image *image)
@@ -277,10 +279,10 @@ void cvy_image_release(cvy_store *store, cvy_image *image)
         if (copy) {
             cvy_rows_drop(store, copy, 0, copy->count, NULL);
             cvy_table_free_columns(store, copy);
-            cvy_release(&store->allocator, copy, table_copy_bytes(copy), _Alignof(cvy_table));
+            cvy_release(&store->context.allocator, copy, table_copy_bytes(copy), _Alignof(cvy_table));
         }
     }
-    CVY_FREE(&store->allocator, &image->tables);
-    cvy_index_release(&store->allocator, &image->index);
+    CVY_FREE(&store->context.allocator, &image->tables);
+    cvy_index_release(&store->context.allocator, &image->index);
     cvy_image_release_shared(store, image);
 }

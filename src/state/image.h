@@ -1,14 +1,14 @@
 /* A copy of a store, kept in the store's own structures, so that one routine copies either way.
  *
- * Each copy leaves the two equal, notes the store's stamp in the image, and advances the stamp. From then on
- * they can differ only in a chunk that has a later stamp, whose entities' column has one, or that has lost
+ * Each copy leaves the two equal, notes the store's epoch in the image, and advances the epoch. From then on
+ * they can differ only in a chunk that has a later epoch, whose entities' column has one, or that has lost
  * rows. Change versions cannot tell this, since a restore rewinds them and a replay repeats them. A restore
- * stamps what it writes, so that it is a write like any other to every other image. */
+ * epochs what it writes, so that it is a write like any other to every other image. */
 #ifndef COVEY_STATE_IMAGE_H
 #define COVEY_STATE_IMAGE_H
 
+#include "features/blobs.h"
 #include "state/transfer.h"
-#include "storage/blobs.h"
 
 typedef struct cvy_table_image {
     cvy_table *live;
@@ -28,7 +28,7 @@ typedef struct cvy_held_blob {
 
 /* A zeroed image holds nothing. */
 typedef struct cvy_image {
-    uint64_t stamp; /* zero until it is taken */
+    uint64_t epoch; /* zero until it is taken */
     uint64_t version;
     cvy_index index;
     /* By signature and by key, since hooks show the order. */

@@ -1,8 +1,8 @@
-/* The part of an image that belongs to no entity. Resources, events and collected lists have no stamps, and
+/* The part of an image that belongs to no entity. Resources, events and collected lists have no epochs, and
  * are copied whole. Blobs never change, so an image only holds on to them. */
 #include "state/image.h"
 
-#include "storage/resources.h"
+#include "features/resources.h"
 
 enum {
     TRANSFERS_PER_COMPONENT = 5 /* resource, events, and a list's items, keys and starts */
@@ -22,10 +22,10 @@ static cvy_result plan_resource(const cvy_mirror *mirror, cvy_component_image *k
     }
     bool held = holds_by_value(to);
     if (!held) {
-        kept->fresh_resource = cvy_allocate(&mirror->store->allocator, type->size, type->alignment);
+        kept->fresh_resource = cvy_allocate(&mirror->store->context.allocator, type->size, type->alignment);
         if (!kept->fresh_resource) {
-            return cvy_fail(mirror->store, CVY_ERROR_MEMORY, "out of memory while copying resource %s",
-                            type->name);
+            return cvy_fail(&mirror->store->context, CVY_ERROR_MEMORY,
+                            "out of memory while copying resource %s", type->name);
         }
     }
     return cvy_transfers_add(mirror->store, mirror->transfers,
@@ -68,9 +68,9 @@ static cvy_result plan_channel(const cvy_mirror *mirror, cvy_component *to, cons
     const cvy_collection *list = &from->collection;
     size_t size = to->type.size;
     if (!cvy_events_reserve(store, to, from->events.count - CVY_MIN(from->events.count, to->events.count)) ||
-        !reserve_list(&store->allocator, &to->type, &to->collection, list)) {
-        return cvy_fail(store, CVY_ERROR_MEMORY, "out of memory while copying the events or list of %s",
-                        to->type.name);
+        !reserve_list(&store->context.allocator, &to->type, &to->collection, list)) {
+        return cvy_fail(&store->context, CVY_ERROR_MEMORY,
+                        "out of memory while copying the events or list of %s", to->type.name);
     }
     const cvy_transfer arrays[TRANSFERS_PER_COMPONENT - 1] = {
         {.to = to->events.items, .from = from->events.items, .size = size, .count = from->events.count},
@@ -112,9 +112,9 @@ static cvy_result plan_component(const cvy_mirror *mirror, cvy_component_image *
         if (!holds_by_value(kept->live) && !kept->live->is_channel) {
             return CVY_OK;
         }
-        kept->copy = CVY_NEW(&store->allocator, cvy_component);
+        kept->copy = CVY_NEW(&store->context.allocator, cvy_component);
         if (!kept->copy) {
-            return cvy_fail_memory(store, "adding a type to a snapshot");
+            return cvy_fail_memory(&store->context, "adding a type to a snapshot");
         }
     }
     kept->copy->type = kept->live->type; /* a reloaded plugin may have brought new hooks */
@@ -197,17 +197,17 @@ cvy_result cvy_mirror_plan_shared(const cvy_mirror *mirror)
 {
     cvy_store *store = mirror->store;
     cvy_image *image = mirror->image;
-    const cvy_allocator *allocator = &store->allocator;
+    const cvy_allocator *allocator = &store->context.allocator;
     size_t missing_blobs = image->blobs.count - CVY_MIN(image->blobs.count, store->blobs.count);
-    if (!CVY_RESERVE(allocator, &image->components, store->components.count) ||
+    if (!CVY_RESERVE(allocator, &image->components, store->types.count) ||
         !(mirror->restoring ? !missing_blobs || cvy_map_reserve(allocator, &store->blobs, missing_blobs)
                             : CVY_RESERVE(allocator, &image->blobs, store->blobs.count))) {
-        return cvy_fail_memory(store, "listing the types and blobs of a snapshot");
+        return cvy_fail_memory(&store->context, "listing the types and blobs of a snapshot");
     }
-    if (image->components.count < store->components.count) {
-        for (size_t id = image->components.count; id < store->components.count; id++) {
+    if (image->components.count < store->types.count) {
+        for (size_t id = image->components.count; id < store->types.count; id++) {
             image->components.items[image->components.count++] =
-                (cvy_component_image){.live = store->components.items[id]};
+                (cvy_component_image){.live = store->types.items[id]};
         }
         cvy_sort(image->components.items, image->components.count, sizeof(cvy_component_image),
                  component_image_precedes);
@@ -238,7 +238,7 @@ void cvy_mirror_cancel_shared(const cvy_mirror *mirror)
 {
     for (size_t i = 0; i < mirror->image->components.count; i++) {
         cvy_component_image *kept = &mirror->image->components.items[i];
-        cvy_release(&mirror->store->allocator, kept->fresh_resource, kept->live->type.size,
+        cvy_release(&mirror->store->context.allocator, kept->fresh_resource, kept->live->type.size,
                     kept->live->type.alignment);
         kept->fresh_resource = NULL;
     }
@@ -251,10 +251,10 @@ void cvy_image_release_shared(cvy_store *store, cvy_image *image)
         if (copy) {
             copy->type = image->components.items[i].live->type;
             copy->type.name = NULL; /* it stays the live one's */
-            cvy_component_release(store, copy);
+            cvy_component_release(&store->context, copy);
         }
     }
     let_go_of_blobs(store, image);
-    CVY_FREE(&store->allocator, &image->components);
-    CVY_FREE(&store->allocator, &image->blobs);
+    CVY_FREE(&store->context.allocator, &image->components);
+    CVY_FREE(&store->context.allocator, &image->blobs);
 }

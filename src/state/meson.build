@@ -4,7 +4,6 @@ state_sources = files(
   'image.c',
   'image_shared.c',
   'progress.c',
-  'scene.c',
   'snapshot.c',
   'transfer.c',
   'validate.c',

@@ -3,7 +3,7 @@
 
 cvy_result cvy_progress_reserve(cvy_progress *progress, const cvy_schedule *schedule)
 {
-    const cvy_allocator *allocator = &schedule->store->allocator;
+    const cvy_allocator *allocator = &schedule->store->context.allocator;
     size_t grants = 0;
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
         const cvy_system_record *system = schedule->by_handle.slots[i].value;
@@ -12,7 +12,8 @@ cvy_result cvy_progress_reserve(cvy_progress *progress, const cvy_schedule *sche
     bool reserved = CVY_RESERVE(allocator, &progress->systems, schedule->by_handle.count) &&
                     CVY_RESERVE(allocator, &progress->cursors, grants) &&
                     CVY_RESERVE(allocator, &progress->queries, schedule->catalog->by_handle.count);
-    return reserved ? CVY_OK : cvy_fail_memory(schedule->store, "adding systems and queries to a snapshot");
+    return reserved ? CVY_OK
+                    : cvy_fail_memory(&schedule->store->context, "adding systems and queries to a snapshot");
 }
 
 void cvy_progress_take(cvy_progress *progress, const cvy_schedule *schedule)

@@ -20,17 +20,17 @@ static cvy_result find_snapshot(const cvy_snapshots *snapshots, cvy_store *store
         }
     }
     cvy_result code = snapshot ? CVY_ERROR_STALE : CVY_ERROR_ARGUMENT;
-    cvy_fail(store, code, "cannot %s a snapshot that %s", action,
+    cvy_fail(&store->context, code, "cannot %s a snapshot that %s", action,
              snapshot ? "was destroyed, or belongs to another world" : "is null");
     return code;
 }
 
 cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store)
 {
-    cvy_snapshot *snapshot = CVY_NEW(&store->allocator, cvy_snapshot);
-    if (!snapshot || !CVY_PUSH(&store->allocator, &snapshots->made, snapshot)) {
-        CVY_DELETE(&store->allocator, cvy_snapshot, snapshot);
-        cvy_fail_memory(store, "making a snapshot");
+    cvy_snapshot *snapshot = CVY_NEW(&store->context.allocator, cvy_snapshot);
+    if (!snapshot || !CVY_PUSH(&store->context.allocator, &snapshots->made, snapshot)) {
+        CVY_DELETE(&store->context.allocator, cvy_snapshot, snapshot);
+        cvy_fail_memory(&store->context, "making a snapshot");
         return NULL;
     }
     return snapshot;
@@ -39,8 +39,8 @@ cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store)
 static void delete_snapshot(cvy_store *store, cvy_snapshot *snapshot)
 {
     cvy_image_release(store, &snapshot->image);
-    cvy_progress_release(&snapshot->progress, &store->allocator);
-    CVY_DELETE(&store->allocator, cvy_snapshot, snapshot);
+    cvy_progress_release(&snapshot->progress, &store->context.allocator);
+    CVY_DELETE(&store->context.allocator, cvy_snapshot, snapshot);
 }
 
 cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot)
@@ -64,7 +64,7 @@ cvy_result cvy_snapshots_take(cvy_snapshots *snapshots, cvy_schedule *schedule, 
     }
     if (schedule->queue->waiting.first) {
         return cvy_fail(
-            schedule->store, CVY_ERROR_BUSY,
+            &schedule->store->context, CVY_ERROR_BUSY,
             "cannot take a snapshot while commands await a sync point: call cvy_world_sync first");
     }
     const cvy_mirror mirror = {schedule->store, &snapshot->image, &snapshots->transfers, false};
@@ -84,8 +84,8 @@ cvy_result cvy_snapshots_restore(cvy_snapshots *snapshots, cvy_schedule *schedul
     if (result) {
         return result;
     }
-    if (!snapshot->image.stamp) {
-        return cvy_fail(schedule->store, CVY_ERROR_ARGUMENT,
+    if (!snapshot->image.epoch) {
+        return cvy_fail(&schedule->store->context, CVY_ERROR_ARGUMENT,
                         "cannot restore a snapshot that was never taken");
     }
     const cvy_mirror mirror = {schedule->store, &snapshot->image, &snapshots->transfers, true};
@@ -103,6 +103,6 @@ void cvy_snapshots_release(cvy_snapshots *snapshots, cvy_store *store)
     for (size_t i = 0; i < snapshots->made.count; i++) {
         delete_snapshot(store, snapshots->made.items[i]);
     }
-    CVY_FREE(&store->allocator, &snapshots->made);
-    CVY_FREE(&store->allocator, &snapshots->transfers.list);
+    CVY_FREE(&store->context.allocator, &snapshots->made);
+    CVY_FREE(&store->context.allocator, &snapshots->transfers.list);
 }

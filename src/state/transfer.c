@@ -1,8 +1,8 @@
-/* Copies bytes and buffers on the crew, in parts of equal size, with hooks before and after on this thread. A
- * buffer keeps the memory that it has, so copying to and fro soon stops allocating. */
+/* Copies bytes and buffers on the executor, in parts of equal size, with hooks before and after on this
+ * thread. A buffer keeps the memory that it has, so copying to and fro soon stops allocating. */
 #include "state/transfer.h"
 
-#include "storage/values.h"
+#include "types/values.h"
 
 enum {
     TRANSFER_BYTES_PER_PART = 256 * 1024
@@ -16,9 +16,9 @@ static const cvy_type *buffer_type_of(const cvy_transfer *transfer)
 cvy_result cvy_transfers_expect(cvy_store *store, cvy_transfers *transfers, size_t count)
 {
     transfers->most += count;
-    return CVY_RESERVE(&store->allocator, &transfers->list, transfers->most)
+    return CVY_RESERVE(&store->context.allocator, &transfers->list, transfers->most)
                ? CVY_OK
-               : cvy_fail_memory(store, "listing what differs from a snapshot");
+               : cvy_fail_memory(&store->context, "listing what differs from a snapshot");
 }
 
 /* Gives each target the capacity for its new items, and keeps its old ones. */
@@ -34,7 +34,7 @@ static cvy_result widen_buffers(cvy_store *store, const cvy_transfer *transfer, 
         const cvy_buffer *from = (const void *)(transfer->from + i * type->size);
         if (from->count > (to->spilled ? to->spilled : type->inline_capacity)) {
             uint32_t count = to->count;
-            result = cvy_buffer_extend(store, type, to, NULL, from->count - count);
+            result = cvy_buffer_extend(&store->context, type, to, NULL, from->count - count);
             to->count = count;
         }
     }
@@ -44,7 +44,7 @@ static cvy_result widen_buffers(cvy_store *store, const cvy_transfer *transfer, 
 cvy_result cvy_transfers_add(cvy_store *store, cvy_transfers *transfers, cvy_transfer transfer)
 {
     if (transfer.owner && transfer.count &&
-        cvy_component_check_copy(store, transfer.owner, "take a snapshot")) {
+        cvy_component_check_copy(&store->context, transfer.owner, "take a snapshot")) {
         return CVY_ERROR_TYPE;
     }
     transfer.start = transfers->bytes;
@@ -89,7 +89,8 @@ static void transfer_part(void *context, size_t part)
             continue;
         }
         for (; at < end; at += transfer->size) {
-            cvy_value_overwrite(self->store, transfer->owner, transfer->to + at, transfer->from + at);
+            cvy_value_overwrite(&self->store->context, transfer->owner, transfer->to + at,
+                                transfer->from + at);
         }
     }
 }
@@ -97,19 +98,20 @@ static void transfer_part(void *context, size_t part)
 static void drop_targets(cvy_store *store, const cvy_transfer *transfer, size_t begin, size_t end)
 {
     if (transfer->owner && begin < end) {
-        cvy_values_drop(store, &transfer->owner->type, transfer->to + begin * transfer->size, end - begin);
+        cvy_values_drop(&store->context, &transfer->owner->type, transfer->to + begin * transfer->size,
+                        end - begin);
     }
 }
 
 static void finish_transfer(cvy_store *store, const cvy_transfer *transfer)
 {
     if (transfer->owner && transfer->owner->type.copy) {
-        cvy_values_separate(store, &transfer->owner->type, transfer->to, transfer->count, transfer->from,
-                            transfer->size);
+        cvy_values_separate(&store->context, &transfer->owner->type, transfer->to, transfer->count,
+                            transfer->from, transfer->size);
     }
-    size_t end = cvy_divide_up(transfer->count, CVY_CHUNK_ROWS) * transfer->mark_stride;
-    for (size_t at = 0; at < end; at += transfer->mark_stride) {
-        cvy_mark_set(&transfer->to_marks[at], cvy_mark_version(&transfer->from_marks[at]), store->stamp);
+    size_t end = cvy_divide_up(transfer->count, CVY_CHUNK_ROWS) * transfer->stamp_stride;
+    for (size_t at = 0; at < end; at += transfer->stamp_stride) {
+        cvy_stamp_set(&transfer->to_stamps[at], cvy_stamp_version(&transfer->from_stamps[at]), store->epoch);
     }
 }
 
@@ -125,9 +127,10 @@ void cvy_transfers_run(cvy_store *store, cvy_transfers *transfers)
         drop_targets(store, transfer, buffer_type_of(transfer) ? transfer->count : 0, transfer->held);
     }
     if (transfers->bytes) {
-        transfer_run self = {store, transfers,
-                             cvy_crew_parts(&store->crew, transfers->bytes, TRANSFER_BYTES_PER_PART)};
-        cvy_crew_spread(&store->crew, NULL, self.parts, transfer_part, &self);
+        transfer_run self = {
+            store, transfers,
+            cvy_count_parts(&store->context.executor, transfers->bytes, TRANSFER_BYTES_PER_PART)};
+        cvy_spread(&store->context.executor, NULL, self.parts, transfer_part, &self);
     }
     for (size_t i = 0; i < transfers->list.count; i++) {
         finish_transfer(store, &transfers->list.items[i]);

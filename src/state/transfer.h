@@ -3,7 +3,7 @@
 #ifndef COVEY_STATE_TRANSFER_H
 #define COVEY_STATE_TRANSFER_H
 
-#include "storage/store.h"
+#include "tables/store.h"
 
 /* Turns the `held` values at `to` into copies of the `count` at `from`. There is room for them. */
 typedef struct cvy_transfer {
@@ -11,10 +11,10 @@ typedef struct cvy_transfer {
     const char *from;
     size_t size, count, held;
     const cvy_component *owner; /* null where values are just bytes */
-    /* For rows of a column: the marks of their chunks, `mark_stride` apart, whose versions go along. */
-    cvy_mark *to_marks;
-    const cvy_mark *from_marks;
-    size_t mark_stride;
+    /* For rows of a column: the stamps of their chunks, `stamp_stride` apart, whose versions go along. */
+    cvy_stamp *to_stamps;
+    const cvy_stamp *from_stamps;
+    size_t stamp_stride;
     size_t start; /* the bytes of all earlier transfers */
 } cvy_transfer;
 

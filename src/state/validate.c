@@ -1,9 +1,9 @@
 /* The invariants of the index, tables, values and links. Each check may rely on those before it. */
 #include "state/validate.h"
 
-#include "storage/blobs.h"
-#include "storage/hierarchy.h"
-#include "storage/values.h"
+#include "features/blobs.h"
+#include "features/hierarchy.h"
+#include "types/values.h"
 
 #include <stdio.h>
 
@@ -21,9 +21,9 @@ static bool entity_is_flawed(cvy_flaw *flaw, cvy_entity entity, const char *faul
     return cvy_flaw_found(flaw, CVY_ENTITY_FORMAT " %s", CVY_ENTITY_PARTS(entity), fault);
 }
 
-static bool stamp_is_sound(const cvy_store *store, const _Atomic uint64_t *stamp)
+static bool epoch_is_sound(const cvy_store *store, const _Atomic uint64_t *epoch)
 {
-    return atomic_load_explicit(stamp, memory_order_relaxed) <= store->stamp;
+    return atomic_load_explicit(epoch, memory_order_relaxed) <= store->epoch;
 }
 
 static const char *columns_fault(const cvy_store *store, const cvy_table *table)
@@ -46,13 +46,12 @@ static const char *columns_fault(const cvy_store *store, const cvy_table *table)
         }
         const cvy_type *type = &component->type;
         if (cvy_table_column(table, column->key) != column ||
-            cvy_map_find(&store->components_by_key, type->key) != component ||
+            cvy_component_find(&store->types, type->key) != component ||
             column->size != (cvy_column_is_component(column) ? type->size : 1) ||
             !cvy_table_column(table, cvy_switch_key(type->key)) != !(type->kind & CVY_ENABLEABLE)) {
             return "has a column that does not fit its component";
         }
-        if (cvy_column_is_component(column) && table->id < component->columns.count &&
-            component->columns.items[table->id] != column->data) {
+        if (!cvy_column_is_listed(store, table, column)) {
             return "has a column that lookups would miss";
         }
         signature += cvy_column_is_component(column) ? cvy_key_signature(type->key) : 0;
@@ -62,16 +61,16 @@ static const char *columns_fault(const cvy_store *store, const cvy_table *table)
 
 static const char *table_fault(const cvy_store *store, const cvy_table *table, size_t id)
 {
-    if (table->id != id || (id && cvy_map_find(&store->tables_by_signature, table->signature) != table)) {
+    if (table->id != id || (id && cvy_map_find(&store->tables.by_signature, table->signature) != table)) {
         return "is not where its id and signature lead";
     }
-    if (table->count > table->capacity || table->capacity > (uint64_t)table->mark_chunks * CVY_CHUNK_ROWS ||
+    if (table->count > table->capacity || table->capacity > (uint64_t)table->stamp_chunks * CVY_CHUNK_ROWS ||
         (!id && table->count)) {
         return "has more rows than room";
     }
-    for (size_t i = 0; i < (size_t)table->mark_chunks * table->stored; i++) {
-        if (cvy_mark_version(&table->marks[i]) > store->version ||
-            !stamp_is_sound(store, &table->marks[i].stamp)) {
+    for (size_t i = 0; i < (size_t)table->stamp_chunks * table->stored; i++) {
+        if (cvy_stamp_version(&table->stamps[i]) > store->context.version ||
+            !epoch_is_sound(store, &table->stamps[i].epoch)) {
             return "has a change from the future";
         }
     }
@@ -85,14 +84,14 @@ static const char *table_fault(const cvy_store *store, const cvy_table *table, s
             return "has an edge to the wrong table";
         }
     }
-    return table->shape > store->shape ? "has a shape from the future" : fault;
+    return table->revision > store->tables.revision ? "has a shape from the future" : fault;
 }
 
 static bool lingers_soundly(const cvy_store *store, const cvy_table *table)
 {
     for (size_t i = 1; i < table->column_count; i++) {
         const cvy_component *component = table->columns[i].component;
-        if (component != store->destroyed && !(component->type.kind & CVY_CLEANUP)) {
+        if (component != store->types.destroyed && !(component->type.kind & CVY_CLEANUP)) {
             return false;
         }
     }
@@ -158,7 +157,7 @@ static bool records_are_sound(const cvy_store *store, cvy_flaw *flaw)
     const cvy_index *index = &store->index;
     if (index->records.count > index->room || index->free.count > index->records.count ||
         index->room > CVY_MIN(index->records.capacity, index->free.capacity) ||
-        index->stamps.count < cvy_divide_up(index->room, CVY_CHUNK_ROWS)) {
+        index->epochs.count < cvy_divide_up(index->room, CVY_CHUNK_ROWS)) {
         return cvy_flaw_found(flaw, "the entity index has more entries than room");
     }
     size_t alive = 0;
@@ -176,9 +175,9 @@ static bool records_are_sound(const cvy_store *store, cvy_flaw *flaw)
         return cvy_flaw_found(flaw, "the index has %zu living and %zu unused ids, but counts %zu and %zu",
                               alive, unused, index->alive, index->free.count + index->reserved);
     }
-    for (size_t i = 0; i < index->stamps.count; i++) {
-        if (!stamp_is_sound(store, &index->stamps.items[i].records) ||
-            !stamp_is_sound(store, &index->stamps.items[i].free)) {
+    for (size_t i = 0; i < index->epochs.count; i++) {
+        if (!epoch_is_sound(store, &index->epochs.items[i].records) ||
+            !epoch_is_sound(store, &index->epochs.items[i].free)) {
             return cvy_flaw_found(flaw, "the entity index has a change from the future");
         }
     }
@@ -234,7 +233,7 @@ static bool links_are_sound(const cvy_store *store, cvy_flaw *flaw)
     for (int walking = 0; walking < 2; walking++) {
         for (size_t id = 0; id < store->tables.count; id++) {
             const cvy_table *table = store->tables.items[id];
-            const cvy_column *column = cvy_table_column(table, store->links->type.key);
+            const cvy_column *column = cvy_table_column(table, store->types.links->type.key);
             for (size_t row = 0; column && row < table->count; row++) {
                 const cvy_links *links = cvy_column_at(column, row);
                 cvy_entity entity = cvy_table_entities(table)[row];
@@ -278,7 +277,7 @@ static const char *component_fault(const cvy_store *store, const cvy_component *
 {
     const cvy_type *type = &component->type;
     const cvy_events *events = &component->events;
-    if (component->id != id || cvy_map_find(&store->components_by_key, type->key) != component) {
+    if (component->id != id || cvy_component_find(&store->types, type->key) != component) {
         return "is not where its id and key lead";
     }
     if (component->resource && !component->resource_is_bound && type->item_size &&
@@ -294,10 +293,10 @@ static const char *component_fault(const cvy_store *store, const cvy_component *
 
 static bool shared_data_is_sound(const cvy_store *store, cvy_flaw *flaw)
 {
-    for (size_t id = 0; id < store->components.count; id++) {
-        const char *fault = component_fault(store, store->components.items[id], id);
+    for (size_t id = 0; id < store->types.count; id++) {
+        const char *fault = component_fault(store, store->types.items[id], id);
         if (fault) {
-            return cvy_flaw_found(flaw, "type %s %s", store->components.items[id]->type.name, fault);
+            return cvy_flaw_found(flaw, "type %s %s", store->types.items[id]->type.name, fault);
         }
     }
     for (size_t i = 0; i < store->blobs.capacity; i++) {
@@ -306,8 +305,8 @@ static bool shared_data_is_sound(const cvy_store *store, cvy_flaw *flaw)
             return cvy_flaw_found(flaw, "a blob has no references, or the handle of another");
         }
     }
-    for (size_t slot = 0; slot < store->claims.count; slot++) {
-        if (cvy_claim_get(store, slot)) {
+    for (size_t slot = 0; slot < store->workspace.marks.count; slot++) {
+        if (cvy_mark_get(store, slot)) {
             return cvy_flaw_found(flaw, "id %zu is still claimed by an operation that has ended", slot);
         }
     }

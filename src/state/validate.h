@@ -3,7 +3,7 @@
 #ifndef COVEY_STATE_VALIDATE_H
 #define COVEY_STATE_VALIDATE_H
 
-#include "storage/store.h"
+#include "tables/store.h"
 
 /* The first invariant that is broken, as a phrase. */
 typedef struct cvy_flaw {
@@ -13,7 +13,7 @@ typedef struct cvy_flaw {
 /* Describes the flaw, and returns false. */
 CVY_PRINTF(2) bool cvy_flaw_found(cvy_flaw *flaw, const char *format, ...);
 
-/* Reports nothing. It marks dead records while it runs, and leaves them as they were. */
+/* Reports nothing. It stamps dead records while it runs, and leaves them as they were. */
 bool cvy_store_is_sound(cvy_store *store, cvy_flaw *flaw);
 
 struct cvy_schedule;

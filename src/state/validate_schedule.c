@@ -4,7 +4,7 @@
 
 static const char *query_fault(const cvy_store *store, const cvy_query_record *query)
 {
-    if (query->seen > store->tables.count || query->last_version > store->version) {
+    if (query->seen > store->tables.count || query->last_version > store->context.version) {
         return "has seen the future";
     }
     for (size_t i = 0; i < query->tables.count; i++) {
@@ -27,7 +27,7 @@ static bool plan_is_sound(const cvy_plan *plan)
     for (size_t i = 0; i < plan->extents.count; i++) {
         const cvy_extent *extent = &plan->extents.items[i];
         const cvy_table *table = extent->table;
-        if (table->shape <= plan->shape &&
+        if (table->revision <= plan->revision &&
             (extent->count != table->count || extent->entities != cvy_table_entities(table))) {
             return false;
         }
@@ -40,7 +40,7 @@ static const char *system_fault(const cvy_schedule *schedule, const cvy_system_r
     if (cvy_schedule_named(schedule, system->name) != system) {
         return "is not where its name leads";
     }
-    if (system->permit.since > schedule->store->version) {
+    if (system->permit.since > schedule->store->context.version) {
         return "last ran in the future";
     }
     if (system->active != (system->enabled && system->parent->active)) {

@@ -1,21 +1,17 @@
 /* The host's calls on entities. */
 #include "world/world.h"
 
-#include "storage/hierarchy.h"
-#include "storage/quick.h"
-#include "storage/spawn.h"
+#include "change/quick.h"
+#include "change/spawn.h"
+#include "features/hierarchy.h"
 
 static bool is_open(const cvy_world *world)
 {
-    return CVY_LIKELY(world && !cvy_gate_get(&world->store));
+    return CVY_LIKELY(world && !cvy_gate_get(&world->store.context));
 }
 
 cvy_entity cvy_spawn_values(cvy_world *world, const cvy_value *values, size_t value_count)
 {
-    cvy_entity entity = is_open(world) && values ? cvy_quick_spawn(&world->store, values, value_count) : 0;
-    if (CVY_LIKELY(entity)) {
-        return entity;
-    }
     return cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_spawn")
                ? 0
                : cvy_spawn_one(&world->store, values, value_count);
@@ -26,7 +22,7 @@ cvy_result cvy_spawn_many_values(cvy_world *world, size_t count, cvy_entity *out
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_spawn_many");
     return result ? result
-                  : cvy_spawn_rows(&world->store, &(cvy_births){.count = count, .out = out}, values,
+                  : cvy_spawn_rows(&world->store, &(cvy_spawn_ids){.count = count, .out = out}, values,
                                    value_count);
 }
 
@@ -34,7 +30,7 @@ cvy_result cvy_instantiate(cvy_world *world, cvy_entity prefab, size_t count, cv
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
     return result ? result
-                  : cvy_spawn_copies(&world->store, &(cvy_births){.count = count, .out = out}, prefab);
+                  : cvy_spawn_copies(&world->store, &(cvy_spawn_ids){.count = count, .out = out}, prefab);
 }
 
 cvy_result cvy_destroy(cvy_world *world, cvy_entity entity)
@@ -46,7 +42,7 @@ cvy_result cvy_destroy(cvy_world *world, cvy_entity entity)
     cvy_store *store = &world->store;
     const cvy_record *record = cvy_index_find(&store->index, entity);
     cvy_table *table = record ? cvy_table_of_record(store, record) : NULL;
-    if (CVY_UNLIKELY(!table || (table->traits & CVY_TABLE_DELICATE))) {
+    if (CVY_UNLIKELY(!table || (table->traits & CVY_TABLE_NEEDS_TEARDOWN))) {
         return cvy_change_entity(store, entity, &(cvy_change){.kind = CVY_CHANGE_DESTROY});
     }
     cvy_row_end(store, table, record->row, entity);
@@ -60,7 +56,7 @@ cvy_result cvy_destroy_many(cvy_world *world, const cvy_entity *entities, size_t
         return result;
     }
     if ((count && !entities) || count > CVY_MAX_ENTITIES) {
-        return cvy_fail(&world->store, entities ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+        return cvy_fail(&world->store.context, entities ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
                         "the entities to destroy are null, or more than CVY_MAX_ENTITIES");
     }
     for (size_t i = 0; i < count; i++) {
@@ -87,7 +83,7 @@ CVY_INLINE cvy_cell ask_for_cell(cvy_world *world, cvy_need need, cvy_entity ent
     }
     cvy_cell cell = type ? cvy_cell_find(&world->store, entity, cvy_key_of(type)) : (cvy_cell){0};
     if (CVY_UNLIKELY(!type || (cell.column && cell.column->size != type->size))) {
-        cvy_fail_type(&world->store, cell.column ? cell.column->component : NULL, type);
+        cvy_fail_type(&world->store.context, cell.column ? cell.column->component : NULL, type);
         return (cvy_cell){0};
     }
     return cell;
@@ -118,10 +114,10 @@ void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
     }
     const char *fault = cvy_change_fault(CVY_CHANGE_SET, &cell.column->component->type);
     if (fault) {
-        cvy_fail(&world->store, CVY_ERROR_TYPE, "cannot modify %s, which %s", type->name, fault);
+        cvy_fail(&world->store.context, CVY_ERROR_TYPE, "cannot modify %s, which %s", type->name, fault);
         return NULL;
     }
-    cvy_cell_mark(&world->store, cell);
+    cvy_cell_stamp(&world->store, cell);
     return cvy_cell_value(cell);
 }
 
@@ -138,7 +134,8 @@ static CVY_NOINLINE cvy_result change_directly(cvy_world *world, cvy_entity enti
     if (result) {
         return result;
     }
-    if (CVY_UNLIKELY(cvy_gate_get(&world->store) & CVY_GATE_ITERATING) && change.kind <= CVY_CHANGE_REMOVE) {
+    if (CVY_UNLIKELY(cvy_gate_get(&world->store.context) & CVY_GATE_ITERATING) &&
+        change.kind <= CVY_CHANGE_REMOVE) {
         bool has = cvy_cell_find(&world->store, entity, change.component->type.key).column != NULL;
         if (has != cvy_change_gives(change.kind) || cvy_change_reaches_descendants(&change)) {
             return cvy_world_check_caller(world, CVY_NEED_CHANGE, call);

@@ -4,18 +4,19 @@
 static cvy_result refuse_call(cvy_world *world, const char *call, const char *reason)
 {
     /* A thread that is not in a callback has no place in replay order, so it fails nobody's step. */
-    if (cvy_running_in(&world->store)) {
-        return cvy_fail(&world->store, CVY_ERROR_BUSY, "%s %s", call, reason);
+    if (cvy_running_in(&world->store.context)) {
+        return cvy_fail(&world->store.context, CVY_ERROR_BUSY, "%s %s", call, reason);
     }
-    return cvy_report(&world->store.failures.reporter, CVY_ERROR_BUSY, "%s %s", call, reason);
+    return cvy_report(&world->store.context.failures.reporter, CVY_ERROR_BUSY, "%s %s", call, reason);
 }
 
 /* True in a system, or in a plain job, on whichever thread. Neither may wait for the started work, which it
  * may be part of or hold up. */
 static bool runs_beside_host(const cvy_world *world, unsigned gate)
 {
-    const cvy_origin *origin = cvy_running_in(&world->store);
-    const void *task = gate & CVY_GATE_STARTED ? cvy_pool_current_task(world->store.crew.pool) : NULL;
+    const cvy_origin *origin = cvy_running_in(&world->store.context);
+    const void *task =
+        gate & CVY_GATE_STARTED ? cvy_pool_current_task(world->store.context.executor.pool) : NULL;
     return (origin && origin->permit) ||
            (task && task != atomic_load_explicit(&world->schedule.starter, memory_order_relaxed));
 }
@@ -25,7 +26,7 @@ cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *c
     if (!world) {
         return cvy_report(NULL, CVY_ERROR_ARGUMENT, "%s was given a null world", call);
     }
-    unsigned gate = cvy_gate_get(&world->store);
+    unsigned gate = cvy_gate_get(&world->store.context);
     if (gate & CVY_GATE_HOOK) {
         return refuse_call(world, call, "cannot be called from a type's hook");
     }
@@ -54,7 +55,7 @@ cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *c
 cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call)
 {
     cvy_result result = cvy_world_check_caller(world, need, call);
-    if (result || !world || !(cvy_gate_get(&world->store) & CVY_GATE_STARTED)) {
+    if (result || !world || !(cvy_gate_get(&world->store.context) & CVY_GATE_STARTED)) {
         return result;
     }
     if (need != CVY_NEED_STRUCTURE ||
@@ -68,7 +69,7 @@ cvy_result cvy_world_read_desc(cvy_world *world, void *ours, size_t our_size, co
                                size_t their_size, const char *call)
 {
     if (!cvy_descriptor_read(ours, our_size, theirs, their_size) || !theirs) {
-        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the descriptor given to %s %s", call,
+        return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, "the descriptor given to %s %s", call,
                         theirs ? "sets a field that this version of Covey lacks" : "is null");
     }
     return CVY_OK;

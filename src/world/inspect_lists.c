@@ -25,17 +25,18 @@ cvy_result cvy_inspection_begin(cvy_world *world, const char *call, unsigned *ga
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
     if (!result && world->schedule.step.program) {
-        result = cvy_fail(&world->store, CVY_ERROR_BUSY, "%s cannot be called during a step", call);
+        result = cvy_fail(&world->store.context, CVY_ERROR_BUSY, "%s cannot be called during a step", call);
     }
     if (!result) {
-        *gate = cvy_gate_swap(&world->store, cvy_gate_get(&world->store) | CVY_GATE_ITERATING);
+        *gate =
+            cvy_gate_swap(&world->store.context, cvy_gate_get(&world->store.context) | CVY_GATE_ITERATING);
     }
     return result;
 }
 
 void cvy_inspection_end(cvy_world *world, unsigned gate)
 {
-    cvy_gate_swap(&world->store, gate);
+    cvy_gate_swap(&world->store.context, gate);
 }
 
 static cvy_result begin_listing(cvy_world *world, bool has_visitor, const char *call, unsigned *gate)
@@ -43,7 +44,7 @@ static cvy_result begin_listing(cvy_world *world, bool has_visitor, const char *
     cvy_result result = cvy_inspection_begin(world, call, gate);
     if (!result && !has_visitor) {
         cvy_inspection_end(world, *gate);
-        (void)cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "%s was given a null `visit`", call);
+        (void)cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, "%s was given a null `visit`", call);
         return CVY_ERROR_ARGUMENT;
     }
     return result;

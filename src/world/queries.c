@@ -35,7 +35,7 @@ cvy_result cvy_query_destroy(cvy_world *world, cvy_query query)
     }
     if (record->users) {
         const cvy_system_record *user = user_of_query(world->schedule.top, record);
-        return cvy_fail(&world->store, CVY_ERROR_BUSY, "cannot destroy a query that \"%s\" uses",
+        return cvy_fail(&world->store.context, CVY_ERROR_BUSY, "cannot destroy a query that \"%s\" uses",
                         user ? user->name : "host iteration");
     }
     cvy_catalog_remove(&world->catalog, record);
@@ -68,7 +68,8 @@ size_t cvy_query_entities(cvy_world *world, cvy_query query, cvy_entity *out, si
         return 0;
     }
     if (capacity && !out) {
-        cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "cvy_query_entities was given a capacity but no array");
+        cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
+                 "cvy_query_entities was given a capacity but no array");
         return 0;
     }
     cvy_view_copy(view, out, capacity);
@@ -90,17 +91,18 @@ cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
     cvy_result result = view_query(world, CVY_NEED_VALUES, query, &view, __func__);
     if (result || !visit) {
         return result ? result
-                      : cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "cvy_query_visit was given no callback");
+                      : cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
+                                 "cvy_query_visit was given no callback");
     }
     /* The catalog's list is borrowed, since the callback may need one too. */
     cvy_entity_list matches = world->catalog.matches;
     size_t count = cvy_view_count(view).entities;
-    if (!CVY_RESERVE(&world->store.allocator, &matches, count)) {
-        return cvy_fail_memory(&world->store, "listing the entities to visit");
+    if (!CVY_RESERVE(&world->store.context.allocator, &matches, count)) {
+        return cvy_fail_memory(&world->store.context, "listing the entities to visit");
     }
     world->catalog.matches = (cvy_entity_list){0};
     cvy_view_copy(view, matches.items, count);
-    view.query->last_version = cvy_store_deal_version(&world->store);
+    view.query->last_version = cvy_version_take(&world->store.context);
     world->schedule.lent++;
     for (size_t i = 0; i < count; i++) {
         if (cvy_alive(world, matches.items[i])) {
@@ -108,7 +110,7 @@ cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
         }
     }
     world->schedule.lent--;
-    CVY_FREE(&world->store.allocator, &world->catalog.matches);
+    CVY_FREE(&world->store.context.allocator, &world->catalog.matches);
     world->catalog.matches = matches;
     return CVY_OK;
 }

@@ -8,10 +8,10 @@ static cvy_result enter_for_archive(cvy_world *world, const char *missing, const
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, call);
     if (!result && missing) {
-        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "%s was given %s", call, missing);
+        return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, "%s was given %s", call, missing);
     }
     if (!result && world->queue.waiting.first) {
-        return cvy_fail(&world->store, CVY_ERROR_BUSY,
+        return cvy_fail(&world->store.context, CVY_ERROR_BUSY,
                         "%s cannot be called while commands wait for a sync point: call cvy_world_sync first",
                         call);
     }

@@ -1,8 +1,8 @@
 /* The host's calls on resources, events, lists and blobs. */
 #include "world/world.h"
 
-#include "storage/blobs.h"
-#include "storage/resources.h"
+#include "features/blobs.h"
+#include "features/resources.h"
 
 #include <string.h>
 
@@ -10,14 +10,14 @@ static cvy_result enter_with_type(cvy_world *world, const cvy_type *type, cvy_co
                                   const char *call)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
-    return result ? result : cvy_component_resolve(&world->store, type, component);
+    return result ? result : cvy_component_resolve(&world->store.types, type, component);
 }
 
 static cvy_result enter_with_channel(cvy_world *world, const cvy_type *type, cvy_component **component,
                                      const char *call)
 {
     cvy_result result = enter_with_type(world, type, component, call);
-    return result ? result : cvy_component_make_channel(&world->store, *component);
+    return result ? result : cvy_component_make_channel(&world->store.types, *component);
 }
 
 cvy_result cvy_set_resource_type(cvy_world *world, const cvy_type *type, const void *data)
@@ -32,8 +32,8 @@ cvy_result cvy_bind_resource_type(cvy_world *world, const cvy_type *type, void *
     cvy_component *component = NULL;
     cvy_result result = enter_with_type(world, type, &component, "cvy_bind_resource");
     if (!result && !pointer) {
-        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the object to bind as resource %s is null",
-                        type->name);
+        return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
+                        "the object to bind as resource %s is null", type->name);
     }
     if (!result) {
         cvy_resource_rebind(&world->store, component, pointer);
@@ -75,7 +75,7 @@ cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const voi
         return result;
     }
     if (!events || count > UINT32_MAX) {
-        return cvy_fail(&world->store, events ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+        return cvy_fail(&world->store.context, events ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
                         "the events of %s to send are null, or more than UINT32_MAX", type->name);
     }
     /* They may be ones that the host has just received, which growing the log moves. */
@@ -83,7 +83,8 @@ cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const voi
     size_t offset = (uintptr_t)events - (uintptr_t)log->items;
     bool in_log = offset < log->count * type->size;
     if (!cvy_events_reserve(&world->store, component, count)) {
-        return cvy_fail(&world->store, CVY_ERROR_MEMORY, "out of memory while sending %s", type->name);
+        return cvy_fail(&world->store.context, CVY_ERROR_MEMORY, "out of memory while sending %s",
+                        type->name);
     }
     memcpy(log->items + log->count * type->size, in_log ? log->items + offset : events, count * type->size);
     log->count += count;
@@ -120,7 +121,7 @@ cvy_blob cvy_blob_acquire(cvy_world *world, const void *bytes, size_t size)
         return 0;
     }
     if (size && !bytes) {
-        cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the bytes of a blob are null");
+        cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, "the bytes of a blob are null");
     } else {
         cvy_blobs_add(&world->store, bytes, size, &blob);
     }
@@ -135,8 +136,8 @@ cvy_result cvy_blob_release(cvy_world *world, cvy_blob blob)
     }
     cvy_blob_record *record = cvy_map_find(&world->store.blobs, blob);
     if (!record) {
-        return cvy_fail(&world->store, CVY_ERROR_STALE, "blob %016llx is null or was already released",
-                        (unsigned long long)blob);
+        return cvy_fail(&world->store.context, CVY_ERROR_STALE,
+                        "blob %016llx is null or was already released", (unsigned long long)blob);
     }
     record->references--;
     cvy_blobs_collect(&world->store, record);

@@ -1,7 +1,7 @@
 /* The host's calls that hash, compare and check worlds, and carry entities between them. */
+#include "features/scene.h"
 #include "state/diff.h"
 #include "state/hash.h"
-#include "state/scene.h"
 #include "state/validate.h"
 #include "world/world.h"
 
@@ -16,7 +16,7 @@ uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
 {
     cvy_component *component = NULL;
     if (cvy_world_enter(world, CVY_NEED_VALUES, __func__) ||
-        cvy_component_resolve(&world->store, type, &component)) {
+        cvy_component_resolve(&world->store.types, type, &component)) {
         return 0;
     }
     return cvy_hash_component(&world->store, component->type.key);
@@ -27,7 +27,7 @@ static cvy_result enter_both(cvy_world *first, cvy_world *second, cvy_need need,
 {
     if (!first || !second) {
         cvy_world *given = first ? first : second;
-        cvy_report(given ? &given->store.failures.reporter : NULL, CVY_ERROR_ARGUMENT,
+        cvy_report(given ? &given->store.context.failures.reporter : NULL, CVY_ERROR_ARGUMENT,
                    "%s was given a null world", call);
         return CVY_ERROR_ARGUMENT;
     }
@@ -57,7 +57,7 @@ cvy_result cvy_world_validate(cvy_world *world)
         (cvy_store_is_sound(&world->store, &flaw) && cvy_schedule_is_sound(&world->schedule, &flaw))) {
         return result;
     }
-    return cvy_fail(&world->store, CVY_ERROR_FORMAT, "the world is corrupt: %s", flaw.text);
+    return cvy_fail(&world->store.context, CVY_ERROR_FORMAT, "the world is corrupt: %s", flaw.text);
 }
 
 static cvy_result carry_between(cvy_world *to, cvy_world *from, cvy_query query, cvy_scene scene,
@@ -68,13 +68,28 @@ static cvy_result carry_between(cvy_world *to, cvy_world *from, cvy_query query,
         return result;
     }
     if (to == from || (scene.handle_count && !scene.handles)) {
-        return cvy_fail(&to->store, CVY_ERROR_ARGUMENT, "%s was given %s", call,
+        return cvy_fail(&to->store.context, CVY_ERROR_ARGUMENT, "%s was given %s", call,
                         to == from ? "the same world twice" : "a count of entities, but a null list");
     }
     scene.to = &to->store;
     scene.from = &from->store;
-    result = query ? cvy_catalog_view(&from->catalog, query, &scene.view) : CVY_OK;
-    return result ? result : cvy_scene_carry(&scene);
+    if (query) {
+        cvy_view view;
+        result = cvy_catalog_view(&from->catalog, query, &view);
+        if (result) {
+            return result;
+        }
+        cvy_entity_list *roots = &from->store.workspace.entities;
+        const size_t count = cvy_view_count(view).entities;
+        roots->count = 0;
+        if (!CVY_RESERVE(&from->store.context.allocator, roots, count)) {
+            return cvy_fail_memory(&to->store.context, "listing the entities of a scene");
+        }
+        cvy_view_copy(view, roots->items, count);
+        roots->count = count;
+        scene.roots = roots;
+    }
+    return cvy_scene_carry(&scene);
 }
 
 cvy_result cvy_scene_move(cvy_world *to, cvy_world *from, cvy_query query, cvy_entity *entities, size_t count)

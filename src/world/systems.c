@@ -56,8 +56,8 @@ cvy_result cvy_system_destroy(cvy_world *world, cvy_system system)
     cvy_system_record *item = NULL;
     cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, __func__);
     if (item && item->parent == world->schedule.top) {
-        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "the root group \"%s\" cannot be destroyed",
-                        item->name);
+        return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
+                        "the root group \"%s\" cannot be destroyed", item->name);
     }
     if (item) {
         cvy_schedule_remove(&world->schedule, item);
@@ -88,7 +88,7 @@ cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt)
     cvy_system_record *item = NULL;
     cvy_result result = enter_with_item(world, CVY_NEED_IDLE, group, &item, __func__);
     if (item && item->kind != CVY_SYSTEM_GROUP) {
-        return cvy_fail(&world->store, CVY_ERROR_ARGUMENT,
+        return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
                         "system \"%s\" is not a group, and cannot be stepped", item->name);
     }
     return item ? cvy_schedule_step(&world->schedule, item, dt) : result;
@@ -99,8 +99,8 @@ float cvy_group_fraction(cvy_world *world, cvy_group group)
     cvy_system_record *item = NULL;
     enter_with_item(world, CVY_NEED_STRUCTURE, group, &item, __func__);
     if (item && !(item->fixed_dt > 0)) {
-        cvy_fail(&world->store, CVY_ERROR_ARGUMENT, "\"%s\" is not a fixed-step group, and has no fraction",
-                 item->name);
+        cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
+                 "\"%s\" is not a fixed-step group, and has no fraction", item->name);
         return 0;
     }
     return item ? (float)(item->leftover / item->fixed_dt) : 0;
@@ -114,7 +114,7 @@ cvy_job cvy_entity_job_start_sized(cvy_world *world, const cvy_entity_job_desc *
         return 0;
     }
     /* It goes along with earlier jobs, but not with a started step. */
-    if ((cvy_gate_get(&world->store) & CVY_GATE_STARTED) && !world->schedule.jobs.count) {
+    if ((cvy_gate_get(&world->store.context) & CVY_GATE_STARTED) && !world->schedule.jobs.count) {
         cvy_schedule_settle(&world->schedule);
     }
     return cvy_world_read_desc(world, &desc, sizeof desc, given, desc_size, call)

@@ -42,13 +42,13 @@ static cvy_result build_world(cvy_world *world, const cvy_world_desc *desc)
         return result;
     }
     world->owns_pool = !desc->pool;
-    store->crew.pool = desc->pool
-                           ? desc->pool
-                           : cvy_pool_create(&(cvy_pool_desc){.workers = desc->workers,
-                                                              .allocator = desc->allocator,
-                                                              .on_error = forward_pool_error,
-                                                              .error_context = &store->failures.reporter});
-    return store->crew.pool ? CVY_OK : store->failures.reporter.code;
+    store->context.executor.pool =
+        desc->pool ? desc->pool
+                   : cvy_pool_create(&(cvy_pool_desc){.workers = desc->workers,
+                                                      .allocator = desc->allocator,
+                                                      .on_error = forward_pool_error,
+                                                      .error_context = &store->context.failures.reporter});
+    return store->context.executor.pool ? CVY_OK : store->context.failures.reporter.code;
 }
 
 static void release_world(cvy_world *world)
@@ -58,16 +58,16 @@ static void release_world(cvy_world *world)
     if (world->schedule.observer) {
         world->schedule.observer->release(world->schedule.observer);
     }
-    cvy_gate_swap(store, CVY_GATE_HOOK);
+    cvy_gate_swap(&store->context, CVY_GATE_HOOK);
     cvy_queue_release(&world->queue);
     cvy_snapshots_release(&world->snapshots, store);
-    if (world->owns_pool && store->crew.pool) {
-        cvy_pool_destroy(store->crew.pool);
+    if (world->owns_pool && store->context.executor.pool) {
+        cvy_pool_destroy(store->context.executor.pool);
     }
     cvy_catalog_release(&world->catalog);
     cvy_store_release(store);
-    cvy_reporter_release(&store->failures.reporter);
-    cvy_allocator allocator = store->allocator;
+    cvy_reporter_release(&store->context.failures.reporter);
+    cvy_allocator allocator = store->context.allocator;
     CVY_DELETE(&allocator, cvy_world, world);
 }
 
@@ -89,9 +89,9 @@ cvy_world *cvy_world_create_sized(const cvy_world_desc *given, size_t desc_size)
     }
     const char *name = desc.name ? desc.name : "world";
     memcpy(world->name, name, strlen(name) + 1);
-    world->store.allocator = allocator;
-    cvy_reporter_init(&world->store.failures.reporter, desc.on_error, desc.error_context);
-    world->store.failures.reporter.name = desc.name ? world->name : NULL;
+    world->store.context.allocator = allocator;
+    cvy_reporter_init(&world->store.context.failures.reporter, desc.on_error, desc.error_context);
+    world->store.context.failures.reporter.name = desc.name ? world->name : NULL;
     if (build_world(world, &desc)) {
         release_world(world);
         return NULL;
@@ -113,7 +113,7 @@ const char *cvy_world_name(const cvy_world *world)
 
 cvy_pool *cvy_world_pool(const cvy_world *world)
 {
-    return world ? world->store.crew.pool : NULL;
+    return world ? world->store.context.executor.pool : NULL;
 }
 
 cvy_result cvy_world_step(cvy_world *world, float dt)
@@ -168,17 +168,17 @@ cvy_result cvy_world_error(cvy_world *world, const char **message)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
     if (message) {
-        *message = result ? cvy_result_text(result) : world->store.failures.reporter.message;
+        *message = result ? cvy_result_text(result) : world->store.context.failures.reporter.message;
     }
-    return result ? result : world->store.failures.reporter.code;
+    return result ? result : world->store.context.failures.reporter.code;
 }
 
 cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, __func__);
     if (!result) {
-        world->store.crew.chaotic = seed != 0;
-        atomic_store_explicit(&world->store.crew.chaos, cvy_mix(seed), memory_order_relaxed);
+        world->store.context.executor.chaotic = seed != 0;
+        atomic_store_explicit(&world->store.context.executor.chaos, cvy_mix(seed), memory_order_relaxed);
     }
     return result;
 }

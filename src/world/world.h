@@ -17,7 +17,7 @@ struct cvy_world {
     char name[CVY_MAX_NAME + 1];
 };
 
-_Static_assert(offsetof(struct cvy_world, store.finder) == 0, "cvy_get reads it there");
+_Static_assert(offsetof(struct cvy_world, store.context.finder) == 0, "cvy_get reads it there");
 
 /* What a call needs of the world. Each allows all that the one before does. */
 typedef enum cvy_need {
@@ -32,10 +32,10 @@ cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call);
 /* Waits for the started step and entity jobs, or reports why `call` cannot be made from here. */
 CVY_INLINE cvy_result cvy_world_enter(cvy_world *world, cvy_need need, const char *call)
 {
-    if (CVY_LIKELY(world && !cvy_gate_get(&world->store) &&
+    if (CVY_LIKELY(world && !cvy_gate_get(&world->store.context) &&
                    (need != CVY_NEED_IDLE || !world->schedule.lent))) {
         if (need >= CVY_NEED_CHANGE) {
-            cvy_finder_close(&world->store);
+            cvy_finder_close(&world->store.context);
         }
         return CVY_OK;
     }

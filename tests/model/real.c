@@ -280,5 +280,5 @@ void side_open(side *self, const program *all, cvy_pool *pool)
     for (int i = 0; i < all->system_count; i++) {
         add_system(self, all, i, groups[all->recipes[i].group]);
     }
-    self->world->store.crew.unfused = self == &all->sides[0];
+    self->world->store.context.executor.unfused = self == &all->sides[0];
 }

@@ -1,11 +1,11 @@
 /* Breaks a bare store in one way at a time, and expects the validator to say how. */
 #include "state/validate.h"
 
+#include "change/change.h"
+#include "change/spawn.h"
+#include "features/hierarchy.h"
 #include "state/sample.h"
-#include "storage/change.h"
-#include "storage/hierarchy.h"
-#include "storage/spawn.h"
-#include "storage/values.h"
+#include "types/values.h"
 
 typedef struct specimen {
     cvy_store store;
@@ -22,19 +22,19 @@ static void apply(cvy_store *store, cvy_entity entity, cvy_change_kind kind, con
 static void grow_specimen(specimen *self, cvy_pool *pool)
 {
     cvy_store *store = &self->store;
-    store->crew.pool = pool;
-    cvy_reporter_init(&store->failures.reporter, NULL, NULL);
+    store->context.executor.pool = pool;
+    cvy_reporter_init(&store->context.failures.reporter, NULL, NULL);
     assert_ok(cvy_store_init(store));
     const cvy_value values[] = {CVY_ZERO(Health), CVY_ZERO(Path), CVY_ZERO(Body)};
     self->root = cvy_spawn_one(store, values, 2);
     self->lingering = cvy_spawn_one(store, values, 3);
-    assert_ok(cvy_spawn_rows(store, &(cvy_births){.count = 3, .out = self->children}, values, 2));
-    assert_ok(cvy_spawn_rows(store, &(cvy_births){.count = 2, .out = self->free_ids}, values, 2));
+    assert_ok(cvy_spawn_rows(store, &(cvy_spawn_ids){.count = 3, .out = self->children}, values, 2));
+    assert_ok(cvy_spawn_rows(store, &(cvy_spawn_ids){.count = 2, .out = self->free_ids}, values, 2));
     for (size_t i = 0; i < 3; i++) {
         assert_ok(cvy_tree_attach(store, self->children[i], self->root));
         apply(store, i < 2 ? self->free_ids[i] : self->lingering, CVY_CHANGE_DESTROY, NULL);
     }
-    assert_true(cvy_store_reserve_claims(store));
+    assert_true(cvy_store_reserve_marks(store));
 }
 
 static cvy_links *links_in(specimen *self, cvy_entity entity)
@@ -84,7 +84,7 @@ static void assert_sound(cvy_store *store)
         assert_sound(&self.store);                                                                           \
         name##_on(&self, &self.store);                                                                       \
         cvy_store_release(&self.store);                                                                      \
-        cvy_reporter_release(&self.store.failures.reporter);                                                 \
+        cvy_reporter_release(&self.store.context.failures.reporter);                                         \
     }                                                                                                        \
     static void name##_on(specimen *self, cvy_store *store)
 
@@ -103,8 +103,8 @@ SPECIMEN_TEST(a_broken_index_is_found)
     ASSERT_BREAKS(index->free.count, 1, "unused ids");
     ASSERT_BREAKS(index->alive, 0, "living");
     ASSERT_BREAKS(index->records.count, SIZE_MAX, "more entries than room");
-    ASSERT_BREAKS(index->stamps.items[0].free, store->stamp + 1, "future");
-    ASSERT_BREAKS(store->claims.items[3], 1, "claimed");
+    ASSERT_BREAKS(index->epochs.items[0].free, store->epoch + 1, "future");
+    ASSERT_BREAKS(store->workspace.marks.items[3], 1, "claimed");
 }
 
 SPECIMEN_TEST(a_broken_table_is_found)
@@ -119,7 +119,7 @@ SPECIMEN_TEST(a_broken_table_is_found)
     ASSERT_BREAKS(path.column->capacity, 1, "too short");
     ASSERT_BREAKS(path.column->size, 1, "does not fit");
     ASSERT_BREAKS(cvy_table_entities(table)[1], self->root, "does not lead to");
-    ASSERT_BREAKS(table->marks[1].version, store->version + 1, "future");
+    ASSERT_BREAKS(table->stamps[1].version, store->context.version + 1, "future");
     ASSERT_BREAKS(*(char *)cvy_cell_value(health), 2, "neither on nor off");
     ASSERT_BREAKS(((Path *)cvy_cell_value(path))->count, 5, "Path of entity 0");
     ASSERT_BREAKS(((Path *)cvy_cell_value(path))->spilled, 3, "more items than room");

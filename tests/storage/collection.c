@@ -1,5 +1,5 @@
-/* Collections against a reference sort, for keys of many shapes, however the work is cut up. */
-#include "storage/collection.h"
+/* Collections against a reference sort, for keys of many revisions, however the work is cut up. */
+#include "features/collection.h"
 
 #include "support/allocator.h"
 #include "support/check.h"
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum key_shape {
+typedef enum key_revision {
     ALL_EQUAL,
     FEW,
     GRID,
@@ -21,9 +21,9 @@ typedef enum key_shape {
     EVERY_MAGNITUDE,
     RANDOM,
     KEY_SHAPES
-} key_shape;
+} key_revision;
 
-static uint64_t make_key(key_shape shape, size_t index, size_t count)
+static uint64_t make_key(key_revision revision, size_t index, size_t count)
 {
     uint64_t random = cvy_mix(index + 977 * count);
     const uint64_t keys[KEY_SHAPES] = {
@@ -40,7 +40,7 @@ static uint64_t make_key(key_shape shape, size_t index, size_t count)
         [EVERY_MAGNITUDE] = random >> (cvy_mix(random) % 64),
         [RANDOM] = random,
     };
-    return keys[shape];
+    return keys[revision];
 }
 
 typedef struct reference {
@@ -49,7 +49,7 @@ typedef struct reference {
 } reference;
 
 typedef struct trial {
-    cvy_crew crew;
+    cvy_executor executor;
     counting_allocator memory;
     cvy_collection collection;
     bool keyed;
@@ -63,7 +63,7 @@ static const char *item_at(const trial *self, size_t index)
     return self->items + index * self->item_size;
 }
 
-static void make_records(trial *self, key_shape shape, size_t count)
+static void make_records(trial *self, key_revision revision, size_t count)
 {
     free(self->block);
     free(self->expected);
@@ -73,7 +73,7 @@ static void make_records(trial *self, key_shape shape, size_t count)
     self->keys = self->block + 1;
     char *to = self->items = self->keys + count * sizeof(uint64_t);
     for (size_t i = 0; i < count; i++) {
-        self->expected[i] = (reference){self->keyed ? make_key(shape, i, count) : 0, i};
+        self->expected[i] = (reference){self->keyed ? make_key(revision, i, count) : 0, i};
         memcpy(self->keys + i * sizeof(uint64_t), &self->expected[i].key, sizeof(uint64_t));
         for (size_t byte = 0; byte < self->item_size; byte++) {
             *to++ = (char)((i >> (byte % 3 * 8)) + byte);
@@ -93,7 +93,7 @@ static cvy_result append(trial *self, size_t begin, size_t end)
                                 self->keyed ? self->keys + begin * sizeof(uint64_t) : NULL, count};
         begin += count;
     }
-    return cvy_collection_append(&self->collection, &self->memory.allocator, &self->crew,
+    return cvy_collection_append(&self->collection, &self->memory.allocator, &self->executor,
                                  &(cvy_collection_input){.slices = slices,
                                                          .slice_count = COUNT_OF(slices),
                                                          .item_size = self->item_size,
@@ -155,9 +155,9 @@ static void assert_holds(trial *self, size_t count)
     }
 }
 
-static void assert_collects(trial *self, key_shape shape, size_t count)
+static void assert_collects(trial *self, key_revision revision, size_t count)
 {
-    make_records(self, shape, count);
+    make_records(self, revision, count);
     cvy_collection_clear(&self->collection);
     assert_ok(append(self, 0, count));
     assert_holds(self, count);
@@ -166,7 +166,7 @@ static void assert_collects(trial *self, key_shape shape, size_t count)
 static int open_trial(void **state)
 {
     trial *self = *state = calloc(1, sizeof *self);
-    self->crew.pool = cvy_pool_create(&(cvy_pool_desc){.workers = 2});
+    self->executor.pool = cvy_pool_create(&(cvy_pool_desc){.workers = 2});
     self->keyed = true;
     self->item_size = 12;
     self->item_alignment = 4;
@@ -179,7 +179,7 @@ static int close_trial(void **state)
     trial *self = *state;
     cvy_collection_release(&self->collection, &self->memory.allocator);
     bool clean = !self->memory.live_blocks && !take_failed_checks();
-    cvy_pool_destroy(self->crew.pool);
+    cvy_pool_destroy(self->executor.pool);
     free(self->block);
     free(self->expected);
     free(self);
@@ -190,9 +190,9 @@ static void keys_sort_stably_at_any_worker_count(void **state)
 {
     trial *self = *state;
     for (int workers = 1; workers <= 8; workers *= workers + 1) {
-        assert_ok(cvy_pool_set_workers(self->crew.pool, workers));
-        for (key_shape shape = 0; shape < KEY_SHAPES; shape++) {
-            assert_collects(self, shape, 25000);
+        assert_ok(cvy_pool_set_workers(self->executor.pool, workers));
+        for (key_revision revision = 0; revision < KEY_SHAPES; revision++) {
+            assert_collects(self, revision, 25000);
         }
     }
 }
@@ -202,9 +202,9 @@ static void keys_sort_stably_however_they_are_cut_up(void **state)
     trial *self = *state;
     const size_t counts[] = {1, 2, 3, 7, 48, 49, 300, 2500};
     for (size_t round = 0; round < 4; round++) {
-        self->crew.chaotic = round;
+        self->executor.chaotic = round;
         for (size_t i = 0; i < COUNT_OF(counts) * KEY_SHAPES; i++) {
-            assert_collects(self, (key_shape)(i % KEY_SHAPES), counts[i / KEY_SHAPES]);
+            assert_collects(self, (key_revision)(i % KEY_SHAPES), counts[i / KEY_SHAPES]);
         }
     }
 }
@@ -214,8 +214,8 @@ static void keys_may_drift_or_jump_from_one_frame_to_the_next(void **state)
     trial *self = *state;
     const size_t counts[] = {1000, 1000, 1010, 1060, 1200, 400, 30, 1000};
     for (size_t i = 0; i < COUNT_OF(counts) * KEY_SHAPES; i++) {
-        self->crew.chaotic = i % 3;
-        assert_collects(self, (key_shape)(i / COUNT_OF(counts)), counts[i % COUNT_OF(counts)]);
+        self->executor.chaotic = i % 3;
+        assert_collects(self, (key_revision)(i / COUNT_OF(counts)), counts[i % COUNT_OF(counts)]);
     }
 }
 
@@ -223,7 +223,7 @@ static void items_of_any_size_and_alignment_arrive_whole(void **state)
 {
     trial *self = *state;
     const size_t sizes[] = {0, 1, 3, 4, 6, 8, 15, 16, 20, 32, 33, 256};
-    self->crew.chaotic = true;
+    self->executor.chaotic = true;
     for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
         cvy_collection_release(&self->collection, &self->memory.allocator);
         self->keyed = i % 2;
@@ -238,10 +238,10 @@ static void later_appends_come_behind_earlier_ones(void **state)
 {
     trial *self = *state;
     const size_t ends[] = {0, 1, 30, 30, 31, 900, 1000};
-    self->crew.chaotic = true;
-    for (key_shape shape = 0; shape <= KEY_SHAPES; shape++) {
-        self->keyed = shape < KEY_SHAPES;
-        make_records(self, shape, 1000);
+    self->executor.chaotic = true;
+    for (key_revision revision = 0; revision <= KEY_SHAPES; revision++) {
+        self->keyed = revision < KEY_SHAPES;
+        make_records(self, revision, 1000);
         cvy_collection_clear(&self->collection);
         for (size_t i = 1; i < COUNT_OF(ends); i++) {
             assert_ok(append(self, ends[i - 1], ends[i]));
@@ -264,12 +264,12 @@ static void a_steady_frame_allocates_nothing(void **state)
 static void a_failed_allocation_leaves_the_list_as_it_was(void **state)
 {
     trial *self = *state;
-    for (key_shape shape = 0; shape <= KEY_SHAPES; shape++) {
-        self->keyed = shape < KEY_SHAPES;
+    for (key_revision revision = 0; revision <= KEY_SHAPES; revision++) {
+        self->keyed = revision < KEY_SHAPES;
         size_t nth = 0;
         for (cvy_result result = CVY_ERROR_MEMORY; result;) {
             cvy_collection_release(&self->collection, &self->memory.allocator);
-            make_records(self, shape, 500);
+            make_records(self, revision, 500);
             assert_ok(append(self, 0, 20));
             counting_allocator_fail_nth(&self->memory, ++nth);
             result = append(self, 20, 500);
@@ -292,8 +292,9 @@ static void too_many_items_are_refused_before_any_is_read(void **state)
     const cvy_slice slice = {.count = UINT32_MAX - 9};
     const cvy_collection_input input = {
         .slices = &slice, .slice_count = 1, .item_size = 12, .item_alignment = 4, .keyed = true};
-    assert_int_equal(cvy_collection_append(&self->collection, &self->memory.allocator, &self->crew, &input),
-                     CVY_ERROR_LIMIT);
+    assert_int_equal(
+        cvy_collection_append(&self->collection, &self->memory.allocator, &self->executor, &input),
+        CVY_ERROR_LIMIT);
     assert_holds(self, 10);
 }
 

@@ -101,7 +101,7 @@ SINGLE_TEST(get_gives_null_for_a_stale_null_pending_or_unborn_entity)
 }
 
 enum {
-    THRONG = 40000 /* enough for the cache to guess at addresses */
+    THRONG = 40000
 };
 
 static void check_own_number(cvy_batch *batch)
@@ -148,27 +148,17 @@ static void check_lookups_against_the_index(cvy_batch *batch)
         CHECK(cvy_lookup(batch, probes[i], Number) == cvy_lookup_type(batch, probes[i], CVY_TYPE(Number)));
         CHECK(cvy_lookup(batch, probes[i], Mass) == cvy_lookup_type(batch, probes[i], CVY_TYPE(Mass)));
     }
-    *(uint64_t *)batch->state = batch->finder_->shortcuts[CVY_SHORTCUT_(CVY_TYPE(Number)->key)].sure_count;
 }
 
-static uint64_t sure_after_steps(cvy_world *world, cvy_system checker, int steps)
-{
-    while (steps--) {
-        assert_steps(world);
-    }
-    return *(const uint64_t *)cvy_system_state(world, checker);
-}
-
-WORLD_TEST(lookup_skips_the_index_only_while_a_table_rests_in_the_order_of_its_ids)
+WORLD_TEST(lookup_agrees_with_the_index_across_merges_restores_and_deaths)
 {
     static cvy_entity e[THRONG];
     SPAWN(world, CVY_ZERO(Mass));
     assert_ok(cvy_spawn_many(world, THRONG, e, CVY_ZERO(Number)));
     SPAWN(world, CVY_ZERO(Number), CVY_ZERO(Mass));
-    const cvy_system checker =
-        SYSTEM(world, .terms = CVY_TERMS(CVY_LOOKUP(Number), CVY_LOOKUP(Mass)),
-               .run = check_lookups_against_the_index, .context = e, .state_size = sizeof(uint64_t));
-    assert_int_equal(sure_after_steps(world, checker, 5), THRONG);
+    SYSTEM(world, .terms = CVY_TERMS(CVY_LOOKUP(Number), CVY_LOOKUP(Mass)),
+           .run = check_lookups_against_the_index, .context = e);
+    assert_steps(world);
     cvy_snapshot *ordered = cvy_snapshot_create(world);
     cvy_snapshot *mixed = cvy_snapshot_create(world);
     assert_ok(cvy_snapshot_take(world, ordered));
@@ -178,21 +168,20 @@ WORLD_TEST(lookup_skips_the_index_only_while_a_table_rests_in_the_order_of_its_i
     assert_ok(cvy_defer_destroy(commands, e[77]));
     assert_true(cvy_defer_spawn(commands, CVY_ZERO(Number)));
     assert_ok(cvy_commands_submit(world, commands));
-    assert_int_equal(sure_after_steps(world, checker, 1), 0);
-    assert_int_equal(sure_after_steps(world, checker, 5), THRONG - 78);
+    assert_steps(world);
     assert_ok(cvy_snapshot_take(world, mixed));
 
     assert_ok(cvy_snapshot_restore(world, ordered));
-    assert_int_equal(sure_after_steps(world, checker, 5), THRONG);
+    assert_steps(world);
     assert_ok(cvy_snapshot_restore(world, mixed));
-    assert_int_equal(sure_after_steps(world, checker, 1), 0);
+    assert_steps(world);
 
     assert_ok(cvy_snapshot_restore(world, ordered));
-    assert_int_equal(sure_after_steps(world, checker, 5), THRONG);
+    assert_steps(world);
     assert_non_null(cvy_get(world, e[77], Number));
     assert_ok(cvy_destroy(world, e[77]));
     assert_null(cvy_get(world, e[77], Number));
-    assert_int_equal(sure_after_steps(world, checker, 1), 0);
+    assert_steps(world);
 }
 
 static cvy_type types[TYPES];

@@ -2,9 +2,9 @@
  * bounds, and leave the rest to the validator. */
 #include "state/save/decoder.h"
 
-#include "storage/blobs.h"
-#include "storage/resources.h"
-#include "storage/rows.h"
+#include "change/rows.h"
+#include "features/blobs.h"
+#include "features/resources.h"
 
 void cvy_decode_slots(cvy_decoder *decoder)
 {
@@ -15,7 +15,7 @@ void cvy_decode_slots(cvy_decoder *decoder)
     const char *free_slots = cvy_decode_bytes(decoder, free_count, sizeof(uint32_t));
     if (!cvy_decode_require(decoder, count <= CVY_MAX_ENTITIES && free_count <= count,
                             "has too many slots") ||
-        !cvy_decode_allocated(decoder, cvy_index_grow(&decoder->store.allocator, index, count))) {
+        !cvy_decode_allocated(decoder, cvy_index_grow(&decoder->store.context.allocator, index, count))) {
         return;
     }
     for (size_t slot = 0; slot < count; slot++) {
@@ -32,7 +32,7 @@ void cvy_decode_slots(cvy_decoder *decoder)
 
 void cvy_decode_query(cvy_decoder *decoder)
 {
-    const cvy_allocator *allocator = &decoder->store.allocator;
+    const cvy_allocator *allocator = &decoder->store.context.allocator;
     cvy_query handle = cvy_decode_u64(decoder);
     uint64_t last_version = cvy_decode_version(decoder);
     uint32_t count = cvy_decode_u32(decoder);
@@ -62,7 +62,7 @@ void cvy_decode_serial(cvy_decoder *decoder)
     uint64_t terms = cvy_decode_u64(decoder);
     uintptr_t serial = (uintptr_t)cvy_decode_counter(decoder);
     if (cvy_decode_require(decoder, serial && !cvy_map_find(serials, terms), "is zero, or repeats another") &&
-        cvy_decode_allocated(decoder, cvy_map_reserve(&decoder->store.allocator, serials, 1))) {
+        cvy_decode_allocated(decoder, cvy_map_reserve(&decoder->store.context.allocator, serials, 1))) {
         cvy_map_insert(serials, terms, (void *)serial);
     }
 }
@@ -73,16 +73,17 @@ static cvy_table *read_archetype(cvy_decoder *decoder, uint32_t rows)
     cvy_store *store = &decoder->store;
     uint32_t count = cvy_decode_u32(decoder);
     size_t row_bytes = sizeof(uint32_t);
-    store->component_list.count = 0;
+    store->workspace.components.count = 0;
     for (size_t i = 0; i < count && !decoder->result; i++) {
         cvy_saved_type *saved = cvy_decode_type_key(decoder);
         if (saved &&
-            cvy_decode_require(
-                decoder, !i || store->component_list.items[i - 1]->type.key < saved->component->type.key,
-                "lists its components out of order") &&
+            cvy_decode_require(decoder,
+                               !i || store->workspace.components.items[i - 1]->type.key <
+                                         saved->component->type.key,
+                               "lists its components out of order") &&
             cvy_decode_admit(decoder, saved, rows)) {
-            cvy_decode_allocated(decoder,
-                                 CVY_PUSH(&store->allocator, &store->component_list, saved->component));
+            cvy_decode_allocated(
+                decoder, CVY_PUSH(&store->context.allocator, &store->workspace.components, saved->component));
             row_bytes += saved->least_bytes + ((saved->component->type.kind & CVY_ENABLEABLE) != 0);
         }
     }
@@ -91,7 +92,7 @@ static cvy_table *read_archetype(cvy_decoder *decoder, uint32_t rows)
     }
     cvy_table *table = cvy_table_of_list(store);
     if (!table) {
-        cvy_decode_outcome(decoder, store->failures.reporter.code);
+        cvy_decode_outcome(decoder, store->context.failures.reporter.code);
     } else if (cvy_decode_require(decoder, rows && !table->count, "is empty, or repeats a table")) {
         decoder->result = cvy_table_reserve(store, table, rows);
     }
@@ -101,7 +102,7 @@ static cvy_table *read_archetype(cvy_decoder *decoder, uint32_t rows)
 static void read_versions(cvy_decoder *decoder, const cvy_table *table, const cvy_column *column)
 {
     for (size_t row = 0; row < table->count; row += CVY_CHUNK_ROWS) {
-        cvy_mark_set(cvy_table_mark(table, column, row), cvy_decode_version(decoder), decoder->store.stamp);
+        cvy_stamp_set(cvy_table_stamp(table, column, row), cvy_decode_version(decoder), decoder->store.epoch);
     }
 }
 
@@ -118,7 +119,7 @@ static void read_entity_column(cvy_decoder *decoder, const cvy_table *table)
         }
         cvy_entity entity = cvy_entity_make(slot, index->records.items[slot].generation);
         cvy_table_entities(table)[row] = entity;
-        cvy_index_place(index, entity, table->id, row, decoder->store.stamp);
+        cvy_index_place(index, entity, table->id, row, decoder->store.epoch);
     }
     index->alive += table->count;
     read_versions(decoder, table, table->columns);
@@ -135,8 +136,8 @@ void cvy_decode_table(cvy_decoder *decoder)
     /* From here its values will be dropped, so every column is filled, even after a failure. */
     cvy_table_set_count(store, table, rows);
     read_entity_column(decoder, table);
-    for (size_t i = 0; i < store->component_list.count; i++) {
-        const cvy_type *type = &store->component_list.items[i]->type;
+    for (size_t i = 0; i < store->workspace.components.count; i++) {
+        const cvy_type *type = &store->workspace.components.items[i]->type;
         if (type->size) {
             const cvy_column *column = cvy_table_column(table, type->key);
             cvy_decode_values(decoder, cvy_map_find(&decoder->types, type->key), column->data, rows);
@@ -164,7 +165,7 @@ static cvy_saved_type *read_channel(cvy_decoder *decoder)
 {
     cvy_saved_type *saved = cvy_decode_type_key(decoder);
     if (saved) {
-        decoder->result = cvy_component_make_channel(&decoder->store, saved->component);
+        decoder->result = cvy_component_make_channel(&decoder->store.types, saved->component);
     }
     return decoder->result ? NULL : saved;
 }
@@ -199,8 +200,8 @@ static void collect_saved_items(cvy_decoder *decoder, cvy_component *component, 
                                         .item_size = component->type.size,
                                         .item_alignment = component->type.alignment,
                                         .keyed = keys != NULL};
-    cvy_decode_allocated(
-        decoder, !cvy_collection_append(&component->collection, &store->allocator, &store->crew, &input));
+    cvy_decode_allocated(decoder, !cvy_collection_append(&component->collection, &store->context.allocator,
+                                                         &store->context.executor, &input));
     component->resolved_items = component->collection.list.count;
 }
 
@@ -217,14 +218,14 @@ void cvy_decode_list(cvy_decoder *decoder)
     }
     const cvy_type *type = &saved->component->type;
     size_t size = (size_t)count * type->size;
-    char *items = cvy_allocate(&decoder->store.allocator, size, type->alignment);
+    char *items = cvy_allocate(&decoder->store.context.allocator, size, type->alignment);
     if (cvy_decode_allocated(decoder, items)) {
         cvy_decode_values(decoder, saved, items, count);
     }
     if (items && !decoder->result) {
         collect_saved_items(decoder, saved->component, keys, items, count);
     }
-    cvy_release(&decoder->store.allocator, items, size, type->alignment);
+    cvy_release(&decoder->store.context.allocator, items, size, type->alignment);
 }
 
 void cvy_decode_blob(cvy_decoder *decoder)

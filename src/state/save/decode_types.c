@@ -17,29 +17,30 @@ typedef struct type_description {
 void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
 {
     if (types && types->count && !types->items) {
-        decoder->result = cvy_fail(&decoder->store, CVY_ERROR_ARGUMENT, "the list of types is null");
+        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_ARGUMENT, "the list of types is null");
         return;
     }
     for (size_t i = 0; types && i < types->count; i++) {
         const cvy_type *type = types->items[i];
         cvy_result code = CVY_OK;
         if (!type || cvy_type_fault(type, &code)) {
-            decoder->result = cvy_fail_type(&decoder->store, NULL, type);
+            decoder->result = cvy_fail_type(&decoder->store.context, NULL, type);
             return;
         }
         const cvy_type *earlier = cvy_map_find(&decoder->listed, cvy_key_of(type));
         const cvy_component first = {.type = cvy_type_read(earlier ? earlier : type)};
-        cvy_component *known = cvy_map_find(&decoder->target->components_by_key, cvy_key_of(type));
-        if (cvy_component_conflict(known ? known : &first, type)) {
-            decoder->result = cvy_fail_type(&decoder->store, known ? known : &first, type);
+        cvy_component *known = cvy_component_find(&decoder->target->types, cvy_key_of(type));
+        if (cvy_type_conflict(known ? &known->type : &first.type, type)) {
+            decoder->result = cvy_fail_type(&decoder->store.context, known ? known : &first, type);
             return;
         }
-        if (!cvy_decode_allocated(decoder, cvy_map_reserve(&decoder->store.allocator, &decoder->listed, 1))) {
+        if (!cvy_decode_allocated(decoder,
+                                  cvy_map_reserve(&decoder->store.context.allocator, &decoder->listed, 1))) {
             return;
         }
         if (known) {
             /* Takes the hooks, as any call that names the type does. With no conflict, it cannot fail. */
-            cvy_component_register(decoder->target, type, &known);
+            cvy_component_register(&decoder->target->types, type, &known);
         } else if (!earlier) {
             cvy_map_insert(&decoder->listed, cvy_key_of(type), (void *)type);
         }
@@ -48,7 +49,7 @@ void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
 
 static void read_described_fields(cvy_decoder *decoder, type_description *self)
 {
-    const cvy_allocator *allocator = &decoder->store.allocator;
+    const cvy_allocator *allocator = &decoder->store.context.allocator;
     uint32_t count = cvy_decode_u32(decoder);
     if (!cvy_decode_require(decoder, count <= CVY_MAX_FIELDS, "has too many fields") ||
         !cvy_decode_fits(decoder, count, 4 * sizeof(uint32_t)) ||
@@ -87,13 +88,13 @@ static bool read_description(cvy_decoder *decoder, type_description *self)
     cvy_result code = CVY_OK;
     const char *fault = decoder->result ? NULL : cvy_type_fault(type, &code);
     if (fault) {
-        decoder->result =
-            cvy_fail(&decoder->store, CVY_ERROR_FORMAT, "it is corrupt: type %s %s", type->name, fault);
+        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT, "it is corrupt: type %s %s",
+                                   type->name, fault);
     }
     /* A name can be forged whose column would be taken for the switches of another type. */
     uint64_t twin = cvy_switch_key(type->key);
     bool clashes = !type->key || !twin || cvy_map_find(&decoder->types, twin) ||
-                   cvy_map_find(&decoder->target->components_by_key, twin);
+                   cvy_component_find(&decoder->target->types, twin);
     return cvy_decode_require(decoder, !clashes && !cvy_map_find(&decoder->types, type->key),
                               "has a type whose key is taken");
 }
@@ -133,7 +134,7 @@ static const char *description_mismatch(const type_description *self, const cvy_
 static void add_saved_span(cvy_decoder *decoder, cvy_saved_spans *spans, size_t from, size_t to, size_t size)
 {
     const cvy_saved_span span = {(uint32_t)from, (uint32_t)to, (uint32_t)size};
-    cvy_decode_allocated(decoder, !size || CVY_PUSH(&decoder->store.allocator, spans, span));
+    cvy_decode_allocated(decoder, !size || CVY_PUSH(&decoder->store.context.allocator, spans, span));
 }
 
 static bool saved_field_precedes(const void *a, const void *b)
@@ -163,7 +164,7 @@ static bool plan_migration(cvy_decoder *decoder, cvy_saved_type *saved, type_des
         const cvy_field *theirs = &self->fields.items[i];
         const cvy_field *ours = field_named(&component->fields, theirs->name);
         if (ours && (ours->kind != theirs->kind || ours->count != theirs->count)) {
-            decoder->result = cvy_fail(&decoder->store, CVY_ERROR_TYPE,
+            decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_TYPE,
                                        "field %s of type %s was saved with another kind or count", ours->name,
                                        component->type.name);
         } else if (ours) {
@@ -198,23 +199,23 @@ static void match_description(cvy_decoder *decoder, type_description *self)
 {
     cvy_store *store = &decoder->store;
     const cvy_type *listed = cvy_map_find(&decoder->listed, self->type.key);
-    const cvy_component *known = cvy_map_find(&decoder->target->components_by_key, self->type.key);
+    const cvy_component *known = cvy_component_find(&decoder->target->types, self->type.key);
     const cvy_type *ours = known ? &known->type : listed ? listed : &self->type;
     /* A transient type could do without its hooks here, but the program could never use it afterwards. */
     const char *mismatch = ours == &self->type && self->had_hooks
                                ? "has hooks, which a file cannot hold: list it in the load"
                                : description_mismatch(self, ours);
     if (mismatch) {
-        decoder->result = cvy_fail(store, CVY_ERROR_TYPE, "type %s %s", self->name, mismatch);
+        decoder->result = cvy_fail(&store->context, CVY_ERROR_TYPE, "type %s %s", self->name, mismatch);
         return;
     }
     cvy_component *component = NULL;
-    cvy_decode_outcome(decoder, cvy_component_register(store, ours, &component));
+    cvy_decode_outcome(decoder, cvy_component_register(&store->types, ours, &component));
     if (decoder->result ||
-        !cvy_decode_allocated(decoder, cvy_map_reserve(&store->allocator, &decoder->types, 1))) {
+        !cvy_decode_allocated(decoder, cvy_map_reserve(&store->context.allocator, &decoder->types, 1))) {
         return;
     }
-    cvy_saved_type *saved = CVY_NEW(&store->allocator, cvy_saved_type);
+    cvy_saved_type *saved = CVY_NEW(&store->context.allocator, cvy_saved_type);
     if (cvy_decode_allocated(decoder, saved)) {
         *saved = (cvy_saved_type){.component = component, .unknown = ours == &self->type};
         cvy_map_insert(&decoder->types, self->type.key, saved);
@@ -229,19 +230,19 @@ void cvy_decode_type(cvy_decoder *decoder)
         match_description(decoder, &self);
     }
     for (size_t i = 0; i < self.field_list.count; i++) {
-        cvy_text_release(&decoder->store.allocator, (char *)self.field_list.items[i].name);
+        cvy_text_release(&decoder->store.context.allocator, (char *)self.field_list.items[i].name);
     }
-    CVY_FREE(&decoder->store.allocator, &self.field_list);
+    CVY_FREE(&decoder->store.context.allocator, &self.field_list);
 }
 
 void cvy_decode_warn_of_losses(const cvy_decoder *decoder)
 {
-    for (size_t id = 0; id < decoder->store.components.count; id++) {
-        const cvy_type *type = &decoder->store.components.items[id]->type;
+    for (size_t id = 0; id < decoder->store.types.count; id++) {
+        const cvy_type *type = &decoder->store.types.items[id]->type;
         const cvy_saved_type *saved = cvy_map_find(&decoder->types, type->key);
         if (saved && saved->lost_bytes) {
             cvy_report(
-                &decoder->target->failures.reporter, CVY_WARNING,
+                &decoder->target->context.failures.reporter, CVY_WARNING,
                 "type %s has changed since the save, so what its saved fields did not cover was left out, "
                 "though not all of it was zero",
                 type->name);
@@ -251,7 +252,7 @@ void cvy_decode_warn_of_losses(const cvy_decoder *decoder)
 
 void cvy_decode_release_types(cvy_decoder *decoder)
 {
-    const cvy_allocator *allocator = &decoder->store.allocator;
+    const cvy_allocator *allocator = &decoder->store.context.allocator;
     for (size_t i = 0; i < decoder->types.capacity; i++) {
         cvy_saved_type *saved = decoder->types.slots[i].value;
         if (saved) {

@@ -1,13 +1,14 @@
 /* Reads numbers, names and values, within the bounds of a section. */
 #include "state/save/decoder.h"
 
-#include "storage/values.h"
+#include "types/values.h"
 
 bool cvy_decode_require(cvy_decoder *decoder, bool condition, const char *fault)
 {
     if (!condition && !decoder->result) {
-        decoder->result = cvy_fail(&decoder->store, CVY_ERROR_FORMAT, "it is corrupt: a %s section %s",
-                                   cvy_section_tag(decoder->section), fault);
+        decoder->result =
+            cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT, "it is corrupt: a %s section %s",
+                     cvy_section_tag(decoder->section), fault);
     }
     return condition && !decoder->result;
 }
@@ -15,7 +16,7 @@ bool cvy_decode_require(cvy_decoder *decoder, bool condition, const char *fault)
 bool cvy_decode_allocated(cvy_decoder *decoder, bool succeeded)
 {
     if (!succeeded && !decoder->result) {
-        decoder->result = cvy_fail_memory(&decoder->store, "decoding it");
+        decoder->result = cvy_fail_memory(&decoder->store.context, "decoding it");
     }
     return succeeded && !decoder->result;
 }
@@ -24,8 +25,8 @@ void cvy_decode_outcome(cvy_decoder *decoder, cvy_result result)
 {
     decoder->result = !result || result == CVY_ERROR_MEMORY
                           ? result
-                          : cvy_fail(&decoder->store, CVY_ERROR_FORMAT, "it is corrupt: %s",
-                                     decoder->store.failures.reporter.message);
+                          : cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT, "it is corrupt: %s",
+                                     decoder->store.context.failures.reporter.message);
 }
 
 bool cvy_decode_fits(cvy_decoder *decoder, uint64_t count, size_t size)
@@ -71,15 +72,17 @@ uint64_t cvy_decode_counter(cvy_decoder *decoder)
     if (number < CVY_SAVE_COUNTER_LIMIT) {
         return number;
     }
-    decoder->result = cvy_fail(&decoder->store, CVY_ERROR_LIMIT, "a %s section has a counter of 2^62 or more",
-                               cvy_section_tag(decoder->section));
+    decoder->result =
+        cvy_fail(&decoder->store.context, CVY_ERROR_LIMIT, "a %s section has a counter of 2^62 or more",
+                 cvy_section_tag(decoder->section));
     return 0;
 }
 
 uint64_t cvy_decode_version(cvy_decoder *decoder)
 {
     uint64_t version = cvy_decode_u64(decoder);
-    return cvy_decode_require(decoder, version <= decoder->store.version, "has a change from the future")
+    return cvy_decode_require(decoder, version <= decoder->store.context.version,
+                              "has a change from the future")
                ? version
                : 0;
 }
@@ -115,7 +118,7 @@ static bool spend_allowance(cvy_decoder *decoder, cvy_saved_type *saved, uint64_
     uint64_t needed = saved->unknown && count ? count * size + type->alignment : 0;
     if (needed > decoder->allowance) {
         decoder->result =
-            cvy_fail(&decoder->store, CVY_ERROR_LIMIT,
+            cvy_fail(&decoder->store.context, CVY_ERROR_LIMIT,
                      "the values of %s would take far more memory than the file has bytes; if that "
                      "is right, list the type in the load",
                      type->name);
@@ -129,7 +132,7 @@ bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t coun
 {
     const cvy_type *type = &saved->component->type;
     if (!decoder->result && !cvy_type_can_be_saved(type)) {
-        decoder->result = cvy_fail(&decoder->store, CVY_ERROR_TYPE,
+        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_TYPE,
                                    "type %s has hooks, but not both a save and a load hook", type->name);
     }
     return cvy_decode_fits(decoder, count, saved->least_bytes) &&
@@ -172,7 +175,7 @@ static void read_buffer(cvy_decoder *decoder, cvy_saved_type *saved, void *buffe
     uint32_t count = cvy_decode_u32(decoder);
     if (cvy_decode_fits(decoder, count, saved->item_bytes) &&
         spend_allowance(decoder, saved, count > type->inline_capacity ? count : 0, type->item_size)) {
-        decoder->result = cvy_buffer_extend(&decoder->store, type, buffer, NULL, count);
+        decoder->result = cvy_buffer_extend(&decoder->store.context, type, buffer, NULL, count);
         read_items(decoder, saved, cvy_buffer_items(type, buffer), count);
     }
 }
@@ -183,8 +186,8 @@ static void read_through_hook(cvy_decoder *decoder, const cvy_type *type, void *
     const char *bytes = cvy_decode_bytes(decoder, size, 1);
     if (bytes && !type->load(value, bytes, (size_t)size, type->context)) {
         memset(value, 0, type->size);
-        decoder->result =
-            cvy_fail(&decoder->store, CVY_ERROR_FORMAT, "the load hook of %s refused a value", type->name);
+        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT,
+                                   "the load hook of %s refused a value", type->name);
     }
 }
 

@@ -3,7 +3,7 @@
  * here. */
 #include "state/save/encoder.h"
 
-#include "storage/blobs.h"
+#include "features/blobs.h"
 
 typedef struct store_listing {
     cvy_sorted_map components, tables, queries, serials, blobs;
@@ -22,18 +22,18 @@ static bool has_saved_events(const cvy_component *component)
 
 static bool list_store(cvy_store *store, const cvy_catalog *catalog, store_listing *listing)
 {
-    const cvy_allocator *allocator = &store->allocator;
-    if (!cvy_map_sort(allocator, &store->components_by_key, &listing->components) ||
-        !cvy_map_sort(allocator, &store->tables_by_signature, &listing->tables) ||
+    const cvy_allocator *allocator = &store->context.allocator;
+    if (!cvy_map_sort(allocator, &store->types.by_key, &listing->components) ||
+        !cvy_map_sort(allocator, &store->tables.by_signature, &listing->tables) ||
         !cvy_map_sort(allocator, &catalog->by_handle, &listing->queries) ||
         !cvy_map_sort(allocator, &catalog->serials, &listing->serials) ||
         !cvy_map_sort(allocator, &store->blobs, &listing->blobs) ||
-        !CVY_RESERVE(allocator, &listing->used, store->components.count) ||
-        !CVY_RESERVE(allocator, &store->component_list, store->components.count)) {
+        !CVY_RESERVE(allocator, &listing->used, store->types.count) ||
+        !CVY_RESERVE(allocator, &store->workspace.components, store->types.count)) {
         return false;
     }
-    for (size_t id = 0; id < store->components.count; id++) {
-        const cvy_component *component = store->components.items[id];
+    for (size_t id = 0; id < store->types.count; id++) {
+        const cvy_component *component = store->types.items[id];
         listing->used.items[id] =
             has_saved_resource(component) || has_saved_events(component) || component->collection.list.count;
     }
@@ -106,8 +106,8 @@ static void encode_query(cvy_encoder *encoder, const cvy_query_record *query)
 static void encode_versions(cvy_encoder *encoder, const cvy_table *table, const cvy_column *column)
 {
     for (size_t row = 0; row < table->count; row += CVY_CHUNK_ROWS) {
-        uint64_t written = cvy_mark_version(cvy_table_mark(table, column, row));
-        uint64_t filled = cvy_mark_version(cvy_table_mark(table, table->columns, row));
+        uint64_t written = cvy_stamp_version(cvy_table_stamp(table, column, row));
+        uint64_t filled = cvy_stamp_version(cvy_table_stamp(table, table->columns, row));
         cvy_encode_u64(encoder, CVY_MAX(written, filled));
     }
 }
@@ -119,7 +119,7 @@ static bool saved_component_precedes(const void *a, const void *b)
 
 static void encode_table(cvy_encoder *encoder, const cvy_table *table)
 {
-    cvy_component **components = encoder->store->component_list.items;
+    cvy_component **components = encoder->store->workspace.components.items;
     uint32_t count = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         if (cvy_column_is_component(&table->columns[i])) {
@@ -248,7 +248,7 @@ static void encode_listing(cvy_encoder *encoder, const store_listing *listing)
 
 void cvy_encode_store(cvy_encoder *encoder, const cvy_catalog *catalog)
 {
-    const cvy_allocator *allocator = &encoder->store->allocator;
+    const cvy_allocator *allocator = &encoder->store->context.allocator;
     store_listing listing = {0};
     if (!encoder->result && list_store(encoder->store, catalog, &listing)) {
         encode_listing(encoder, &listing);

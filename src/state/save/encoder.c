@@ -1,12 +1,12 @@
 /* Appends to a saved form, and encodes values. */
 #include "state/save/encoder.h"
 
-#include "storage/values.h"
+#include "types/values.h"
 
 void cvy_encoder_fail_memory(cvy_encoder *encoder)
 {
     if (!encoder->result) {
-        encoder->result = cvy_fail_memory(encoder->store, "saving the world");
+        encoder->result = cvy_fail_memory(&encoder->store->context, "saving the world");
     }
 }
 
@@ -23,8 +23,8 @@ static char *encoder_advance(cvy_encoder *encoder, size_t size)
     }
     if (size > SIZE_MAX / 4 - encoder->size ||
         (encoder->grows && size > encoder_room(encoder) &&
-         !cvy_vector_grow(&encoder->store->allocator, &encoder->bytes, &encoder->capacity, encoder->size,
-                          encoder->size + size, 1))) {
+         !cvy_vector_grow(&encoder->store->context.allocator, &encoder->bytes, &encoder->capacity,
+                          encoder->size, encoder->size + size, 1))) {
         cvy_encoder_fail_memory(encoder);
         return NULL;
     }
@@ -88,7 +88,7 @@ static void write_through_hook(cvy_encoder *encoder, const cvy_type *type, const
     size_t size = type->save(value, room ? encoder->bytes + begin : &no_room, room, type->context);
     char *to = encoder_advance(encoder, size);
     if (to && size > room && type->save(value, to, size, type->context) != size) {
-        encoder->result = cvy_fail(encoder->store, CVY_ERROR_TYPE,
+        encoder->result = cvy_fail(&encoder->store->context, CVY_ERROR_TYPE,
                                    "cannot save %s: its save hook gave two sizes for one value", type->name);
     }
     write_length_before(encoder, begin);
@@ -98,7 +98,7 @@ void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *v
 {
     if (!encoder->result && !cvy_type_can_be_saved(type)) {
         encoder->result =
-            cvy_fail(encoder->store, CVY_ERROR_TYPE,
+            cvy_fail(&encoder->store->context, CVY_ERROR_TYPE,
                      "cannot save %s: a type with hooks needs both a save and a load hook, unless "
                      "it is CVY_TRANSIENT",
                      type->name);
@@ -126,5 +126,5 @@ void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *v
 
 void cvy_encoder_release(cvy_encoder *encoder)
 {
-    cvy_release(&encoder->store->allocator, encoder->bytes, encoder->capacity, CVY_VECTOR_ALIGNMENT);
+    cvy_release(&encoder->store->context.allocator, encoder->bytes, encoder->capacity, CVY_VECTOR_ALIGNMENT);
 }

@@ -108,36 +108,38 @@ cvy_result cvy_file_replace(cvy_store *store, const char *path, const char *byte
     } else if (stat(path, &old) != 0) {
         error = errno == ENOENT ? replace_through_temporary(path, 0666, bytes, size) : errno;
     } else if (!S_ISREG(old.st_mode)) {
-        return cvy_fail(store, CVY_ERROR_FILE, "cannot save to \"%.700s\": it is not a regular file", path);
+        return cvy_fail(&store->context, CVY_ERROR_FILE,
+                        "cannot save to \"%.700s\": it is not a regular file", path);
     } else if (access(path, W_OK) != 0 || !resolve_path(path, resolved)) {
         error = errno;
     } else {
         /* A link stays a link, and a private file private. */
         error = replace_through_temporary(resolved, old.st_mode & 0777U, bytes, size);
     }
-    return error ? cvy_fail(store, CVY_ERROR_FILE, "cannot save to \"%.700s\": %s", path, strerror(error))
+    return error ? cvy_fail(&store->context, CVY_ERROR_FILE, "cannot save to \"%.700s\": %s", path,
+                            strerror(error))
                  : CVY_OK;
 }
 
 /* Memory grows with what the file really holds, not with what it claims. */
 static cvy_result read_file_up_to(cvy_store *store, int file, uint64_t size)
 {
-    while (store->staging.count < size) {
-        size_t have = store->staging.count;
+    while (store->workspace.bytes.count < size) {
+        size_t have = store->workspace.bytes.count;
         size_t wanted = (size_t)CVY_MIN(size - have, CVY_MIN(CVY_MAX(have, FIRST_READ), LARGEST_TRANSFER));
-        if (have == store->staging.capacity &&
-            !CVY_RESERVE(&store->allocator, &store->staging, have + wanted)) {
-            return cvy_fail_memory(store, "reading it");
+        if (have == store->workspace.bytes.capacity &&
+            !CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, have + wanted)) {
+            return cvy_fail_memory(&store->context, "reading it");
         }
-        ssize_t got = read(file, store->staging.items + have,
-                           (unsigned)CVY_MIN(wanted, store->staging.capacity - have));
+        ssize_t got = read(file, store->workspace.bytes.items + have,
+                           (unsigned)CVY_MIN(wanted, store->workspace.bytes.capacity - have));
         if (!got) {
             break;
         }
         if (got < 0 && errno != EINTR) {
-            return cvy_fail(store, CVY_ERROR_FILE, "%s", strerror(errno));
+            return cvy_fail(&store->context, CVY_ERROR_FILE, "%s", strerror(errno));
         }
-        store->staging.count += (size_t)CVY_MAX(got, 0);
+        store->workspace.bytes.count += (size_t)CVY_MAX(got, 0);
     }
     return CVY_OK;
 }
@@ -146,12 +148,13 @@ cvy_result cvy_file_read_saved(cvy_store *store, const char *path)
 {
     int file = open(path, O_RDONLY | OPEN_FLAGS);
     if (file < 0) {
-        return cvy_fail(store, CVY_ERROR_FILE, "%s", strerror(errno));
+        return cvy_fail(&store->context, CVY_ERROR_FILE, "%s", strerror(errno));
     }
     cvy_save_header header = {0};
     cvy_result result = read_file_up_to(store, file, sizeof header);
     if (!result) {
-        result = cvy_envelope_read_header(store, store->staging.items, store->staging.count, &header);
+        result = cvy_envelope_read_header(store, store->workspace.bytes.items, store->workspace.bytes.count,
+                                          &header);
     }
     if (!result) {
         result = read_file_up_to(store, file, CVY_MIN(header.size, UINT64_MAX - 1) + 1);

@@ -2,12 +2,13 @@
 #ifndef COVEY_STATE_SAVE_FILE_H
 #define COVEY_STATE_SAVE_FILE_H
 
-#include "storage/store.h"
+#include "tables/store.h"
 
 /* Whatever happens, `path` holds either what it did or all of the bytes. */
 cvy_result cvy_file_replace(cvy_store *store, const char *path, const char *bytes, size_t size);
 
-/* Reads a saved world into store->staging, but no further than its header says that it goes, and a byte. */
+/* Reads a saved world into store->workspace.bytes, but no further than its header says that it goes, and a
+ * byte. */
 cvy_result cvy_file_read_saved(cvy_store *store, const char *path);
 
 #endif

@@ -62,25 +62,25 @@ static bool was_handled_as_text(const char *bytes, size_t size)
 cvy_result cvy_envelope_read_header(cvy_store *store, const char *bytes, size_t size, cvy_save_header *header)
 {
     if (!size) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "it is empty");
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is empty");
     }
     if (memcmp(bytes, CVY_SAVE_MAGIC, CVY_MIN(size, sizeof header->magic)) != 0) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "%s",
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "%s",
                         was_handled_as_text(bytes, size)
                             ? "it was copied or read in text mode, which changed its bytes"
                             : "it is not a saved Covey world");
     }
     if (size < sizeof *header) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "it is truncated: it ends within its header");
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is truncated: it ends within its header");
     }
     memcpy(header, bytes, sizeof *header);
     if (header->format > CVY_SAVE_FORMAT) {
-        return cvy_fail(store, CVY_ERROR_FORMAT,
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT,
                         "it is of format %" PRIu64 ", which is newer than this version of Covey reads (%d)",
                         header->format, CVY_SAVE_FORMAT);
     }
     if (!header->format || header->size < sizeof *header + sizeof(uint64_t)) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "it is corrupt: its header is impossible");
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is corrupt: its header is impossible");
     }
     return CVY_OK;
 }
@@ -93,16 +93,16 @@ cvy_result cvy_envelope_check(cvy_store *store, const char *bytes, size_t size)
         return result;
     }
     if (size < header.size) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "it is truncated: it has %zu of its %" PRIu64 " bytes", size,
-                        header.size);
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT,
+                        "it is truncated: it has %zu of its %" PRIu64 " bytes", size, header.size);
     }
     if (size > header.size) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "it is corrupt: it goes on past its %" PRIu64 " bytes",
-                        header.size);
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT,
+                        "it is corrupt: it goes on past its %" PRIu64 " bytes", header.size);
     }
     uint64_t checksum = envelope_checksum(bytes, size);
     if (memcmp(bytes + size - sizeof checksum, &checksum, sizeof checksum) != 0) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "it is corrupt: its checksum does not match");
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is corrupt: its checksum does not match");
     }
     return CVY_OK;
 }

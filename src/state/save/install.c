@@ -3,9 +3,9 @@
  * lacks, which can fail and is then undone. Nothing after that can fail. */
 #include "state/save/install.h"
 
-#include "storage/blobs.h"
-#include "storage/resources.h"
-#include "storage/rows.h"
+#include "change/rows.h"
+#include "features/blobs.h"
+#include "features/resources.h"
 
 #define EXCHANGE(type, a, b)                                                                                 \
     do {                                                                                                     \
@@ -28,22 +28,22 @@ typedef struct installation {
 
 static cvy_result installation_fails_memory(const installation *self)
 {
-    return cvy_fail_memory(self->store, "loading a world");
+    return cvy_fail_memory(&self->store->context, "loading a world");
 }
 
 static cvy_component *counterpart_in(const cvy_store *store, const cvy_component *component)
 {
-    return cvy_map_find(&store->components_by_key, component->type.key);
+    return cvy_component_find(&store->types, component->type.key);
 }
 
 static cvy_result provide_types(installation *self)
 {
     cvy_result result = CVY_OK;
-    for (size_t id = 0; id < self->loaded->components.count && !result; id++) {
-        const cvy_component *loaded = self->loaded->components.items[id];
+    for (size_t id = 0; id < self->loaded->types.count && !result; id++) {
+        const cvy_component *loaded = self->loaded->types.items[id];
         cvy_component *component = counterpart_in(self->store, loaded);
         if (!component) {
-            result = cvy_component_register(self->store, &loaded->type, &component);
+            result = cvy_component_register(&self->store->types, &loaded->type, &component);
         }
         /* The decoder's copy of the fields is about to be freed, and its address reused. */
         if (component && component->seen_fields == &loaded->fields) {
@@ -72,13 +72,13 @@ static cvy_result provide_query(installation *self, const cvy_query_record *load
     if (present) {
         return have_same_terms(present, loaded)
                    ? CVY_OK
-                   : cvy_fail(self->store, CVY_ERROR_FORMAT,
+                   : cvy_fail(&self->store->context, CVY_ERROR_FORMAT,
                               "cannot load a world whose query %016llx has other terms than this world's",
                               (unsigned long long)handle);
     }
     size_t count = cvy_query_written_terms(loaded);
-    if (!CVY_RESERVE(&self->store->allocator, &self->terms, count) ||
-        !CVY_RESERVE(&self->store->allocator, &self->added_queries, self->added_queries.count + 1)) {
+    if (!CVY_RESERVE(&self->store->context.allocator, &self->terms, count) ||
+        !CVY_RESERVE(&self->store->context.allocator, &self->added_queries, self->added_queries.count + 1)) {
         return installation_fails_memory(self);
     }
     for (size_t i = 0; i < count; i++) {
@@ -97,28 +97,29 @@ static cvy_result provide_query(installation *self, const cvy_query_record *load
 static cvy_result provide_table(installation *self, const cvy_table *loaded)
 {
     cvy_store *store = self->store;
-    store->component_list.count = 0;
+    store->workspace.components.count = 0;
     for (size_t i = 0; i < loaded->column_count; i++) {
         const cvy_column *column = &loaded->columns[i];
         if (cvy_column_is_component(column) &&
-            !CVY_PUSH(&store->allocator, &store->component_list, counterpart_in(store, column->component))) {
+            !CVY_PUSH(&store->context.allocator, &store->workspace.components,
+                      counterpart_in(store, column->component))) {
             return installation_fails_memory(self);
         }
     }
     self->homes.items[loaded->id] = cvy_table_of_list(store);
-    return self->homes.items[loaded->id] ? CVY_OK : store->failures.reporter.code;
+    return self->homes.items[loaded->id] ? CVY_OK : store->context.failures.reporter.code;
 }
 
 /* Tables come last, so that no query has seen one that is taken away again. */
 static cvy_result provide_everything(installation *self)
 {
-    const cvy_allocator *allocator = &self->store->allocator;
-    if (!cvy_map_sort(allocator, &self->store->tables_by_signature, &self->tables) ||
+    const cvy_allocator *allocator = &self->store->context.allocator;
+    if (!cvy_map_sort(allocator, &self->store->tables.by_signature, &self->tables) ||
         !CVY_RESERVE(allocator, &self->homes, self->loaded->tables.count)) {
         return installation_fails_memory(self);
     }
     cvy_result result = provide_types(self);
-    if (!result && !cvy_map_sort(allocator, &self->store->components_by_key, &self->components)) {
+    if (!result && !cvy_map_sort(allocator, &self->store->types.by_key, &self->components)) {
         return installation_fails_memory(self);
     }
     const cvy_map *queries = &self->decoder->catalog.by_handle;
@@ -141,10 +142,8 @@ static void withdraw_everything(installation *self)
     while (store->tables.count > self->table_count) {
         cvy_tables_remove_last(store);
     }
-    while (store->components.count > self->component_count) {
-        cvy_component *component = store->components.items[--store->components.count];
-        cvy_map_remove(&store->components_by_key, component->type.key);
-        cvy_component_release(store, component);
+    while (store->types.count > self->component_count) {
+        cvy_registry_remove_last(&store->types);
     }
 }
 
@@ -157,9 +156,9 @@ static void take_table_memory(cvy_store *store, cvy_table *home, cvy_table *load
     }
     EXCHANGE(char *, home->packed, loaded->packed);
     EXCHANGE(uint32_t, home->capacity, loaded->capacity);
-    EXCHANGE(cvy_mark *, home->marks, loaded->marks);
-    EXCHANGE(uint32_t, home->mark_chunks, loaded->mark_chunks);
-    cvy_finder_follow(store, home);
+    EXCHANGE(cvy_stamp *, home->stamps, loaded->stamps);
+    EXCHANGE(uint32_t, home->stamp_chunks, loaded->stamp_chunks);
+    cvy_column_lists_follow(store, home);
     cvy_table_set_count(store, home, loaded->count);
     loaded->count = 0;
 }
@@ -182,12 +181,12 @@ static void replace_entities(const installation *self)
         cvy_record *record = &store->index.records.items[slot];
         record->table = self->homes.items[record->table]->id;
     }
-    for (size_t i = 0; i < store->index.stamps.count; i++) {
-        cvy_stamp_set(&store->index.stamps.items[i].records, store->stamp);
-        cvy_stamp_set(&store->index.stamps.items[i].free, store->stamp);
+    for (size_t i = 0; i < store->index.epochs.count; i++) {
+        cvy_epoch_set(&store->index.epochs.items[i].records, store->epoch);
+        cvy_epoch_set(&store->index.epochs.items[i].free, store->epoch);
     }
-    store->version = self->loaded->version;
-    store->links_shape = ++store->shape;
+    store->context.version = self->loaded->context.version;
+    store->tables.links_revision = ++store->tables.revision;
 }
 
 static void replace_shared_data(cvy_store *store, cvy_component *component, cvy_component *loaded)
@@ -202,11 +201,11 @@ static void replace_shared_data(cvy_store *store, cvy_component *component, cvy_
     component->events = events;
     loaded->events = (cvy_events){0};
 
-    cvy_collection_release(&component->collection, &store->allocator);
+    cvy_collection_release(&component->collection, &store->context.allocator);
     EXCHANGE(cvy_collection, component->collection, loaded->collection);
     component->resolved_items = loaded->resolved_items;
     if (loaded->is_channel) {
-        cvy_component_make_channel(store, component);
+        cvy_component_make_channel(&store->types, component);
     }
 }
 
@@ -243,7 +242,7 @@ cvy_result cvy_install_decoded(cvy_catalog *catalog, cvy_decoder *decoder)
                          .loaded = &decoder->store,
                          .catalog = catalog,
                          .decoder = decoder,
-                         .component_count = store->components.count,
+                         .component_count = store->types.count,
                          .table_count = store->tables.count};
     cvy_result result = provide_everything(&self);
     if (result) {
@@ -251,10 +250,10 @@ cvy_result cvy_install_decoded(cvy_catalog *catalog, cvy_decoder *decoder)
     } else {
         replace_everything(&self);
     }
-    CVY_FREE(&store->allocator, &self.added_queries);
-    CVY_FREE(&store->allocator, &self.terms);
-    CVY_FREE(&store->allocator, &self.homes);
-    CVY_FREE(&store->allocator, &self.tables);
-    CVY_FREE(&store->allocator, &self.components);
+    CVY_FREE(&store->context.allocator, &self.added_queries);
+    CVY_FREE(&store->context.allocator, &self.terms);
+    CVY_FREE(&store->context.allocator, &self.homes);
+    CVY_FREE(&store->context.allocator, &self.tables);
+    CVY_FREE(&store->context.allocator, &self.components);
     return result;
 }

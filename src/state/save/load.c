@@ -36,16 +36,16 @@ typedef struct world_load {
 static void decode_counters(cvy_decoder *decoder)
 {
     world_load *load = CVY_CONTAINER(decoder, world_load, decoder);
-    decoder->store.version = cvy_decode_counter(decoder);
+    decoder->store.context.version = cvy_decode_counter(decoder);
     load->frame = cvy_decode_counter(decoder);
     load->skipped = cvy_decode_counter(decoder);
-    cvy_decode_require(decoder, decoder->store.version, "has a change version of zero");
+    cvy_decode_require(decoder, decoder->store.context.version, "has a change version of zero");
 }
 
 static void decode_system(cvy_decoder *decoder)
 {
     world_load *load = CVY_CONTAINER(decoder, world_load, decoder);
-    const cvy_allocator *allocator = &decoder->store.allocator;
+    const cvy_allocator *allocator = &decoder->store.context.allocator;
     char name[CVY_MAX_NAME + 1];
     cvy_decode_name(decoder, name);
     loaded_system loaded = {.system = cvy_schedule_named(load->schedule, name)};
@@ -83,7 +83,7 @@ static void decode_section(cvy_decoder *decoder, const char *tag, cvy_section *n
     }
     if (section == CVY_SECTIONS) {
         if (tag[0] < 'a' || tag[0] > 'z') {
-            decoder->result = cvy_fail(&decoder->store, CVY_ERROR_FORMAT,
+            decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT,
                                        "it has a section that only a newer version of Covey can read");
         }
         return;
@@ -112,7 +112,7 @@ static void decode_sections(cvy_decoder *decoder, const char *at, const char *en
         at = decoder->end;
     }
     if (!decoder->result && (at != end || next < CVY_SECTION_TYPE)) {
-        decoder->result = cvy_fail(&decoder->store, CVY_ERROR_FORMAT,
+        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT,
                                    "it is corrupt: a section is missing, or runs past its end");
     }
 }
@@ -125,20 +125,20 @@ static cvy_result decode_world(cvy_decoder *decoder, const char *path, const cha
     cvy_result result = cvy_store_init(store);
     if (!result && path) {
         result = cvy_file_read_saved(store, path);
-        bytes = store->staging.items;
-        size = store->staging.count;
+        bytes = store->workspace.bytes.items;
+        size = store->workspace.bytes.count;
     }
     result = result ? result : cvy_envelope_check(store, bytes, size);
     if (result) {
         return result;
     }
-    store->stamp = decoder->target->stamp;
+    store->epoch = decoder->target->epoch;
     decoder->allowance = LEAST_ALLOWANCE + ALLOWANCE_PER_BYTE * (uint64_t)size;
     cvy_decode_list_types(decoder, types);
     decode_sections(decoder, bytes + sizeof(cvy_save_header), bytes + size - sizeof(uint64_t));
     cvy_flaw flaw;
     if (!decoder->result && !cvy_store_is_sound(store, &flaw)) {
-        return cvy_fail(store, CVY_ERROR_FORMAT, "it is corrupt: %s", flaw.text);
+        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is corrupt: %s", flaw.text);
     }
     return decoder->result;
 }
@@ -186,19 +186,19 @@ cvy_result cvy_archive_load(cvy_schedule *schedule, const char *path, const void
     cvy_store *store = schedule->store;
     world_load load = {.schedule = schedule};
     cvy_decoder *decoder = &load.decoder;
-    cvy_reporter *reporter = &decoder->store.failures.reporter;
+    cvy_reporter *reporter = &decoder->store.context.failures.reporter;
     decoder->target = store;
     decoder->catalog.store = &decoder->store;
-    decoder->store.allocator = store->allocator;
-    decoder->store.crew.pool = store->crew.pool;
+    decoder->store.context.allocator = store->context.allocator;
+    decoder->store.context.executor.pool = store->context.executor.pool;
     cvy_reporter_init(reporter, ignore_decoding_error, NULL);
 
-    unsigned gate = cvy_gate_swap(store, cvy_gate_get(store) | CVY_GATE_HOOK);
+    unsigned gate = cvy_gate_shut_for_hooks(&store->context);
     cvy_result result = decode_world(decoder, path, bytes, size, types);
     if (result && path) {
-        cvy_fail(store, result, "cannot load \"%.400s\": %s", path, reporter->message);
+        cvy_fail(&store->context, result, "cannot load \"%.400s\": %s", path, reporter->message);
     } else if (result) {
-        cvy_fail(store, result, "cannot load the saved world: %s", reporter->message);
+        cvy_fail(&store->context, result, "cannot load the saved world: %s", reporter->message);
     } else {
         result = cvy_install_decoded(schedule->catalog, decoder);
     }
@@ -206,12 +206,12 @@ cvy_result cvy_archive_load(cvy_schedule *schedule, const char *path, const void
         install_progress(&load);
         cvy_decode_warn_of_losses(decoder);
     }
-    CVY_FREE(&store->allocator, &load.systems);
-    CVY_FREE(&store->allocator, &load.cursors);
+    CVY_FREE(&store->context.allocator, &load.systems);
+    CVY_FREE(&store->context.allocator, &load.cursors);
     cvy_decode_release_types(decoder);
     cvy_catalog_release(&decoder->catalog);
     cvy_store_release(&decoder->store);
     cvy_reporter_release(reporter);
-    cvy_gate_swap(store, gate);
+    cvy_gate_swap(&store->context, gate);
     return result;
 }

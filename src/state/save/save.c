@@ -29,29 +29,29 @@ static void encode_system(cvy_encoder *encoder, const cvy_system_record *system)
 static void encode_world(cvy_encoder *encoder, const cvy_schedule *schedule)
 {
     cvy_store *store = schedule->store;
-    unsigned gate = cvy_gate_swap(store, cvy_gate_get(store) | CVY_GATE_HOOK);
+    unsigned gate = cvy_gate_shut_for_hooks(&store->context);
     cvy_encode_bytes(encoder, NULL, sizeof(cvy_save_header));
     cvy_section_begin(encoder, CVY_SECTION_WORLD);
-    cvy_encode_u64(encoder, store->version);
+    cvy_encode_u64(encoder, store->context.version);
     cvy_encode_u64(encoder, schedule->frame);
     cvy_encode_u64(encoder, schedule->queue->skipped);
     cvy_section_end(encoder);
     cvy_encode_store(encoder, schedule->catalog);
 
     cvy_sorted_map systems = {0};
-    if (!cvy_map_sort(&store->allocator, &schedule->by_name, &systems)) {
+    if (!cvy_map_sort(&store->context.allocator, &schedule->by_name, &systems)) {
         cvy_encoder_fail_memory(encoder);
     }
     for (size_t i = 0; i < systems.count; i++) {
         encode_system(encoder, systems.items[i].value);
     }
-    CVY_FREE(&store->allocator, &systems);
+    CVY_FREE(&store->context.allocator, &systems);
 
     cvy_encode_u64(encoder, 0);
     if (!encoder->result && encoder->size <= encoder->capacity) {
         cvy_envelope_seal(encoder->bytes, encoder->size);
     }
-    cvy_gate_swap(store, gate);
+    cvy_gate_swap(&store->context, gate);
 }
 
 cvy_result cvy_archive_save(cvy_schedule *schedule, const char *path)

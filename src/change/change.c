@@ -1,0 +1,183 @@
+/* Changes one entity. */
+#include "change/change.h"
+
+#include "change/rows.h"
+#include "features/hierarchy.h"
+
+const char *cvy_change_verb(cvy_change_kind kind)
+{
+    static const char *const verbs[] = {
+        [CVY_CHANGE_ADD] = "add",         [CVY_CHANGE_SET] = "set",       [CVY_CHANGE_APPEND] = "append to",
+        [CVY_CHANGE_REMOVE] = "remove",   [CVY_CHANGE_ENABLE] = "enable", [CVY_CHANGE_DISABLE] = "disable",
+        [CVY_CHANGE_DESTROY] = "destroy",
+    };
+    return verbs[kind];
+}
+
+const char *cvy_change_fault(cvy_change_kind kind, const cvy_type *type)
+{
+    if (type->kind & CVY_MANAGED_) {
+        return "is built in, and only the library changes it";
+    }
+    if (kind == CVY_CHANGE_APPEND && !type->item_size) {
+        return "is not a buffer";
+    }
+    if ((kind == CVY_CHANGE_ENABLE || kind == CVY_CHANGE_DISABLE) && !(type->kind & CVY_ENABLEABLE)) {
+        return "is not enableable: declare it with .kind = CVY_ENABLEABLE";
+    }
+    return NULL;
+}
+
+static cvy_result check_items(cvy_store *store, const cvy_change *change)
+{
+    const cvy_type *type = &change->component->type;
+    if (change->count && !change->data) {
+        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT, "the items to append to %s are null",
+                        type->name);
+    }
+    if (change->count > CVY_MAX_BUFFER_ITEMS) {
+        return cvy_fail(&store->context, CVY_ERROR_LIMIT,
+                        "%zu more items in buffer %s would pass CVY_MAX_BUFFER_ITEMS", change->count,
+                        type->name);
+    }
+    cvy_component item = {.type = cvy_type_read(type), .has_entities = change->component->has_entities};
+    item.type.item_size = 0;
+    cvy_result result = CVY_OK;
+    for (size_t i = 0; item.has_entities && i < change->count && !result; i++) {
+        result = cvy_value_check(&store->context, &item, (const char *)change->data + i * type->item_size);
+    }
+    return result;
+}
+
+cvy_result cvy_change_prepare(cvy_store *store, cvy_change *change, const cvy_type *type)
+{
+    if (change->kind == CVY_CHANGE_DESTROY) {
+        return CVY_OK;
+    }
+    cvy_result result = cvy_component_resolve(&store->types, type, &change->component);
+    if (result) {
+        return result;
+    }
+    const char *fault = cvy_change_fault(change->kind, type);
+    if (fault) {
+        return cvy_fail(&store->context, CVY_ERROR_TYPE, "cannot %s %s, which %s",
+                        cvy_change_verb(change->kind), type->name, fault);
+    }
+    return change->kind == CVY_CHANGE_APPEND
+               ? check_items(store, change)
+               : cvy_value_check(&store->context, change->component, change->data);
+}
+
+cvy_table *cvy_change_destination(cvy_store *store, cvy_table *table, const cvy_change *change)
+{
+    if (!change->component) {
+        return cvy_table_remains(store, table);
+    }
+    bool has = cvy_table_has(table, change->component);
+    if (cvy_change_gives(change->kind) ? has : change->kind != CVY_CHANGE_REMOVE || !has) {
+        return table;
+    }
+    cvy_table *to = cvy_table_toggle(store, table, change->component);
+    bool cleaned_up = to && (to->traits & (CVY_TABLE_DESTROYED | CVY_TABLE_CLEANUP)) == CVY_TABLE_DESTROYED;
+    return cleaned_up ? cvy_nowhere(store) : to;
+}
+
+void cvy_change_move(cvy_store *store, cvy_entity entity, cvy_table *to)
+{
+    const cvy_record *record = &store->index.records.items[(uint32_t)entity];
+    cvy_table *from = cvy_table_of_record(store, record);
+    uint32_t row = record->row;
+    if (from->traits & ~to->traits & CVY_TABLE_LINKS) {
+        cvy_tree_detach(store, entity);
+    }
+    cvy_rows_drop(store, from, row, 1, to);
+    if (to == cvy_nowhere(store)) {
+        cvy_row_end(store, from, row, entity);
+    } else {
+        cvy_rows_copy(to, to->count, from, row, 1);
+        cvy_row_commit_move(store, to, from, row, entity);
+    }
+}
+
+/* Writes the change into a row of the table that it leads to. */
+static cvy_result write_change(cvy_store *store, cvy_table *table, uint32_t row, const cvy_change *change)
+{
+    const cvy_type *type = &change->component->type;
+    bool switches = change->kind == CVY_CHANGE_ENABLE || change->kind == CVY_CHANGE_DISABLE;
+    cvy_cell cell = {table, cvy_table_column(table, switches ? cvy_switch_key(type->key) : type->key), row};
+    if (!cell.column || !cell.column->size || change->kind == CVY_CHANGE_ADD) {
+        return CVY_OK;
+    }
+    void *value = cvy_cell_value(cell);
+    cvy_result result = CVY_OK;
+    if (switches) {
+        *(char *)value = (char)(change->kind == CVY_CHANGE_DISABLE);
+    } else if (change->kind == CVY_CHANGE_APPEND) {
+        result = cvy_buffer_extend(&store->context, type, value, change->data, change->count);
+    } else if (row < table->count) {
+        result = cvy_value_overwrite(&store->context, change->component, value, change->data);
+    } else if (!cvy_value_adopt(&store->context, change->component, value, change->data)) {
+        result =
+            cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while setting buffer %s", type->name);
+    }
+    if (!result) {
+        cvy_cell_stamp(store, cell);
+    }
+    return result;
+}
+
+/* Growing a table moves its values, and the change's data may be one of them, or a buffer's inline items. */
+static CVY_NOINLINE cvy_result grow_for_change(cvy_store *store, cvy_table *table, cvy_change *change)
+{
+    const cvy_column *column = change->data ? cvy_table_column(table, change->component->type.key) : NULL;
+    const cvy_column *holder = NULL;
+    for (size_t i = 0; column && i < table->stored; i++) {
+        const cvy_column *candidate = &table->columns[i];
+        if ((uintptr_t)change->data - (uintptr_t)candidate->data < (size_t)table->count * candidate->size) {
+            holder = candidate;
+        }
+    }
+    size_t offset = holder ? (size_t)((const char *)change->data - holder->data) : 0;
+    cvy_result result = cvy_table_reserve(store, table, table->count + (size_t)1);
+    if (holder) {
+        change->data = holder->data + offset;
+    }
+    return result;
+}
+
+cvy_result cvy_change_entity(cvy_store *store, cvy_entity entity, const cvy_change *change)
+{
+    const cvy_type *type = change->component ? &change->component->type : NULL;
+    const cvy_record *record = cvy_index_find(&store->index, entity);
+    cvy_table *from = record ? cvy_table_of_record(store, record) : NULL;
+    bool gives = type && cvy_change_gives(change->kind);
+    if (!from || (gives && !cvy_table_accepts(from, type))) {
+        return cvy_fail_entity(store, entity, cvy_change_verb(change->kind), type ? type->name : NULL);
+    }
+    if ((from->traits & CVY_TABLE_LINKS) && cvy_change_reaches_descendants(change)) {
+        return cvy_change_many(store, &(cvy_selection){.entities = &entity, .count = 1}, 1, change, NULL);
+    }
+    cvy_table *to = cvy_change_destination(store, from, change);
+    if (!to) {
+        return CVY_ERROR_MEMORY;
+    }
+    if (to == from) {
+        return type ? write_change(store, from, record->row, change) : CVY_OK;
+    }
+    cvy_change moved = *change;
+    cvy_result result = to->id && to->count == to->capacity ? grow_for_change(store, to, &moved) : CVY_OK;
+    if (result) {
+        return result;
+    }
+    if (!gives) {
+        cvy_change_move(store, entity, to);
+        return CVY_OK;
+    }
+    /* The value goes in before the old row is closed, since it may come from the row that fills the hole. */
+    cvy_rows_copy(to, to->count, from, record->row, 1);
+    result = write_change(store, to, to->count, &moved);
+    if (!result) {
+        cvy_row_commit_move(store, to, from, record->row, entity);
+    }
+    return result;
+}

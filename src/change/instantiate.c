@@ -1,0 +1,175 @@
+/* Copies an entity and its descendants, straight into their final tables. The copies of each original are
+ * consecutive rows, so instances of one depth make long batches. */
+#include "change/spawn.h"
+
+#include "change/rows.h"
+#include "features/hierarchy.h"
+
+typedef struct original {
+    cvy_entity entity;
+    cvy_table *to;
+    size_t row; /* of its first copy */
+} original;
+
+typedef struct cloning {
+    cvy_store *store;
+    size_t count;
+    original *originals; /* parents first; in the store's staging memory */
+    size_t original_count;
+    size_t copy; /* the one whose entity fields are being rewritten */
+} cloning;
+
+static cvy_result plan_original(cloning *self, original *node)
+{
+    cvy_store *store = self->store;
+    const cvy_table *from = cvy_table_of_record(store, &store->index.records.items[(uint32_t)node->entity]);
+    node->to = cvy_table_without(store, from, CVY_CLEANUP, store->types.prefab);
+    if (!node->to) {
+        return CVY_ERROR_MEMORY;
+    }
+    cvy_result result = CVY_OK;
+    for (size_t i = 1; i < node->to->stored && !result; i++) {
+        result = cvy_component_check_copy(&store->context, node->to->columns[i].component, "instantiate");
+    }
+    result = result ? result : cvy_table_expect(store, node->to, self->count);
+    node->row = node->to->count + node->to->expected - self->count;
+    return result;
+}
+
+static cvy_result plan_cloning(cloning *self, const cvy_spawn_ids *births, cvy_entity prefab)
+{
+    cvy_store *store = self->store;
+    size_t size = 1;
+    for (cvy_entity at = prefab; (at = cvy_tree_next(store, prefab, at, false));) {
+        size++;
+    }
+    if (self->count > CVY_MAX_ENTITIES / size) {
+        return cvy_fail(&store->context, CVY_ERROR_LIMIT,
+                        "%zu copies of %zu entities would pass CVY_MAX_ENTITIES", self->count, size);
+    }
+    cvy_result result = cvy_index_reserve(store, (size - (births->ids != NULL)) * self->count);
+    if (result) {
+        return result;
+    }
+    if (!CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, size * sizeof(original)) ||
+        !cvy_store_reserve_marks(store)) {
+        return cvy_fail_memory(&store->context, "instantiating");
+    }
+    self->originals = (original *)(void *)store->workspace.bytes.items;
+    store->tables.reservation++;
+    for (cvy_entity at = prefab; at && !result; at = cvy_tree_next(store, prefab, at, false)) {
+        original *node = &self->originals[self->original_count++];
+        node->entity = at;
+        result = plan_original(self, node);
+    }
+    return result;
+}
+
+static const void *original_value(const cloning *self, const original *node, const cvy_column *column)
+{
+    return cvy_cell_value(cvy_cell_find(self->store, node->entity, column->key));
+}
+
+static bool is_buffer_column(const cvy_column *column)
+{
+    return cvy_column_is_component(column) && column->component->type.item_size;
+}
+
+/* Frees the copied buffers of all that comes before this column of this original. */
+static void undo_copies(const cloning *self, const original *failed, const cvy_column *failed_column)
+{
+    for (const original *node = self->originals; node <= failed; node++) {
+        const cvy_column *end = node == failed ? failed_column : node->to->columns + node->to->stored;
+        for (const cvy_column *column = node->to->columns + 1; column < end; column++) {
+            if (is_buffer_column(column)) {
+                cvy_values_drop(&self->store->context, &column->component->type,
+                                cvy_column_at(column, node->row), self->count);
+            }
+        }
+    }
+}
+
+static cvy_result copy_originals(const cloning *self)
+{
+    for (const original *node = self->originals; node < self->originals + self->original_count; node++) {
+        for (const cvy_column *column = node->to->columns + 1; column < node->to->columns + node->to->stored;
+             column++) {
+            void *values = cvy_column_at(column, node->row);
+            cvy_bytes_repeat(values, original_value(self, node, column), column->size, self->count);
+            if (is_buffer_column(column) &&
+                !cvy_values_separate(&self->store->context, &column->component->type, values, self->count,
+                                     NULL, 0)) {
+                undo_copies(self, node, column);
+                return cvy_fail(&self->store->context, CVY_ERROR_MEMORY,
+                                "out of memory while copying buffer %s", column->component->type.name);
+            }
+        }
+    }
+    return CVY_OK;
+}
+
+static cvy_entity map_into_copy(void *context, cvy_entity entity)
+{
+    const cloning *self = context;
+    bool markable = (uint32_t)entity < self->store->workspace.marks.count;
+    uint32_t mark = markable ? cvy_mark_get(self->store, entity) : 0;
+    if (!mark || self->originals[mark - 1].entity != entity) {
+        return entity;
+    }
+    const original *node = &self->originals[mark - 1];
+    return cvy_table_entities(node->to)[node->row + self->copy];
+}
+
+static void finish_copies(cloning *self, const original *node)
+{
+    for (const cvy_column *column = node->to->columns + 1; column < node->to->columns + node->to->stored;
+         column++) {
+        const cvy_component *component = column->component;
+        if (!cvy_column_is_component(column)) {
+            continue;
+        }
+        if (component->type.copy) {
+            cvy_values_separate(&self->store->context, &component->type, cvy_column_at(column, node->row),
+                                self->count, original_value(self, node, column), 0);
+        }
+        for (self->copy = 0; component->has_entities && self->copy < self->count; self->copy++) {
+            void *value = cvy_column_at(column, node->row + self->copy);
+            if (component == self->store->types.links && node == self->originals) {
+                cvy_links *links = value;
+                links->parent = links->previous_sibling = links->next_sibling = 0;
+            }
+            cvy_values_map_entities(&component->type, value, 1, map_into_copy, self);
+        }
+    }
+}
+
+cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *births, cvy_entity prefab)
+{
+    const cvy_record *record = cvy_index_find(&store->index, prefab);
+    if (!record || (cvy_table_of_record(store, record)->traits & CVY_TABLE_DESTROYED)) {
+        return cvy_fail_entity(store, prefab, "instantiate", NULL);
+    }
+    if (!births->count) {
+        return CVY_OK;
+    }
+    cloning self = {.store = store, .count = births->count};
+    cvy_result result = plan_cloning(&self, births, prefab);
+    result = result ? result : copy_originals(&self);
+    if (result) {
+        return result;
+    }
+    for (size_t i = 0; i < self.original_count; i++) {
+        const original *node = &self.originals[i];
+        cvy_spawn_ids_assign(store, i ? &(cvy_spawn_ids){.count = self.count} : births,
+                             cvy_table_entities(node->to) + node->row);
+        cvy_mark_set(store, node->entity, (uint32_t)i + 1);
+    }
+    for (size_t i = 0; i < self.original_count; i++) {
+        finish_copies(&self, &self.originals[i]);
+    }
+    for (size_t i = 0; i < self.original_count; i++) {
+        cvy_mark_set(store, self.originals[i].entity, 0);
+        cvy_rows_commit(store, self.originals[i].to, self.count);
+    }
+    return CVY_OK;
+}

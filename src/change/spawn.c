@@ -1,0 +1,235 @@
+/* Spawns entities from lists of values. New rows are built past the end of their table, and only then
+ * counted.
+ */
+#include "change/spawn.h"
+
+#include "change/quick.h"
+
+enum {
+    SPAWNS_PER_PART = 16384
+};
+
+cvy_table *cvy_table_of_values(cvy_store *store, const cvy_value *values, size_t count, cvy_result *result)
+{
+    store->workspace.components.count = 0;
+    if ((count && !values) || count > CVY_MAX_TYPES) {
+        *result = values ? cvy_fail(&store->context, CVY_ERROR_LIMIT,
+                                    "%zu values are more than CVY_MAX_TYPES", count)
+                         : cvy_fail(&store->context, CVY_ERROR_ARGUMENT, "the values to spawn with are null");
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        cvy_change change = {.kind = CVY_CHANGE_ADD};
+        *result = cvy_change_prepare(store, &change, values[i].type);
+        if (*result) {
+            return NULL;
+        }
+        if (cvy_value_has_unknown_bits(&values[i])) {
+            *result =
+                cvy_fail(&store->context, CVY_ERROR_ARGUMENT, CVY_UNKNOWN_VALUE_FORMAT, values[i].type->name);
+            return NULL;
+        }
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (store->workspace.components.items[earlier] == change.component) {
+                *result = cvy_fail(&store->context, CVY_ERROR_ARGUMENT, "a spawn has %s twice",
+                                   values[i].type->name);
+                return NULL;
+            }
+        }
+        if (!CVY_PUSH(&store->context.allocator, &store->workspace.components, change.component)) {
+            *result = cvy_fail_memory(&store->context, "spawning");
+            return NULL;
+        }
+    }
+    cvy_table *table = cvy_table_of_list(store);
+    *result = table ? CVY_OK : CVY_ERROR_MEMORY;
+    return table;
+}
+
+void cvy_spawn_ids_assign(cvy_store *store, const cvy_spawn_ids *births, cvy_entity *entities)
+{
+    if (births->ids) {
+        memcpy(entities, births->ids, births->count * sizeof *entities);
+        store->index.reserved -= births->count;
+    } else {
+        cvy_index_take_many(store, NULL, entities, births->count);
+    }
+    if (births->out) {
+        memcpy(births->out, entities, births->count * sizeof *entities);
+    }
+    store->index.alive += births->count;
+}
+
+typedef struct litter {
+    cvy_store *store;
+    cvy_table *table;
+    const cvy_value *values;
+    size_t value_count;
+    size_t count, parts;
+} litter;
+
+static const cvy_column *column_of_value(const litter *self, size_t value)
+{
+    return cvy_table_column(self->table, cvy_key_of(self->values[value].type));
+}
+
+static size_t value_bytes(const litter *self, size_t value)
+{
+    return (self->values[value].is_array ? self->count : 1) * self->values[value].type->size;
+}
+
+static cvy_result check_litter(const litter *self)
+{
+    cvy_result result = CVY_OK;
+    for (size_t i = 0; i < self->value_count && !result; i++) {
+        const cvy_value *value = &self->values[i];
+        const cvy_component *component = column_of_value(self, i)->component;
+        if (!value->data || !(component->owns || component->has_entities)) {
+            continue;
+        }
+        if (!value->is_array && self->count > 1) {
+            result = cvy_component_check_copy(&self->store->context, component,
+                                              "spawn many entities from one value");
+        }
+        for (size_t at = 0; at < value_bytes(self, i) && !result; at += component->type.size) {
+            result = cvy_value_check(&self->store->context, component, (const char *)value->data + at);
+        }
+    }
+    return result;
+}
+
+/* Growing the table moves its values, so those that come from it are copied aside first. */
+static cvy_result stage_litter(litter *self)
+{
+    cvy_store *store = self->store;
+    size_t size = 0;
+    for (size_t i = 0; i < self->value_count; i++) {
+        if (cvy_table_holds(self->table, self->values[i].data)) {
+            size += cvy_round_up(value_bytes(self, i), CVY_VECTOR_ALIGNMENT);
+        }
+    }
+    if (!size) {
+        return CVY_OK;
+    }
+    if (!CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, size) ||
+        !CVY_RESERVE(&store->context.allocator, &store->workspace.values, self->value_count)) {
+        return cvy_fail_memory(&store->context, "spawning");
+    }
+    char *at = store->workspace.bytes.items;
+    for (size_t i = 0; i < self->value_count; i++) {
+        store->workspace.values.items[i] = self->values[i];
+        if (cvy_table_holds(self->table, self->values[i].data)) {
+            store->workspace.values.items[i].data = memcpy(at, self->values[i].data, value_bytes(self, i));
+            at += cvy_round_up(value_bytes(self, i), CVY_VECTOR_ALIGNMENT);
+        }
+    }
+    self->values = store->workspace.values.items;
+    return CVY_OK;
+}
+
+static void fill_part_of_litter(void *context, size_t part)
+{
+    const litter *self = context;
+    const cvy_table *table = self->table;
+    size_t begin = cvy_part_begin(self->count, self->parts, part);
+    size_t count = cvy_part_begin(self->count, self->parts, part + 1) - begin;
+    for (size_t i = 0; i < self->value_count; i++) {
+        const cvy_value *value = &self->values[i];
+        const cvy_column *column = column_of_value(self, i);
+        if (column->size && value->data && value->is_array) {
+            memcpy(cvy_column_at(column, table->count + begin),
+                   (const char *)value->data + begin * column->size, count * column->size);
+        } else if (column->size) {
+            cvy_bytes_repeat(cvy_column_at(column, table->count + begin), value->data, column->size, count);
+        }
+        if (value->type->kind & CVY_ENABLEABLE) {
+            memset(cvy_column_at(cvy_table_column(table, cvy_switch_key(column->key)), table->count + begin),
+                   0, count);
+        }
+    }
+}
+
+/* Buffers go first, since they can fail and a hook cannot be undone unseen. */
+static cvy_result separate_litter(const litter *self)
+{
+    cvy_store *store = self->store;
+    size_t row = self->table->count;
+    for (size_t i = 0; i < self->value_count; i++) {
+        const cvy_type *type = self->values[i].type;
+        if (type->item_size &&
+            !cvy_values_separate(&store->context, type, cvy_column_at(column_of_value(self, i), row),
+                                 self->count, NULL, 0)) {
+            for (size_t done = 0; done < i; done++) {
+                if (self->values[done].type->item_size) {
+                    cvy_values_drop(&store->context, self->values[done].type,
+                                    cvy_column_at(column_of_value(self, done), row), self->count);
+                }
+            }
+            return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while copying buffer %s",
+                            type->name);
+        }
+    }
+    for (size_t i = 0; i < self->value_count; i++) {
+        const cvy_value *value = &self->values[i];
+        if (value->type->copy && value->data && !value->is_array) {
+            /* The first entity adopts the value, and the rest copy that. */
+            const cvy_column *column = column_of_value(self, i);
+            cvy_values_separate(&store->context, value->type, cvy_column_at(column, row + 1), self->count - 1,
+                                cvy_column_at(column, row), 0);
+        }
+    }
+    return CVY_OK;
+}
+
+static void drop_unused_values(const litter *self)
+{
+    for (size_t i = 0; i < self->value_count; i++) {
+        const cvy_value *value = &self->values[i];
+        if (value->type->destroy && value->data && !value->is_array) {
+            cvy_values_drop(&self->store->context, value->type, (void *)value->data, 1);
+        }
+    }
+}
+
+cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *births, const cvy_value *values,
+                          size_t value_count)
+{
+    cvy_result result = CVY_OK;
+    cvy_table *table = cvy_table_of_values(store, values, value_count, &result);
+    if (!table) {
+        return result;
+    }
+    litter self = {store, table, values, value_count, births->count, 1};
+    if (!births->count) {
+        drop_unused_values(&self);
+        return CVY_OK;
+    }
+    result = births->ids ? CVY_OK : cvy_index_reserve(store, births->count);
+    result = result ? result : check_litter(&self);
+    if (!result && table->count + births->count > table->capacity) {
+        result = stage_litter(&self);
+        result = result ? result : cvy_table_reserve(store, table, table->count + births->count);
+    }
+    if (result) {
+        return result;
+    }
+    self.parts = cvy_count_parts(&store->context.executor, births->count, SPAWNS_PER_PART);
+    cvy_spread(&store->context.executor, NULL, self.parts, fill_part_of_litter, &self);
+    if (table->traits & CVY_TABLE_OWNS) {
+        result = separate_litter(&self);
+    }
+    if (!result && births->ids) {
+        cvy_spawn_ids_assign(store, births, cvy_table_entities(table) + table->count);
+        cvy_rows_commit(store, table, births->count);
+    } else if (!result) {
+        cvy_rows_commit_new(store, table, births->count, births->out);
+    }
+    return result;
+}
+
+cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value_count)
+{
+    cvy_entity entity = 0;
+    cvy_spawn_rows(store, &(cvy_spawn_ids){.count = 1, .out = &entity}, values, value_count);
+    return entity;
+}

@@ -1,0 +1,184 @@
+/* Publishes events, lists and reductions. */
+#include "commands/emitter.h"
+
+#include "features/resources.h"
+
+#include <string.h>
+
+enum {
+    EVENTS_PER_PART = 8192,
+    SPARE_SLICES = 64
+};
+
+void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, uint32_t access)
+{
+    emitter->key = component->type.key;
+    emitter->component = component;
+    emitter->access = access;
+}
+
+void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter)
+{
+    cvy_component *component = emitter->component;
+    emitter->reduced = emitter->arranged = false;
+    if (emitter->access == CVY_ACCESS_REDUCE && component->resource) {
+        memset(component->resource, 0, component->type.size);
+    } else if (emitter->access == CVY_ACCESS_REDUCE) {
+        cvy_resource_store(store, component, NULL);
+    } else if (emitter->access != CVY_ACCESS_SEND) {
+        cvy_collection_clear(&component->collection);
+        component->resolved_items = 0;
+    }
+}
+
+static bool take_slices(cvy_store *store, cvy_emitter *emitter, cvy_recordings *chain, size_t *total)
+{
+    /* Runs end where workers' blocks do, so their number varies a little from one frame to the next. */
+    emitter->slices.count = 0;
+    bool whole = CVY_RESERVE(&store->context.allocator, &emitter->slices, SPARE_SLICES);
+    cvy_recording *run = chain->first;
+    *chain = (cvy_recordings){0};
+    while (run) {
+        cvy_recording *next = run->next;
+        run->next = NULL;
+        if (run->emitter != emitter) {
+            cvy_recordings_append(chain, &(cvy_recordings){run, run});
+        } else if (whole) {
+            whole = CVY_PUSH(&store->context.allocator, &emitter->slices,
+                             (cvy_slice){run->begin, run->labels, run->count});
+            *total += run->count;
+        }
+        run = next;
+    }
+    return whole;
+}
+
+typedef struct delivery {
+    const cvy_emitter *emitter;
+    size_t parts;
+    char *places[CVY_MAX_PARTS];
+} delivery;
+
+static void deliver_part(void *context, size_t part)
+{
+    const delivery *self = context;
+    const cvy_emitter *emitter = self->emitter;
+    char *to = self->places[part];
+    size_t end = cvy_part_begin(emitter->slices.count, self->parts, part + 1);
+    for (size_t i = cvy_part_begin(emitter->slices.count, self->parts, part); i < end; i++) {
+        size_t size = emitter->slices.items[i].count * emitter->component->type.size;
+        memcpy(to, emitter->slices.items[i].items, size);
+        to += size;
+    }
+}
+
+static cvy_result deliver_events(cvy_store *store, const cvy_emitter *emitter, size_t total,
+                                 const struct cvy_system_record *system)
+{
+    cvy_events *events = &emitter->component->events;
+    if (!cvy_events_reserve(store, emitter->component, total)) {
+        return CVY_ERROR_MEMORY;
+    }
+    delivery self;
+    self.emitter = emitter;
+    self.parts = cvy_count_parts(&store->context.executor, total, EVENTS_PER_PART);
+    for (size_t part = 0, i = 0; part < self.parts; part++) {
+        self.places[part] = events->items + events->count * emitter->component->type.size;
+        for (; i < cvy_part_begin(emitter->slices.count, self.parts, part + 1); i++) {
+            events->count += emitter->slices.items[i].count;
+        }
+    }
+    cvy_spread(&store->context.executor, system, self.parts, deliver_part, &self);
+    return CVY_OK;
+}
+
+static cvy_result combine_parts(cvy_store *store, cvy_emitter *emitter, void *context)
+{
+    const cvy_type *type = &emitter->component->type;
+    void *total = emitter->component->resource;
+    if (!total ||
+        !CVY_RESERVE(&store->context.allocator, &emitter->part, (size_t)type->size + type->alignment)) {
+        return CVY_ERROR_MEMORY;
+    }
+    uintptr_t address = (uintptr_t)emitter->part.items;
+    char *aligned = emitter->part.items + (cvy_round_up(address, type->alignment) - address);
+    for (const cvy_slice *slice = emitter->slices.items;
+         slice < emitter->slices.items + emitter->slices.count; slice++) {
+        for (size_t i = 0; i < slice->count; i++) {
+            cvy_combine_fn combine = NULL;
+            memcpy(&combine, slice->labels + i * sizeof(uint64_t), sizeof combine);
+            memcpy(emitter->reduced ? aligned : total, slice->items + i * type->size, type->size);
+            if (emitter->reduced) {
+                combine(total, aligned, context);
+            }
+            emitter->reduced = true;
+        }
+    }
+    return CVY_OK;
+}
+
+static cvy_result extend_list(cvy_store *store, cvy_component *component, cvy_collection_input input)
+{
+    input.item_size = component->type.size;
+    input.item_alignment = component->type.alignment;
+    component->resolved_items = 0;
+    return cvy_collection_append(&component->collection, &store->context.allocator, &store->context.executor,
+                                 &input);
+}
+
+static cvy_result collect_items(cvy_store *store, const cvy_emitter *emitter,
+                                const struct cvy_system_record *system)
+{
+    return extend_list(store, emitter->component,
+                       (cvy_collection_input){
+                           .slices = emitter->slices.items,
+                           .slice_count = emitter->slices.count,
+                           .keyed = emitter->access == CVY_ACCESS_COLLECT_BY_KEY,
+                           .system = system,
+                       });
+}
+
+static void report_publishing(cvy_store *store, const cvy_component *component, cvy_result result)
+{
+    if (result) {
+        cvy_fail(&store->context, result, "%s while publishing %s", cvy_result_text(result),
+                 component->type.name);
+    }
+}
+
+void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, cvy_recordings *chain,
+                         const struct cvy_system_record *system, void *context)
+{
+    size_t total = 0;
+    cvy_result result = take_slices(store, emitter, chain, &total) ? CVY_OK : CVY_ERROR_MEMORY;
+    if (total && emitter->arranged) {
+        /* Sorting them in would move the items that the system may still be writing. */
+        cvy_fail(&store->context, CVY_ERROR_BUSY,
+                 "items of %s were dropped: their system also collects that type in place",
+                 emitter->component->type.name);
+    } else if (!result && total) {
+        result = emitter->access == CVY_ACCESS_SEND     ? deliver_events(store, emitter, total, system)
+                 : emitter->access == CVY_ACCESS_REDUCE ? combine_parts(store, emitter, context)
+                                                        : collect_items(store, emitter, system);
+    }
+    report_publishing(store, emitter->component, result);
+}
+
+void *cvy_emitter_arrange(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
+                          const uint64_t *keys, size_t count, uint32_t *places)
+{
+    cvy_component *component = emitter->component;
+    emitter->arranged = true;
+    cvy_collection_clear(&component->collection);
+    const cvy_slice slice = {.labels = (const char *)keys, .count = count};
+    const cvy_collection_input input = {
+        .slices = &slice, .slice_count = 1, .keyed = true, .places = places, .system = system};
+    report_publishing(store, component, extend_list(store, component, input));
+    return component->collection.list.count ? component->collection.items : NULL;
+}
+
+void cvy_emitter_free(cvy_store *store, cvy_emitter *emitter)
+{
+    CVY_FREE(&store->context.allocator, &emitter->slices);
+    CVY_FREE(&store->context.allocator, &emitter->part);
+}

@@ -1,0 +1,323 @@
+/* Records complex commands. Each holds a copy of all that it needs, so that it can be applied as a direct
+ * call.
+ */
+#include "commands/record.h"
+
+#include "query/filter.h"
+#include "types/values.h"
+
+/* How many values, or for an append items, the data holds, and the size of each. */
+typedef struct payload {
+    size_t count, size;
+} payload;
+
+static payload payload_of(const cvy_complex_request *request, const cvy_value *value)
+{
+    if (!value->data || request->kind == CVY_COMMAND_BIND_RESOURCE) {
+        return (payload){0};
+    }
+    if (request->change == CVY_CHANGE_APPEND) {
+        return (payload){request->item_count, value->type->item_size};
+    }
+    return (payload){value->is_array ? request->entity_count : 1, value->type->size};
+}
+
+static bool holds_buffers(const cvy_complex_request *request, const cvy_value *value)
+{
+    return value->type->item_size && request->change != CVY_CHANGE_APPEND;
+}
+
+static cvy_result check_recorded_type(cvy_commands *commands, const cvy_complex_request *request,
+                                      const cvy_value *value)
+{
+    const cvy_type *type = value->type;
+    if (!type) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "a command's type is null");
+    }
+    cvy_result code = CVY_OK;
+    const char *fault = type == commands->checked && type->key ? NULL : cvy_type_fault(type, &code);
+    if (fault) {
+        return cvy_commands_fail(commands, code, "type %.255s %s", type->name ? type->name : "(null)", fault);
+    }
+    commands->checked = type;
+    if (cvy_value_has_unknown_bits(value)) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, CVY_UNKNOWN_VALUE_FORMAT, type->name);
+    }
+    fault = cvy_change_fault(request->change, type);
+    if (fault) {
+        return cvy_commands_fail(commands, CVY_ERROR_TYPE, "cannot %s %s, which %s",
+                                 cvy_change_verb(request->change), type->name, fault);
+    }
+    for (const cvy_value *earlier = request->values; earlier < value; earlier++) {
+        if (cvy_key_of(earlier->type) == cvy_key_of(type)) {
+            return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "a spawn has %s twice", type->name);
+        }
+    }
+    if (request->item_count && (!value->data || request->item_count > CVY_MAX_BUFFER_ITEMS)) {
+        return cvy_commands_fail(commands, value->data ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+                                 "the items to append to %s are null, or more than CVY_MAX_BUFFER_ITEMS",
+                                 type->name);
+    }
+    return CVY_OK;
+}
+
+/* Adds the room that a value needs, at worst, to `size`. */
+static cvy_result measure_value(cvy_commands *commands, const cvy_complex_request *request,
+                                const cvy_value *value, size_t *size)
+{
+    cvy_result result = check_recorded_type(commands, request, value);
+    if (result) {
+        return result;
+    }
+    const cvy_type *type = value->type;
+    payload data = payload_of(request, value);
+    *size += sizeof *value + type->alignment + data.count * data.size;
+    for (size_t i = 0; value->data && holds_buffers(request, value) && i < data.count && *size < SIZE_MAX / 4;
+         i++) {
+        const cvy_buffer *buffer =
+            (const cvy_buffer *)(const void *)((const char *)value->data + i * data.size);
+        const char *fault = cvy_buffer_fault(type, buffer);
+        if (fault) {
+            return cvy_commands_fail(
+                commands, buffer->count > CVY_MAX_BUFFER_ITEMS ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+                "buffer %s %s", type->name, fault);
+        }
+        *size += buffer->spilled ? type->alignment + (size_t)buffer->count * type->item_size : 0;
+    }
+    *size = CVY_MIN(*size, SIZE_MAX / 4);
+    return CVY_OK;
+}
+
+static char *stow(char **cursor, const void *bytes, size_t size, size_t alignment)
+{
+    char *at = *cursor + (cvy_round_up((uintptr_t)*cursor, alignment) - (uintptr_t)*cursor);
+    *cursor = at + size;
+    return size ? memcpy(at, bytes, size) : at;
+}
+
+/* A spilled buffer's items go into the command too, so that it owns no memory. */
+static cvy_value stow_value(char **cursor, const cvy_complex_request *request, const cvy_value *value)
+{
+    const cvy_type *type = value->type;
+    payload data = payload_of(request, value);
+    if (!data.size) {
+        return (cvy_value){.type = type,
+                           .data = request->kind == CVY_COMMAND_BIND_RESOURCE ? value->data : NULL};
+    }
+    char *copy = stow(cursor, value->data, data.count * data.size, type->alignment);
+    for (size_t i = 0; holds_buffers(request, value) && i < data.count; i++) {
+        cvy_buffer *buffer = (cvy_buffer *)(void *)(copy + i * data.size);
+        if (buffer->spilled) {
+            size_t size = (size_t)buffer->count * type->item_size;
+            cvy_buffer_point(type, buffer,
+                             stow(cursor, cvy_buffer_items(type, buffer), size, type->alignment), 1);
+        }
+    }
+    return (cvy_value){.type = type, .data = copy, .is_array = value->is_array};
+}
+
+static cvy_result measure_request(cvy_commands *commands, const cvy_complex_request *request, size_t *size)
+{
+    if (!commands) {
+        return cvy_commands_fail(NULL, CVY_ERROR_ARGUMENT, "the commands to record into are null");
+    }
+    if (request->entity_count > CVY_MAX_ENTITIES || request->value_count > CVY_MAX_TYPES) {
+        return cvy_commands_fail(commands, CVY_ERROR_LIMIT,
+                                 "a command with %zu entities and %zu values is past CVY_MAX_ENTITIES or "
+                                 "CVY_MAX_TYPES",
+                                 request->entity_count, request->value_count);
+    }
+    if (request->value_count && !request->values) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "the values to spawn with are null");
+    }
+    *size = sizeof(cvy_command) + sizeof(cvy_arguments) + request->entity_count * sizeof(cvy_entity) + 8;
+    cvy_result result = CVY_OK;
+    for (size_t i = 0; i < request->value_count && !result; i++) {
+        result = measure_value(commands, request, &request->values[i], size);
+    }
+    return result;
+}
+
+cvy_result cvy_record_complex(cvy_commands *commands, const cvy_complex_request *request,
+                              cvy_arguments **recorded)
+{
+    size_t size = 0;
+    cvy_result result = measure_request(commands, request, &size);
+    if (!result && commands && !cvy_writer_has_room(&commands->writer, size)) {
+        result = cvy_commands_make_room(commands, size);
+    }
+    if (result || !commands) {
+        return result;
+    }
+    cvy_command *command = (cvy_command *)(void *)commands->writer.cursor;
+    cvy_arguments *arguments = cvy_command_arguments(command);
+    arguments->entities = (cvy_entity *)(void *)(arguments->values + request->value_count);
+    arguments->entity_count = request->entity_count;
+    arguments->item_count = request->item_count;
+    arguments->value_count = request->value_count;
+    if (request->entities) {
+        memcpy(arguments->entities, request->entities, request->entity_count * sizeof(cvy_entity));
+    }
+    char *cursor = (char *)(arguments->entities + request->entity_count);
+    for (size_t i = 0; i < request->value_count; i++) {
+        arguments->values[i] = stow_value(&cursor, request, &request->values[i]);
+    }
+    size = cvy_round_up((size_t)(cursor - (char *)command), 8);
+    *command = (cvy_command){.kind = (uint8_t)request->kind,
+                             .change = (uint8_t)request->change,
+                             .is_complex = true,
+                             .size = (uint32_t)(size / 8),
+                             .target = request->target};
+    cvy_commands_advance(commands, size);
+    commands->writer.run->has_complex = true;
+    if (recorded) {
+        *recorded = arguments;
+    }
+    return CVY_OK;
+}
+
+static cvy_result record_births(cvy_commands *commands, const cvy_complex_request *request, cvy_entity *out)
+{
+    cvy_arguments *arguments = NULL;
+    cvy_result result = cvy_record_complex(commands, request, &arguments);
+    if (!arguments) {
+        return result;
+    }
+    cvy_entity first = cvy_commands_take_pending(commands, arguments->entity_count);
+    for (size_t i = 0; i < arguments->entity_count; i++) {
+        arguments->entities[i] = first + i;
+    }
+    if (out) {
+        memcpy(out, arguments->entities, arguments->entity_count * sizeof *out);
+    }
+    return CVY_OK;
+}
+
+cvy_result cvy_defer_spawn_many_values(cvy_commands *commands, size_t count, cvy_entity *out,
+                                       const cvy_value *values, size_t value_count)
+{
+    cvy_complex_request request = {
+        .kind = CVY_COMMAND_SPAWN, .entity_count = count, .values = values, .value_count = value_count};
+    return record_births(commands, &request, out);
+}
+
+cvy_result cvy_defer_instantiate(cvy_commands *commands, cvy_entity prefab, size_t count, cvy_entity *out)
+{
+    cvy_complex_request request = {.kind = CVY_COMMAND_INSTANTIATE, .target = prefab, .entity_count = count};
+    return record_births(commands, &request, out);
+}
+
+cvy_result cvy_defer_destroy_many(cvy_commands *commands, const cvy_entity *entities, size_t count)
+{
+    if (count && !entities) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "the entities to destroy are null");
+    }
+    cvy_complex_request request = {.kind = CVY_COMMAND_CHANGE_LIST,
+                                   .change = CVY_CHANGE_DESTROY,
+                                   .entities = entities,
+                                   .entity_count = count};
+    return cvy_record_complex(commands, &request, NULL);
+}
+
+cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child, cvy_entity parent)
+{
+    cvy_complex_request request = {
+        .kind = CVY_COMMAND_SET_PARENT, .target = child, .entities = &parent, .entity_count = parent != 0};
+    return cvy_record_complex(commands, &request, NULL);
+}
+
+static cvy_result record_resource(cvy_commands *commands, cvy_command_kind kind, const cvy_type *type,
+                                  const void *data)
+{
+    cvy_complex_request request = {.kind = kind,
+                                   .change = CVY_CHANGE_SET,
+                                   .values = &(cvy_value){.type = type, .data = data},
+                                   .value_count = 1};
+    return cvy_record_complex(commands, &request, NULL);
+}
+
+cvy_result cvy_defer_set_resource_type(cvy_commands *commands, const cvy_type *type, const void *data)
+{
+    return record_resource(commands, CVY_COMMAND_SET_RESOURCE, type, data);
+}
+
+cvy_result cvy_defer_bind_resource_type(cvy_commands *commands, const cvy_type *type, void *pointer)
+{
+    if (type && type->name && !pointer) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT,
+                                 "the object to bind as resource %.255s is null", type->name);
+    }
+    return record_resource(commands, CVY_COMMAND_BIND_RESOURCE, type, pointer);
+}
+
+cvy_result cvy_defer_remove_resource_type(cvy_commands *commands, const cvy_type *type)
+{
+    return record_resource(commands, CVY_COMMAND_BIND_RESOURCE, type, NULL);
+}
+
+/* A system sees a still world. Anyone else must be the host, with nothing under way. */
+static bool can_match_now(const cvy_commands *commands)
+{
+    const cvy_store *store = commands->queue->store;
+    const cvy_origin *origin = cvy_running_in(&store->context);
+    if (origin && origin->permit) {
+        return true;
+    }
+    return cvy_queue_is_driver(commands->queue) &&
+           !(cvy_gate_get(&store->context) & ~(unsigned)CVY_GATE_ITERATING);
+}
+
+static cvy_result record_for_matches(cvy_commands *commands, cvy_query query, cvy_change_kind change,
+                                     const cvy_type *type, const void *data)
+{
+    if (commands && !can_match_now(commands)) {
+        return cvy_commands_fail(
+            commands, CVY_ERROR_BUSY,
+            "a whole-query command matches when it is recorded, so outside a system it needs "
+            "the thread that drives the world, with no step or entity job under way");
+    }
+    cvy_view view = {0};
+    cvy_result result = commands ? cvy_catalog_view(commands->queue->catalog, query, &view) : CVY_OK;
+    if (result) {
+        return result;
+    }
+    cvy_complex_request request = {
+        .kind = CVY_COMMAND_CHANGE_LIST,
+        .change = change,
+        .entity_count = view.query ? cvy_view_count(view).entities : 0,
+        .values = &(cvy_value){.type = type, .data = data},
+        .value_count = change != CVY_CHANGE_DESTROY,
+    };
+    cvy_arguments *arguments = NULL;
+    result = cvy_record_complex(commands, &request, &arguments);
+    if (arguments) {
+        cvy_view_copy(view, arguments->entities, arguments->entity_count);
+    }
+    return result;
+}
+
+cvy_result cvy_defer_add_all_type(cvy_commands *commands, cvy_query query, const cvy_type *type)
+{
+    return record_for_matches(commands, query, CVY_CHANGE_ADD, type, NULL);
+}
+
+cvy_result cvy_defer_set_all_type(cvy_commands *commands, cvy_query query, const cvy_type *type,
+                                  const void *data)
+{
+    return record_for_matches(commands, query, CVY_CHANGE_SET, type, data);
+}
+
+cvy_result cvy_defer_remove_all_type(cvy_commands *commands, cvy_query query, const cvy_type *type)
+{
+    return record_for_matches(commands, query, CVY_CHANGE_REMOVE, type, NULL);
+}
+
+cvy_result cvy_defer_enable_all_type(cvy_commands *commands, cvy_query query, const cvy_type *type, bool on)
+{
+    return record_for_matches(commands, query, on ? CVY_CHANGE_ENABLE : CVY_CHANGE_DISABLE, type, NULL);
+}
+
+cvy_result cvy_defer_destroy_all(cvy_commands *commands, cvy_query query)
+{
+    return record_for_matches(commands, query, CVY_CHANGE_DESTROY, NULL, NULL);
+}

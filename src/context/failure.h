@@ -1,0 +1,58 @@
+/* Reports a world's errors, and keeps the one that comes first in replay order, whichever thread met it
+ * first.
+ */
+#ifndef COVEY_CONTEXT_FAILURE_H
+#define COVEY_CONTEXT_FAILURE_H
+
+#include "base/report.h"
+
+#include <covey/batch.h>
+
+struct cvy_context;
+
+/* A running callback's place in replay order. */
+typedef struct cvy_origin {
+    const struct cvy_context *context;
+    const struct cvy_origin *caller; /* the callback whose parallel-for this is in, or null */
+    const char *name;                /* of the system */
+    uint64_t version;                /* of this run of the system */
+    uint64_t piece;                  /* within the system or the parallel-for */
+    uint64_t calls;                  /* parallel-fors that this piece has finished */
+    /* The queries that it declared. Null if it uses the world directly, as the host does. */
+    const struct cvy_permit *permit;
+} cvy_origin;
+
+/* The innermost callback on this thread, of any world. */
+extern CVY_THREAD_LOCAL cvy_origin *cvy_running;
+
+static inline cvy_origin *cvy_running_in(const struct cvy_context *context)
+{
+    return cvy_running && cvy_running->context == context ? cvy_running : NULL;
+}
+
+typedef struct cvy_failure {
+    cvy_result code;
+    size_t depth;
+    uint64_t path[2 * CVY_MAX_NESTING + 3]; /* the version, then a piece and a call for each level */
+    char message[CVY_MESSAGE_SIZE];
+} cvy_failure;
+
+typedef struct cvy_failures {
+    bool stepping;     /* errors outside callbacks count too: those of merges and exclusive systems */
+    cvy_failure first; /* under the reporter's lock */
+    cvy_reporter reporter;
+} cvy_failures;
+
+/* For the driving thread and for callbacks. Returns `code`. */
+CVY_PRINTF(3) cvy_result cvy_fail(struct cvy_context *context, cvy_result code, const char *format, ...);
+
+/* `purpose` completes "out of memory while ...". */
+cvy_result cvy_fail_memory(struct cvy_context *context, const char *purpose);
+
+/* While no callback runs. Returns and forgets the first error, and makes it the world's last. */
+cvy_result cvy_failures_take(cvy_failures *failures);
+
+/* Null, or why a name cannot be used. */
+const char *cvy_name_fault(const char *name, cvy_result *code);
+
+#endif

@@ -1,0 +1,74 @@
+/* The life of a store. */
+#include "tables/store.h"
+
+#include "features/blobs.h"
+#include "types/values.h"
+
+#include <string.h>
+
+cvy_result cvy_store_init(cvy_store *store)
+{
+    store->context.version = 1;
+    store->epoch = 1;
+    cvy_result result = cvy_tables_init(store);
+    return result ? result : cvy_registry_init(&store->types, &store->context);
+}
+
+static void release_working_memory(cvy_store *store)
+{
+    CVY_FREE(&store->context.allocator, &store->workspace.components);
+    CVY_FREE(&store->context.allocator, &store->workspace.entities);
+    CVY_FREE(&store->context.allocator, &store->workspace.values);
+    CVY_FREE(&store->context.allocator, &store->workspace.bytes);
+    CVY_FREE(&store->context.allocator, &store->workspace.marks);
+}
+
+void cvy_store_release(cvy_store *store)
+{
+    cvy_tables_release(store);
+    cvy_registry_release(&store->types);
+    cvy_column_lists_release(store);
+    cvy_blobs_release(store);
+    cvy_index_release(&store->context.allocator, &store->index);
+    release_working_memory(store);
+}
+
+void cvy_store_trim(cvy_store *store)
+{
+    for (size_t i = 0; i < store->tables.count; i++) {
+        cvy_table_trim(store, store->tables.items[i]);
+    }
+    for (cvy_component *component = store->types.channels; component; component = component->next_channel) {
+        if (!component->events.count) {
+            cvy_events_free_items(store, component);
+        }
+        if (!component->collection.list.count) {
+            cvy_collection_release(&component->collection, &store->context.allocator);
+        }
+    }
+    release_working_memory(store);
+}
+
+bool cvy_store_reserve_marks(cvy_store *store)
+{
+    return CVY_EXTEND(&store->context.allocator, &store->workspace.marks, store->index.records.count);
+}
+
+cvy_result cvy_fail_entity(cvy_store *store, cvy_entity entity, const char *action, const char *type_name)
+{
+    const char *name = type_name ? type_name : "";
+    const char *joint = type_name ? " on" : "";
+    const char *space = type_name ? " " : "";
+    if (cvy_entity_is_pending(entity)) {
+        return cvy_fail(&store->context, CVY_ERROR_STALE,
+                        "cannot %s%s%s%s a pending entity: only commands take one, until its sync point",
+                        action, space, name, joint);
+    }
+    if (!entity) {
+        return cvy_fail(&store->context, CVY_ERROR_DEAD, "cannot %s%s%s%s the null entity", action, space,
+                        name, joint);
+    }
+    return cvy_fail(&store->context, CVY_ERROR_DEAD, "cannot %s%s%s%s " CVY_ENTITY_FORMAT ", which %s",
+                    action, space, name, joint, CVY_ENTITY_PARTS(entity),
+                    cvy_index_find(&store->index, entity) ? "was destroyed and awaits cleanup" : "is dead");
+}

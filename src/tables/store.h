@@ -1,0 +1,141 @@
+/* A world's entities and their components: the types, the entity index and the tables.
+ *
+ * The structure of a store changes only while no system runs, and only under one thread, though that thread
+ * may spread a change over parts that write disjoint rows. So systems read all of this with no
+ * synchronisation. */
+#ifndef COVEY_TABLES_STORE_H
+#define COVEY_TABLES_STORE_H
+
+#include "tables/finder.h"
+#include "tables/index.h"
+#include "tables/table.h"
+
+typedef CVY_VECTOR(cvy_entity) cvy_entity_list;
+
+/* Memory that any one operation may use while it runs. It is kept so that steady frames allocate nothing. */
+typedef struct cvy_workspace {
+    CVY_VECTOR(cvy_component *) components;
+    cvy_entity_list entities;
+    CVY_VECTOR(cvy_value) values;
+    CVY_VECTOR(char) bytes;
+    /* A mark is a word for each entity id, which an operation sets as it likes and zeroes before it ends.
+     * Relaxed: the join of a spread orders one pass's writes before the next pass. */
+    CVY_VECTOR(_Atomic uint32_t) marks;
+} cvy_workspace;
+
+/* Who wants to hear of structural changes. change/journal.h explains it. */
+typedef struct cvy_journal {
+    struct cvy_subscriber *subscribers;
+    uint32_t watched_traits; /* the tables whose rows some subscriber follows have one of these */
+} cvy_journal;
+
+typedef struct cvy_store {
+    cvy_context context; /* first, as the store is first in its world: see cvy_context.finder */
+    cvy_index index;
+    cvy_tables tables;
+    /* Every write is stamped with the epoch, and each snapshot that is taken or restored begins a new one.
+     * Unlike the version, it never goes back. */
+    uint64_t epoch;
+    cvy_journal journal;
+    cvy_registry types;
+    cvy_column_lists column_lists;
+    cvy_workspace workspace;
+    cvy_map blobs;
+} cvy_store;
+
+/* The caller has zeroed the store, and set its allocator, pool and reporter. Release it even on failure. */
+cvy_result cvy_store_init(cvy_store *store);
+
+/* Destroys every value, and frees the store's memory. */
+void cvy_store_release(cvy_store *store);
+
+/* Frees what is not in use, as far as memory allows. */
+void cvy_store_trim(cvy_store *store);
+
+/* Makes sure that every entity id has a mark. False if memory runs out. */
+bool cvy_store_reserve_marks(cvy_store *store);
+
+static inline uint32_t cvy_mark_get(const cvy_store *store, cvy_entity entity)
+{
+    CVY_ASSERT((uint32_t)entity < store->workspace.marks.count);
+    return atomic_load_explicit(&store->workspace.marks.items[(uint32_t)entity], memory_order_relaxed);
+}
+
+static inline void cvy_mark_set(const cvy_store *store, cvy_entity entity, uint32_t mark)
+{
+    CVY_ASSERT((uint32_t)entity < store->workspace.marks.count);
+    atomic_store_explicit(&store->workspace.marks.items[(uint32_t)entity], mark, memory_order_relaxed);
+}
+
+/* The table that stands for no table: an entity comes from it when it is spawned, and goes to it when it
+ * ends. */
+static inline cvy_table *cvy_nowhere(const cvy_store *store)
+{
+    return store->tables.items[0];
+}
+
+static inline cvy_table *cvy_table_of_record(const cvy_store *store, const cvy_record *record)
+{
+    CVY_ASSERT(record->table < store->tables.count);
+    return store->tables.items[record->table];
+}
+
+/* Null unless the entity is alive. */
+static inline cvy_table *cvy_table_of_entity(const cvy_store *store, cvy_entity entity)
+{
+    const cvy_record *record = cvy_index_find(&store->index, entity);
+    return record ? cvy_table_of_record(store, record) : NULL;
+}
+
+/* Where one component of one entity is. `column` is null if the entity is dead or lacks the component. */
+typedef struct cvy_cell {
+    cvy_table *table;
+    cvy_column *column;
+    uint32_t row;
+} cvy_cell;
+
+CVY_INLINE cvy_cell cvy_cell_find(const cvy_store *store, cvy_entity entity, uint64_t key)
+{
+    const cvy_record *record = cvy_index_match(&store->index, entity);
+    if (CVY_UNLIKELY(!record)) {
+        return (cvy_cell){0};
+    }
+    cvy_table *table = cvy_table_of_record(store, record);
+    return (cvy_cell){table, cvy_table_column(table, key), record->row};
+}
+
+static inline void *cvy_cell_value(cvy_cell cell)
+{
+    CVY_ASSUME(cell.column);
+    CVY_ASSERT(cell.column->size && cell.row < cell.table->capacity);
+    return cvy_column_at(cell.column, cell.row);
+}
+
+/* True if the component is there, and not switched off. */
+static inline bool cvy_cell_is_on(cvy_cell cell)
+{
+    const cvy_column *switches =
+        cell.column ? cvy_table_column(cell.table, cvy_switch_key(cell.column->key)) : NULL;
+    return cell.column && !(switches && switches->data[cell.row]);
+}
+
+/* Notes that the host or a merge has written the cell. */
+static inline void cvy_cell_stamp(const cvy_store *store, cvy_cell cell)
+{
+    cvy_stamp_set(cvy_table_stamp(cell.table, cell.column, cell.row), store->context.version, store->epoch);
+}
+
+/* Notes that the host or a merge has written some rows of a column. */
+static inline void cvy_rows_stamp(const cvy_store *store, const cvy_table *table, const cvy_column *column,
+                                  size_t row, size_t count)
+{
+    for (size_t at = row; at < row + count; at += CVY_CHUNK_ROWS - at % CVY_CHUNK_ROWS) {
+        cvy_stamp_refresh(cvy_table_stamp(table, column, at), store->context.version, store->epoch);
+    }
+}
+
+/* Reports why `action`, which a type's name may follow, cannot be done to an entity that is dead, pending or
+ * awaiting cleanup. */
+cvy_result cvy_fail_entity(cvy_store *store, cvy_entity entity, const char *action, const char *type_name);
+
+#endif

@@ -1,0 +1,150 @@
+/* Checks descriptors, and compares them. */
+#include "types/descriptor.h"
+
+#include "context/failure.h"
+#include "types/values.h"
+
+uint64_t cvy_type_key(const char *name)
+{
+    if (!name) {
+        return 0;
+    }
+    uint64_t key = UINT64_C(0xcbf29ce484222325);
+    for (size_t i = 0; *name || i < CVY_KEY_SPAN_; i++) {
+        key = (key ^ (unsigned char)*name) * UINT64_C(0x100000001b3);
+        name += *name != 0;
+    }
+    return key;
+}
+
+static uint64_t field_end(const cvy_field *field)
+{
+    return field->offset + (uint64_t)field->count * (field->kind & 0xffU);
+}
+
+static bool field_kind_exists(uint32_t kind)
+{
+    static const uint32_t kinds[] = {CVY_I8,  CVY_I16, CVY_I32, CVY_I64,  CVY_U8,   CVY_U16,   CVY_U32,
+                                     CVY_U64, CVY_F32, CVY_F64, CVY_BOOL, CVY_CHAR, CVY_ENTITY};
+    for (size_t i = 0; i < CVY_LENGTH(kinds); i++) {
+        if (kinds[i] == kind) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *fields_fault(const cvy_type *type, cvy_result *code)
+{
+    if (cvy_field_count(type) > CVY_MAX_FIELDS) {
+        *code = CVY_ERROR_LIMIT;
+        return "has more than CVY_MAX_FIELDS fields";
+    }
+    if (cvy_field_count(type) && !type->fields->items) {
+        return "has a null list of fields";
+    }
+    for (size_t i = 0; i < cvy_field_count(type); i++) {
+        const cvy_field *field = &type->fields->items[i];
+        cvy_result name_code = CVY_OK;
+        if (cvy_name_fault(field->name, &name_code)) {
+            *code = name_code;
+            return "has a field whose name is empty or longer than CVY_MAX_NAME bytes";
+        }
+        if (!field_kind_exists(field->kind) || !field->count || field->reserved) {
+            return "has a field of no known kind, or smaller than its kind";
+        }
+        if (field_end(field) > (type->item_size ? type->item_size : type->size)) {
+            return "has a field that reaches past its end";
+        }
+        for (const cvy_field *other = type->fields->items; other < field; other++) {
+            if (strcmp(other->name, field->name) == 0 ||
+                (other->offset < field_end(field) && field->offset < field_end(other))) {
+                return "has two fields that overlap or share a name";
+            }
+        }
+    }
+    return NULL;
+}
+
+static const char *layout_fault(const cvy_type *type, cvy_result *code)
+{
+    if (type->size > CVY_MAX_COMPONENT_SIZE || type->alignment > CVY_MAX_ALIGNMENT) {
+        *code = CVY_ERROR_LIMIT;
+        return "is past CVY_MAX_COMPONENT_SIZE or CVY_MAX_ALIGNMENT";
+    }
+    if (type->size &&
+        (!type->alignment || (type->alignment & (type->alignment - 1)) || type->size % type->alignment)) {
+        return "needs an alignment that is a power of two and divides its size";
+    }
+    if (!type->size && (cvy_type_owns(type) || type->save || type->load)) {
+        return "is a tag, which can have no hooks or items";
+    }
+    if (type->size && (type->kind & CVY_INHERITED)) {
+        return "has data, and only a tag can be inherited";
+    }
+    if (!type->item_size) {
+        return type->inline_capacity ? "has an inline capacity but no item size" : NULL;
+    }
+    if (type->copy || type->destroy || type->save || type->load) {
+        return "is a buffer, which can have no hooks";
+    }
+    uint64_t room = CVY_MAX((uint64_t)type->item_size * type->inline_capacity, sizeof(void *));
+    bool fits = type->alignment >= _Alignof(void *) && type->item_size <= CVY_MAX_COMPONENT_SIZE &&
+                cvy_buffer_offset(type) + room <= type->size;
+    return fits ? NULL : "is not laid out as CVY_BUFFER lays out a buffer";
+}
+
+const char *cvy_type_fault(const cvy_type *type, cvy_result *code)
+{
+    *code = CVY_ERROR_ARGUMENT;
+    cvy_type known;
+    if (type->descriptor_size && (type->descriptor_size < CVY_LEAST_TYPE_SIZE ||
+                                  !cvy_descriptor_read(&known, sizeof known, type, type->descriptor_size))) {
+        return "has a descriptor of a size that this version of Covey does not know";
+    }
+    if (cvy_name_fault(type->name, code)) {
+        return "has a name that is empty or longer than CVY_MAX_NAME bytes";
+    }
+    *code = CVY_ERROR_ARGUMENT;
+    if (type->key && type->key != cvy_type_key(type->name)) {
+        return "has a key that is not cvy_type_key of its name";
+    }
+    if (type->kind >= 2 * CVY_MANAGED_ || ((type->kind & CVY_CLEANUP) && (type->kind & CVY_INHERITED))) {
+        return "is of no known kind";
+    }
+    const char *fault = layout_fault(type, code);
+    return fault ? fault : fields_fault(type, code);
+}
+
+const char *cvy_type_conflict(const cvy_type *known, const cvy_type *type)
+{
+    if (strcmp(known->name, type->name) != 0) {
+        return "name with the same hash";
+    }
+    if (known->size != type->size) {
+        return "size";
+    }
+    if (known->size && known->alignment != type->alignment) {
+        return "alignment";
+    }
+    if (known->kind != type->kind || known->item_size != type->item_size ||
+        known->inline_capacity != type->inline_capacity) {
+        return "kind";
+    }
+    if (!known->copy != !type->copy || !known->destroy != !type->destroy || !known->save != !type->save ||
+        !known->load != !type->load) {
+        return "set of hooks";
+    }
+    if (cvy_field_count(known) != cvy_field_count(type)) {
+        return "list of fields";
+    }
+    for (size_t i = 0; i < cvy_field_count(type); i++) {
+        const cvy_field *ours = &known->fields->items[i];
+        const cvy_field *theirs = &type->fields->items[i];
+        if (ours->kind != theirs->kind || ours->offset != theirs->offset || ours->count != theirs->count ||
+            strcmp(ours->name, theirs->name) != 0) {
+            return "list of fields";
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,55 @@
+/* Questions about a type's descriptor, the cvy_type that a program gives, that need no world. Any thread may
+ * ask them. */
+#ifndef COVEY_TYPES_DESCRIPTOR_H
+#define COVEY_TYPES_DESCRIPTOR_H
+
+#include "base/compiler.h"
+
+#include <covey/type.h>
+
+#include <string.h>
+
+/* The members up to `context` are in every descriptor. A later one may be read only through cvy_type_read. */
+#define CVY_LEAST_TYPE_SIZE (offsetof(cvy_type, context) + sizeof(void *))
+
+/* A copy of a descriptor, with zero for the members that it lacks. */
+static inline cvy_type cvy_type_read(const cvy_type *type)
+{
+    cvy_type whole = {0};
+    const size_t size = CVY_MAX(type->descriptor_size, CVY_LEAST_TYPE_SIZE);
+    memcpy(&whole, type, CVY_MIN(size, sizeof whole));
+    return whole;
+}
+
+static inline uint64_t cvy_key_of(const cvy_type *type)
+{
+    return CVY_LIKELY(type->key) ? type->key : cvy_type_key(type->name);
+}
+
+static inline size_t cvy_field_count(const cvy_type *type)
+{
+    return type->fields ? type->fields->count : 0;
+}
+
+/* True for a buffer, or a type with a copy or destroy hook: its values own something beyond their bytes. */
+static inline bool cvy_type_owns(const cvy_type *type)
+{
+    return type->item_size || type->copy || type->destroy;
+}
+
+/* True if adding, setting or removing the type changes nothing but bytes in one entity's row: it runs no
+ * hook, allocates nothing for the value, reaches no other entity and ends none. This is the only meaning of
+ * "plain". The merge orders rows by it, so released programs' hashes depend on it. */
+static inline bool cvy_type_is_plain(const cvy_type *type)
+{
+    return !(type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy |
+             (type->kind & (CVY_CLEANUP | CVY_INHERITED | CVY_MANAGED_)));
+}
+
+/* Null, or what is wrong with a descriptor, as words to follow "type NAME". */
+const char *cvy_type_fault(const cvy_type *type, cvy_result *code);
+
+/* Null, or how two sound descriptors of one key contradict each other, as words to follow "has another". */
+const char *cvy_type_conflict(const cvy_type *known, const cvy_type *type);
+
+#endif

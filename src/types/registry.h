@@ -1,0 +1,82 @@
+/* The types that one world has met. A component is the world's own record of a type. What other layers keep
+ * for a type, such as its tables or its resource, they keep themselves, by the component's id or key. */
+#ifndef COVEY_TYPES_REGISTRY_H
+#define COVEY_TYPES_REGISTRY_H
+
+#include "base/array.h"
+#include "base/map.h"
+#include "context/context.h"
+#include "features/collection.h"
+#include "features/events.h"
+#include "types/descriptor.h"
+
+typedef struct cvy_component {
+    cvy_type type; /* with its key filled in, and pointing to the world's copies of the name and fields */
+    /* Where the last descriptor that was compared in full keeps its fields. It is never dereferenced. */
+    const cvy_fields *seen_fields;
+    uint32_t id;       /* counts types in order of first use, so no observable order may follow it */
+    bool owns;         /* cvy_type_owns */
+    bool has_entities; /* some field is an entity */
+    cvy_fields fields;
+    bool is_channel;
+    bool resource_is_bound; /* the resource is the host's object */
+    void *resource;
+    cvy_events events;
+    cvy_collection collection;
+    size_t resolved_items; /* how many collected items have had their pending entities rewritten */
+    struct cvy_component *next_channel;
+} cvy_component;
+
+/* The first three members make it a vector of components, by id. */
+typedef struct cvy_registry {
+    cvy_component **items;
+    size_t count, capacity;
+    cvy_map by_key;
+    cvy_context *context;
+    cvy_component *prefab, *disabled, *destroyed, *links; /* the built-in types */
+    bool has_hooks;                                       /* some type has a copy or destroy hook */
+    cvy_component *channels; /* a list of the types that have carried events or collected items */
+} cvy_registry;
+
+/* Registers the built-in types in a zeroed registry. Release it even on failure. */
+cvy_result cvy_registry_init(cvy_registry *registry, cvy_context *context);
+void cvy_registry_release(cvy_registry *registry);
+
+/* Undoes the registering of a type that nothing else has met yet. */
+void cvy_registry_remove_last(cvy_registry *registry);
+
+/* Null if the world has not met the type. */
+static inline cvy_component *cvy_component_find(const cvy_registry *registry, uint64_t key)
+{
+    return cvy_map_find(&registry->by_key, key);
+}
+
+/* True if a descriptor that has the component's key agrees with it so far that it needs no closer look. */
+CVY_INLINE bool cvy_component_recognises(const cvy_component *component, const cvy_type *type)
+{
+    const cvy_type *known = &component->type;
+    _Static_assert(offsetof(cvy_type, alignment) == offsetof(cvy_type, size) + sizeof(uint32_t), "adjacent");
+    return memcmp(&known->size, &type->size, 2 * sizeof(uint32_t)) == 0 && known->kind == type->kind &&
+           component->seen_fields == type->fields &&
+           (CVY_LIKELY(
+                !(component->owns | type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy)) ||
+            (known->item_size == type->item_size && known->copy == type->copy &&
+             known->destroy == type->destroy && known->context == type->context));
+}
+
+/* Finds or makes the component, after checking the whole descriptor. It takes the descriptor's hooks, so that
+ * a reloaded plugin's replace those of the old one. */
+cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, cvy_component **out);
+
+/* Does the same, but skips the checks if it recognises the descriptor. */
+cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, cvy_component **out);
+
+/* Reports that a descriptor is null, unsound, or at odds with the component, which may be null. */
+cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, const cvy_type *type);
+
+/* Checks that the type can be an event or a collected item, and lists it among the store's channels. */
+cvy_result cvy_component_make_channel(cvy_registry *registry, cvy_component *component);
+
+void cvy_component_release(cvy_context *context, cvy_component *component);
+
+#endif
