@@ -48,7 +48,7 @@ CVY_API cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child
 #define cvy_defer_set(commands, entity, T, ...)                                                              \
     cvy_defer_set_type(commands, entity, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
 #define cvy_defer_set_from(commands, entity, T, pointer)                                                     \
-    cvy_defer_set_type(commands, entity, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+    cvy_defer_set_type(commands, entity, CVY_TYPE(T), CVY_NULLABLE_(T, pointer))
 #define cvy_defer_add(commands, entity, T) cvy_defer_add_type(commands, entity, CVY_TYPE(T))
 #define cvy_defer_remove(commands, entity, T) cvy_defer_remove_type(commands, entity, CVY_TYPE(T))
 #define cvy_defer_append(commands, entity, T, items, count)                                                  \
@@ -70,7 +70,7 @@ CVY_API cvy_result cvy_defer_enable_type(cvy_commands *commands, cvy_entity enti
 #define cvy_defer_set_all(commands, query, T, ...)                                                           \
     cvy_defer_set_all_type(commands, query, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
 #define cvy_defer_set_all_from(commands, query, T, pointer)                                                  \
-    cvy_defer_set_all_type(commands, query, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+    cvy_defer_set_all_type(commands, query, CVY_TYPE(T), CVY_NULLABLE_(T, pointer))
 #define cvy_defer_remove_all(commands, query, T) cvy_defer_remove_all_type(commands, query, CVY_TYPE(T))
 #define cvy_defer_enable_all(commands, query, T, on)                                                         \
     cvy_defer_enable_all_type(commands, query, CVY_TYPE(T), on)
@@ -86,7 +86,7 @@ CVY_API cvy_result cvy_defer_destroy_all(cvy_commands *commands, cvy_query query
 #define cvy_defer_set_resource(commands, T, ...)                                                             \
     cvy_defer_set_resource_type(commands, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
 #define cvy_defer_set_resource_from(commands, T, pointer)                                                    \
-    cvy_defer_set_resource_type(commands, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+    cvy_defer_set_resource_type(commands, CVY_TYPE(T), CVY_NULLABLE_(T, pointer))
 #define cvy_defer_bind_resource(commands, T, pointer)                                                        \
     cvy_defer_bind_resource_type(commands, CVY_TYPE(T), CVY_MUTABLE_(T, pointer))
 #define cvy_defer_remove_resource(commands, T) cvy_defer_remove_resource_type(commands, CVY_TYPE(T))

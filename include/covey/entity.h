@@ -67,7 +67,7 @@ CVY_API void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_typ
 /* Host. Adds or overwrites a component. A null pointer stands for a zeroed value. */
 #define cvy_set(world, entity, T, ...) cvy_set_type(world, entity, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
 #define cvy_set_from(world, entity, T, pointer)                                                              \
-    cvy_set_type(world, entity, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+    cvy_set_type(world, entity, CVY_TYPE(T), CVY_NULLABLE_(T, pointer))
 CVY_API cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data);
 
 /* Host. Adds a tag or a zeroed component, unless it is there. */

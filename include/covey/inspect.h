@@ -139,7 +139,7 @@ typedef struct cvy_output {
 } cvy_output;
 
 /* An output for the length of one call: cvy_view_report(world, CVY_FILE("report.html")). */
-#define CVY_FILE(path) CVY_LITERAL_(cvy_output, {path, CVY_NULL_, CVY_NULL_})
+#define CVY_FILE(path) CVY_LASTING_LITERAL_(cvy_output, {path, CVY_NULL_, CVY_NULL_})
 
 /* Host, between steps. The schedule, as text or as Graphviz DOT: order, sync points, fused chains, each edge
  * with its cause, and why a system runs on one worker. */

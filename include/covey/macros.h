@@ -43,7 +43,9 @@
 #define CVY_STRUCT_(type, ...) ((type){__VA_ARGS__})
 #define CVY_ITEM_(type, ...) {__VA_ARGS__}
 #define CVY_LITERAL_(T, ...) (&(const T)__VA_ARGS__)
+#define CVY_LASTING_LITERAL_ CVY_LITERAL_
 #define CVY_POINTER_(T, pointer) ((const T *){pointer})
+#define CVY_NULLABLE_ CVY_POINTER_
 #define CVY_MUTABLE_(T, pointer) ((T *){pointer})
 #define CVY_ARRAY_(type, ...) (type const[]){__VA_ARGS__}
 #define CVY_COUNT_(type, ...) (sizeof(CVY_ARRAY_(type, __VA_ARGS__)) / sizeof(type))
@@ -62,11 +64,55 @@
 #else
 
 extern "C++" {
+#include <cstring>
+#include <new>
 #include <type_traits>
 
-/* A temporary lasts to the end of the full expression, which is as long as a call needs it. */
-template <class T> constexpr const T *cvy_address_(const T &value) { return &value; }
+template <class T> struct cvy_bytes_ { alignas(T) unsigned char bytes[sizeof(T)]; };
+
+/* An empty struct has one byte, which no initialiser or assignment sets. A world is given zero for it. */
+template <class T> static const T *cvy_zeros_()
+{
+    static const cvy_bytes_<typename std::conditional<std::is_empty<T>::value, T, char>::type> zeros = {};
+    return static_cast<const T *>(static_cast<const void *>(&zeros));
+}
 template <class T> constexpr const T *cvy_pointer_(const T *pointer) { return pointer; }
+/* For the calls to which null means zero. */
+template <class T> constexpr const T *cvy_nullable_(const T *pointer) { return std::is_empty<T>::value ? nullptr : pointer; }
+/* A temporary lasts to the end of the full expression, which is as long as a call needs it. */
+template <class T> static constexpr const T *cvy_address_(const T &value) { return std::is_empty<T>::value ? cvy_zeros_<T>() : &value; }
+
+/* Room for a value that must outlive its statement. Every thread pays for thread-local data, so a large value
+ * goes on the heap of the threads that use it. */
+template <class T, bool large = (sizeof(T) > 1024)> struct cvy_room_ {
+    bool in_use;
+    cvy_bytes_<T> value;
+    void *get() { return &value; }
+};
+template <class T> struct cvy_room_<T, true> {
+    bool in_use;
+    cvy_bytes_<T> *value;
+    void *get() { return value ? value : (value = new (std::nothrow) cvy_bytes_<T>); }
+    ~cvy_room_() { delete value; *static_cast<volatile bool *>(&in_use) = true; }
+};
+/* Keeps a room in use to the end of the full expression. If that expression recurses, the inner runs use their
+ * temporaries, and leave the outer value alone. */
+template <class T> struct cvy_room_use_ {
+    const T *address;
+    bool *in_use;
+    ~cvy_room_use_() { if (in_use) { *in_use = false; } }
+};
+/* Each place that writes a value (the type of its lambda tells them apart) has a room on each thread. This is
+ * static because a shared library that exports such data can never be unloaded. */
+template <class Place, class T> static cvy_room_use_<T> cvy_lasting_(Place, const T &value)
+{
+    static thread_local cvy_room_<T> room;
+    void *bytes = std::is_empty<T>::value || room.in_use ? nullptr : room.get();
+    if (!bytes) { return {cvy_address_(value), nullptr}; }
+    room.in_use = true;
+    return {static_cast<const T *>(std::memcpy(bytes, &value, sizeof(T))), &room.in_use};
+}
+
 template <class Result, class Target, class Value, size_t N>
 Result cvy_spawn_(Result (*function)(Target *, const Value *, size_t), typename std::decay<Target *>::type target,
                   const typename std::decay<Value>::type (&values)[N])
@@ -81,8 +127,8 @@ Result cvy_spawn_many_(Result (*function)(Target *, size_t, uint64_t *, const Va
     return function(target, count, out, values, N - 1);
 }
 
-/* C++ has no compound literal that outlives its statement, so each place that writes a list (the type of its
- * lambda tells them apart) keeps the list's storage. */
+/* C++ has no compound literal that outlives its statement, so each place that writes a list keeps the
+ * list's storage too. */
 template <class List, class T, size_t N> struct cvy_kept_ {
     T items[N];
     List list;
@@ -93,7 +139,7 @@ template <class List, class T, size_t N> struct cvy_kept_ {
         return &list;
     }
 };
-template <class List, class T, class Place, size_t N> const List *cvy_list_(Place, const T (&items)[N])
+template <class List, class T, class Place, size_t N> static const List *cvy_list_(Place, const T (&items)[N])
 {
     static thread_local cvy_kept_<List, T, N> kept;
     return kept.keep(items);
@@ -115,7 +161,9 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 #define CVY_STRUCT_(type, ...) (type{__VA_ARGS__})
 #define CVY_ITEM_ CVY_STRUCT_
 #define CVY_LITERAL_(T, ...) (cvy_address_(T __VA_ARGS__))
+#define CVY_LASTING_LITERAL_(T, ...) (cvy_lasting_([] {}, T __VA_ARGS__).address)
 #define CVY_POINTER_(T, pointer) (cvy_pointer_<T>(pointer))
+#define CVY_NULLABLE_(T, pointer) (cvy_nullable_<T>(pointer))
 #define CVY_MUTABLE_(T, pointer) (static_cast<T *>(pointer))
 #define CVY_SPAWN_(function, target, ...) cvy_spawn_(function, target, {__VA_ARGS__})
 #define CVY_SPAWN_MANY_(function, target, count, out, ...) cvy_spawn_many_(function, target, count, out, {__VA_ARGS__})

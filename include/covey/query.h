@@ -117,7 +117,7 @@ CVY_API cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
 #define cvy_set_all(world, query, T, ...)                                                                    \
     cvy_set_all_type(world, query, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
 #define cvy_set_all_from(world, query, T, pointer)                                                           \
-    cvy_set_all_type(world, query, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+    cvy_set_all_type(world, query, CVY_TYPE(T), CVY_NULLABLE_(T, pointer))
 #define cvy_remove_all(world, query, T) cvy_remove_all_type(world, query, CVY_TYPE(T))
 #define cvy_enable_all(world, query, T, on) cvy_enable_all_type(world, query, CVY_TYPE(T), on)
 CVY_API cvy_result cvy_add_all_type(cvy_world *world, cvy_query query, const cvy_type *type);

@@ -12,7 +12,7 @@ extern "C" {
 #define cvy_set_resource(world, T, ...)                                                                      \
     cvy_set_resource_type(world, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__))
 #define cvy_set_resource_from(world, T, pointer)                                                             \
-    cvy_set_resource_type(world, CVY_TYPE(T), CVY_POINTER_(T, pointer))
+    cvy_set_resource_type(world, CVY_TYPE(T), CVY_NULLABLE_(T, pointer))
 CVY_API cvy_result cvy_set_resource_type(cvy_world *world, const cvy_type *type, const void *data);
 
 /* Host. Makes the host's own object, which is not null, the resource T: the world orders access to it, and

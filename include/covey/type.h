@@ -136,11 +136,12 @@ CVY_API uint64_t cvy_type_key(const char *name);
 /* The whole of a component, or of a buffer's item, that is not a struct. */
 #define CVY_VALUE_FIELD(kind) CVY_ITEM_(cvy_field, "value", kind, 0, 1, 0)
 
-/* Values: from an initialiser; a tag, or zero; from a variable; from an array with one for each entity. */
-#define CVY_VALUE(T, ...) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_LITERAL_(T, __VA_ARGS__), 0, 0)
+/* Values: from an initialiser; a tag, or zero; from a variable; from an array with one for each entity.
+ * In C a CVY_VALUE lasts to the end of its block; in C++, until its line next runs on this thread. */
+#define CVY_VALUE(T, ...) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_LASTING_LITERAL_(T, __VA_ARGS__), 0, 0)
 #define CVY_ZERO(T) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_NULL_, 0, 0)
-#define CVY_COPY(T, pointer) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_POINTER_(T, pointer), 0, 0)
-#define CVY_ARRAY(T, pointer) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_POINTER_(T, pointer), 1, 0)
+#define CVY_COPY(T, pointer) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_NULLABLE_(T, pointer), 0, 0)
+#define CVY_ARRAY(T, pointer) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_NULLABLE_(T, pointer), 1, 0)
 
 /* These two hide an entity from every query that does not name them. Instances leave cvy_prefab behind. */
 CVY_TAG(cvy_prefab, .kind = CVY_INHERITED);

@@ -3,6 +3,8 @@
 
 #include <csetjmp>
 #include <cstdarg>
+#include <cstring>
+#include <thread>
 
 extern "C" {
 #include <cmocka.h>
@@ -19,6 +21,14 @@ struct Target {
     cvy_entity entity;
 };
 
+struct Terrain {
+    int heights[1000];
+};
+struct Enemy {
+};
+
+CVY_COMPONENT(Terrain);
+CVY_COMPONENT(Enemy);
 CVY_COMPONENT(Health);
 CVY_COMPONENT(Target, .kind = CVY_ENABLEABLE, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Target, entity)));
 CVY_TAG(Boss);
@@ -74,10 +84,114 @@ void the_macros_work_from_cplusplus(void **)
     cvy_world_destroy(world);
 }
 
+[[gnu::noinline]] void fill_the_stack(int byte)
+{
+    volatile char junk[16384];
+    for (volatile char &each : junk) {
+        each = static_cast<char>(byte);
+    }
+}
+
+[[gnu::noinline]] void describe(cvy_value *values, int number)
+{
+    values[0] = CVY_VALUE(Health, {number, 0});
+    values[1] = CVY_VALUE(Terrain, {{number, -number}});
+}
+
+void a_stored_value_outlives_its_statement(void **)
+{
+    cvy_world *world = cvy_world_create(nullptr);
+    for (int number = 1; number <= 2; number++) {
+        cvy_value values[3];
+        describe(values, number);
+        values[2] = number == 1 ? CVY_VALUE(Wounds, {}) : CVY_VALUE(Target, {0});
+        const cvy_output *output = CVY_FILE("/dev/null");
+        std::thread([] {
+            cvy_value others[2];
+            describe(others, 99);
+        }).join();
+        fill_the_stack(7);
+        const cvy_entity entity = cvy_spawn_values(world, values, 3);
+        assert_int_equal(cvy_get(world, entity, Health)->points, number);
+        assert_int_equal(cvy_get(world, entity, Terrain)->heights[1], -number);
+        assert_string_equal(output->path, "/dev/null");
+    }
+    cvy_world_destroy(world);
+}
+
+cvy_entity spawn_chain(cvy_world *world, int length)
+{
+    return length ? cvy_spawn(world, CVY_VALUE(Health, {length, 0}),
+                              CVY_VALUE(Target, {spawn_chain(world, length - 1)}))
+                  : 0;
+}
+
+void a_call_that_recurses_keeps_its_own_values(void **)
+{
+    cvy_world *world = cvy_world_create(nullptr);
+    cvy_entity link = spawn_chain(world, 5);
+    for (int length = 5; length; length--) {
+        assert_int_equal(cvy_get(world, link, Health)->points, length);
+        link = cvy_get(world, link, Target)->entity;
+    }
+    cvy_world_destroy(world);
+}
+
+void give_enemies(cvy_batch *batch)
+{
+    cvy_send(batch, Enemy, {});
+    cvy_collect(batch, Enemy, {});
+    cvy_defer_spawn(batch->commands, CVY_VALUE(Enemy, {}));
+    cvy_defer_set(batch->commands, cvy_defer_spawn(batch->commands), Enemy, {});
+    const Enemy *dirty = static_cast<const Enemy *>(batch->context);
+    cvy_defer_set_from(batch->commands, cvy_defer_spawn(batch->commands), Enemy, dirty);
+    cvy_defer_set_resource_from(batch->commands, Enemy, dirty);
+}
+
+// Every byte that no initialiser sets is `junk`.
+[[gnu::noinline]] uint64_t hash_of_enemies(int junk)
+{
+    Enemy dirty[3];
+    std::memset(static_cast<void *>(dirty), junk, sizeof dirty);
+    cvy_world *world = cvy_world_create(nullptr);
+    const cvy_query all = cvy_query_create(world, nullptr);
+    cvy_spawn(world);
+    assert_int_equal(cvy_set_all_from(world, all, Enemy, dirty), CVY_OK);
+    assert_true(cvy_spawn(world, CVY_VALUE(Enemy, {})) && cvy_spawn(world, CVY_COPY(Enemy, dirty)));
+    assert_int_equal(cvy_spawn_many(world, 3, nullptr, CVY_ARRAY(Enemy, dirty)), CVY_OK);
+    assert_int_equal(cvy_set(world, cvy_spawn(world), Enemy, {}), CVY_OK);
+    assert_int_equal(cvy_set_from(world, cvy_spawn(world), Enemy, dirty), CVY_OK);
+    assert_int_equal(cvy_set_resource_from(world, Enemy, dirty), CVY_OK);
+    cvy_system_desc desc{};
+    desc.terms = CVY_TERMS(CVY_SEND(Enemy), CVY_COLLECT(Enemy));
+    desc.run = give_enemies;
+    desc.context = dirty;
+    assert_true(cvy_system_create(world, &desc));
+    fill_the_stack(junk);
+    assert_int_equal(cvy_world_step(world, 1), CVY_OK);
+    const uint64_t hash = cvy_world_hash(world);
+    cvy_world_destroy(world);
+    return hash;
+}
+
+void an_empty_struct_is_stored_as_one_zero_byte(void **)
+{
+    assert_int_equal(CVY_TYPE(Enemy)->size, 1);
+    fill_the_stack(0);
+    const uint64_t clean = hash_of_enemies(0);
+    fill_the_stack(0x5a);
+    assert_int_equal(hash_of_enemies(0x5a), clean);
+}
+
 } // namespace
 
 int main()
 {
-    const CMUnitTest tests[] = {cmocka_unit_test(the_macros_work_from_cplusplus)};
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(the_macros_work_from_cplusplus),
+        cmocka_unit_test(a_stored_value_outlives_its_statement),
+        cmocka_unit_test(a_call_that_recurses_keeps_its_own_values),
+        cmocka_unit_test(an_empty_struct_is_stored_as_one_zero_byte),
+    };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
