@@ -1,36 +1,27 @@
-/* A frame on the reference, and its comparison with the first world. */
+/* Systems, entity jobs and frames on the reference. */
 #include "model/program.h"
 
 #include <string.h>
 
-static void expect(program *self, bool holds, const char *fault)
+void reference_defer(program *self, action act)
 {
-    self->fault = self->fault || holds ? self->fault : fault;
-}
-
-static int *label_slot(program *self, uint64_t label)
-{
-    size_t size = 2 * (size_t)self->now.model.count;
-    size_t at = (size_t)(label % size);
-    while (self->by_label[at] && self->now.model.things[self->by_label[at]].label != label) {
-        at = (at + 1) % size;
-    }
-    return &self->by_label[at];
-}
-
-static void index_labels(program *self)
-{
-    const reference *model = &self->now.model;
-    memset(self->by_label, 0, 2 * (size_t)model->count * sizeof *self->by_label);
-    for (int at = 1; at < model->count; at++) {
-        *label_slot(self, model->things[at].label) = at;
+    expect(self, self->action_count < MOST_ACTIONS, "the program outgrew MOST_ACTIONS");
+    if (self->action_count < MOST_ACTIONS) {
+        self->actions[self->action_count++] = act;
     }
 }
 
 void reference_sync(program *self)
 {
-    for (size_t i = 0; i < self->action_count; i++) {
-        reference_apply(&self->now.model, self->actions[i]);
+    reference *model = &self->now.model;
+    for (size_t applied = 0, end = 0; end < self->action_count;) {
+        /* A command skips the things that refused it before it began, and not those that it destroys. */
+        do {
+            self->now.skipped += reference_refuses(model, self->actions[end++]);
+        } while (end < self->action_count && self->actions[end].joins_previous);
+        while (applied < end) {
+            reference_apply(model, self->actions[applied++]);
+        }
     }
     self->action_count = 0;
 }
@@ -39,14 +30,14 @@ void reference_sweep(program *self, action act, kind over)
 {
     const reference *model = &self->now.model;
     for (act.subject = 1; act.subject < model->count; act.subject++) {
-        const thing *it = &model->things[act.subject];
-        if (it->alive && it->has[over] && (over == DISABLED || !it->has[DISABLED])) {
-            self->actions[self->action_count++] = act;
+        if (reference_selects(&model->things[act.subject], over)) {
+            reference_defer(self, act);
+            act.joins_previous = true;
         }
     }
 }
 
-static bool matches(const recipe *how, const thing *it)
+static bool matches(const script *how, const thing *it)
 {
     bool needs_read = how->reads < KINDS && !how->read_is_optional;
     bool needs_on = how->writes == SWITCHED || (needs_read && how->reads == SWITCHED);
@@ -56,16 +47,15 @@ static bool matches(const recipe *how, const thing *it)
 }
 
 /* A change filter works by chunk, so it may visit more than changed, but no less. */
-static void check_visits(program *self, int system, int visits[MOST_ENTITIES])
+static void check_visits(program *self, int system, const visit_log *log, int visits[MOST_ENTITIES])
 {
     static bool visited[MOST_ENTITIES];
-    const role *log = &self->sides[0].roles[system];
-    const recipe *how = log->recipe;
+    const script *how = &self->scripts[system];
     const reference *model = &self->now.model;
     index_labels(self);
     memset(visited, 0, (size_t)model->count);
-    for (size_t i = 0; i < log->visited; i++) {
-        visits[i] = *label_slot(self, log->labels[i]);
+    for (size_t i = 0; i < log->count; i++) {
+        visits[i] = find_label(self, log->labels[i]);
         expect(self, matches(how, &model->things[visits[i]]) && !visited[visits[i]],
                "a system visited a wrong row");
         visited[visits[i]] = true;
@@ -78,151 +68,187 @@ static void check_visits(program *self, int system, int visits[MOST_ENTITIES])
     }
 }
 
-static void visit(program *self, const recipe *how, int subject, uint32_t heard)
+/* An insertion sort, which keeps the order of rows within each depth. */
+static void put_parents_first(const reference *model, int *visits, size_t count)
 {
-    history *now = &self->now;
-    thing *it = &now->model.things[subject];
-    uint32_t value =
-        next_value(it->value[how->writes], how->reads < KINDS ? it->value[how->reads] : 0,
-                   how->looks_up < KINDS ? now->model.things[it->target].value[how->looks_up] : 0, heard);
-    reference_apply(&now->model,
-                    (action){how->writes == ITEMS ? APPEND : SET, how->writes, value, subject, NOBODY});
-    it->off |= how->writes == SWITCHED && value % 4 == 0;
-    if (how->sends && value % 16 == 0) {
-        now->events[now->event_count++ % MOST_EVENTS] = value;
-    }
-    action chosen[3];
-    int count = choose_commands(how, now->frame, (Label){it->label, it->target != NOBODY, it->born},
-                                self->sides[0].spawns, chosen);
-    int cast[] = {NOBODY, subject, it->target, NOBODY};
-    for (int i = 0; i < count; i++) {
-        if (chosen[i].verb == SPAWN) {
-            cast[3] = reference_conceive(&now->model, child_label(how, now->frame, it->label), now->frame);
+    for (size_t i = 1; i < count; i++) {
+        int moving = visits[i];
+        int depth = reference_depth(model, moving);
+        size_t at = i;
+        for (; at && reference_depth(model, visits[at - 1]) > depth; at--) {
+            visits[at] = visits[at - 1];
         }
-        chosen[i].subject = cast[chosen[i].subject];
-        chosen[i].object = cast[chosen[i].object];
-        self->actions[self->action_count++] = chosen[i];
+        visits[at] = moving;
     }
 }
 
-static void run_system(program *self, int system)
+/* An item goes behind all whose key is not greater. In a list without keys, all keys are zero. */
+static void collect(list *to, list_item item)
+{
+    size_t at = to->count++;
+    for (; at && to->items[at - 1].key > item.key; at--) {
+        to->items[at] = to->items[at - 1];
+    }
+    to->items[at] = item;
+}
+
+/* What the system learns from events, a list and a resource. */
+static uint32_t hear(history *now, const script *how, int system)
+{
+    uint32_t heard = 0;
+    while (how->receives && now->cursors[system] < now->event_count) {
+        heard = blend(heard, now->events[now->cursors[system]++ % MOST_EVENTS]);
+    }
+    for (size_t i = 0; how->reads_list < LISTS && i < now->lists[how->reads_list].count; i++) {
+        heard = blend(heard, now->lists[how->reads_list].items[i].value);
+    }
+    if (how->reads_resource < KINDS && now->model.resources[how->reads_resource].exists) {
+        heard = blend(heard, now->model.resources[how->reads_resource].value + 1);
+    }
+    return heard;
+}
+
+/* Gives a row's new value to events, a list and resources. */
+static void publish(history *now, const script *how, uint32_t value)
+{
+    resource *resources = now->model.resources;
+    if (how->sends && value % 16 == 0) {
+        now->events[now->event_count++ % MOST_EVENTS] = value;
+    }
+    if (how->collects < LISTS && value % 3) {
+        collect(&now->lists[how->collects], (list_item){how->by_key ? key_of(how, value) : 0, value});
+    }
+    if (how->writes_resource < KINDS && resources[how->writes_resource].exists) {
+        resources[how->writes_resource].value = blend(resources[how->writes_resource].value, value);
+    }
+    /* Blending the first part into zero gives that part. */
+    if (how->reduces < KINDS && value % 5) {
+        resources[how->reduces].value = blend(resources[how->reduces].value, value);
+    }
+}
+
+static void defer_commands(program *self, const script *how, uint64_t tick, int subject)
+{
+    history *now = &self->now;
+    const thing *it = &now->model.things[subject];
+    command chosen[MOST_COMMANDS];
+    int count = choose_commands(how, now->frame, tick, (Label){it->label, 0, it->born}, self->sides[0].spawns,
+                                chosen);
+    int cast[] = {NOBODY, subject, it->target, NOBODY};
+    for (int i = 0; i < count; i++) {
+        action act = chosen[i].act;
+        act.object = cast[act.object];
+        for (uint32_t born = 0; gives_birth(act) && born < chosen[i].count; born++) {
+            act.subject =
+                reference_conceive(&now->model, child_label(how, tick, it->label) + born, now->frame);
+            cast[3] = born ? cast[3] : act.subject;
+            reference_defer(self, act);
+        }
+        if (!gives_birth(act)) {
+            act.subject = cast[act.subject];
+            reference_defer(self, act);
+        }
+        if (act.verb == DESTROY && chosen[i].count > 1) {
+            act.subject = subject;
+            act.joins_previous = true;
+            reference_defer(self, act);
+        }
+    }
+}
+
+static uint32_t value_of(const reference *model, int subject, kind what)
+{
+    return what < KINDS ? model->things[subject].value[what] : 0;
+}
+
+static void visit(program *self, const script *how, uint64_t tick, int subject, uint32_t heard)
+{
+    reference *model = &self->now.model;
+    thing *it = &model->things[subject];
+    uint32_t value = next_value(it->value[how->writes], value_of(model, subject, how->reads),
+                                value_of(model, it->target, how->looks_up),
+                                value_of(model, it->parent, how->reads_parent), heard);
+    reference_apply(
+        model, (action){how->writes == ITEMS ? APPEND : SET, how->writes, value, subject, NOBODY, false});
+    it->off |= how->writes == SWITCHED && value % 4 == 0;
+    publish(&self->now, how, value);
+    defer_commands(self, how, tick, subject);
+}
+
+void reference_run(program *self, int system, uint64_t tick, uint32_t time)
 {
     static int visits[MOST_ENTITIES];
-    const recipe *how = &self->recipes[system];
+    const script *how = &self->scripts[system];
     history *now = &self->now;
     if (how->exclusive) {
         reference_sync(self);
         return;
     }
     if (how->sweeps) {
-        cvy_random random = cvy_random_stream(how->seed, (uint64_t)now->frame, 0);
+        cvy_random random = cvy_random_stream(how->seed, tick, 0);
         kind over = PLAIN;
-        action act = choose_sweep(&random, &over);
+        action act = choose_sweep(how->level, &random, &over);
         reference_sweep(self, act, over);
         return;
     }
-    uint32_t heard = 0;
-    while (how->receives && now->cursors[system] < now->event_count) {
-        heard = heard * 3 + now->events[now->cursors[system]++ % MOST_EVENTS];
+    uint32_t heard = hear(now, how, system) + time;
+    if (how->collects < LISTS) {
+        now->lists[how->collects].count = 0;
+        now->lists[how->collects].by_key = how->by_key;
     }
-    check_visits(self, system, visits);
-    for (size_t i = 0; i < self->sides[0].roles[system].visited && !self->fault; i++) {
-        visit(self, how, visits[i], heard);
+    if (how->reduces < KINDS) {
+        now->model.resources[how->reduces] = (resource){true, 0};
+    }
+    const visit_log *log = &self->sides[0].roles[system].logs[tick % MOST_STEPS];
+    check_visits(self, system, log, visits);
+    if (how->reads_parent < KINDS) {
+        put_parents_first(&now->model, visits, log->count);
+    }
+    for (size_t i = 0; i < log->count && !self->fault; i++) {
+        visit(self, how, tick, visits[i], heard);
     }
     now->last_run[system] = now->model.clock;
 }
 
-void reference_step(program *self)
+static void run_group(program *self, int group, uint64_t tick, uint32_t time)
 {
     bool done[MOST_SYSTEMS] = {false};
-    for (int group = 0; group < GROUPS; group++) {
-        /* Again and again, the first made of those that wait for nothing. */
-        for (int system = 0; system < self->system_count; system++) {
-            const recipe *how = &self->recipes[system];
-            if (how->group == group && !done[system] && (how->after < 0 || done[how->after])) {
-                run_system(self, system);
-                done[system] = true;
-                system = -1;
-            }
+    /* Again and again, the first made of those that wait for nothing. */
+    for (int system = 0; system < self->system_count; system++) {
+        const script *how = &self->scripts[system];
+        if (how->group == group && !done[system] && (how->after < 0 || done[how->after])) {
+            reference_run(self, system, tick, time);
+            done[system] = true;
+            system = -1;
         }
-        if (self->group_syncs[group]) {
+    }
+}
+
+static void run_fixed_steps(program *self, int group, uint32_t time)
+{
+    const group_script *how = &self->groups[group];
+    history *now = &self->now;
+    uint32_t steps = (now->leftovers[group] + time) / how->step;
+    now->leftovers[group] = (now->leftovers[group] + time) % how->step;
+    for (uint32_t i = 0; i < steps && i < how->most_steps; i++) {
+        run_group(self, group, now->ticks[group]++, how->step);
+        reference_sync(self);
+    }
+}
+
+void reference_step(program *self, uint32_t time)
+{
+    reference_sync(self);
+    for (int group = 0; group < GROUPS; group++) {
+        if (self->groups[group].step) {
+            run_fixed_steps(self, group, time);
+        } else {
+            run_group(self, group, (uint64_t)self->now.frame, time);
+        }
+        if (self->groups[group].syncs) {
             reference_sync(self);
         }
     }
     reference_sync(self);
     self->now.frame++;
-}
-
-static void pair_up(cvy_batch *batch)
-{
-    program *self = batch->context;
-    const Label *labels = cvy_read(batch, Label);
-    for (size_t i = 0; i < batch->count; i++) {
-        thing *it = &self->now.model.things[*label_slot(self, labels[i].label)];
-        expect(self, it->alive && (!it->id || it->id == batch->entities[i]), "an entity should not exist");
-        it->id = it->alive ? batch->entities[i] : 0;
-    }
-}
-
-static void compare_values(program *self, const thing *it)
-{
-    const side *first = &self->sides[0];
-    for (kind what = PLAIN; what < KINDS; what++) {
-        const uint32_t *value = cvy_get_type(first->world, it->id, &first->types[what]);
-        expect(self, cvy_has_type(first->world, it->id, &first->types[what]) == it->has[what],
-               "components differ");
-        expect(self, (value ? *value : 0) == it->value[what], "values differ");
-    }
-    const Items *items = cvy_get(first->world, it->id, Items);
-    for (uint32_t i = 0; items && i < items->count && i < MOST_ITEMS; i++) {
-        expect(self, cvy_items(items)[i] == it->items[i], "items differ");
-    }
-    expect(self,
-           cvy_enabled_type(first->world, it->id, &first->types[SWITCHED]) == (it->has[SWITCHED] && !it->off),
-           "switches differ");
-    expect(self, cvy_has(first->world, it->id, cvy_destroyed) == it->lingers, "cleanup differs");
-}
-
-static void compare_relations(program *self, int subject)
-{
-    const reference *model = &self->now.model;
-    const thing *it = &model->things[subject];
-    const thing *target = &model->things[it->target];
-    cvy_world *world = self->sides[0].world;
-    const Label *label = cvy_get(world, it->id, Label);
-    expect(self, !label || (target->id ? label->target == target->id : !cvy_alive(world, label->target)),
-           "targets differ");
-    cvy_links links = cvy_get_links(world, it->id);
-    expect(self, links.parent == model->things[it->parent].id, "parents differ");
-    expect(self,
-           !it->parent || links.next_sibling == model->things[reference_child(model, it->parent, subject)].id,
-           "the order of children differs");
-}
-
-void compare_with_reference(program *self)
-{
-    const reference *model = &self->now.model;
-    cvy_world *world = self->sides[0].world;
-    index_labels(self);
-    cvy_query_each(world, self->sides[0].labelled, pair_up, self);
-    size_t alive = 0;
-    for (int at = 1; at < model->count; at++) {
-        alive += model->things[at].alive;
-        expect(self, cvy_alive(world, model->things[at].id) == model->things[at].alive,
-               "who is alive differs");
-        if (model->things[at].alive) {
-            compare_values(self, &model->things[at]);
-            compare_relations(self, at);
-        }
-    }
-    expect(self, cvy_world_count(world) == alive, "the counts differ");
-    uint64_t hash = cvy_world_hash(world);
-    for (const side *other = self->sides; other < self->sides + WORLDS; other++) {
-        expect(self, cvy_world_validate(other->world) == CVY_OK && !other->error,
-               "a world is invalid, or reported an error");
-        expect(self, other->world == world || cvy_world_hash(other->world) == hash,
-               "the worlds' hashes differ");
-        expect(self, cvy_world_skipped(other->world) == cvy_world_skipped(world),
-               "the worlds skipped different commands");
-    }
 }

@@ -1,10 +1,31 @@
 /* The reference ECS. */
 #include "model/reference.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 int reference_conceive(reference *model, uint64_t label, int frame)
 {
+    if (model->count == MOST_ENTITIES) {
+        (void)fputs("a random program outgrew MOST_ENTITIES\n", stderr);
+        abort();
+    }
     model->things[model->count] = (thing){.label = label, .born = frame};
     return model->count++;
+}
+
+bool reference_selects(const thing *it, kind over)
+{
+    return it->alive && it->has[over] && (over == DISABLED || !it->has[DISABLED]);
+}
+
+int reference_depth(const reference *model, int subject)
+{
+    int depth = 0;
+    while ((subject = model->things[subject].parent)) {
+        depth++;
+    }
+    return depth;
 }
 
 int reference_child(const reference *model, int parent, int previous)
@@ -50,9 +71,6 @@ static void destroy(reference *model, int subject)
 
 static cvy_result attach(reference *model, int child, int parent)
 {
-    if (parent && (!model->things[parent].alive || model->things[parent].lingers)) {
-        return CVY_ERROR_DEAD;
-    }
     for (int above = parent; above; above = model->things[above].parent) {
         if (above == child) {
             return CVY_ERROR_CYCLE;
@@ -88,19 +106,47 @@ static void give(reference *model, action act)
     }
 }
 
+static bool gives(action act)
+{
+    return act.verb == SET || act.verb == ADD || act.verb == APPEND;
+}
+
+static bool is_whole(const thing *it)
+{
+    return it->alive && !it->lingers;
+}
+
+bool reference_refuses(const reference *model, action act)
+{
+    const thing *it = &model->things[act.subject];
+    if (gives_birth(act) || act.verb == SET_RESOURCE || act.verb == REMOVE_RESOURCE) {
+        return false;
+    }
+    if (act.verb == ATTACH) {
+        return !is_whole(it) || (act.object && !is_whole(&model->things[act.object]));
+    }
+    return act.verb == AIM || (gives(act) && act.kind != CLEANUP) ? !is_whole(it) : !it->alive;
+}
+
 cvy_result reference_apply(reference *model, action act)
 {
-    thing *it = &model->things[act.subject];
-    it->alive |= act.verb == SPAWN;
-    bool gives = act.verb == SET || act.verb == ADD || act.verb == APPEND;
-    if (!it->alive ||
-        (it->lingers && (gives ? act.kind != CLEANUP : act.verb == ATTACH || act.verb == AIM))) {
+    if (reference_refuses(model, act)) {
         return CVY_ERROR_DEAD;
     }
+    if (act.verb == SET_RESOURCE || act.verb == REMOVE_RESOURCE) {
+        model->resources[act.kind] = act.verb == SET_RESOURCE ? (resource){true, act.value} : (resource){0};
+        return CVY_OK;
+    }
+    if (act.verb == CLONE) {
+        reference_apply(model, (action){SPAWN, OTHER, PREFAB_VALUE, act.subject, act.object, false});
+        act.verb = SET;
+    }
+    thing *it = &model->things[act.subject];
+    it->alive |= act.verb == SPAWN;
     if (act.verb == SPAWN || act.verb == AIM) {
         it->target = act.object;
     }
-    if (gives || act.verb == SPAWN) {
+    if (gives(act) || act.verb == SPAWN) {
         give(model, act);
     } else if (act.verb == REMOVE) {
         set_presence(model, act.subject, act.kind, false);
@@ -112,17 +158,30 @@ cvy_result reference_apply(reference *model, action act)
     return act.verb == ATTACH ? attach(model, act.subject, act.object) : CVY_OK;
 }
 
+/* A new thing with the components of another. All of them count as written now. */
+static int duplicate(reference *model, int original, bool with_cleanup, int frame)
+{
+    int copy = reference_conceive(model, 0, 0);
+    thing *it = &model->things[copy];
+    *it = model->things[original];
+    it->born = frame;
+    if (!with_cleanup) {
+        it->has[CLEANUP] = false;
+        it->value[CLEANUP] = 0;
+    }
+    for (kind what = PLAIN; what < KINDS; what++) {
+        it->written[what] = ++model->clock;
+    }
+    return copy;
+}
+
 /* Each copy holds its original in `id` until references are rewritten. */
 static int copy_tree(reference *model, int original, int parent, int frame)
 {
-    int copy = model->count++;
+    int copy = duplicate(model, original, false, frame);
     thing *it = &model->things[copy];
-    *it = model->things[original];
-    it->has[CLEANUP] = false;
-    it->value[CLEANUP] = 0;
     it->parent = parent;
     it->attached = ++model->clock;
-    it->born = frame;
     it->id = (cvy_entity)original;
     for (int child = NOBODY; (child = reference_child(model, original, child));) {
         copy_tree(model, child, copy, frame);
@@ -140,4 +199,35 @@ int reference_instantiate(reference *model, int root, int frame)
         }
     }
     return first;
+}
+
+static bool is_in_scene(const reference *model, int subject, kind over)
+{
+    while (subject && !reference_selects(&model->things[subject], over)) {
+        subject = model->things[subject].parent;
+    }
+    return subject != NOBODY;
+}
+
+void reference_round_trip(reference *model, kind over, bool moved_out, bool moved_back, int frame,
+                          int arrivals[MOST_ENTITIES])
+{
+    static bool leaves[MOST_ENTITIES];
+    const int originals = model->count;
+    const bool with_cleanup = moved_out && moved_back;
+    for (int at = 0; at < originals; at++) {
+        leaves[at] = is_in_scene(model, at, over);
+        bool arrives = leaves[at] && (with_cleanup || !model->things[at].lingers);
+        arrivals[at] = arrives ? duplicate(model, at, with_cleanup, frame) : NOBODY;
+    }
+    for (thing *it = &model->things[originals]; it < &model->things[model->count]; it++) {
+        it->target = arrivals[it->target];
+        it->parent = arrivals[it->parent];
+    }
+    for (int at = 0; moved_out && at < originals; at++) {
+        thing *it = &model->things[at];
+        if (leaves[at]) {
+            *it = (thing){.label = it->label, .id = it->id};
+        }
+    }
 }
