@@ -33,6 +33,7 @@ entity_sources = files(
   'query/levels.c',
   'query/plan.c',
   'query/query.c',
+  'query/term_kinds.c',
   'commands/blocks.c',
   'commands/emitter.c',
   'commands/fold.c',

@@ -4,10 +4,10 @@
 
 static const cvy_type *type_in_conflict(const cvy_system_record *first, const cvy_system_record *second)
 {
-    for (size_t i = 0; i < first->touches.count; i++) {
-        const cvy_touch *touch = &first->touches.items[i];
-        for (size_t k = 0; touch->component && k < second->touches.count; k++) {
-            if (cvy_touches_conflict(touch, &second->touches.items[k])) {
+    for (size_t i = 0; i < first->declared.touches.count; i++) {
+        const cvy_touch *touch = &first->declared.touches.items[i];
+        for (size_t k = 0; touch->component && k < second->declared.touches.count; k++) {
+            if (cvy_touches_conflict(touch, &second->declared.touches.items[k])) {
                 return &touch->component->type;
             }
         }
@@ -15,7 +15,7 @@ static const cvy_type *type_in_conflict(const cvy_system_record *first, const cv
     return NULL;
 }
 
-static void mark_successors(const cvy_outline *outline, const cvy_system_record *item, size_t mark)
+static void mark_successors(const cvy_outline *outline, const cvy_item *item, size_t mark)
 {
     for (size_t i = 0; i < item->successors.count; i++) {
         cvy_outline_item *successor = cvy_map_find(&outline->by_handle, item->successors.items[i]->handle);
@@ -29,20 +29,21 @@ static bool visit_later_conflicts(const cvy_outline *outline, size_t index,
                                   bool (*visit)(const cvy_conflict_info *, void *), void *context)
 {
     const cvy_outline_item *items = outline->items.items;
-    const cvy_system_record *first = items[index].record;
+    const cvy_item *first = items[index].record;
     size_t at = index + 1, mark = index + 1;
-    for (const cvy_system_record *own = first; own->parent->parent; own = own->parent) {
+    for (const cvy_item *own = first; own->parent->parent; own = own->parent) {
         const cvy_outline_item *parent = cvy_map_find(&outline->by_handle, own->parent->handle);
         mark_successors(outline, own, mark);
         while (at < parent->end) {
-            const cvy_system_record *second = items[at].record;
+            const cvy_item *second = items[at].record;
             if (second->parent == own->parent && (items[at].follows == mark || second->tier != own->tier)) {
                 mark_successors(outline, second, mark);
                 at = items[at].end;
                 continue;
             }
-            cvy_conflict_info conflict = {first->handle, second->handle, first->name, second->name,
-                                          type_in_conflict(first, second)};
+            cvy_conflict_info conflict = {
+                first->handle, second->handle, first->name, second->name,
+                cvy_is_group(second) ? NULL : type_in_conflict(cvy_as_system(first), cvy_as_system(second))};
             if (conflict.type && !visit(&conflict, context)) {
                 return false;
             }
@@ -56,7 +57,8 @@ void cvy_outline_conflicts(cvy_outline *outline, bool (*visit)(const cvy_conflic
                            void *context)
 {
     for (size_t i = 0; i < outline->items.count; i++) {
-        if (outline->items.items[i].record->touches.count &&
+        const cvy_item *item = outline->items.items[i].record;
+        if (!cvy_is_group(item) && cvy_as_system(item)->declared.touches.count &&
             !visit_later_conflicts(outline, i, visit, context)) {
             return;
         }

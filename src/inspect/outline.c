@@ -3,9 +3,9 @@
 
 static size_t most_terms_of(const cvy_system_record *system)
 {
-    size_t count = system->query ? system->query->terms.count : 0;
-    for (size_t i = 0; i < system->grants.count; i++) {
-        count += (size_t)__builtin_popcount(system->grants.items[i].allows);
+    size_t count = system->declared.query ? system->declared.query->terms.count : 0;
+    for (size_t i = 0; i < system->declared.grants.count; i++) {
+        count += (size_t)__builtin_popcount(system->declared.grants.items[i].allows);
     }
     for (size_t i = 0; i < system->permit.queries.count; i++) {
         count += system->permit.queries.items[i]->terms.count;
@@ -13,15 +13,16 @@ static size_t most_terms_of(const cvy_system_record *system)
     return count;
 }
 
-static bool outline_children(cvy_outline *outline, const cvy_system_record *group)
+static bool outline_children(cvy_outline *outline, const cvy_group_record *group)
 {
     const cvy_allocator *allocator = &outline->store->context.allocator;
     for (size_t i = 0; i < group->children.count; i++) {
-        const cvy_system_record *child = group->children.items[i];
+        const cvy_item *child = group->children.items[i];
         size_t at = outline->items.count;
         if (!CVY_PUSH(allocator, &outline->items, (cvy_outline_item){.record = child}) ||
-            !CVY_RESERVE(allocator, &outline->terms, most_terms_of(child)) ||
-            !outline_children(outline, child)) {
+            !(cvy_is_group(child)
+                  ? outline_children(outline, cvy_as_group(child))
+                  : CVY_RESERVE(allocator, &outline->terms, most_terms_of(cvy_as_system(child))))) {
             return false;
         }
         outline->items.items[at].end = outline->items.count;
@@ -33,7 +34,7 @@ cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule)
 {
     *outline = (cvy_outline){.store = schedule->store};
     cvy_result result = cvy_program_prepare(schedule, schedule->top);
-    result = result ? result : cvy_catalog_update(schedule->catalog);
+    result = result ? result : cvy_catalog_refresh(schedule->catalog);
     if (result) {
         return result;
     }
@@ -43,9 +44,10 @@ cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule)
         result = cvy_fail_memory(&outline->store->context, "listing systems");
     }
     for (size_t i = 0; !result && i < outline->items.count; i++) {
-        const cvy_system_record *system = outline->items.items[i].record;
-        cvy_map_insert(&outline->by_handle, system->handle, &outline->items.items[i]);
-        result = system->query ? cvy_query_update(outline->store, system->query) : CVY_OK;
+        const cvy_item *item = outline->items.items[i].record;
+        cvy_map_insert(&outline->by_handle, item->handle, &outline->items.items[i]);
+        cvy_query_record *query = cvy_is_group(item) ? NULL : cvy_as_system(item)->declared.query;
+        result = query ? cvy_query_refresh(outline->store, query) : CVY_OK;
     }
     if (result) {
         cvy_outline_release(outline);
@@ -81,66 +83,69 @@ static size_t describe_query(cvy_outline *outline, const cvy_query_record *query
 
 static const char *describe_seriality(cvy_outline *outline, const cvy_system_record *system)
 {
-    if (system->kind == CVY_SYSTEM_EXCLUSIVE) {
+    if (system->item.kind == CVY_SYSTEM_EXCLUSIVE) {
         return "exclusive";
     }
-    if (!system->serial_reason) {
+    if (!system->declared.serial_reason) {
         return system->pinned ? "pinned to the stepping thread" : NULL;
     }
-    (void)snprintf(outline->serial, sizeof outline->serial, "%s %s", system->serial_reason,
-                   system->serial_component->type.name);
+    (void)snprintf(outline->serial, sizeof outline->serial, "%s %s", system->declared.serial_reason,
+                   system->declared.serial_component->type.name);
     return outline->serial;
 }
 
-cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_system_record *system)
+cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_item *item)
 {
     static const char *const kinds[] = {
         [CVY_SYSTEM_EACH] = "each",
         [CVY_SYSTEM_RUN] = "run",
         [CVY_SYSTEM_EXCLUSIVE] = "exclusive",
-        [CVY_SYSTEM_GROUP] = "group",
+        [CVY_ITEM_GROUP] = "group",
     };
+    cvy_system_info info = {
+        .system = item->handle,
+        .group = item->parent->parent ? item->parent->handle : 0,
+        .name = item->name,
+        .kind = kinds[item->kind],
+        .enabled = item->active,
+    };
+    if (cvy_is_group(item)) {
+        return info;
+    }
+    const cvy_system_record *system = cvy_as_system(item);
     outline->terms.count = 0;
-    size_t entities = system->query ? describe_query(outline, system->query) : 0;
-    for (size_t i = 0; i < system->grants.count; i++) {
-        const cvy_grant *grant = &system->grants.items[i];
+    info.entities = system->declared.query ? describe_query(outline, system->declared.query) : 0;
+    for (size_t i = 0; i < system->declared.grants.count; i++) {
+        const cvy_grant *grant = &system->declared.grants.items[i];
         for (uint32_t allows = grant->allows; allows; allows &= allows - 1) {
             describe_term(outline, grant->component, cvy_lowest_bit(allows), 0);
         }
     }
     for (size_t i = 0; i < system->permit.queries.count; i++) {
-        entities += describe_query(outline, system->permit.queries.items[i]);
+        info.entities += describe_query(outline, system->permit.queries.items[i]);
     }
-    return (cvy_system_info){
-        .system = system->handle,
-        .group = system->parent->parent ? system->parent->handle : 0,
-        .name = system->name,
-        .kind = kinds[system->kind],
-        .enabled = system->active,
-        .terms = {outline->terms.items, outline->terms.count},
-        .queries = {system->query_handles.items, system->query_handles.count},
-        .entities = entities,
-        .serial = describe_seriality(outline, system),
-    };
+    info.terms = (cvy_terms){outline->terms.items, outline->terms.count};
+    info.queries = (cvy_queries){system->declared.query_handles.items, system->declared.query_handles.count};
+    info.serial = describe_seriality(outline, system);
+    return info;
 }
 
 const cvy_system_record *cvy_segment_last_system(const cvy_segment *segment)
 {
     /* A segment's first node is never a joint, as it has no edges to join. */
     const cvy_node *node = cvy_segment_nodes(segment) + segment->node_count - 1;
-    while (node->system->kind == CVY_SYSTEM_GROUP) {
+    while (!node->system) {
         node--;
     }
     return node->system;
 }
 
-const cvy_system_record *cvy_root_opened(const cvy_program *program, const cvy_instruction *instruction,
-                                         const cvy_system_record *current)
+const cvy_item *cvy_root_opened(const cvy_program *program, const cvy_instruction *instruction,
+                                const cvy_item *current)
 {
-    const cvy_system_record *item =
-        instruction->kind == CVY_DO_SEGMENT
-            ? cvy_segment_nodes(&program->segments.items[instruction->index])->system
-            : instruction->system;
+    const cvy_item *item = instruction->kind == CVY_DO_SEGMENT
+                               ? cvy_segment_nodes(&program->segments.items[instruction->index])->item
+                               : instruction->item;
     while (item && item->parent->parent) {
         item = item->parent;
     }
@@ -149,25 +154,8 @@ const cvy_system_record *cvy_root_opened(const cvy_program *program, const cvy_i
 
 void cvy_print_term(cvy_printer *printer, const cvy_term *term)
 {
-    static const char *const verbs[] = {
-        [CVY_ACCESS_READ] = "read",
-        [CVY_ACCESS_WRITE] = "write",
-        [CVY_ACCESS_WITH] = "with",
-        [CVY_ACCESS_WITHOUT] = "without",
-        [CVY_ACCESS_LOOKUP] = "look up",
-        [CVY_ACCESS_LOOKUP_WRITE] = "write by lookup",
-        [CVY_ACCESS_PARENT] = "read parent's",
-        [CVY_ACCESS_READ_RESOURCE] = "read resource",
-        [CVY_ACCESS_WRITE_RESOURCE] = "write resource",
-        [CVY_ACCESS_REDUCE] = "reduce",
-        [CVY_ACCESS_SEND] = "send",
-        [CVY_ACCESS_RECEIVE] = "receive",
-        [CVY_ACCESS_COLLECT] = "collect",
-        [CVY_ACCESS_COLLECT_BY_KEY] = "collect by key",
-        [CVY_ACCESS_READ_COLLECTED] = "read collected",
-    };
     static const char *const flags[] = {"optional", "changed", "off", "on or off"};
-    cvy_print(printer, "%s %s", verbs[term->access], term->type->name);
+    cvy_print(printer, "%s %s", cvy_traits_of(term->access).verb, term->type->name);
     for (size_t bit = 0; bit < CVY_LENGTH(flags); bit++) {
         if (term->flags >> bit & 1) {
             cvy_print(printer, " (%s)", flags[bit]);

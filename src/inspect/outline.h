@@ -6,7 +6,7 @@
 #include "schedule/schedule.h"
 
 typedef struct cvy_outline_item {
-    const cvy_system_record *record;
+    const cvy_item *record;
     size_t end;     /* the first item that is not within it */
     size_t follows; /* working memory of listing conflicts */
 } cvy_outline_item;
@@ -27,15 +27,15 @@ cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule);
 void cvy_outline_release(cvy_outline *outline);
 
 /* What it points to is valid until the next such call. */
-cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_system_record *system);
+cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_item *item);
 
 /* Stops when `visit` returns false. */
 void cvy_outline_conflicts(cvy_outline *outline, bool (*visit)(const cvy_conflict_info *, void *),
                            void *context);
 
 /* The root group that an instruction opens: null for a sync point, or if that group is `current`. */
-const cvy_system_record *cvy_root_opened(const cvy_program *program, const cvy_instruction *instruction,
-                                         const cvy_system_record *current);
+const cvy_item *cvy_root_opened(const cvy_program *program, const cvy_instruction *instruction,
+                                const cvy_item *current);
 
 static inline const cvy_node *cvy_segment_nodes(const cvy_segment *segment)
 {

@@ -27,7 +27,7 @@ static void call_profile_hook(const cvy_profile *profile, void (*hook)(const cha
                               cvy_span_kind kind, const cvy_system_record *system)
 {
     if (hook && kind != CVY_SPAN_FORK) {
-        hook(system ? system->name : "sync point", profile->desc.context);
+        hook(system ? system->item.name : "sync point", profile->desc.context);
     }
 }
 

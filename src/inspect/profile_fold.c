@@ -28,7 +28,7 @@ static bool add_stage(cvy_profile *profile, const cvy_system_record *system, cvy
     const cvy_allocator *allocator = &profile->schedule->store->context.allocator;
     cvy_kept_frame *frame = profile->frame;
     const char *prefix = system ? "" : after ? "sync after " : "sync at the start";
-    const char *name = system ? system->name : after ? profile->latest->name : "";
+    const char *name = system ? system->item.name : after ? profile->latest->item.name : "";
     size_t prefix_size = strlen(prefix), name_size = strlen(name) + 1, at = frame->names.count;
     if (!cvy_map_reserve(allocator, &profile->stage_by_key, 1) ||
         !CVY_RESERVE(allocator, &frame->names, at + prefix_size + name_size) ||
@@ -39,15 +39,16 @@ static bool add_stage(cvy_profile *profile, const cvy_system_record *system, cvy
     memcpy(frame->names.items + at, prefix, prefix_size + 1);
     memcpy(frame->names.items + at + prefix_size, name, name_size);
     frame->names.count += prefix_size + name_size;
-    frame->stages.items[frame->stages.count++] = (cvy_stage_profile){.system = system ? system->handle : 0};
+    frame->stages.items[frame->stages.count++] =
+        (cvy_stage_profile){.system = system ? system->item.handle : 0};
     return true;
 }
 
 /* Finds or adds the stage of a system, or with null, of the sync point at hand. */
 static uint32_t stage_of(cvy_profile *profile, const cvy_system_record *system)
 {
-    cvy_system after = !system && profile->latest ? profile->latest->handle : 0;
-    uint64_t key = key_of_stage(system ? system->handle : 0, after);
+    cvy_system after = !system && profile->latest ? profile->latest->item.handle : 0;
+    uint64_t key = key_of_stage(system ? system->item.handle : 0, after);
     uintptr_t found = (uintptr_t)cvy_map_find(&profile->stage_by_key, key);
     if (!found) {
         if (!add_stage(profile, system, after)) {
@@ -143,16 +144,16 @@ static void fold_lane(cvy_profile *profile, cvy_span_lane *lane)
     }
 }
 
-/* The stage's path in the log just folded. A fused system's piece is its part of one unit. */
-static uint64_t turn_path(const cvy_stage_notes *notes, bool fused)
+/* The stage's path in the log just folded. A fused system's piece is its part of one tile. */
+static uint64_t update_path(const cvy_stage_notes *notes, bool fused)
 {
     return notes->serial_path + notes->batch_path / CVY_MAX(fused ? notes->batch_spans : notes->batches, 1);
 }
 
-static void book_turn(cvy_kept_frame *frame, uint32_t index, bool fused, bool critical)
+static void book_update(cvy_kept_frame *frame, uint32_t index, bool fused, bool critical)
 {
     cvy_stage_notes *notes = &frame->notes.items[index];
-    uint64_t path = turn_path(notes, fused);
+    uint64_t path = update_path(notes, fused);
     frame->stages.items[index].path += path;
     frame->stages.items[index].critical += critical ? path : 0;
     frame->figures.critical_path += critical ? path : 0;
@@ -161,7 +162,7 @@ static void book_turn(cvy_kept_frame *frame, uint32_t index, bool fused, bool cr
 
 static uint32_t stage_of_node(cvy_profile *profile, const cvy_node *node)
 {
-    uintptr_t found = (uintptr_t)cvy_map_find(&profile->stage_by_key, node->system->handle);
+    uintptr_t found = (uintptr_t)cvy_map_find(&profile->stage_by_key, node->item->handle);
     return found ? (uint32_t)(found - 1) : NO_STAGE;
 }
 
@@ -193,7 +194,7 @@ static uint32_t find_longest_path(cvy_profile *profile, const cvy_segment *segme
         for (const cvy_node *member = &nodes[i]; member; member = cvy_node_member_after(&nodes[i], member)) {
             uint32_t stage = stage_of_node(profile, member);
             path[i].finish +=
-                stage == NO_STAGE ? 0 : turn_path(&profile->frame->notes.items[stage], nodes[i].fused);
+                stage == NO_STAGE ? 0 : update_path(&profile->frame->notes.items[stage], nodes[i].fused);
         }
         last = path[i].finish >= path[last].finish ? i : last;
     }
@@ -217,7 +218,7 @@ static void book_segment(cvy_profile *profile, const cvy_segment *segment)
         for (const cvy_node *member = &nodes[i]; member; member = cvy_node_member_after(&nodes[i], member)) {
             uint32_t stage = stage_of_node(profile, member);
             if (stage != NO_STAGE) {
-                book_turn(profile->frame, stage, nodes[i].fused, i == critical);
+                book_update(profile->frame, stage, nodes[i].fused, i == critical);
             }
         }
         critical = i == critical ? profile->path.items[i].previous : critical;
@@ -232,7 +233,7 @@ static void book_sequence(cvy_profile *profile, const cvy_span_lane *lane)
         if (event->begins && (event->kind == CVY_SPAN_SYNC || event->kind == CVY_SPAN_SERIAL)) {
             uint32_t stage = stage_of(profile, event->system);
             if (stage != NO_STAGE) {
-                book_turn(profile->frame, stage, false, true);
+                book_update(profile->frame, stage, false, true);
             }
             profile->latest = event->system ? event->system : profile->latest;
         }
@@ -244,7 +245,7 @@ void cvy_profile_fold(cvy_profile *profile, const cvy_segment *segment)
     /* Stages go in schedule order, not in the order in which the lanes mention them. */
     for (size_t i = 0; segment && i < segment->node_count; i++) {
         const cvy_system_record *system = cvy_segment_nodes(segment)[i].system;
-        if (system->kind != CVY_SYSTEM_GROUP) {
+        if (system) {
             stage_of(profile, system);
         }
     }

@@ -46,7 +46,7 @@ static void report_segment(cvy_printer *printer, const cvy_segment *segment)
             cvy_print(printer, "%s[%u,[", cvy_separator(i - first, ","), (unsigned)i);
             for (const cvy_node *member = &nodes[i]; member; member = cvy_next_fused(member)) {
                 cvy_print(printer, "%s\"%" PRIu64 "\"", cvy_separator(member != &nodes[i], ","),
-                          member->system->handle);
+                          member->item->handle);
             }
             cvy_print(printer, "]]");
         }
@@ -66,9 +66,8 @@ static void report_segment(cvy_printer *printer, const cvy_segment *segment)
 }
 
 /* Returns the system that a sync point behind it would be known by. */
-static const cvy_system_record *report_instruction(cvy_printer *printer, const cvy_program *program,
-                                                   const cvy_instruction *instruction,
-                                                   const cvy_system_record *before)
+static const cvy_item *report_instruction(cvy_printer *printer, const cvy_program *program,
+                                          const cvy_instruction *instruction, const cvy_item *before)
 {
     switch (instruction->kind) {
     case CVY_DO_SYNC:
@@ -78,12 +77,12 @@ static const cvy_system_record *report_instruction(cvy_printer *printer, const c
         return NULL;
     case CVY_DO_SEGMENT:
         report_segment(printer, &program->segments.items[instruction->index]);
-        return cvy_segment_last_system(&program->segments.items[instruction->index]);
+        return &cvy_segment_last_system(&program->segments.items[instruction->index])->item;
     case CVY_DO_EXCLUSIVE:
-        cvy_print(printer, ",{\"nodes\":[[0,[\"%" PRIu64 "\"]]]}", instruction->system->handle);
-        return instruction->system;
+        cvy_print(printer, ",{\"nodes\":[[0,[\"%" PRIu64 "\"]]]}", instruction->item->handle);
+        return instruction->item;
     case CVY_DO_FIXED_BEGIN:
-        cvy_print(printer, ",{\"kind\":\"loop\",\"group\":\"%" PRIu64 "\"}", instruction->system->handle);
+        cvy_print(printer, ",{\"kind\":\"loop\",\"group\":\"%" PRIu64 "\"}", instruction->item->handle);
         break;
     case CVY_DO_FIXED_END:
         cvy_print(printer, ",{\"kind\":\"repeat\"}");
@@ -95,11 +94,11 @@ static const cvy_system_record *report_instruction(cvy_printer *printer, const c
 /* Each root group is shown from the sync point before it, whose time stays with the group that it ends. */
 static void report_program(cvy_printer *printer, const cvy_program *program)
 {
-    const cvy_system_record *root = NULL, *before = NULL;
+    const cvy_item *root = NULL, *before = NULL;
     cvy_print(printer, "\"program\":[");
     for (size_t at = 0; at < program->instructions.count; at++) {
         const cvy_instruction *instruction = &program->instructions.items[at];
-        const cvy_system_record *opened = cvy_root_opened(program, instruction, root);
+        const cvy_item *opened = cvy_root_opened(program, instruction, root);
         if (opened) {
             cvy_print(printer,
                       "%s{\"group\":\"%" PRIu64 "\",\"operations\":[{\"kind\":\"sync\",\"key\":\"%s\"}",

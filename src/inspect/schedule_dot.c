@@ -2,16 +2,16 @@
  * Root groups, fixed-step loops and fused chains are clusters. */
 #include "inspect/outline.h"
 
-static void print_dot_system(cvy_printer *printer, cvy_outline *outline, const cvy_system_record *system)
+static void print_dot_system(cvy_printer *printer, cvy_outline *outline, const cvy_item *item)
 {
-    if (system->kind == CVY_SYSTEM_GROUP) {
+    if (cvy_is_group(item)) {
         cvy_print(printer, " [shape=point];\n");
         return;
     }
-    cvy_system_info info = cvy_outline_describe(outline, system);
+    cvy_system_info info = cvy_outline_describe(outline, item);
     cvy_print(printer, " [label=\"%s", info.name);
-    if (system->parent->parent->parent) {
-        cvy_print(printer, "\\nin %s", system->parent->name);
+    if (item->parent->parent->parent) {
+        cvy_print(printer, "\\nin %s", item->parent->name);
     }
     if (info.serial) {
         cvy_print(printer, "\\non one worker: %s", info.serial);
@@ -31,7 +31,7 @@ static void print_dot_chain(cvy_printer *printer, cvy_outline *outline, const cv
     }
     for (const cvy_node *member = head; member; member = cvy_next_fused(member)) {
         cvy_print(printer, "  n%zu", (size_t)(member - nodes));
-        print_dot_system(printer, outline, member->system);
+        print_dot_system(printer, outline, member->item);
     }
     cvy_print(printer, fused ? "  }\n" : "");
 }
@@ -46,11 +46,11 @@ static void print_dot_instruction(cvy_printer *printer, cvy_outline *outline, si
         break;
     case CVY_DO_EXCLUSIVE:
         cvy_print(printer, "  i%zu", at);
-        print_dot_system(printer, outline, instruction->system);
+        print_dot_system(printer, outline, instruction->item);
         break;
     case CVY_DO_FIXED_BEGIN:
         cvy_print(printer, "  subgraph cluster_i%zu { label=\"%s\\nonce for each %.*g s\"; style=dashed;\n",
-                  at, instruction->system->name, 6, (double)instruction->system->fixed_dt);
+                  at, instruction->item->name, 6, (double)cvy_as_group(instruction->item)->fixed_dt);
         cvy_print(printer, "  i%zu [shape=point];\n", at);
         break;
     case CVY_DO_FIXED_END:
@@ -96,9 +96,9 @@ void cvy_print_dot(cvy_printer *printer, cvy_outline *outline)
                        "  graph [fontname=Helvetica, labeljust=l, color=gray70];\n"
                        "  node [fontname=Helvetica, shape=box, style=\"rounded,filled\", fillcolor=white];\n"
                        "  edge [fontname=Helvetica, fontsize=11, color=gray60];\n");
-    const cvy_system_record *root = NULL;
+    const cvy_item *root = NULL;
     for (size_t at = 0; at < program->instructions.count; at++) {
-        const cvy_system_record *opened = cvy_root_opened(program, &instructions[at], root);
+        const cvy_item *opened = cvy_root_opened(program, &instructions[at], root);
         if (opened) {
             cvy_print(printer, "%s  subgraph cluster_g%zu { label=\"%s\";\n", root ? "  } " : "", at,
                       opened->name);

@@ -4,18 +4,18 @@
 typedef struct text_view {
     cvy_printer *printer;
     cvy_outline *outline;
-    const cvy_system_record *group; /* the innermost whose heading stands over the next line */
+    const cvy_item *group; /* the innermost whose heading stands over the next line */
     size_t conflicts;
 } text_view;
 
-static void indent_under(const text_view *view, const cvy_system_record *item)
+static void indent_under(const text_view *view, const cvy_item *item)
 {
     for (; item->parent; item = item->parent) {
         cvy_print(view->printer, "  ");
     }
 }
 
-static bool lies_within(const cvy_system_record *item, const cvy_system_record *group)
+static bool lies_within(const cvy_item *item, const cvy_item *group)
 {
     while (item && item != group) {
         item = item->parent;
@@ -24,27 +24,27 @@ static bool lies_within(const cvy_system_record *item, const cvy_system_record *
 }
 
 /* Prints the headings that are not yet open, down to the group's own. */
-static void enter_group(text_view *view, const cvy_system_record *group)
+static void enter_group(text_view *view, const cvy_item *group)
 {
     if (group->parent && !lies_within(view->group, group)) {
         enter_group(view, group->parent);
         indent_under(view, group->parent);
         cvy_print(view->printer, "%s:", group->name);
-        if (group->fixed_dt > 0) {
-            cvy_print(view->printer, " once for each %.*g s", 6, (double)group->fixed_dt);
+        if (cvy_as_group(group)->fixed_dt > 0) {
+            cvy_print(view->printer, " once for each %.*g s", 6, (double)cvy_as_group(group)->fixed_dt);
         }
         cvy_print(view->printer, "\n");
     }
     view->group = group;
 }
 
-static void print_text_system(text_view *view, const cvy_system_record *system)
+static void print_text_system(text_view *view, const cvy_item *item)
 {
-    cvy_system_info info = cvy_outline_describe(view->outline, system);
-    enter_group(view, system->parent);
-    indent_under(view, system->parent);
+    cvy_system_info info = cvy_outline_describe(view->outline, item);
+    enter_group(view, item->parent);
+    indent_under(view, item->parent);
     cvy_print(view->printer, "%s%s", info.name, info.enabled ? "" : " (switched off)");
-    if (system->query || info.queries.count) {
+    if (item->kind == CVY_SYSTEM_EACH || info.queries.count) {
         cvy_print(view->printer, " (%zu %s)", info.entities, info.entities == 1 ? "entity" : "entities");
     }
     for (size_t i = 0; i < info.terms.count; i++) {
@@ -53,7 +53,7 @@ static void print_text_system(text_view *view, const cvy_system_record *system)
     }
     cvy_print(view->printer, "\n");
     if (info.serial) {
-        indent_under(view, system);
+        indent_under(view, item);
         cvy_print(view->printer, "  on one worker: %s\n", info.serial);
     }
 }
@@ -62,10 +62,10 @@ static void print_text_node(text_view *view, const cvy_node *node)
 {
     const cvy_program *program = view->outline->program;
     const cvy_node *nodes = program->nodes.items;
-    if (node->system->kind != CVY_SYSTEM_GROUP) {
-        print_text_system(view, node->system);
+    if (node->system) {
+        print_text_system(view, node->item);
     } else {
-        enter_group(view, node->system->parent ? node->system : view->group);
+        enter_group(view, node->item->parent ? node->item : view->group);
         indent_under(view, view->group);
         cvy_print(view->printer, "join %zu\n", (size_t)(node - nodes));
     }
@@ -73,11 +73,11 @@ static void print_text_node(text_view *view, const cvy_node *node)
         const cvy_edge *edge = &program->edges.items[node->first_edge + i];
         const cvy_node *from = &nodes[edge->from];
         indent_under(view, view->group);
-        if (from->system->kind == CVY_SYSTEM_GROUP) {
+        if (!from->system) {
             cvy_print(view->printer, "    waits for join %u: ", (unsigned)edge->from);
         } else {
             cvy_print(view->printer, "    %s %s: ", from->head == node->head ? "fused behind" : "waits for",
-                      from->system->name);
+                      from->item->name);
         }
         cvy_print_cause(view->printer, edge);
         cvy_print(view->printer, "\n");
@@ -111,13 +111,13 @@ void cvy_print_schedule(cvy_printer *printer, cvy_outline *outline)
                 print_text_node(&view, cvy_segment_nodes(segment) + i);
             }
         } else if (instruction->kind == CVY_DO_EXCLUSIVE) {
-            print_text_system(&view, instruction->system);
+            print_text_system(&view, instruction->item);
         } else if (instruction->kind == CVY_DO_SYNC) {
             indent_under(&view, view.group);
             cvy_print(printer, "-- sync point --\n");
         } else {
             bool begins = instruction->kind == CVY_DO_FIXED_BEGIN;
-            enter_group(&view, begins ? instruction->system : instruction->system->parent);
+            enter_group(&view, begins ? instruction->item : instruction->item->parent);
         }
     }
     cvy_outline_conflicts(outline, print_text_conflict, &view);

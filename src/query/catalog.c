@@ -41,7 +41,7 @@ cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_que
     cvy_store *store = catalog->store;
     cvy_result result = cvy_terms_check(store, terms, "a query");
     for (size_t i = 0; !result && terms && i < terms->count; i++) {
-        if (!cvy_access_matches(terms->items[i].access)) {
+        if (cvy_traits_of(terms->items[i].access).role == CVY_ROLE_GRANT) {
             result =
                 cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
                          "a query has a term for %s that only declares; give it to the system or job instead",
@@ -60,7 +60,7 @@ cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_que
         return cvy_fail_memory(&store->context, "making a query");
     }
     result = cvy_query_compile(store, query, terms, "a query");
-    result = result ? result : cvy_query_update(store, query);
+    result = result ? result : cvy_query_refresh(store, query);
     if (result) {
         delete_query(store, query);
         return result;
@@ -96,7 +96,7 @@ cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *vi
     const cvy_origin *origin = cvy_running_in(&catalog->store->context);
     if (!origin || !origin->permit) {
         view->since = view->query->last_version;
-        return cvy_query_update(catalog->store, view->query);
+        return cvy_query_refresh(catalog->store, view->query);
     }
     view->since = origin->permit->since;
     bool allowed = !cvy_query_is_filtered(view->query);
@@ -111,14 +111,14 @@ cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *vi
                           origin->name);
 }
 
-cvy_result cvy_catalog_update(cvy_catalog *catalog)
+cvy_result cvy_catalog_refresh(cvy_catalog *catalog)
 {
     if (CVY_LIKELY(catalog->seen == catalog->store->tables.count)) {
         return CVY_OK;
     }
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
         cvy_query_record *query = catalog->by_handle.slots[i].value;
-        if (query && cvy_query_update(catalog->store, query)) {
+        if (query && cvy_query_refresh(catalog->store, query)) {
             return CVY_ERROR_MEMORY;
         }
     }

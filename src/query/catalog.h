@@ -42,7 +42,7 @@ cvy_result cvy_catalog_find(const cvy_catalog *catalog, cvy_query handle, cvy_qu
 cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *view);
 
 /* Brings every query and lookup up to date, so that systems can use any of them without writing. */
-cvy_result cvy_catalog_update(cvy_catalog *catalog);
+cvy_result cvy_catalog_refresh(cvy_catalog *catalog);
 
 /* Makes a change to all that match. */
 cvy_result cvy_catalog_change(cvy_catalog *catalog, cvy_view view, const cvy_change *change);

@@ -30,7 +30,7 @@ static bool add_extent(cvy_store *store, cvy_plan *plan, const cvy_query_record 
         cvy_binding binding = {.key = type->key, .size = type->size, .access = term->access};
         if (column && column->size) {
             binding.data = column->data;
-            binding.stamps = term->access == CVY_ACCESS_WRITE ? cvy_table_stamp(table, column, 0) : NULL;
+            binding.stamps = term->writes ? cvy_table_stamp(table, column, 0) : NULL;
         }
         plan->bindings.items[plan->bindings.count++] = binding;
     }
@@ -87,7 +87,7 @@ static bool plan_survives(const cvy_store *store, const cvy_plan *plan, const cv
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain, bool parents_first)
 {
     cvy_query_record *query = view.query;
-    if (cvy_query_update(store, query)) {
+    if (cvy_query_refresh(store, query)) {
         clear_plan(plan);
         return CVY_ERROR_MEMORY;
     }

@@ -55,8 +55,8 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
                             bool parents_first);
 
 /* Makes the plan hold for the world as it is. `grain` may be zero. Reports failure, and is then empty. */
-static inline cvy_result cvy_plan_update(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
-                                         bool parents_first)
+static inline cvy_result cvy_plan_refresh(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
+                                          bool parents_first)
 {
     bool holds = plan->revision == store->tables.revision && plan->asked_grain == grain;
     return CVY_LIKELY(holds) ? CVY_OK : cvy_plan_rebuild(store, plan, view, grain, parents_first);

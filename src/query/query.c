@@ -5,11 +5,11 @@ static const char *term_fault(const cvy_term *term)
 {
     const uint32_t switches = CVY_OFF | CVY_ON_OR_OFF;
     const uint32_t known = CVY_OPTIONAL | CVY_CHANGED | switches | CVY_ANY_OF(UINT16_MAX);
-    if (!term->access || term->access > CVY_ACCESS_READ_COLLECTED || term->reserved ||
-        (term->flags & ~known)) {
+    const cvy_term_traits traits = cvy_traits_of(term->access);
+    if (!traits.verb || term->reserved || (term->flags & ~known)) {
         return "has an access or a flag that does not exist";
     }
-    if (term->flags && term->access >= CVY_ACCESS_WITHOUT) {
+    if (term->flags && traits.role != CVY_ROLE_COLUMN && traits.role != CVY_ROLE_WITH) {
         return "has flags, which only read, write and with terms take";
     }
     if ((term->flags & CVY_OPTIONAL) && (term->flags >= CVY_ANY_OF(1) || (term->flags & CVY_OFF))) {
@@ -26,8 +26,9 @@ static const char *term_type_fault(const cvy_term *term)
     if ((term->flags & (CVY_OFF | CVY_ON_OR_OFF)) && !(term->type->kind & CVY_ENABLEABLE)) {
         return "asks about switches, but the type is not enableable";
     }
-    if ((term->type->kind & CVY_MANAGED_) &&
-        (term->access == CVY_ACCESS_WRITE || term->access == CVY_ACCESS_LOOKUP_WRITE)) {
+    const cvy_term_traits traits = cvy_traits_of(term->access);
+    if ((term->type->kind & CVY_MANAGED_) && traits.space == CVY_SPACE_COMPONENT &&
+        (traits.flags & CVY_TRAIT_WRITES)) {
         return "writes a built-in type that only the library changes";
     }
     return NULL;
@@ -68,13 +69,18 @@ cvy_component *cvy_term_component(const cvy_store *store, const cvy_term *term)
 }
 
 static void take_terms(const cvy_store *store, cvy_query_record *query, const cvy_terms *terms,
-                       uint32_t least, uint32_t most)
+                       cvy_term_role role)
 {
     for (size_t i = 0; terms && i < terms->count; i++) {
         const cvy_term *term = &terms->items[i];
-        if (term->access >= least && term->access <= most) {
-            query->terms.items[query->terms.count++] = (cvy_term_record){
-                .component = cvy_term_component(store, term), .access = term->access, .flags = term->flags};
+        const cvy_term_traits traits = cvy_traits_of(term->access);
+        if (traits.role == role) {
+            query->terms.items[query->terms.count++] =
+                (cvy_term_record){.component = cvy_term_component(store, term),
+                                  .access = term->access,
+                                  .flags = term->flags,
+                                  .writes = traits.flags & CVY_TRAIT_WRITES,
+                                  .excludes = role == CVY_ROLE_WITHOUT};
         }
     }
 }
@@ -87,7 +93,7 @@ static void hide_unless_named(cvy_query_record *query, cvy_component *tag)
         }
     }
     query->terms.items[query->terms.count++] =
-        (cvy_term_record){.component = tag, .access = CVY_ACCESS_WITHOUT, .implicit = true};
+        (cvy_term_record){.component = tag, .access = CVY_ACCESS_WITHOUT, .excludes = true, .implicit = true};
 }
 
 /* Links a term to the earlier ones. Null, or how it contradicts one. */
@@ -98,8 +104,7 @@ static const char *relate_term(cvy_query_record *query, size_t index)
         if (earlier->component == term->component && index < query->column_count) {
             return "has two read or write terms for";
         }
-        if (earlier->component == term->component && term->access == CVY_ACCESS_WITHOUT &&
-            cvy_term_is_required(earlier)) {
+        if (earlier->component == term->component && term->excludes && cvy_term_is_required(earlier)) {
             return "both requires and excludes";
         }
         if (term->flags >= CVY_ANY_OF(1) && earlier->flags >> 16 == term->flags >> 16 &&
@@ -119,11 +124,11 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
     if (!CVY_RESERVE(&store->context.allocator, &query->terms, (terms ? terms->count : 0) + 2)) {
         return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while making %s", owner);
     }
-    take_terms(store, query, terms, CVY_ACCESS_READ, CVY_ACCESS_WRITE);
+    take_terms(store, query, terms, CVY_ROLE_COLUMN);
     query->column_count = query->terms.count;
-    take_terms(store, query, terms, CVY_ACCESS_WITH, CVY_ACCESS_WITH);
+    take_terms(store, query, terms, CVY_ROLE_WITH);
     query->first_excluded = query->terms.count;
-    take_terms(store, query, terms, CVY_ACCESS_WITHOUT, CVY_ACCESS_WITHOUT);
+    take_terms(store, query, terms, CVY_ROLE_WITHOUT);
     hide_unless_named(query, store->types.prefab);
     hide_unless_named(query, store->types.disabled);
     for (size_t i = 0; i < query->terms.count; i++) {

@@ -2,15 +2,17 @@
 #ifndef COVEY_QUERY_QUERY_H
 #define COVEY_QUERY_QUERY_H
 
+#include "query/term_kinds.h"
 #include "tables/store.h"
 
 typedef struct cvy_term_record {
     cvy_component *component;
     uint32_t access;
     uint32_t flags;
-    uint32_t alternative; /* the index of the next term of its any-of set, or zero */
-    bool follows;         /* it is some earlier term's alternative */
-    bool implicit;        /* it hides prefabs or disabled entities, and the user did not write it */
+    uint32_t alternative;  /* the index of the next term of its any-of set, or zero */
+    bool writes, excludes; /* from the traits of its kind */
+    bool follows;          /* it is some earlier term's alternative */
+    bool implicit;         /* it hides prefabs or disabled entities, and the user did not write it */
 } cvy_term_record;
 
 typedef struct cvy_query_record {
@@ -29,19 +31,14 @@ typedef struct cvy_query_record {
     size_t users;          /* systems and iterations that keep it from being destroyed */
 } cvy_query_record;
 
-static inline bool cvy_access_matches(uint32_t access)
-{
-    return access <= CVY_ACCESS_WITHOUT;
-}
-
 static inline bool cvy_term_is_required(const cvy_term_record *term)
 {
-    return term->access != CVY_ACCESS_WITHOUT && !(term->flags & CVY_OPTIONAL) && term->flags < CVY_ANY_OF(1);
+    return !term->excludes && !(term->flags & CVY_OPTIONAL) && term->flags < CVY_ANY_OF(1);
 }
 
 static inline bool cvy_term_filters_switches(const cvy_term_record *term)
 {
-    return (term->component->type.kind & CVY_ENABLEABLE) && term->access != CVY_ACCESS_WITHOUT &&
+    return (term->component->type.kind & CVY_ENABLEABLE) && !term->excludes &&
            !(term->flags & (CVY_OPTIONAL | CVY_ON_OR_OFF));
 }
 
@@ -67,7 +64,7 @@ void cvy_query_free(cvy_store *store, cvy_query_record *query);
 cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query);
 
 /* Brings `tables` up to date. Writes nothing if they are. */
-static inline cvy_result cvy_query_update(cvy_store *store, cvy_query_record *query)
+static inline cvy_result cvy_query_refresh(cvy_store *store, cvy_query_record *query)
 {
     return CVY_LIKELY(query->seen == store->tables.count) ? CVY_OK : cvy_query_match_new_tables(store, query);
 }

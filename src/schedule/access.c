@@ -52,12 +52,12 @@ CVY_NOINLINE cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type
     }
     if (declared & request->read_only) {
         return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
-                        "system \"%s\" asked to %s %.255s, which it declared read-only", call->system->name,
-                        request->verb, type->name);
+                        "system \"%s\" asked to %s %.255s, which it declared read-only",
+                        call->system->item.name, request->verb, type->name);
     }
     return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
-                    "system \"%s\" asked to %s %.255s, which it did not declare with %s", call->system->name,
-                    request->verb, type->name, request->term);
+                    "system \"%s\" asked to %s %.255s, which it did not declare with %s",
+                    call->system->item.name, request->verb, type->name, request->term);
 }
 
 static CVY_NOINLINE void raise_stamp(cvy_stamp *stamp, uint64_t version, uint64_t epoch)
@@ -134,7 +134,7 @@ static cvy_result check_row(const cvy_call *call, size_t row)
         return CVY_OK;
     }
     cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
-             "system \"%s\" asked for row %zu of a batch of %zu entities", call->system->name, row,
+             "system \"%s\" asked for row %zu of a batch of %zu entities", call->system->item.name, row,
              call->extent ? call->batch.count : 0);
     return CVY_ERROR_ARGUMENT;
 }

@@ -22,8 +22,8 @@ void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot)
 void cvy_call_blame(cvy_call *call, const cvy_system_record *system, bool after)
 {
     call->origin.caller = NULL;
-    call->origin.name = system->name;
-    call->origin.version = system->version;
+    call->origin.name = system->item.name;
+    call->origin.version = system->update.version;
     call->origin.piece = after ? UINT64_MAX : 0;
     call->origin.permit = &system->permit;
 }
@@ -35,14 +35,14 @@ CVY_INLINE void bind_dispatch(cvy_call *call, const cvy_dispatch *dispatch)
     call->dispatch = dispatch;
     call->batch.context = dispatch->context;
     call->batch.state = system->state;
-    call->batch.queries = system->query_handles.items;
+    call->batch.queries = system->declared.query_handles.items;
     call->batch.finder_ = &system->finder;
-    call->batch.frame = system->moment->frame;
-    call->batch.tick = system->moment->tick;
-    call->batch.dt = system->moment->dt;
+    call->batch.frame = system->update.moment->frame;
+    call->batch.tick = system->update.moment->tick;
+    call->batch.dt = system->update.moment->dt;
     call->origin.caller = dispatch->caller;
-    call->origin.name = system->name;
-    call->origin.version = system->version;
+    call->origin.name = system->item.name;
+    call->origin.version = system->update.version;
     call->origin.permit = system->is_direct ? NULL : &system->permit;
 }
 
@@ -168,48 +168,16 @@ void cvy_call_once(cvy_call *call, cvy_system_record *system)
     if (call->commands.in_use) {
         end_piece(call);
     }
-    cvy_recordings_append(&system->output, &call->commands.chain);
+    cvy_recordings_append(&system->update.output, &call->commands.chain);
 }
 
 /* Of two types that want one shortcut, the one declared first has it. */
-void cvy_turn_open_lookups(cvy_system_record *system)
+void cvy_update_open_lookups(cvy_system_record *system)
 {
-    for (size_t i = system->grants.count; i-- > 0;) {
-        const cvy_grant *grant = &system->grants.items[i];
+    for (size_t i = system->declared.grants.count; i-- > 0;) {
+        const cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & (CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE))) {
-            cvy_finder_add(&system->finder, system->schedule->store, grant->column_list);
+            cvy_finder_add(&system->finder, system->item.schedule->store, grant->column_list);
         }
     }
-}
-
-void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system)
-{
-    cvy_call_blame(call, system, false);
-    for (size_t i = 0; i < system->grants.count; i++) {
-        cvy_grant *grant = &system->grants.items[i];
-        if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            grant->turn_end = cvy_events_end(&grant->component->events);
-        }
-    }
-    for (size_t i = 0; i < system->emitters.count; i++) {
-        cvy_emitter_open(call->store, &system->emitters.items[i]);
-    }
-}
-
-void cvy_turn_close_channels(cvy_call *call, cvy_system_record *system)
-{
-    /* What a system sends, in any way, is there for its next turn. */
-    for (size_t i = 0; i < system->grants.count; i++) {
-        cvy_grant *grant = &system->grants.items[i];
-        if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            grant->cursor = system->runs ? grant->turn_end : cvy_events_end(&grant->component->events);
-        }
-    }
-    cvy_call_blame(call, system, true);
-    cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
-    for (size_t i = 0; i < system->emitters.count && system->output.first; i++) {
-        cvy_emitter_publish(call->store, &system->emitters.items[i], &system->output, system,
-                            system->dispatch.context);
-    }
-    cvy_span_end(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system, 0);
 }

@@ -5,7 +5,7 @@
 #include "schedule/schedule.h"
 
 enum {
-    CVY_OPEN_OUTLETS = 4
+    CVY_MOST_OPEN_WRITERS = 4
 };
 
 /* Lives on the stack of the thread that runs some pieces. */
@@ -27,7 +27,7 @@ typedef struct cvy_call {
     cvy_block *scratch; /* the blocks that it has taken, newest first */
     char *scratch_cursor;
     size_t emitter_count;
-    cvy_writer emitters[CVY_OPEN_OUTLETS];
+    cvy_writer emitters[CVY_MOST_OPEN_WRITERS];
 } cvy_call;
 
 static inline cvy_call *cvy_call_of(cvy_batch *batch)
@@ -64,43 +64,44 @@ static inline size_t cvy_dispatch_pieces(const cvy_dispatch *dispatch)
  * the system is serial or they are too cheap, which `row_cost` remembers. */
 void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *row_cost);
 
-/* A turn is: plan, open, the callbacks, close. A system that does not run has only its close. */
-static inline void cvy_turn_plan(cvy_call *call, cvy_system_record *system)
+/* An update is: plan, open, the callbacks, close. A system that does not run has only its close. */
+static inline void cvy_update_plan(cvy_call *call, cvy_system_record *system)
 {
-    if (system->runs && system->query && system->plan.revision != call->store->tables.revision) {
+    if (system->update.runs && system->declared.query &&
+        system->plan.revision != call->store->tables.revision) {
         cvy_call_blame(call, system, false);
-        cvy_view view = {system->query, system->permit.since};
-        system->runs =
-            !cvy_plan_update(call->store, &system->plan, view, system->grain, system->parents_first);
+        cvy_view view = {system->declared.query, system->permit.since};
+        system->update.runs = !cvy_plan_refresh(call->store, &system->plan, view, system->grain,
+                                                system->declared.parents_first);
     }
 }
 
-void cvy_turn_open_lookups(cvy_system_record *system);
-void cvy_turn_open_channels(cvy_call *call, cvy_system_record *system);
-void cvy_turn_close_channels(cvy_call *call, cvy_system_record *system);
+void cvy_update_open_lookups(cvy_system_record *system);
+void cvy_update_open_channels(cvy_call *call, cvy_system_record *system);
+void cvy_update_close_channels(cvy_call *call, cvy_system_record *system);
 
-static inline void cvy_turn_open(cvy_call *call, cvy_system_record *system)
+static inline void cvy_update_open(cvy_call *call, cvy_system_record *system)
 {
     /* A callback that has the world can outdate shortcuts. */
-    if (system->looks_up && system->runs && !system->is_direct) {
-        cvy_turn_open_lookups(system);
+    if (system->declared.looks_up && system->update.runs && !system->is_direct) {
+        cvy_update_open_lookups(system);
     }
-    if (system->has_channels && system->runs) {
-        cvy_turn_open_channels(call, system);
+    if (system->declared.has_channels && system->update.runs) {
+        cvy_update_open_channels(call, system);
     }
 }
 
-/* Leaves the turn's commands in system->output. */
-static inline void cvy_turn_close(cvy_call *call, cvy_system_record *system)
+/* Leaves the update's commands in system->update.output. */
+static inline void cvy_update_close(cvy_call *call, cvy_system_record *system)
 {
     if (atomic_load_explicit(&system->dispatch.inbox, memory_order_relaxed)) {
-        cvy_inbox_empty(&system->dispatch.inbox, &system->output);
+        cvy_inbox_empty(&system->dispatch.inbox, &system->update.output);
     }
-    if (system->has_channels) {
-        cvy_turn_close_channels(call, system);
+    if (system->declared.has_channels) {
+        cvy_update_close_channels(call, system);
     }
-    if (system->runs) {
-        system->permit.since = system->version;
+    if (system->update.runs) {
+        system->permit.since = system->update.version;
     }
 }
 

@@ -18,6 +18,39 @@ static const cvy_request reading_list = {CVY_ALLOWS(READ_COLLECTED) | CVY_ALLOWS
                                          0, "read the list of", "CVY_READ_COLLECTED"};
 static const cvy_request reducing = {CVY_ALLOWS(REDUCE), 0, "reduce", "CVY_REDUCE"};
 
+void cvy_update_open_channels(cvy_call *call, cvy_system_record *system)
+{
+    cvy_call_blame(call, system, false);
+    for (size_t i = 0; i < system->declared.grants.count; i++) {
+        cvy_grant *grant = &system->declared.grants.items[i];
+        if (grant->allows & CVY_ALLOWS(RECEIVE)) {
+            grant->update_end = cvy_events_end(&grant->component->events);
+        }
+    }
+    for (size_t i = 0; i < system->declared.emitters.count; i++) {
+        cvy_emitter_open(call->store, &system->declared.emitters.items[i]);
+    }
+}
+
+void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
+{
+    /* What a system sends, in any way, is there for its next update. */
+    for (size_t i = 0; i < system->declared.grants.count; i++) {
+        cvy_grant *grant = &system->declared.grants.items[i];
+        if (grant->allows & CVY_ALLOWS(RECEIVE)) {
+            grant->cursor =
+                system->update.runs ? grant->update_end : cvy_events_end(&grant->component->events);
+        }
+    }
+    cvy_call_blame(call, system, true);
+    cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
+    for (size_t i = 0; i < system->declared.emitters.count && system->update.output.first; i++) {
+        cvy_emitter_publish(call->store, &system->declared.emitters.items[i], &system->update.output, system,
+                            system->dispatch.context);
+    }
+    cvy_span_end(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system, 0);
+}
+
 const void *cvy_read_resource_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &reading_resource, &(cvy_result){CVY_OK});
@@ -37,7 +70,7 @@ const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *cou
     const void *events = grant ? cvy_events_since(grant->component, grant->cursor, &found) : NULL;
     /* An exclusive system may have added to the log since. */
     found -=
-        grant ? CVY_MIN(found, (size_t)(cvy_events_end(&grant->component->events) - grant->turn_end)) : 0;
+        grant ? CVY_MIN(found, (size_t)(cvy_events_end(&grant->component->events) - grant->update_end)) : 0;
     if (count) {
         *count = found;
     }
@@ -68,8 +101,8 @@ static CVY_NOINLINE cvy_writer *open_emitter(cvy_call *call, const cvy_emitter *
     while (at < call->emitter_count && call->emitters[at].run->emitter != emitter) {
         at++;
     }
-    if (at < call->emitter_count || at == CVY_OPEN_OUTLETS) {
-        at %= CVY_OPEN_OUTLETS;
+    if (at < call->emitter_count || at == CVY_MOST_OPEN_WRITERS) {
+        at %= CVY_MOST_OPEN_WRITERS;
         cvy_writer_close(&call->emitters[at], call->commands.lane);
         call->emitters[at] = call->emitters[--call->emitter_count];
     }
@@ -89,7 +122,7 @@ static CVY_NOINLINE cvy_writer *open_emitter(cvy_call *call, const cvy_emitter *
 CVY_INLINE cvy_emitter *granted_emitter(const cvy_call *call, const cvy_grant *grant,
                                         const cvy_request *request)
 {
-    cvy_emitter *emitter = call->system->emitters.items;
+    cvy_emitter *emitter = call->system->declared.emitters.items;
     while (emitter->key != grant->key || 1U << emitter->access != request->allowed_by) {
         emitter++;
     }
@@ -154,10 +187,10 @@ void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const ui
         return NULL;
     }
     cvy_call *call = cvy_call_of(batch);
-    if (call->system->kind != CVY_SYSTEM_RUN || call->origin.caller || call->commands.suspended) {
+    if (call->system->item.kind != CVY_SYSTEM_RUN || call->origin.caller || call->commands.suspended) {
         cvy_fail(&call->store->context, CVY_ERROR_BUSY,
                  "system \"%s\" asked to collect %s in place, which only a `run` callback may",
-                 call->system->name, type->name);
+                 call->system->item.name, type->name);
         return NULL;
     }
     if (count && (!keys || !places || cvy_collection_holds(&grant->component->collection, keys) ||

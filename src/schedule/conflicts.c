@@ -67,7 +67,7 @@ bool cvy_conflicts_survey(cvy_conflicts *conflicts, const cvy_store *store, cons
         conflicts->uses.items[conflicts->uses.count++] = 0;
     }
     for (size_t i = 0; i <= system->permit.queries.count; i++) {
-        const cvy_query_record *query = i ? system->permit.queries.items[i - 1] : system->query;
+        const cvy_query_record *query = i ? system->permit.queries.items[i - 1] : system->declared.query;
         for (size_t at = 0; query && at < query->terms.count; at++) {
             const cvy_term_record *term = &query->terms.items[at];
             conflicts->uses.items[term->component->id] |= at >= query->first_excluded  ? USE_EXCLUDED
@@ -94,9 +94,9 @@ static bool follow_touchers(const newcomer *self, uint32_t *link)
         bool forced = self->toucher.meets_all || earlier->meets_all;
         bool meets =
             earlier->node != self->toucher.node && (forced || cvy_touches_conflict(earlier->touch, touch));
-        bool local =
-            !forced && earlier->touch->local && touch->local && !(touch->filters && earlier->touch->writes);
-        if (meets && !self->edge(self->context, earlier->node, touch, local)) {
+        bool own_rows = !forced && earlier->touch->own_rows && touch->own_rows &&
+                        !(touch->filters && earlier->touch->writes);
+        if (meets && !self->edge(self->context, earlier->node, touch, own_rows)) {
             return false;
         }
         if (meets && touch->writes &&
@@ -113,20 +113,20 @@ static bool follow_touchers(const newcomer *self, uint32_t *link)
 bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system,
                        uint32_t node, cvy_edge_fn edge, void *context)
 {
-    size_t things = 1 + store->types.count * CVY_SPACE_THREAD;
+    size_t things = 1 + store->types.count * CVY_SPACE_COUNT;
     if (!CVY_RESERVE(&store->context.allocator, &conflicts->things, things) ||
         !CVY_RESERVE(&store->context.allocator, &conflicts->touchers,
-                     conflicts->touchers.count + system->touches.count)) {
+                     conflicts->touchers.count + system->declared.touches.count)) {
         return false;
     }
     while (conflicts->things.count < things) {
         conflicts->things.items[conflicts->things.count++] = (cvy_touchers){0};
     }
-    for (size_t i = 0; i < system->touches.count; i++) {
-        const cvy_touch *touch = &system->touches.items[i];
+    for (size_t i = 0; i < system->declared.touches.count; i++) {
+        const cvy_touch *touch = &system->declared.touches.items[i];
         cvy_touchers *thing =
             &conflicts->things
-                 .items[touch->component ? 1 + touch->component->id * CVY_SPACE_THREAD + touch->space : 0];
+                 .items[touch->component ? 1 + touch->component->id * CVY_SPACE_COUNT + touch->space : 0];
         if (thing->round != conflicts->round) {
             *thing = (cvy_touchers){.round = conflicts->round};
         }

@@ -30,8 +30,8 @@ typedef struct cvy_conflicts {
     CVY_VECTOR(uint8_t) uses;
 } cvy_conflicts;
 
-/* `local`: each row of the later system needs only the same row of the earlier. False to stop. */
-typedef bool (*cvy_edge_fn)(void *context, uint32_t from, const cvy_touch *cause, bool local);
+/* `own_rows`: each row of the later system needs only the same row of the earlier. False to stop. */
+typedef bool (*cvy_edge_fn)(void *context, uint32_t from, const cvy_touch *cause, bool own_rows);
 
 /* Reports the system's edges, and then remembers it as `node`. False if memory runs out or `edge` says so;
  * the tracker must then be cleared. */

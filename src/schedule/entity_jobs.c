@@ -1,15 +1,21 @@
-/* Entity jobs and the host's iteration: systems that have one turn. Started jobs are ordered by the same
+/* Entity jobs and the host's iteration: systems that have one update. Started jobs are ordered by the same
  * conflicts as systems, which become dependencies of plain jobs. */
 #include "schedule/call.h"
 
 #include <string.h>
 
-static void retire_job(cvy_schedule *schedule, cvy_system_record *job)
+static void free_job(const cvy_schedule *schedule, cvy_entity_job_record *job)
 {
-    cvy_recordings_append(&schedule->queue->waiting, &job->output);
-    cvy_system_undeclare(job);
+    cvy_system_release(&job->system);
+    CVY_DELETE(&schedule->store->context.allocator, cvy_entity_job_record, job);
+}
+
+static void retire_job(cvy_schedule *schedule, cvy_entity_job_record *job)
+{
+    cvy_recordings_append(&schedule->queue->waiting, &job->system.update.output);
+    cvy_system_undeclare(&job->system);
     if (!CVY_PUSH(&schedule->store->context.allocator, &schedule->spare_jobs, job)) {
-        cvy_system_free(job);
+        free_job(schedule, job);
     }
 }
 
@@ -30,7 +36,7 @@ static cvy_result check_job(cvy_store *store, const cvy_entity_job_desc *desc, c
 
 /* Records are used again, with their memory, so that a job started every frame allocates nothing. */
 static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host,
-                           cvy_system_record **out)
+                           cvy_entity_job_record **out)
 {
     const char *name = desc->name ? desc->name : on_host ? "host iteration" : "entity job";
     cvy_result result = check_job(schedule->store, desc, name);
@@ -38,77 +44,81 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     if (result) {
         return result;
     }
-    cvy_system_list *spares = &schedule->spare_jobs;
-    cvy_system_record *job = spares->count ? spares->items[--spares->count] : cvy_system_new(schedule);
+    cvy_entity_job_record *job = schedule->spare_jobs.count
+                                     ? schedule->spare_jobs.items[--schedule->spare_jobs.count]
+                                     : CVY_NEW(&schedule->store->context.allocator, cvy_entity_job_record);
     if (!job) {
         return cvy_fail_memory(&schedule->store->context, "making an entity job");
     }
-    memcpy(job->name, name, strlen(name) + 1);
-    for (size_t i = 0; job->dispatch.each != desc->each && i < CVY_COSTED_CALLS; i++) {
-        atomic_store_explicit(&job->row_costs[i], 0, memory_order_relaxed);
+    job->system.item.schedule = schedule;
+    job->system.item.kind = CVY_SYSTEM_EACH;
+    memcpy(job->system.item.name, name, strlen(name) + 1);
+    for (size_t i = 0; job->system.dispatch.each != desc->each && i < CVY_COSTED_CALLS; i++) {
+        atomic_store_explicit(&job->system.row_costs[i], 0, memory_order_relaxed);
     }
-    job->dispatch.each = desc->each;
-    job->dispatch.context = desc->context;
-    job->grain = desc->grain;
-    job->own_moment = (cvy_moment){schedule->frame, schedule->frame, desc->dt};
-    job->moment = &job->own_moment;
-    job->runs = true;
-    job->is_direct = on_host;
-    job->pinned = false;
-    result = cvy_system_declare(
-        job, &(cvy_declaration){
-                 .terms = desc->terms, .query = desc->query, .scatter = desc->scatter, .is_job = true});
-    result = result ? result : cvy_catalog_update(schedule->catalog);
+    job->system.dispatch.each = desc->each;
+    job->system.dispatch.context = desc->context;
+    job->system.grain = desc->grain;
+    job->moment = (cvy_moment){schedule->frame, schedule->frame, desc->dt};
+    job->system.update.moment = &job->moment;
+    job->system.update.runs = true;
+    job->system.is_direct = on_host;
+    job->system.pinned = false;
+    result = cvy_system_declare(&job->system, &(cvy_declare_desc){.terms = desc->terms,
+                                                                  .query = desc->query,
+                                                                  .scatter = desc->scatter,
+                                                                  .is_job = true});
+    result = result ? result : cvy_catalog_refresh(schedule->catalog);
     if (result) {
         retire_job(schedule, job);
         return result;
     }
-    job->pinned = on_host;
-    job->permit.since = job->query->last_version;
-    job->version = schedule->store->context.version + 1;
+    job->system.pinned = on_host;
+    job->system.permit.since = job->system.declared.query->last_version;
+    job->system.update.version = schedule->store->context.version + 1;
     *out = job;
     return CVY_OK;
 }
 
 /* The job will run: it takes the version that make_job foresaw. */
-static void commit_job(cvy_schedule *schedule, const cvy_system_record *job)
+static void commit_job(cvy_schedule *schedule, const cvy_entity_job_record *job)
 {
-    job->query->last_version = cvy_version_take(&schedule->store->context);
+    job->system.declared.query->last_version = cvy_version_take(&schedule->store->context);
     cvy_queue_note_driver(schedule->queue);
 }
 
-static void take_turn(cvy_system_record *job)
+static void run_job_update(cvy_entity_job_record *job)
 {
-    cvy_slot *slot = cvy_pool_enter(job->schedule->store->context.executor.pool);
+    cvy_slot *slot = cvy_pool_enter(job->system.item.schedule->store->context.executor.pool);
     cvy_call call;
-    cvy_call_begin(&call, job->schedule, slot);
-    cvy_turn_plan(&call, job);
-    cvy_turn_open(&call, job);
-    if (job->runs) {
-        cvy_dispatch_run(&job->dispatch, slot, &job->row_costs[CVY_COSTED_CALLS - 1]);
+    cvy_call_begin(&call, job->system.item.schedule, slot);
+    cvy_update_plan(&call, &job->system);
+    cvy_update_open(&call, &job->system);
+    if (job->system.update.runs) {
+        cvy_dispatch_run(&job->system.dispatch, slot, &job->system.row_costs[CVY_COSTED_CALLS - 1]);
     }
-    cvy_turn_close(&call, job);
+    cvy_update_close(&call, &job->system);
     cvy_call_end(&call);
     cvy_pool_leave(slot);
 }
 
 static void run_started_job(void *context)
 {
-    cvy_system_record *job = context;
-    take_turn(job);
-    atomic_fetch_add_explicit(&job->schedule->jobs_done, 1, memory_order_relaxed);
+    cvy_entity_job_record *job = context;
+    run_job_update(job);
+    atomic_fetch_add_explicit(&job->system.item.schedule->jobs_done, 1, memory_order_relaxed);
 }
 
-static bool add_dependency(void *context, uint32_t from, const cvy_touch *cause, bool local)
+static bool add_dependency(void *context, uint32_t from, const cvy_touch *cause, bool own_rows)
 {
     (void)cause;
-    (void)local;
+    (void)own_rows;
     cvy_schedule *schedule = context;
     return CVY_PUSH(&schedule->store->context.allocator, &schedule->job_dependencies,
-                    schedule->jobs.items[from]->job);
+                    schedule->jobs.items[from]->handle);
 }
 
-static bool list_dependencies(cvy_schedule *schedule, const cvy_system_record *job,
+static bool list_dependencies(cvy_schedule *schedule, const cvy_entity_job_record *job,
                               const cvy_entity_job_desc *desc)
 {
     const cvy_allocator *allocator = &schedule->store->context.allocator;
@@ -119,8 +129,8 @@ static bool list_dependencies(cvy_schedule *schedule, const cvy_system_record *j
         }
     }
     return CVY_RESERVE(allocator, &schedule->jobs, schedule->jobs.count + 1) &&
-           cvy_conflicts_add(&schedule->job_conflicts, schedule->store, job, (uint32_t)schedule->jobs.count,
-                             add_dependency, schedule);
+           cvy_conflicts_add(&schedule->job_conflicts, schedule->store, &job->system,
+                             (uint32_t)schedule->jobs.count, add_dependency, schedule);
 }
 
 cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
@@ -129,11 +139,11 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
     if (atomic_load_explicit(&schedule->jobs_done, memory_order_relaxed) == schedule->jobs.count) {
         cvy_jobs_settle(schedule);
     }
-    cvy_system_record *job = NULL;
+    cvy_entity_job_record *job = NULL;
     if (make_job(schedule, desc, false, &job) || !job) {
         return 0;
     }
-    job->job = 0;
+    job->handle = 0;
     atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->store->context.executor.pool),
                           memory_order_relaxed);
 
@@ -141,13 +151,13 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
     unsigned gate = cvy_gate_swap(&store->context, cvy_gate_get(&store->context) | CVY_GATE_STARTED);
     cvy_queue_note_driver(schedule->queue);
     if (list_dependencies(schedule, job, desc)) {
-        job->job = cvy_job_start(store->context.executor.pool,
-                                 &(cvy_job_desc){.run = run_started_job,
-                                                 .context = job,
-                                                 .after = &(cvy_jobs){schedule->job_dependencies.items,
-                                                                      schedule->job_dependencies.count}});
+        job->handle = cvy_job_start(store->context.executor.pool,
+                                    &(cvy_job_desc){.run = run_started_job,
+                                                    .context = job,
+                                                    .after = &(cvy_jobs){schedule->job_dependencies.items,
+                                                                         schedule->job_dependencies.count}});
     }
-    if (!job->job) {
+    if (!job->handle) {
         /* The tracker may have retired earlier jobs in favour of this one. */
         cvy_gate_swap(&store->context, gate);
         cvy_jobs_settle(schedule);
@@ -155,13 +165,13 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
         cvy_fail(
             &store->context, cvy_jobs_count(desc->after) ? CVY_ERROR_ARGUMENT : CVY_ERROR_MEMORY,
             "entity job \"%s\" could not start: out of memory, or .after names no job of the world's pool",
-            job->name);
+            job->system.item.name);
         retire_job(schedule, job);
         return 0;
     }
     commit_job(schedule, job);
     schedule->jobs.items[schedule->jobs.count++] = job;
-    return job->job;
+    return job->handle;
 }
 
 void cvy_jobs_settle(cvy_schedule *schedule)
@@ -171,10 +181,10 @@ void cvy_jobs_settle(cvy_schedule *schedule)
     }
     unsigned gate = cvy_gate_swap(&schedule->store->context, CVY_GATE_DRIVING);
     for (size_t i = 0; i < schedule->jobs.count; i++) {
-        cvy_job_wait(schedule->store->context.executor.pool, schedule->jobs.items[i]->job);
+        cvy_job_wait(schedule->store->context.executor.pool, schedule->jobs.items[i]->handle);
     }
     for (size_t i = 0; i < schedule->jobs.count; i++) {
-        cvy_recordings_append(&schedule->queue->waiting, &schedule->jobs.items[i]->output);
+        cvy_recordings_append(&schedule->queue->waiting, &schedule->jobs.items[i]->system.update.output);
     }
     /* Last first, so that each job of the next frame finds the record that it had. */
     while (schedule->jobs.count) {
@@ -189,7 +199,7 @@ void cvy_jobs_settle(cvy_schedule *schedule)
 cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host)
 {
     cvy_store *store = schedule->store;
-    cvy_system_record *job = NULL;
+    cvy_entity_job_record *job = NULL;
     cvy_result result = make_job(schedule, desc, on_host, &job);
     for (size_t i = 0; i < cvy_jobs_count(desc->after) && !result; i++) {
         result = cvy_job_wait(store->context.executor.pool, desc->after->items[i]);
@@ -211,7 +221,7 @@ cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc,
     unsigned gate = cvy_gate_swap(&store->context, cvy_gate_get(&store->context) |
                                                        (on_host ? CVY_GATE_ITERATING : CVY_GATE_DRIVING));
     schedule->queue->holders++;
-    take_turn(job);
+    run_job_update(job);
     schedule->queue->holders--;
     cvy_gate_swap(&store->context, gate);
     retire_job(schedule, job);
@@ -229,7 +239,7 @@ void cvy_jobs_trim(cvy_schedule *schedule)
 {
     const cvy_allocator *allocator = &schedule->store->context.allocator;
     while (schedule->spare_jobs.count) {
-        cvy_system_free(schedule->spare_jobs.items[--schedule->spare_jobs.count]);
+        free_job(schedule, schedule->spare_jobs.items[--schedule->spare_jobs.count]);
     }
     CVY_FREE(allocator, &schedule->spare_jobs);
     CVY_FREE(allocator, &schedule->jobs);

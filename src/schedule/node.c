@@ -1,72 +1,72 @@
-/* Runs nodes. A fused chain takes each unit of rows through all of its systems while the rows are in cache.
+/* Runs nodes. A fused chain takes each tile of rows through all of its systems while the rows are in cache.
  */
 #include "schedule/node.h"
 
-static bool unit_precedes(const void *a, const void *b)
+static bool tile_precedes(const void *a, const void *b)
 {
-    const cvy_unit *left = a;
-    const cvy_unit *right = b;
+    const cvy_tile *left = a;
+    const cvy_tile *right = b;
     return left->signature != right->signature ? left->signature < right->signature : left->row < right->row;
 }
 
-/* True if the node's units, which are sorted, hold the extent's table. `at` keeps its place between calls. */
+/* True if the node's tiles, which are sorted, hold the extent's table. `at` keeps its place between calls. */
 static bool lists_extent(const cvy_node *node, size_t count, size_t *at, const cvy_extent *extent)
 {
-    while (*at < count && node->units.items[*at].signature < extent->signature) {
-        *at += cvy_divide_up(node->units.items[*at].table_rows, node->unit_rows);
+    while (*at < count && node->tiles.items[*at].signature < extent->signature) {
+        *at += cvy_divide_up(node->tiles.items[*at].table_rows, node->tile_rows);
     }
-    return *at < count && node->units.items[*at].signature == extent->signature;
+    return *at < count && node->tiles.items[*at].signature == extent->signature;
 }
 
-static bool add_units(const cvy_store *store, cvy_node *node, const cvy_plan *plan)
+static bool add_tiles(const cvy_store *store, cvy_node *node, const cvy_plan *plan)
 {
-    size_t known = node->units.count;
+    size_t known = node->tiles.count;
     size_t at = 0;
     for (size_t i = 0; i < plan->extents.count; i++) {
         const cvy_extent *extent = &plan->extents.items[i];
         bool listed = lists_extent(node, known, &at, extent);
-        for (size_t row = 0; !listed && row < extent->count; row += node->unit_rows) {
-            if (!CVY_PUSH(&store->context.allocator, &node->units,
-                          (cvy_unit){extent->signature, (uint32_t)row, extent->count})) {
+        for (size_t row = 0; !listed && row < extent->count; row += node->tile_rows) {
+            if (!CVY_PUSH(&store->context.allocator, &node->tiles,
+                          (cvy_tile){extent->signature, (uint32_t)row, extent->count})) {
                 return false;
             }
         }
     }
-    if (known && node->units.count > known) {
-        cvy_sort(node->units.items, node->units.count, sizeof(cvy_unit), unit_precedes);
+    if (known && node->tiles.count > known) {
+        cvy_sort(node->tiles.items, node->tiles.count, sizeof(cvy_tile), tile_precedes);
     }
     return true;
 }
 
-/* Lists the units of every member's tables, of a size that no member's piece straddles. False, so that the
+/* Lists the tiles of every member's tables, of a size that no member's piece straddles. False, so that the
  * chain runs unfused, if that would leave workers idle or memory runs out. */
 static CVY_NOINLINE bool fuse_chain(cvy_call *call, cvy_node *node, size_t workers)
 {
-    size_t unit_rows = 1;
+    size_t tile_rows = 1;
     size_t least_grain = CVY_CHUNK_ROWS;
     bool all_run = true;
     for (cvy_node *member = node; member; member = cvy_next_fused(member)) {
         cvy_system_record *system = member->system;
-        cvy_turn_plan(call, system);
-        all_run &= system->runs;
-        if (system->runs && system->plan.extents.count) {
+        cvy_update_plan(call, system);
+        all_run &= system->update.runs;
+        if (system->update.runs && system->plan.extents.count) {
             size_t grain = system->plan.grain;
-            unit_rows = CVY_MAX(unit_rows, grain & (grain - 1) ? CVY_CHUNK_ROWS : grain);
+            tile_rows = CVY_MAX(tile_rows, grain & (grain - 1) ? CVY_CHUNK_ROWS : grain);
             least_grain = CVY_MIN(least_grain, grain);
         }
     }
-    if (node->units_revision != call->store->tables.revision || node->unit_rows != unit_rows || !all_run) {
-        node->units_revision = 0;
-        node->unit_rows = unit_rows;
-        node->units.count = 0;
+    if (node->tiles_revision != call->store->tables.revision || node->tile_rows != tile_rows || !all_run) {
+        node->tiles_revision = 0;
+        node->tile_rows = tile_rows;
+        node->tiles.count = 0;
         for (const cvy_node *member = node; member; member = cvy_next_fused(member)) {
-            if (member->system->runs && !add_units(call->store, node, &member->system->plan)) {
+            if (member->system->update.runs && !add_tiles(call->store, node, &member->system->plan)) {
                 return false;
             }
         }
-        node->units_revision = all_run ? call->store->tables.revision : 0;
+        node->tiles_revision = all_run ? call->store->tables.revision : 0;
     }
-    return node->units.count >= workers || (node->is_line && least_grain >= unit_rows);
+    return node->tiles.count >= workers || (node->is_line && least_grain >= tile_rows);
 }
 
 void cvy_node_open(cvy_call *call, cvy_node *node, size_t workers)
@@ -74,7 +74,7 @@ void cvy_node_open(cvy_call *call, cvy_node *node, size_t workers)
     cvy_system_record *system = node->system;
     cvy_executor *executor = &call->store->context.executor;
     node->fused = false;
-    if (system->kind == CVY_SYSTEM_GROUP) {
+    if (!system) {
         node->pieces = 0;
         return;
     }
@@ -82,16 +82,16 @@ void cvy_node_open(cvy_call *call, cvy_node *node, size_t workers)
     if (node->chain_length > 1 && !executor->unfused && !(executor->chaotic && cvy_chaos_draw(executor, 2))) {
         node->fused = fuse_chain(call, node, workers);
     }
-    cvy_turn_plan(call, system);
+    cvy_update_plan(call, system);
     for (cvy_node *member = node; member; member = cvy_node_member_after(node, member)) {
-        cvy_turn_open(call, member->system);
+        cvy_update_open(call, member->system);
     }
-    node->in_order =
-        system->kind != CVY_SYSTEM_EACH || system->serial_reason || system->pinned || system->parents_first;
-    node->pieces = node->fused      ? node->units.count
-                   : !system->runs  ? 0
-                   : node->in_order ? system->kind != CVY_SYSTEM_EACH || system->plan.pieces.count
-                                    : system->plan.pieces.count;
+    node->in_order = system->item.kind != CVY_SYSTEM_EACH || system->declared.serial_reason ||
+                     system->pinned || system->declared.parents_first;
+    node->pieces = node->fused            ? node->tiles.count
+                   : !system->update.runs ? 0
+                   : node->in_order       ? system->item.kind != CVY_SYSTEM_EACH || system->plan.pieces.count
+                                          : system->plan.pieces.count;
     if (executor->chaotic) {
         node->shuffle = cvy_chaos_shuffle(executor, node->pieces);
     }
@@ -112,18 +112,18 @@ CVY_INLINE bool piece_precedes(const cvy_plan *plan, size_t at, uint64_t signatu
     return own != signature ? own < signature : piece->row < row;
 }
 
-/* The first piece that is not before a unit. Most members have one piece for each unit. */
-static size_t piece_at_unit(const cvy_plan *plan, const cvy_unit *unit, size_t guess)
+/* The first piece that is not before a tile. Most members have one piece for each tile. */
+static size_t piece_at_tile(const cvy_plan *plan, const cvy_tile *tile, size_t guess)
 {
     size_t low = 0;
     size_t high = plan->pieces.count;
-    if (guess < high && !piece_precedes(plan, guess, unit->signature, unit->row) &&
-        (!guess || piece_precedes(plan, guess - 1, unit->signature, unit->row))) {
+    if (guess < high && !piece_precedes(plan, guess, tile->signature, tile->row) &&
+        (!guess || piece_precedes(plan, guess - 1, tile->signature, tile->row))) {
         return guess;
     }
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (piece_precedes(plan, middle, unit->signature, unit->row)) {
+        if (piece_precedes(plan, middle, tile->signature, tile->row)) {
             low = middle + 1;
         } else {
             high = middle;
@@ -132,7 +132,7 @@ static size_t piece_at_unit(const cvy_plan *plan, const cvy_unit *unit, size_t g
     return low;
 }
 
-static CVY_NOINLINE void run_units(cvy_call *call, const cvy_node *node, size_t begin, size_t end)
+static CVY_NOINLINE void run_tiles(cvy_call *call, const cvy_node *node, size_t begin, size_t end)
 {
     struct {
         cvy_system_record *system;
@@ -140,19 +140,19 @@ static CVY_NOINLINE void run_units(cvy_call *call, const cvy_node *node, size_t 
     } members[CVY_MAX_CHAIN];
     size_t count = 0;
     for (const cvy_node *member = node; member; member = cvy_next_fused(member)) {
-        if (member->system->runs) {
+        if (member->system->update.runs) {
             members[count].system = member->system;
-            members[count++].next = piece_at_unit(&member->system->plan, &node->units.items[begin], begin);
+            members[count++].next = piece_at_tile(&member->system->plan, &node->tiles.items[begin], begin);
         }
     }
-    call->shares_stamps = node->unit_rows < CVY_CHUNK_ROWS;
-    for (const cvy_unit *unit = node->units.items + begin; unit < node->units.items + end; unit++) {
+    call->shares_stamps = node->tile_rows < CVY_CHUNK_ROWS;
+    for (const cvy_tile *tile = node->tiles.items + begin; tile < node->tiles.items + end; tile++) {
         for (size_t i = 0; i < count; i++) {
             const cvy_plan *plan = &members[i].system->plan;
             size_t first = members[i].next;
             size_t last = first;
             while (last < plan->pieces.count &&
-                   piece_precedes(plan, last, unit->signature, unit->row + node->unit_rows)) {
+                   piece_precedes(plan, last, tile->signature, tile->row + node->tile_rows)) {
                 last++;
             }
             if (last > first) {
@@ -168,12 +168,12 @@ CVY_INLINE void run_node_pieces(cvy_call *call, cvy_node *node, size_t begin, si
 {
     cvy_system_record *system = node->system;
     if (node->fused) {
-        run_units(call, node, begin, end);
+        run_tiles(call, node, begin, end);
     } else if (!node->in_order) {
         run_batches(call, system, begin, end);
     } else {
         cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
-        if (system->kind == CVY_SYSTEM_EACH) {
+        if (system->item.kind == CVY_SYSTEM_EACH) {
             /* The last of the costs, as parallel-fors inside it take them from the first. */
             cvy_dispatch_run(&system->dispatch, call->slot, &system->row_costs[CVY_COSTED_CALLS - 1]);
         } else {
@@ -204,9 +204,9 @@ bool cvy_node_close(cvy_call *call, cvy_node *node)
 {
     bool recorded = false;
     for (cvy_node *member = node; member; member = cvy_node_member_after(node, member)) {
-        if (member->system->kind != CVY_SYSTEM_GROUP) {
-            cvy_turn_close(call, member->system);
-            recorded |= member->system->output.first != NULL;
+        if (member->system) {
+            cvy_update_close(call, member->system);
+            recorded |= member->system->update.output.first != NULL;
         }
     }
     return recorded;

@@ -3,11 +3,10 @@
 
 #include <stdio.h>
 
-static cvy_result apply_constraint(cvy_schedule *schedule, cvy_system_record *item,
-                                   cvy_constraint *constraint)
+static cvy_result apply_constraint(cvy_schedule *schedule, cvy_item *item, cvy_constraint *constraint)
 {
     cvy_store *store = schedule->store;
-    cvy_system_record *other = cvy_schedule_named(schedule, constraint->name);
+    cvy_item *other = cvy_schedule_named(schedule, constraint->name);
     if (!other || other->parent != item->parent) {
         if (!constraint->warned) {
             cvy_report(&store->context.failures.reporter, CVY_WARNING,
@@ -19,8 +18,8 @@ static cvy_result apply_constraint(cvy_schedule *schedule, cvy_system_record *it
         return CVY_OK;
     }
     constraint->warned = false;
-    cvy_system_record *earlier = constraint->before ? item : other;
-    cvy_system_record *later = constraint->before ? other : item;
+    cvy_item *earlier = constraint->before ? item : other;
+    cvy_item *later = constraint->before ? other : item;
     if (earlier->tier > later->tier) {
         return cvy_fail(
             &store->context, CVY_ERROR_CYCLE,
@@ -36,12 +35,12 @@ static cvy_result apply_constraint(cvy_schedule *schedule, cvy_system_record *it
     return CVY_OK;
 }
 
-static bool item_precedes(const cvy_system_record *a, const cvy_system_record *b)
+static bool item_precedes(const cvy_item *a, const cvy_item *b)
 {
     return a->tier != b->tier ? a->tier < b->tier : a->handle < b->handle;
 }
 
-static void heap_push(cvy_system_list *heap, cvy_system_record *item)
+static void heap_push(cvy_item_list *heap, cvy_item *item)
 {
     size_t at = heap->count++;
     for (; at && item_precedes(item, heap->items[(at - 1) / 2]); at = (at - 1) / 2) {
@@ -50,10 +49,10 @@ static void heap_push(cvy_system_list *heap, cvy_system_record *item)
     heap->items[at] = item;
 }
 
-static cvy_system_record *heap_pop(cvy_system_list *heap)
+static cvy_item *heap_pop(cvy_item_list *heap)
 {
-    cvy_system_record *least = heap->items[0];
-    cvy_system_record *moved = heap->items[--heap->count];
+    cvy_item *least = heap->items[0];
+    cvy_item *moved = heap->items[--heap->count];
     size_t at = 0;
     for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
         child += child + 1 < heap->count && item_precedes(heap->items[child + 1], heap->items[child]);
@@ -66,7 +65,7 @@ static cvy_system_record *heap_pop(cvy_system_list *heap)
     return least;
 }
 
-static cvy_system_record *unsorted_predecessor(const cvy_system_record *item)
+static cvy_item *unsorted_predecessor(const cvy_item *item)
 {
     size_t at = 0;
     while (!item->predecessors.items[at]->unsorted) {
@@ -77,9 +76,9 @@ static cvy_system_record *unsorted_predecessor(const cvy_system_record *item)
 
 /* Whatever is left unsorted has such a predecessor, so going back as many steps as there are children ends on
  * a cycle. `path` has room for them all. */
-static cvy_result report_cycle(cvy_store *store, const cvy_system_record *group, cvy_system_record **path)
+static cvy_result report_cycle(cvy_store *store, const cvy_group_record *group, cvy_item **path)
 {
-    cvy_system_record *start = NULL;
+    cvy_item *start = NULL;
     for (size_t i = 0; !start; i++) {
         start = group->children.items[i]->unsorted ? group->children.items[i] : NULL;
     }
@@ -95,12 +94,12 @@ static cvy_result report_cycle(cvy_store *store, const cvy_system_record *group,
         length += (size_t)snprintf(text + length, sizeof text - length, "\"%s\" -> ", path[count]->name);
     }
     return cvy_fail(&store->context, CVY_ERROR_CYCLE, "constraints in group \"%s\" form a cycle: %s\"%s\"",
-                    group->name, text, start->name);
+                    group->item.name, text, start->name);
 }
 
-static cvy_result sort_group(cvy_schedule *schedule, cvy_system_record *group, cvy_system_list *heap)
+static cvy_result sort_group(cvy_schedule *schedule, cvy_group_record *group, cvy_item_list *heap)
 {
-    cvy_system_record **children = group->children.items;
+    cvy_item **children = group->children.items;
     size_t count = group->children.count;
     for (size_t i = 0; i < count; i++) {
         children[i]->predecessors.count = children[i]->successors.count = children[i]->unsorted = 0;
@@ -116,10 +115,10 @@ static cvy_result sort_group(cvy_schedule *schedule, cvy_system_record *group, c
             heap_push(heap, children[i]);
         }
     }
-    cvy_system_record **order = heap->items + count;
+    cvy_item **order = heap->items + count;
     size_t sorted = 0;
     while (heap->count) {
-        cvy_system_record *item = order[sorted++] = heap_pop(heap);
+        cvy_item *item = order[sorted++] = heap_pop(heap);
         for (size_t i = 0; i < item->successors.count; i++) {
             if (!--item->successors.items[i]->unsorted) {
                 heap_push(heap, item->successors.items[i]);
@@ -133,7 +132,7 @@ static cvy_result sort_group(cvy_schedule *schedule, cvy_system_record *group, c
         children[i] = order[i];
     }
     for (size_t i = 0; i < count && !result; i++) {
-        result = sort_group(schedule, children[i], heap);
+        result = cvy_is_group(children[i]) ? sort_group(schedule, cvy_as_group(children[i]), heap) : CVY_OK;
     }
     return result;
 }
@@ -144,7 +143,7 @@ cvy_result cvy_schedule_sort(cvy_schedule *schedule)
         return CVY_OK;
     }
     /* Room for a heap, and behind it the order. */
-    cvy_system_list heap = {0};
+    cvy_item_list heap = {0};
     if (!CVY_RESERVE(&schedule->store->context.allocator, &heap, 2 * schedule->by_handle.count + 1)) {
         return cvy_fail_memory(&schedule->store->context, "sorting the schedule");
     }

@@ -17,7 +17,7 @@ static void run_forked_pieces(cvy_task *task, cvy_slot *slot, size_t begin, size
     fork_task *self = CVY_CONTAINER(task, fork_task, task);
     cvy_system_record *system = self->dispatch->system;
     cvy_call call;
-    cvy_call_begin(&call, system->schedule, slot);
+    cvy_call_begin(&call, system->item.schedule, slot);
     uint64_t started = self->timed ? cvy_os_nanoseconds() : 0;
     cvy_span_begin(&call.store->context.executor, slot, CVY_SPAN_PIECES, system);
     for (size_t at = begin; self->shuffled && at < end; at++) {
@@ -43,7 +43,7 @@ static size_t rows_of_pieces(const cvy_dispatch *dispatch, size_t pieces)
 static void fork_pieces(cvy_dispatch *dispatch, cvy_slot *slot, size_t begin, size_t end,
                         _Atomic uint64_t *row_cost)
 {
-    cvy_executor *executor = &dispatch->system->schedule->store->context.executor;
+    cvy_executor *executor = &dispatch->system->item.schedule->store->context.executor;
     size_t pieces = end - begin;
     size_t rows = rows_of_pieces(dispatch, pieces);
     uint64_t known = atomic_load_explicit(row_cost, memory_order_relaxed);
@@ -75,9 +75,9 @@ void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *
 {
     const cvy_system_record *system = dispatch->system;
     size_t pieces = cvy_dispatch_pieces(dispatch);
-    if (system->serial_reason || (system->pinned && !dispatch->caller)) {
+    if (system->declared.serial_reason || (system->pinned && !dispatch->caller)) {
         cvy_call call;
-        cvy_call_begin(&call, system->schedule, slot);
+        cvy_call_begin(&call, system->item.schedule, slot);
         call.shares_stamps = system->is_direct;
         cvy_call_pieces(&call, dispatch, 0, pieces);
         cvy_call_end(&call);
@@ -98,34 +98,34 @@ static cvy_result plan_declared_query(cvy_call *call, const cvy_parallel_for_des
 {
     cvy_system_record *system = call->system;
     cvy_query_record *query = NULL;
-    cvy_result result = cvy_catalog_find(system->schedule->catalog, desc->query, &query);
+    cvy_result result = cvy_catalog_find(system->item.schedule->catalog, desc->query, &query);
     if (result) {
         return result;
     }
-    if (system->kind != CVY_SYSTEM_RUN || call->origin.caller) {
+    if (system->item.kind != CVY_SYSTEM_RUN || call->origin.caller) {
         return cvy_fail(
             &call->store->context, CVY_ERROR_BUSY,
             "system \"%s\" asked for a parallel-for over a query, which only a `run` callback may",
-            system->name);
+            system->item.name);
     }
     for (size_t i = 0; i < system->permit.queries.count; i++) {
         if (system->permit.queries.items[i] == query) {
             dispatch->query = query;
             dispatch->plan = &system->query_plans.items[i];
-            return cvy_plan_update(call->store, &system->query_plans.items[i],
-                                   (cvy_view){query, system->permit.since}, desc->grain,
-                                   system->parents_first);
+            return cvy_plan_refresh(call->store, &system->query_plans.items[i],
+                                    (cvy_view){query, system->permit.since}, desc->grain,
+                                    system->declared.parents_first);
         }
     }
     return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
                     "system \"%s\" asked for a parallel-for over a query that it did not declare in .queries",
-                    system->name);
+                    system->item.name);
 }
 
 static cvy_result check_parallel_for(cvy_call *call, const cvy_parallel_for_desc *desc,
                                      const cvy_dispatch *dispatch)
 {
-    const char *name = call->system->name;
+    const char *name = call->system->item.name;
     size_t depth = 0;
     for (const cvy_origin *level = call->origin.caller; level; level = level->caller) {
         depth++;
@@ -183,12 +183,13 @@ cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc 
     call->commands.suspended = false;
     call->origin.calls++;
     cvy_inbox_empty(&dispatch.inbox, &call->commands.chain);
-    /* Events wait for the end of the turn: the system may be holding the log that they would move. */
-    for (size_t i = 0; system->kind == CVY_SYSTEM_RUN && !call->origin.caller && i < system->emitters.count;
+    /* Events wait for the end of the update: the system may be holding the log that they would move. */
+    for (size_t i = 0;
+         system->item.kind == CVY_SYSTEM_RUN && !call->origin.caller && i < system->declared.emitters.count;
          i++) {
-        if (system->emitters.items[i].access != CVY_ACCESS_SEND) {
-            cvy_emitter_publish(call->store, &system->emitters.items[i], &call->commands.chain, system,
-                                system->dispatch.context);
+        if (system->declared.emitters.items[i].access != CVY_ACCESS_SEND) {
+            cvy_emitter_publish(call->store, &system->declared.emitters.items[i], &call->commands.chain,
+                                system, system->dispatch.context);
         }
     }
     return CVY_OK;

@@ -26,18 +26,19 @@ static void add_edge(builder *self, cvy_edge edge)
     size_t *latest = &self->latest_edges.items[edge.from];
     if (*latest >= self->edges_begin && *latest < program->edges.count) {
         cvy_edge *known = &program->edges.items[*latest];
-        *known = known->local && !edge.local ? edge : *known;
+        *known = known->own_rows && !edge.own_rows ? edge : *known;
         return;
     }
     *latest = program->edges.count;
     self->failed = !CVY_PUSH(self->allocator, &program->edges, edge);
 }
 
-static bool add_conflict(void *context, uint32_t from, const cvy_touch *cause, bool local)
+static bool add_conflict(void *context, uint32_t from, const cvy_touch *cause, bool own_rows)
 {
     builder *self = context;
-    add_edge(self,
-             (cvy_edge){.from = from, .component = cause->component, .space = cause->space, .local = local});
+    add_edge(
+        self,
+        (cvy_edge){.from = from, .component = cause->component, .space = cause->space, .own_rows = own_rows});
     return !self->failed;
 }
 
@@ -48,8 +49,8 @@ static void add_constraint(builder *self, uint32_t from)
 
 static bool can_fuse(const cvy_system_record *system)
 {
-    return system->kind == CVY_SYSTEM_EACH && !system->pinned && !system->serial_reason &&
-           !system->parents_first;
+    return system && system->item.kind == CVY_SYSTEM_EACH && !system->pinned &&
+           !system->declared.serial_reason && !system->declared.parents_first;
 }
 
 static bool waits_for(const cvy_program *program, const cvy_node *node, uint32_t from)
@@ -100,7 +101,7 @@ static void try_to_fuse(cvy_program *program, uint32_t index)
         return;
     }
     for (size_t i = 0; i < node->edge_count; i++) {
-        if (nodes[edges[i].from].head == latest ? !edges[i].local
+        if (nodes[edges[i].from].head == latest ? !edges[i].own_rows
                                                 : !comes_after(program, latest, edges[i].from)) {
             return;
         }
@@ -113,11 +114,11 @@ static void try_to_fuse(cvy_program *program, uint32_t index)
 }
 
 /* Makes a node of the edges added since the last one. A joint with fewer than two is not needed. */
-static uint32_t add_node(builder *self, cvy_system_record *system)
+static uint32_t add_node(builder *self, const cvy_item *item)
 {
     cvy_program *program = self->program;
     size_t edge_count = program->edges.count - self->edges_begin;
-    if (system->kind == CVY_SYSTEM_GROUP && edge_count < 2) {
+    if (cvy_is_group(item) && edge_count < 2) {
         uint32_t only = edge_count ? program->edges.items[--program->edges.count].from : CVY_NO_NODE;
         if (edge_count) {
             self->latest_edges.items[only] = SIZE_MAX;
@@ -126,7 +127,8 @@ static uint32_t add_node(builder *self, cvy_system_record *system)
     }
     uint32_t index = (uint32_t)program->nodes.count;
     cvy_node node = {
-        .system = system,
+        .system = cvy_is_group(item) ? NULL : cvy_as_system(item),
+        .item = item,
         .head = index,
         .next_fused = CVY_NO_NODE,
         .first_edge = (uint32_t)self->edges_begin,
@@ -153,6 +155,7 @@ static void add_instruction(builder *self, cvy_instruction instruction)
     cvy_program *program = self->program;
     if (!self->failed && program->nodes.count > self->segment_begin) {
         cvy_segment segment = {
+            .schedule = self->schedule,
             .program = program,
             .first_node = (uint32_t)self->segment_begin,
             .node_count = (uint32_t)(program->nodes.count - self->segment_begin),
@@ -177,22 +180,22 @@ static void add_sync(builder *self)
     add_instruction(self, (cvy_instruction){.kind = CVY_DO_SYNC});
 }
 
-static uint32_t join_children(builder *self, cvy_system_record *group, uint32_t after, size_t begin,
+static uint32_t join_children(builder *self, cvy_group_record *group, uint32_t after, size_t begin,
                               size_t end)
 {
     add_constraint(self, after);
     for (size_t i = begin; i < end; i++) {
         add_constraint(self, group->children.items[i]->exit_node);
     }
-    return add_node(self, group);
+    return add_node(self, &group->item);
 }
 
-static void add_item(builder *self, cvy_system_record *item, uint32_t after, bool wants_exit);
+static void add_item(builder *self, cvy_item *item, uint32_t after, bool wants_exit);
 
 /* The first, the ordinary and the last children each wait for all of the tier before. */
-static uint32_t add_children(builder *self, cvy_system_record *group, uint32_t after, bool wants_exit)
+static uint32_t add_children(builder *self, cvy_group_record *group, uint32_t after, bool wants_exit)
 {
-    cvy_system_record **children = group->children.items;
+    cvy_item **children = group->children.items;
     size_t count = group->children.count;
     size_t tier_begin = 0;
     for (size_t i = 0; i < count; i++) {
@@ -207,18 +210,19 @@ static uint32_t add_children(builder *self, cvy_system_record *group, uint32_t a
     return wants_exit ? join_children(self, group, after, tier_begin, count) : CVY_NO_NODE;
 }
 
-static void add_group(builder *self, cvy_system_record *group, uint32_t after, bool wants_exit)
+static void add_group(builder *self, cvy_group_record *group, uint32_t after, bool wants_exit)
 {
     cvy_program *program = self->program;
     size_t loop = 0;
     if (group->fixed_dt > 0) {
-        add_instruction(self, (cvy_instruction){.kind = CVY_DO_FIXED_BEGIN, .system = group});
+        add_instruction(self, (cvy_instruction){.kind = CVY_DO_FIXED_BEGIN, .item = &group->item});
         loop = program->instructions.count - 1;
     }
-    group->exit_node = add_children(self, group, after, wants_exit);
+    group->item.exit_node = add_children(self, group, after, wants_exit);
     if (group->fixed_dt > 0) {
         add_sync(self);
-        add_instruction(self, (cvy_instruction){.kind = CVY_DO_FIXED_END, .index = loop, .system = group});
+        add_instruction(self,
+                        (cvy_instruction){.kind = CVY_DO_FIXED_END, .index = loop, .item = &group->item});
         if (!self->failed) {
             program->instructions.items[loop].index = program->instructions.count - 1;
         }
@@ -229,12 +233,12 @@ static void add_group(builder *self, cvy_system_record *group, uint32_t after, b
 }
 
 /* Leaves in exit_node a node that is done only when the whole item is, if one is wanted and needed. */
-static void add_item(builder *self, cvy_system_record *item, uint32_t after, bool wants_exit)
+static void add_item(builder *self, cvy_item *item, uint32_t after, bool wants_exit)
 {
     item->exit_node = CVY_NO_NODE;
     if (item->kind == CVY_SYSTEM_EXCLUSIVE) {
         add_sync(self);
-        add_instruction(self, (cvy_instruction){.kind = CVY_DO_EXCLUSIVE, .system = item});
+        add_instruction(self, (cvy_instruction){.kind = CVY_DO_EXCLUSIVE, .item = item});
         add_sync(self);
         return;
     }
@@ -242,21 +246,24 @@ static void add_item(builder *self, cvy_system_record *item, uint32_t after, boo
     for (size_t i = 0; i < item->predecessors.count; i++) {
         add_constraint(self, item->predecessors.items[i]->exit_node);
     }
-    if (item->kind == CVY_SYSTEM_GROUP) {
-        add_group(self, item, add_node(self, item), wants_exit);
+    if (cvy_is_group(item)) {
+        add_group(self, cvy_as_group(item), add_node(self, item), wants_exit);
         return;
     }
     self->failed =
-        self->failed || !cvy_conflicts_add(&self->conflicts, self->schedule->store, item,
+        self->failed || !cvy_conflicts_add(&self->conflicts, self->schedule->store, cvy_as_system(item),
                                            (uint32_t)self->program->nodes.count, add_conflict, self);
     item->exit_node = add_node(self, item);
 }
 
-static bool survey_group(builder *self, const cvy_system_record *item)
+static bool survey_group(builder *self, const cvy_group_record *group)
 {
-    bool whole = cvy_conflicts_survey(&self->conflicts, self->schedule->store, item);
-    for (size_t i = 0; i < item->children.count && whole; i++) {
-        whole = survey_group(self, item->children.items[i]);
+    bool whole = true;
+    for (size_t i = 0; i < group->children.count && whole; i++) {
+        const cvy_item *child = group->children.items[i];
+        whole = cvy_is_group(child)
+                    ? survey_group(self, cvy_as_group(child))
+                    : cvy_conflicts_survey(&self->conflicts, self->schedule->store, cvy_as_system(child));
     }
     return whole;
 }
@@ -286,14 +293,15 @@ static bool link_program(builder *self)
         cvy_segment *segment = &program->segments.items[i];
         for (size_t at = segment->first_node; at < segment->first_node + (size_t)segment->node_count; at++) {
             nodes[at].segment = segment;
-            segment->has_hooks |= nodes[at].system->start || nodes[at].system->stop;
-            segment->has_pinned |= nodes[at].system->pinned;
+            const cvy_system_record *system = nodes[at].system;
+            segment->has_hooks |= system && (system->start || system->stop);
+            segment->has_pinned |= system && system->pinned;
         }
     }
     return true;
 }
 
-cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_system_record *group)
+cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_group_record *group)
 {
     if (CVY_LIKELY(group->program && group->program->revision == schedule->revision)) {
         return CVY_OK;
@@ -327,7 +335,7 @@ void cvy_program_free(cvy_store *store, cvy_program *program)
         return;
     }
     for (size_t i = 0; i < program->nodes.count; i++) {
-        CVY_FREE(&store->context.allocator, &program->nodes.items[i].units);
+        CVY_FREE(&store->context.allocator, &program->nodes.items[i].tiles);
     }
     CVY_FREE(&store->context.allocator, &program->instructions);
     CVY_FREE(&store->context.allocator, &program->segments);

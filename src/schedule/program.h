@@ -16,18 +16,19 @@ typedef struct cvy_edge {
     uint32_t from, to;              /* nodes; `from` is the earlier */
     const cvy_component *component; /* the cause, with `space`; null for the spaces that have no type */
     cvy_space space;
-    bool local; /* `to` needs only the same rows of `from` */
+    bool own_rows; /* `to` needs only the same rows of `from` */
 } cvy_edge;
 
-/* The rows [row, row + unit_rows) of one table, which a fused chain takes through all its systems at once. */
-typedef struct cvy_unit {
+/* The rows [row, row + tile_rows) of one table, which a fused chain takes through all its systems at once. */
+typedef struct cvy_tile {
     uint64_t signature;
     uint32_t row, table_rows;
-} cvy_unit;
+} cvy_tile;
 
 /* A system, or a joint: no work, only a place where the edges of a group's constraints meet. */
 typedef struct cvy_node {
-    cvy_system_record *system; /* a joint's is its group */
+    cvy_system_record *system; /* null for a joint */
+    const cvy_item *item;      /* the system's, or the group whose edges the joint joins */
     /* A chain is an `each` system, its head, and later ones that depend on it only through their own rows,
      * and on nothing that it does not. A node in no chain is its own head, with no next. */
     uint32_t head, next_fused;
@@ -35,16 +36,16 @@ typedef struct cvy_node {
     uint32_t first_successor, successor_count;
     uint64_t ancestors; /* bit k: a path leads here from the node k + 1 places back */
     bool is_line;       /* heads: each member of the chain depends on the one before */
-    bool fused;         /* heads: in this turn, the chain runs as one */
-    bool in_order;      /* heads: in this turn, its work is one indivisible piece */
+    bool fused;         /* heads: in this update, the chain runs as one */
+    bool in_order;      /* heads: in this update, its work is one indivisible piece */
     uint32_t chain_length, chain_tail;
     /* Nanoseconds that its work took when last measured. It steers only how work is spread. */
     uint64_t cost;
-    size_t pieces; /* in this turn; of a fused chain, its units */
+    size_t pieces; /* in this update; of a fused chain, its tiles */
 
-    size_t unit_rows;
-    uint64_t units_revision; /* the store's when `units` were listed */
-    CVY_VECTOR(cvy_unit) units;
+    size_t tile_rows;
+    uint64_t tiles_revision; /* the store's when `tiles` were listed */
+    CVY_VECTOR(cvy_tile) tiles;
 
     /* Predecessors not yet done. Each one's decrement releases its effects, and the last acquires them all.
      */
@@ -57,6 +58,7 @@ typedef struct cvy_node {
 } cvy_node;
 
 typedef struct cvy_segment {
+    struct cvy_schedule *schedule;
     struct cvy_program *program;
     uint32_t first_node, node_count; /* in schedule order */
     bool has_hooks, has_pinned;
@@ -76,8 +78,8 @@ typedef enum cvy_instruction_kind {
 
 typedef struct cvy_instruction {
     cvy_instruction_kind kind;
-    size_t index;              /* the segment, or the instruction at the other end of the loop */
-    cvy_system_record *system; /* the exclusive system, or the fixed-step group */
+    size_t index;   /* the segment, or the instruction at the other end of the loop */
+    cvy_item *item; /* the exclusive system, or the fixed-step group */
 } cvy_instruction;
 
 typedef struct cvy_program {
@@ -92,7 +94,7 @@ typedef struct cvy_program {
 
 /* Sorts the schedule and builds group->program, unless they are up to date. Reports a cycle or lack of
  * memory. */
-cvy_result cvy_program_prepare(struct cvy_schedule *schedule, cvy_system_record *group);
+cvy_result cvy_program_prepare(struct cvy_schedule *schedule, cvy_group_record *group);
 
 void cvy_program_free(cvy_store *store, cvy_program *program);
 

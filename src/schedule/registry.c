@@ -19,15 +19,15 @@ typedef struct placement {
     bool first, last;
 } placement;
 
-cvy_system_record *cvy_schedule_named(const cvy_schedule *schedule, const char *name)
+cvy_item *cvy_schedule_named(const cvy_schedule *schedule, const char *name)
 {
-    cvy_system_record *found = cvy_map_find(&schedule->by_name, cvy_type_key(name));
+    cvy_item *found = cvy_map_find(&schedule->by_name, cvy_type_key(name));
     return found && strcmp(found->name, name) == 0 ? found : NULL;
 }
 
-cvy_system_record *cvy_schedule_find(const cvy_schedule *schedule, cvy_system handle)
+cvy_item *cvy_schedule_find(const cvy_schedule *schedule, cvy_system handle)
 {
-    cvy_system_record *found = cvy_map_find(&schedule->by_handle, handle);
+    cvy_item *found = cvy_map_find(&schedule->by_handle, handle);
     if (!found) {
         cvy_fail(&schedule->store->context, CVY_ERROR_STALE,
                  "system or group %llu is null, was destroyed, or never existed", (unsigned long long)handle);
@@ -35,13 +35,13 @@ cvy_system_record *cvy_schedule_find(const cvy_schedule *schedule, cvy_system ha
     return found;
 }
 
-static cvy_result refuse_item(const cvy_system_record *item, cvy_result code, const char *fault)
+static cvy_result refuse_item(const cvy_item *item, cvy_result code, const char *fault)
 {
     return cvy_fail(&item->schedule->store->context, code, "%s \"%s\" %s",
-                    item->kind == CVY_SYSTEM_GROUP ? "group" : "system", item->name, fault);
+                    cvy_is_group(item) ? "group" : "system", item->name, fault);
 }
 
-static cvy_result copy_constraints(cvy_system_record *item, const cvy_names *names, bool before)
+static cvy_result copy_constraints(cvy_item *item, const cvy_names *names, bool before)
 {
     const cvy_allocator *allocator = &item->schedule->store->context.allocator;
     if (names && names->count > CVY_MAX_SYSTEMS) {
@@ -63,7 +63,7 @@ static cvy_result copy_constraints(cvy_system_record *item, const cvy_names *nam
     return CVY_OK;
 }
 
-static cvy_result name_item(cvy_system_record *item, const placement *place)
+static cvy_result name_item(cvy_item *item, const placement *place)
 {
     const cvy_schedule *schedule = item->schedule;
     cvy_result code = CVY_OK;
@@ -87,7 +87,7 @@ static cvy_result name_item(cvy_system_record *item, const placement *place)
 }
 
 /* Checks the item's place and makes room for it there, so that enlist_item cannot fail. */
-static cvy_result place_item(cvy_system_record *item, const placement *place)
+static cvy_result place_item(cvy_item *item, const placement *place)
 {
     cvy_schedule *schedule = item->schedule;
     cvy_result result = name_item(item, place);
@@ -95,14 +95,14 @@ static cvy_result place_item(cvy_system_record *item, const placement *place)
         return result;
     }
     bool is_root = schedule->last_handle < CVY_PRESENTATION;
-    item->parent = is_root ? schedule->top
+    item->parent = is_root ? &schedule->top->item
                            : cvy_map_find(&schedule->by_handle, place->group ? place->group : CVY_SIMULATION);
-    if (!item->parent || item->parent->kind != CVY_SYSTEM_GROUP) {
+    if (!item->parent || !cvy_is_group(item->parent)) {
         return refuse_item(item, item->parent ? CVY_ERROR_ARGUMENT : CVY_ERROR_STALE,
                            "names a parent that was destroyed or is not a group");
     }
     item->depth = item->parent->depth + 1;
-    if (item->kind == CVY_SYSTEM_GROUP && item->depth > CVY_MAX_GROUP_DEPTH) {
+    if (cvy_is_group(item) && item->depth > CVY_MAX_GROUP_DEPTH) {
         return refuse_item(item, CVY_ERROR_LIMIT, "would lie deeper than CVY_MAX_GROUP_DEPTH");
     }
     if (schedule->by_handle.count == CVY_MAX_SYSTEMS) {
@@ -113,36 +113,62 @@ static cvy_result place_item(cvy_system_record *item, const placement *place)
     }
     item->tier = place->last - place->first;
     const cvy_allocator *allocator = &schedule->store->context.allocator;
+    cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
     if (!cvy_map_reserve(allocator, &schedule->by_handle, 1) ||
         !cvy_map_reserve(allocator, &schedule->by_name, 1) ||
-        !CVY_RESERVE(allocator, &item->parent->children, item->parent->children.count + 1)) {
+        !CVY_RESERVE(allocator, siblings, siblings->count + 1)) {
         return refuse_item(item, CVY_ERROR_MEMORY, "could not be made: out of memory");
     }
     result = copy_constraints(item, place->before, true);
     return result ? result : copy_constraints(item, place->after, false);
 }
 
-static cvy_system enlist_item(cvy_system_record *item, cvy_result result)
+static void free_item(cvy_item *item)
+{
+    cvy_store *store = item->schedule->store;
+    const cvy_allocator *allocator = &store->context.allocator;
+    for (size_t i = 0; i < item->constraints.count; i++) {
+        cvy_text_release(allocator, item->constraints.items[i].name);
+    }
+    CVY_FREE(allocator, &item->constraints);
+    CVY_FREE(allocator, &item->predecessors);
+    CVY_FREE(allocator, &item->successors);
+    if (cvy_is_group(item)) {
+        cvy_program_free(store, cvy_as_group(item)->program);
+        CVY_FREE(allocator, &cvy_as_group(item)->children);
+        CVY_DELETE(allocator, cvy_group_record, cvy_as_group(item));
+    } else {
+        cvy_system_release(cvy_as_system(item));
+        CVY_DELETE(allocator, cvy_system_record, cvy_as_system(item));
+    }
+}
+
+/* Puts a placed item in the tree and returns its handle. If `result` is an error, frees the item instead. */
+static cvy_system enlist_item(cvy_item *item, cvy_result result)
 {
     cvy_schedule *schedule = item->schedule;
     if (result) {
-        cvy_system_free(item);
+        free_item(item);
         return 0;
     }
     item->handle = ++schedule->last_handle;
     item->active = item->parent->active;
-    item->parent->children.items[item->parent->children.count++] = item;
+    cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
+    siblings->items[siblings->count++] = item;
     cvy_map_insert(&schedule->by_handle, item->handle, item);
     cvy_map_insert(&schedule->by_name, cvy_type_key(item->name), item);
     schedule->revision++;
     return item->handle;
 }
 
-static cvy_system_record *new_item(cvy_schedule *schedule, cvy_system_kind kind)
+/* Returns a zeroed cvy_group_record or cvy_system_record, as `kind` says, or null after reporting. */
+static void *new_item(cvy_schedule *schedule, cvy_item_kind kind)
 {
-    cvy_system_record *item = cvy_system_new(schedule);
+    const cvy_allocator *allocator = &schedule->store->context.allocator;
+    cvy_item *item = kind == CVY_ITEM_GROUP ? (void *)CVY_NEW(allocator, cvy_group_record)
+                                            : (void *)CVY_NEW(allocator, cvy_system_record);
     if (item) {
-        item->kind = kind;
+        *item = (cvy_item){.schedule = schedule, .kind = kind, .enabled = true};
     } else {
         cvy_fail_memory(&schedule->store->context, "making a system or group");
     }
@@ -151,20 +177,20 @@ static cvy_system_record *new_item(cvy_schedule *schedule, cvy_system_kind kind)
 
 cvy_group cvy_schedule_add_group(cvy_schedule *schedule, const cvy_group_desc *desc)
 {
-    cvy_system_record *group = new_item(schedule, CVY_SYSTEM_GROUP);
+    cvy_group_record *group = new_item(schedule, CVY_ITEM_GROUP);
     if (!group) {
         return 0;
     }
-    cvy_result result = place_item(group, &(placement){"group", desc->name, desc->group, desc->before,
-                                                       desc->after, desc->first, desc->last});
+    cvy_result result = place_item(&group->item, &(placement){"group", desc->name, desc->group, desc->before,
+                                                              desc->after, desc->first, desc->last});
     if (!result && (!(desc->fixed_dt >= 0 && desc->fixed_dt <= FLT_MAX) || desc->max_steps < 0)) {
-        result = refuse_item(group, CVY_ERROR_ARGUMENT,
+        result = refuse_item(&group->item, CVY_ERROR_ARGUMENT,
                              "has a fixed_dt or max_steps that is negative or not finite");
     }
     group->sync = desc->sync;
     group->fixed_dt = desc->fixed_dt;
     group->max_steps = desc->max_steps ? desc->max_steps : DEFAULT_MAX_STEPS;
-    return enlist_item(group, result);
+    return enlist_item(&group->item, result);
 }
 
 static int callback_count(const cvy_system_desc *desc)
@@ -172,7 +198,7 @@ static int callback_count(const cvy_system_desc *desc)
     return (desc->each != NULL) + (desc->run != NULL) + (desc->exclusive != NULL);
 }
 
-static cvy_system_kind kind_of_desc(const cvy_system_desc *desc)
+static cvy_item_kind kind_of_desc(const cvy_system_desc *desc)
 {
     return desc->each ? CVY_SYSTEM_EACH : desc->run ? CVY_SYSTEM_RUN : CVY_SYSTEM_EXCLUSIVE;
 }
@@ -202,25 +228,28 @@ static uint64_t fingerprint_terms(const cvy_terms *terms)
 static cvy_result furnish_system(cvy_system_record *system, const cvy_system_desc *desc)
 {
     if (callback_count(desc) != 1) {
-        return refuse_item(system, CVY_ERROR_ARGUMENT, "needs exactly one of .each, .run and .exclusive");
+        return refuse_item(&system->item, CVY_ERROR_ARGUMENT,
+                           "needs exactly one of .each, .run and .exclusive");
     }
     if (desc->state_size) {
-        system->state = cvy_allocate_zeroed(&system->schedule->store->context.allocator, desc->state_size,
-                                            CVY_CACHE_LINE);
+        system->state = cvy_allocate_zeroed(&system->item.schedule->store->context.allocator,
+                                            desc->state_size, CVY_CACHE_LINE);
         if (!system->state) {
-            return refuse_item(system, CVY_ERROR_MEMORY, "could not be made: out of memory for its state");
+            return refuse_item(&system->item, CVY_ERROR_MEMORY,
+                               "could not be made: out of memory for its state");
         }
         system->state_size = desc->state_size;
     }
     take_callbacks(system, desc);
-    system->terms_fingerprint = fingerprint_terms(desc->terms);
+    system->update.moment = &system->item.schedule->moment;
+    system->declared.terms_fingerprint = fingerprint_terms(desc->terms);
     system->grain = desc->grain;
     system->pinned = desc->pinned;
-    system->is_direct = system->kind == CVY_SYSTEM_EXCLUSIVE;
-    return cvy_system_declare(system, &(cvy_declaration){.terms = desc->terms,
-                                                         .queries = desc->queries,
-                                                         .needs = desc->needs,
-                                                         .scatter = desc->scatter});
+    system->is_direct = system->item.kind == CVY_SYSTEM_EXCLUSIVE;
+    return cvy_system_declare(system, &(cvy_declare_desc){.terms = desc->terms,
+                                                          .queries = desc->queries,
+                                                          .needs = desc->needs,
+                                                          .scatter = desc->scatter});
 }
 
 cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc *desc)
@@ -229,25 +258,26 @@ cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc
     if (!system) {
         return 0;
     }
-    cvy_result result = place_item(system, &(placement){"system", desc->name, desc->group, desc->before,
-                                                        desc->after, desc->first, desc->last});
-    cvy_system handle = enlist_item(system, result ? result : furnish_system(system, desc));
+    cvy_result result =
+        place_item(&system->item, &(placement){"system", desc->name, desc->group, desc->before, desc->after,
+                                               desc->first, desc->last});
+    cvy_system handle = enlist_item(&system->item, result ? result : furnish_system(system, desc));
     if (handle) {
         cvy_schedule_call_hook(system, desc->create);
     }
     return handle;
 }
 
-cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_system_record *system,
-                                const cvy_system_desc *desc)
+cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cvy_system_desc *desc)
 {
-    if (system->kind == CVY_SYSTEM_GROUP || callback_count(desc) > 1 ||
-        (callback_count(desc) && kind_of_desc(desc) != system->kind)) {
-        return refuse_item(system, CVY_ERROR_ARGUMENT, "has no callback of that kind to replace");
+    if (cvy_is_group(item) || callback_count(desc) > 1 ||
+        (callback_count(desc) && kind_of_desc(desc) != item->kind)) {
+        return refuse_item(item, CVY_ERROR_ARGUMENT, "has no callback of that kind to replace");
     }
-    if ((desc->terms && fingerprint_terms(desc->terms) != system->terms_fingerprint) ||
+    cvy_system_record *system = cvy_as_system(item);
+    if ((desc->terms && fingerprint_terms(desc->terms) != system->declared.terms_fingerprint) ||
         (desc->state_size && desc->state_size != system->state_size)) {
-        return refuse_item(system, CVY_ERROR_ARGUMENT,
+        return refuse_item(&system->item, CVY_ERROR_ARGUMENT,
                            "cannot take other terms or another state_size: destroy it and make it again");
     }
     take_callbacks(system, desc);
@@ -255,35 +285,60 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_system_record *syste
     return CVY_OK;
 }
 
-void cvy_schedule_enable(cvy_system_record *item, bool on)
+void cvy_schedule_enable(cvy_item *item, bool on)
 {
     item->enabled = on;
     item->active = on && item->parent->active;
-    for (size_t i = 0; i < item->children.count; i++) {
-        cvy_schedule_enable(item->children.items[i], item->children.items[i]->enabled);
+    const cvy_item_list children = cvy_children_of(item);
+    for (size_t i = 0; i < children.count; i++) {
+        cvy_schedule_enable(children.items[i], children.items[i]->enabled);
     }
 }
 
-/* Last child first. The item stays among its parent's children. */
-static void end_item(cvy_schedule *schedule, cvy_system_record *item)
+cvy_item_progress cvy_item_get_progress(const cvy_item *item)
 {
-    while (item->children.count) {
-        end_item(schedule, item->children.items[item->children.count - 1]);
-        item->children.count--;
+    if (cvy_is_group(item)) {
+        return (cvy_item_progress){.tick = cvy_as_group(item)->tick,
+                                   .leftover = cvy_as_group(item)->leftover};
     }
-    cvy_schedule_call_hook(item, item->running ? item->stop : NULL);
-    cvy_schedule_call_hook(item, item->destroy);
-    if (item != schedule->top) {
+    return (cvy_item_progress){.since = cvy_as_system(item)->permit.since,
+                               .started = cvy_as_system(item)->started};
+}
+
+void cvy_item_set_progress(cvy_item *item, cvy_item_progress progress)
+{
+    if (cvy_is_group(item)) {
+        cvy_as_group(item)->tick = progress.tick;
+        cvy_as_group(item)->leftover = progress.leftover;
+    } else {
+        cvy_as_system(item)->permit.since = progress.since;
+        cvy_as_system(item)->started = progress.started;
+    }
+}
+
+/* Destroys an item, and a group's children from last to first. The caller takes it from its parent's list. */
+static void end_item(cvy_schedule *schedule, cvy_item *item)
+{
+    if (cvy_is_group(item)) {
+        for (cvy_item_list *children = &cvy_as_group(item)->children; children->count; children->count--) {
+            end_item(schedule, children->items[children->count - 1]);
+        }
+    } else {
+        cvy_system_record *system = cvy_as_system(item);
+        cvy_schedule_call_hook(system, system->started ? system->stop : NULL);
+        cvy_schedule_call_hook(system, system->destroy);
+    }
+    if (item->parent) {
         cvy_map_remove(&schedule->by_handle, item->handle);
         cvy_map_remove(&schedule->by_name, cvy_type_key(item->name));
     }
-    cvy_system_free(item);
+    free_item(item);
     schedule->revision++;
 }
 
-void cvy_schedule_remove(cvy_schedule *schedule, cvy_system_record *item)
+void cvy_schedule_remove(cvy_schedule *schedule, cvy_item *item)
 {
-    cvy_system_list *siblings = &item->parent->children;
+    cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
     size_t at = siblings->count - 1;
     while (siblings->items[at] != item) {
         at--;
@@ -296,12 +351,12 @@ void cvy_schedule_remove(cvy_schedule *schedule, cvy_system_record *item)
 cvy_result cvy_schedule_init(cvy_schedule *schedule)
 {
     static const char *const roots[] = {"initialization", "simulation", "presentation"};
-    schedule->top = new_item(schedule, CVY_SYSTEM_GROUP);
+    schedule->top = new_item(schedule, CVY_ITEM_GROUP);
     if (!schedule->top) {
         return CVY_ERROR_MEMORY;
     }
-    memcpy(schedule->top->name, "frame", sizeof "frame");
-    schedule->top->active = true;
+    memcpy(schedule->top->item.name, "frame", sizeof "frame");
+    schedule->top->item.active = true;
     for (size_t i = 0; i < CVY_LENGTH(roots); i++) {
         if (!cvy_schedule_add_group(schedule, &(cvy_group_desc){.name = roots[i], .sync = true})) {
             return CVY_ERROR_MEMORY;
@@ -313,33 +368,39 @@ cvy_result cvy_schedule_init(cvy_schedule *schedule)
 void cvy_schedule_release(cvy_schedule *schedule)
 {
     if (schedule->top) {
-        end_item(schedule, schedule->top);
+        end_item(schedule, &schedule->top->item);
     }
     cvy_jobs_trim(schedule);
     cvy_map_release(&schedule->store->context.allocator, &schedule->by_handle);
     cvy_map_release(&schedule->store->context.allocator, &schedule->by_name);
 }
 
-static void trim_item(cvy_store *store, cvy_system_record *item)
+static void trim_system(cvy_store *store, cvy_system_record *system)
 {
-    cvy_plan_free(store, &item->plan);
-    for (size_t i = 0; i < item->query_plans.count; i++) {
-        cvy_plan_free(store, &item->query_plans.items[i]);
+    cvy_plan_free(store, &system->plan);
+    for (size_t i = 0; i < system->query_plans.count; i++) {
+        cvy_plan_free(store, &system->query_plans.items[i]);
     }
-    for (size_t i = 0; i < item->emitters.count; i++) {
-        cvy_emitter_free(store, &item->emitters.items[i]);
+    for (size_t i = 0; i < system->declared.emitters.count; i++) {
+        cvy_emitter_free(store, &system->declared.emitters.items[i]);
     }
-    for (size_t i = 0; i < item->children.count; i++) {
-        trim_item(store, item->children.items[i]);
+}
+
+static void trim_group(cvy_store *store, const cvy_group_record *group)
+{
+    for (size_t i = 0; i < group->children.count; i++) {
+        const cvy_item *child = group->children.items[i];
+        cvy_is_group(child) ? trim_group(store, cvy_as_group(child))
+                            : trim_system(store, cvy_as_system(child));
     }
-    for (size_t i = 0; item->program && i < item->program->nodes.count; i++) {
-        CVY_FREE(&store->context.allocator, &item->program->nodes.items[i].units);
-        item->program->nodes.items[i].units_revision = 0;
+    for (size_t i = 0; group->program && i < group->program->nodes.count; i++) {
+        CVY_FREE(&store->context.allocator, &group->program->nodes.items[i].tiles);
+        group->program->nodes.items[i].tiles_revision = 0;
     }
 }
 
 void cvy_schedule_trim(cvy_schedule *schedule)
 {
-    trim_item(schedule->store, schedule->top);
+    trim_group(schedule->store, schedule->top);
     cvy_jobs_trim(schedule);
 }

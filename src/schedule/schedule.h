@@ -25,6 +25,20 @@ typedef struct cvy_step {
     atomic_bool has_output; /* likewise */
 } cvy_step;
 
+/* An entity job is an `each` system that lies in no group and has one update. */
+typedef struct cvy_entity_job_record {
+    cvy_system_record system;
+    cvy_job handle; /* of the pool's job that runs it, if it was started */
+    cvy_moment moment;
+} cvy_entity_job_record;
+
+/* How far an item has got, as snapshots and saves keep it. A receiver's cursors are in cvy_grants_of. */
+typedef struct cvy_item_progress {
+    uint64_t since, tick; /* a system has `since` and `started`, a group `tick` and `leftover` */
+    double leftover;
+    bool started;
+} cvy_item_progress;
+
 typedef struct cvy_schedule {
     cvy_store *store;
     cvy_catalog *catalog;
@@ -34,8 +48,8 @@ typedef struct cvy_schedule {
     uint64_t frame;
     cvy_observer *observer; /* the executor's during steps */
 
-    cvy_system_record *top; /* the parent of the root groups; stepping it is a frame */
-    cvy_map by_handle, by_name;
+    cvy_group_record *top;      /* the parent of the root groups; stepping it is a frame */
+    cvy_map by_handle, by_name; /* to cvy_item */
     cvy_system last_handle;
     uint64_t revision;        /* counts changes that outdate programs */
     uint64_t sorted_revision; /* when the groups were last sorted */
@@ -44,9 +58,9 @@ typedef struct cvy_schedule {
     /* The pool's task, if any, inside which the host started the step or jobs that are under way. Relaxed: it
      * is only compared. */
     _Atomic(const void *) starter;
-    cvy_system_list jobs;    /* started and not yet settled, in order */
-    atomic_size_t jobs_done; /* relaxed: a hint that settling would not wait */
-    cvy_system_list spare_jobs;
+    CVY_VECTOR(cvy_entity_job_record *) jobs; /* started and not yet settled, in order */
+    atomic_size_t jobs_done;                  /* relaxed: a hint that settling would not wait */
+    CVY_VECTOR(cvy_entity_job_record *) spare_jobs;
     cvy_conflicts job_conflicts;
     CVY_VECTOR(cvy_job) job_dependencies;
 
@@ -59,18 +73,19 @@ void cvy_schedule_release(cvy_schedule *schedule);
 void cvy_schedule_trim(cvy_schedule *schedule);
 cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc *desc);
 cvy_group cvy_schedule_add_group(cvy_schedule *schedule, const cvy_group_desc *desc);
-cvy_system_record *cvy_schedule_named(const cvy_schedule *schedule, const char *name);
-cvy_system_record *cvy_schedule_find(const cvy_schedule *schedule, cvy_system handle); /* reports if null */
-void cvy_schedule_enable(cvy_system_record *item, bool on);
-void cvy_schedule_remove(cvy_schedule *schedule, cvy_system_record *item);
-cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_system_record *system,
-                                const cvy_system_desc *desc);
+cvy_item *cvy_schedule_named(const cvy_schedule *schedule, const char *name);
+cvy_item *cvy_schedule_find(const cvy_schedule *schedule, cvy_system handle); /* reports if null */
+void cvy_schedule_enable(cvy_item *item, bool on);
+void cvy_schedule_remove(cvy_schedule *schedule, cvy_item *item);
+cvy_item_progress cvy_item_get_progress(const cvy_item *item);
+void cvy_item_set_progress(cvy_item *item, cvy_item_progress progress);
+cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cvy_system_desc *desc);
 
 /* order.c. Sorts every group's children. Warns of constraints that it ignores, and reports a cycle. */
 cvy_result cvy_schedule_sort(cvy_schedule *schedule);
 
 /* step.c. All for the driving thread. */
-cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_system_record *group, float dt);
+cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, float dt);
 cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt);
 bool cvy_schedule_poll(cvy_schedule *schedule);
 cvy_result cvy_schedule_sync(cvy_schedule *schedule);

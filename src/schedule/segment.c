@@ -20,7 +20,7 @@ static cvy_node *nodes_of(const cvy_segment *segment)
 
 static cvy_schedule *schedule_of(const cvy_node *node)
 {
-    return node->system->schedule;
+    return node->segment->schedule;
 }
 
 static void begin_runner(runner *self, cvy_schedule *schedule, cvy_slot *slot)
@@ -44,12 +44,15 @@ enum {
     MOST_CACHED_NODES = 1024
 };
 
-/* In a frame of many small systems, their data pushes their records out of the cache. A record leads to a
- * plan, and that to rows, so this fetches each of the three for a node whose earlier one was fetched a turn
- * ago. */
+/* In a frame of many small systems, their rows push their records out of the cache. So prefetch in three
+ * stages, each one system ahead of the last: the system, then its plan, then its rows. */
 static void prefetch_ahead(const cvy_node *next, const cvy_node *second, const cvy_node *third)
 {
-    for (size_t at = 0; at < offsetof(cvy_system_record, grants); at += CVY_CACHE_LINE) {
+    if (!next->system || !second->system || !third->system) {
+        return;
+    }
+    for (size_t at = offsetof(cvy_system_record, item.schedule);
+         at < offsetof(cvy_system_record, declared.grants); at += CVY_CACHE_LINE) {
         CVY_PREFETCH((const char *)third->system + at);
     }
     const cvy_plan *plan = &second->system->plan;
@@ -157,11 +160,11 @@ static void start_node(runner *self, cvy_node *node)
 static bool is_cheap(const cvy_node *node)
 {
     const cvy_system_record *system = node->system;
-    if (system->kind == CVY_SYSTEM_GROUP || (!system->runs && node->chain_length == 1)) {
+    if (!system || (!system->update.runs && node->chain_length == 1)) {
         return true;
     }
     return node->cost < CVY_WORTH_SHARING && !node->segment->costs_stale && !system->pinned &&
-           !system->schedule->store->context.executor.chaotic;
+           !system->item.schedule->store->context.executor.chaotic;
 }
 
 static void make_ready(void *context, cvy_node *node)
@@ -171,7 +174,7 @@ static void make_ready(void *context, cvy_node *node)
         self->kept_cost += CVY_MIN(node->cost, CVY_WORTH_SHARING);
         node->next_ready = self->kept;
         self->kept = node;
-    } else if (node->system->pinned && node->system->runs) {
+    } else if (node->system && node->system->pinned && node->system->update.runs) {
         atomic_store(&self->schedule->step.pinned, node);
         cvy_slot_notify(self->call.slot);
     } else {
@@ -195,7 +198,8 @@ static void sweep_roots(cvy_task *task, cvy_slot *slot, size_t begin, size_t end
     cvy_schedule *schedule = CVY_CONTAINER(task, cvy_schedule, step.sweep);
     runner self;
     begin_runner(&self, schedule, slot);
-    /* One reading of the clock serves the lot: should one of them grow dear, they are all timed next turn. */
+    /* One reading of the clock serves the lot: should one of them grow dear, they are all timed next update.
+     */
     cvy_node **roots = schedule->step.program->ready.items;
     uint64_t started = cvy_os_nanoseconds();
     for (size_t i = begin; i < end; i++) {
@@ -367,7 +371,9 @@ void cvy_segment_gather(cvy_schedule *schedule, cvy_segment *segment)
     if (atomic_load_explicit(&step->has_output, memory_order_relaxed)) {
         atomic_store_explicit(&step->has_output, false, memory_order_relaxed);
         for (cvy_node *node = nodes_of(segment); node < nodes_of(segment) + segment->node_count; node++) {
-            cvy_recordings_append(&schedule->queue->waiting, &node->system->output);
+            if (node->system) {
+                cvy_recordings_append(&schedule->queue->waiting, &node->system->update.output);
+            }
         }
     }
 }

@@ -29,21 +29,21 @@ static void reclaim_world(cvy_schedule *schedule, loan held)
 void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook)
 {
     if (hook) {
-        loan held = lend_world(system->schedule);
-        hook(system->schedule->world, system->state, system->dispatch.context);
-        reclaim_world(system->schedule, held);
+        loan held = lend_world(system->item.schedule);
+        hook(system->item.schedule->world, system->state, system->dispatch.context);
+        reclaim_world(system->item.schedule, held);
     }
 }
 
 /* Tables do not change within a segment, so neither does this. */
 static bool wants_to_run(const cvy_system_record *system)
 {
-    for (size_t i = 0; system->active && i < system->needs.count; i++) {
-        if (!cvy_query_rows(system->needs.items[i])) {
+    for (size_t i = 0; system->item.active && i < system->declared.needs.count; i++) {
+        if (!cvy_query_rows(system->declared.needs.items[i])) {
             return false;
         }
     }
-    return system->active;
+    return system->item.active;
 }
 
 static bool has_running_hooks(const cvy_system_record *system)
@@ -53,17 +53,18 @@ static bool has_running_hooks(const cvy_system_record *system)
 
 static void call_running_hooks(cvy_schedule *schedule, cvy_system_record *system)
 {
-    if (has_running_hooks(system) && !cvy_catalog_update(schedule->catalog) &&
-        wants_to_run(system) != system->running) {
-        system->running = !system->running;
-        cvy_schedule_call_hook(system, system->running ? system->start : system->stop);
+    if (system && has_running_hooks(system) && !cvy_catalog_refresh(schedule->catalog) &&
+        wants_to_run(system) != system->started) {
+        system->started = !system->started;
+        cvy_schedule_call_hook(system, system->started ? system->start : system->stop);
     }
 }
 
-CVY_INLINE void deal_turn(cvy_schedule *schedule, cvy_system_record *system, bool can_run, bool hooked)
+CVY_INLINE void decide_update(cvy_schedule *schedule, cvy_system_record *system, bool can_run, bool hooked)
 {
-    system->runs = can_run && (hooked && has_running_hooks(system) ? system->running : wants_to_run(system));
-    system->version = cvy_version_take(&schedule->store->context);
+    system->update.runs =
+        can_run && (hooked && has_running_hooks(system) ? system->started : wants_to_run(system));
+    system->update.version = cvy_version_take(&schedule->store->context);
 }
 
 static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
@@ -72,10 +73,10 @@ static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot
     for (size_t i = 0; segment->has_hooks && i < segment->node_count; i++) {
         call_running_hooks(schedule, nodes[i].system);
     }
-    bool can_run = !cvy_catalog_update(schedule->catalog);
+    bool can_run = !cvy_catalog_refresh(schedule->catalog);
     for (size_t i = 0; i < segment->node_count; i++) {
-        if (nodes[i].system->kind != CVY_SYSTEM_GROUP) {
-            deal_turn(schedule, nodes[i].system, can_run, segment->has_hooks);
+        if (nodes[i].system) {
+            decide_update(schedule, nodes[i].system, can_run, segment->has_hooks);
         }
     }
     cvy_observer *observer = schedule->store->context.executor.observer;
@@ -97,11 +98,11 @@ static void end_segment(cvy_schedule *schedule, cvy_segment *segment)
 static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy_slot *slot)
 {
     call_running_hooks(schedule, system);
-    deal_turn(schedule, system, !cvy_catalog_update(schedule->catalog), true);
+    decide_update(schedule, system, !cvy_catalog_refresh(schedule->catalog), true);
     cvy_call call;
     cvy_call_begin(&call, schedule, slot);
-    cvy_turn_open(&call, system);
-    if (system->runs) {
+    cvy_update_open(&call, system);
+    if (system->update.runs) {
         cvy_span_begin(&schedule->store->context.executor, slot, CVY_SPAN_SERIAL, system);
         schedule->queue->holders++;
         loan held = lend_world(schedule);
@@ -110,17 +111,17 @@ static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy
         schedule->queue->holders--;
         cvy_span_end(&schedule->store->context.executor, slot, CVY_SPAN_SERIAL, system, 0);
     }
-    cvy_turn_close(&call, system);
+    cvy_update_close(&call, system);
     cvy_call_end(&call);
-    cvy_recordings_append(&schedule->queue->waiting, &system->output);
+    cvy_recordings_append(&schedule->queue->waiting, &system->update.output);
 }
 
 /* Counts the steps that are due. A disabled group gets one, in which its systems are skipped. */
-static void begin_fixed_steps(cvy_schedule *schedule, cvy_system_record *group)
+static void begin_fixed_steps(cvy_schedule *schedule, cvy_group_record *group)
 {
     group->outer_moment = schedule->moment;
     group->steps_left = 1;
-    if (!group->active) {
+    if (!group->item.active) {
         return;
     }
     /* Thirty frames of 1.0f / 30 should make sixty steps of 1.0f / 60, however each was rounded. */
@@ -132,7 +133,7 @@ static void begin_fixed_steps(cvy_schedule *schedule, cvy_system_record *group)
 }
 
 /* Returns the next instruction: the loop's first, or the one after it. */
-static size_t next_fixed_step(cvy_schedule *schedule, cvy_system_record *group, size_t begin, size_t end)
+static size_t next_fixed_step(cvy_schedule *schedule, cvy_group_record *group, size_t begin, size_t end)
 {
     schedule->moment = group->outer_moment;
     if (!group->steps_left--) {
@@ -140,7 +141,7 @@ static size_t next_fixed_step(cvy_schedule *schedule, cvy_system_record *group, 
     }
     schedule->moment.dt = group->fixed_dt;
     schedule->moment.tick = group->tick;
-    group->tick += group->active;
+    group->tick += group->item.active;
     return begin + 1;
 }
 
@@ -184,14 +185,14 @@ static bool advance_step(cvy_schedule *schedule, cvy_slot *slot, cvy_holder hold
             end_segment(schedule, &program->segments.items[instruction->index]);
             break;
         case CVY_DO_EXCLUSIVE:
-            run_exclusive(schedule, instruction->system, slot);
+            run_exclusive(schedule, cvy_as_system(instruction->item), slot);
             break;
         case CVY_DO_FIXED_BEGIN:
-            begin_fixed_steps(schedule, instruction->system);
-            step->next = next_fixed_step(schedule, instruction->system, at, instruction->index);
+            begin_fixed_steps(schedule, cvy_as_group(instruction->item));
+            step->next = next_fixed_step(schedule, cvy_as_group(instruction->item), at, instruction->index);
             break;
         case CVY_DO_FIXED_END:
-            step->next = next_fixed_step(schedule, instruction->system, instruction->index, at);
+            step->next = next_fixed_step(schedule, cvy_as_group(instruction->item), instruction->index, at);
             break;
         }
     }
@@ -239,7 +240,7 @@ static void drive_to_end(cvy_schedule *schedule, cvy_slot *slot)
     } while (!serve_step(schedule, slot));
 }
 
-static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, float dt, bool is_started)
+static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, float dt, bool is_started)
 {
     cvy_store *store = schedule->store;
     if (!(dt >= 0 && dt <= FLT_MAX)) {
@@ -253,10 +254,10 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_system_record *group, fl
     step->program = group->program;
     step->next = 0;
     step->is_started = is_started;
-    step->counts_frame = group == schedule->top || group->handle == CVY_SIMULATION;
+    step->counts_frame = group == schedule->top || group->item.handle == CVY_SIMULATION;
     step->result = CVY_OK;
     /* Presentation that is stepped alone belongs to the frame that the simulation has just counted. */
-    const cvy_system_record *root = group;
+    const cvy_item *root = &group->item;
     while (root->depth > 1) {
         root = root->parent;
     }
@@ -292,7 +293,7 @@ static cvy_result close_step(cvy_schedule *schedule)
     return cvy_failures_take(&store->context.failures);
 }
 
-cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_system_record *group, float dt)
+cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, float dt)
 {
     cvy_result result = open_step(schedule, group, dt, false);
     if (result) {

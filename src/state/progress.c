@@ -6,8 +6,8 @@ cvy_result cvy_progress_reserve(cvy_progress *progress, const cvy_schedule *sche
     const cvy_allocator *allocator = &schedule->store->context.allocator;
     size_t grants = 0;
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        const cvy_system_record *system = schedule->by_handle.slots[i].value;
-        grants += system ? system->grants.count : 0;
+        const cvy_item *system = schedule->by_handle.slots[i].value;
+        grants += system ? cvy_grants_of(system).count : 0;
     }
     bool reserved = CVY_RESERVE(allocator, &progress->systems, schedule->by_handle.count) &&
                     CVY_RESERVE(allocator, &progress->cursors, grants) &&
@@ -22,21 +22,18 @@ void cvy_progress_take(cvy_progress *progress, const cvy_schedule *schedule)
     progress->skipped = schedule->queue->skipped;
     progress->systems.count = progress->cursors.count = progress->queries.count = 0;
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        const cvy_system_record *system = schedule->by_handle.slots[i].value;
+        const cvy_item *system = schedule->by_handle.slots[i].value;
         if (!system) {
             continue;
         }
         progress->systems.items[progress->systems.count++] = (cvy_system_progress){
             .handle = system->handle,
-            .since = system->permit.since,
-            .tick = system->tick,
-            .leftover = system->leftover,
+            .progress = cvy_item_get_progress(system),
             .first_cursor = progress->cursors.count,
             .enabled = system->enabled,
-            .running = system->running,
         };
-        for (size_t grant = 0; grant < system->grants.count; grant++) {
-            progress->cursors.items[progress->cursors.count++] = system->grants.items[grant].cursor;
+        for (size_t grant = 0; grant < cvy_grants_of(system).count; grant++) {
+            progress->cursors.items[progress->cursors.count++] = cvy_grants_of(system).items[grant].cursor;
         }
     }
     const cvy_map *queries = &schedule->catalog->by_handle;
@@ -50,15 +47,12 @@ void cvy_progress_take(cvy_progress *progress, const cvy_schedule *schedule)
 }
 
 /* Null `cursors` start where a new system's do. */
-static void rewind_system(cvy_system_record *system, const cvy_system_progress *kept, const uint64_t *cursors)
+static void rewind_system(cvy_item *system, const cvy_system_progress *kept, const uint64_t *cursors)
 {
-    system->permit.since = kept->since;
-    system->tick = kept->tick;
-    system->leftover = kept->leftover;
+    cvy_item_set_progress(system, kept->progress);
     system->enabled = kept->enabled;
-    system->running = kept->running;
-    for (size_t i = 0; i < system->grants.count; i++) {
-        cvy_grant *grant = &system->grants.items[i];
+    for (size_t i = 0; i < cvy_grants_of(system).count; i++) {
+        cvy_grant *grant = &cvy_grants_of(system).items[i];
         grant->cursor = cursors ? cursors[kept->first_cursor + i] : grant->component->events.recent;
     }
 }
@@ -66,20 +60,20 @@ static void rewind_system(cvy_system_record *system, const cvy_system_progress *
 static void rewind_systems(const cvy_progress *progress, cvy_schedule *schedule)
 {
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        cvy_system_record *system = schedule->by_handle.slots[i].value;
+        cvy_item *system = schedule->by_handle.slots[i].value;
         if (system) {
             rewind_system(system, &(cvy_system_progress){.enabled = system->enabled}, NULL);
         }
     }
     for (size_t i = 0; i < progress->systems.count; i++) {
         const cvy_system_progress *kept = &progress->systems.items[i];
-        cvy_system_record *system = cvy_map_find(&schedule->by_handle, kept->handle);
+        cvy_item *system = cvy_map_find(&schedule->by_handle, kept->handle);
         if (system) {
             rewind_system(system, kept, progress->cursors.items);
         }
     }
     for (size_t i = 0; i < schedule->top->children.count; i++) {
-        cvy_system_record *root = schedule->top->children.items[i];
+        cvy_item *root = schedule->top->children.items[i];
         cvy_schedule_enable(root, root->enabled);
     }
 }

@@ -6,10 +6,9 @@
 
 typedef struct cvy_system_progress {
     cvy_system handle;
-    uint64_t since, tick;
-    double leftover;
+    cvy_item_progress progress;
     size_t first_cursor; /* one for each of its grants, which never change */
-    bool enabled, running;
+    bool enabled;
 } cvy_system_progress;
 
 typedef struct cvy_query_progress {

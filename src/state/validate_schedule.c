@@ -35,16 +35,20 @@ static bool plan_is_sound(const cvy_plan *plan)
     return true;
 }
 
-static const char *system_fault(const cvy_schedule *schedule, const cvy_system_record *system)
+static const char *system_fault(const cvy_schedule *schedule, const cvy_item *item)
 {
-    if (cvy_schedule_named(schedule, system->name) != system) {
+    if (cvy_schedule_named(schedule, item->name) != item) {
         return "is not where its name leads";
     }
+    if (item->active != (item->enabled && item->parent->active)) {
+        return "disagrees with its group on whether it runs";
+    }
+    if (cvy_is_group(item)) {
+        return NULL;
+    }
+    const cvy_system_record *system = cvy_as_system(item);
     if (system->permit.since > schedule->store->context.version) {
         return "last ran in the future";
-    }
-    if (system->active != (system->enabled && system->parent->active)) {
-        return "disagrees with its group on whether it runs";
     }
     bool sound = plan_is_sound(&system->plan);
     for (size_t i = 0; i < system->query_plans.count; i++) {
@@ -53,7 +57,7 @@ static const char *system_fault(const cvy_schedule *schedule, const cvy_system_r
     if (!sound) {
         return "has batches that no longer fit their table";
     }
-    return system->query ? query_fault(schedule->store, system->query) : NULL;
+    return system->declared.query ? query_fault(schedule->store, system->declared.query) : NULL;
 }
 
 bool cvy_schedule_is_sound(const cvy_schedule *schedule, cvy_flaw *flaw)
@@ -67,7 +71,7 @@ bool cvy_schedule_is_sound(const cvy_schedule *schedule, cvy_flaw *flaw)
         }
     }
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        const cvy_system_record *system = schedule->by_handle.slots[i].value;
+        const cvy_item *system = schedule->by_handle.slots[i].value;
         const char *fault = system ? system_fault(schedule, system) : NULL;
         if (fault) {
             return cvy_flaw_found(flaw, "system \"%s\" %s", system->name, fault);

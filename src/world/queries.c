@@ -10,19 +10,25 @@ cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms)
     return handle;
 }
 
-static const cvy_system_record *user_of_query(const cvy_system_record *item, const cvy_query_record *query)
+/* Returns the first system within `item` that declared or needs the query, or null. */
+static const cvy_item *user_of_query(const cvy_item *item, const cvy_query_record *query)
 {
-    for (size_t i = 0; i < item->permit.queries.count + item->needs.count; i++) {
-        size_t declared = item->permit.queries.count;
-        if ((i < declared ? item->permit.queries.items[i] : item->needs.items[i - declared]) == query) {
+    const cvy_item *user = NULL;
+    if (cvy_is_group(item)) {
+        for (size_t i = 0; i < cvy_as_group(item)->children.count && !user; i++) {
+            user = user_of_query(cvy_as_group(item)->children.items[i], query);
+        }
+        return user;
+    }
+    const cvy_system_record *system = cvy_as_system(item);
+    const size_t permitted = system->permit.queries.count;
+    for (size_t i = 0; i < permitted + system->declared.needs.count; i++) {
+        if ((i < permitted ? system->permit.queries.items[i] : system->declared.needs.items[i - permitted]) ==
+            query) {
             return item;
         }
     }
-    const cvy_system_record *user = NULL;
-    for (size_t i = 0; i < item->children.count && !user; i++) {
-        user = user_of_query(item->children.items[i], query);
-    }
-    return user;
+    return NULL;
 }
 
 cvy_result cvy_query_destroy(cvy_world *world, cvy_query query)
@@ -34,7 +40,7 @@ cvy_result cvy_query_destroy(cvy_world *world, cvy_query query)
         return result;
     }
     if (record->users) {
-        const cvy_system_record *user = user_of_query(world->schedule.top, record);
+        const cvy_item *user = user_of_query(&world->schedule.top->item, record);
         return cvy_fail(&world->store.context, CVY_ERROR_BUSY, "cannot destroy a query that \"%s\" uses",
                         user ? user->name : "host iteration");
     }

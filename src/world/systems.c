@@ -8,8 +8,8 @@ static cvy_result enter_with_desc(cvy_world *world, cvy_need need, void *ours, s
     return result ? result : cvy_world_read_desc(world, ours, our_size, theirs, their_size, call);
 }
 
-static cvy_result enter_with_item(cvy_world *world, cvy_need need, cvy_system handle,
-                                  cvy_system_record **item, const char *call)
+static cvy_result enter_with_item(cvy_world *world, cvy_need need, cvy_system handle, cvy_item **item,
+                                  const char *call)
 {
     cvy_result result = cvy_world_enter(world, need, call);
     *item = result ? NULL : cvy_schedule_find(&world->schedule, handle);
@@ -37,13 +37,13 @@ cvy_system cvy_system_find(cvy_world *world, const char *name)
     if (cvy_world_enter(world, CVY_NEED_VALUES, __func__) || !name) {
         return 0;
     }
-    const cvy_system_record *item = cvy_schedule_named(&world->schedule, name);
+    const cvy_item *item = cvy_schedule_named(&world->schedule, name);
     return item ? item->handle : 0;
 }
 
 cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool on)
 {
-    cvy_system_record *item = NULL;
+    cvy_item *item = NULL;
     cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, __func__);
     if (item) {
         cvy_schedule_enable(item, on);
@@ -53,9 +53,9 @@ cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool on)
 
 cvy_result cvy_system_destroy(cvy_world *world, cvy_system system)
 {
-    cvy_system_record *item = NULL;
+    cvy_item *item = NULL;
     cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, __func__);
-    if (item && item->parent == world->schedule.top) {
+    if (item && item->parent == &world->schedule.top->item) {
         return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
                         "the root group \"%s\" cannot be destroyed", item->name);
     }
@@ -68,7 +68,7 @@ cvy_result cvy_system_destroy(cvy_world *world, cvy_system system)
 cvy_result cvy_system_replace_sized(cvy_world *world, cvy_system system, const cvy_system_desc *given,
                                     size_t desc_size)
 {
-    cvy_system_record *item = NULL;
+    cvy_item *item = NULL;
     cvy_system_desc desc;
     cvy_result result = enter_with_item(world, CVY_NEED_IDLE, system, &item, "cvy_system_replace");
     result = result ? result
@@ -78,32 +78,32 @@ cvy_result cvy_system_replace_sized(cvy_world *world, cvy_system system, const c
 
 void *cvy_system_state(cvy_world *world, cvy_system system)
 {
-    cvy_system_record *item = NULL;
+    cvy_item *item = NULL;
     enter_with_item(world, CVY_NEED_VALUES, system, &item, __func__);
-    return item ? item->state : NULL;
+    return item && !cvy_is_group(item) ? cvy_as_system(item)->state : NULL;
 }
 
 cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt)
 {
-    cvy_system_record *item = NULL;
+    cvy_item *item = NULL;
     cvy_result result = enter_with_item(world, CVY_NEED_IDLE, group, &item, __func__);
-    if (item && item->kind != CVY_SYSTEM_GROUP) {
+    if (item && !cvy_is_group(item)) {
         return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
                         "system \"%s\" is not a group, and cannot be stepped", item->name);
     }
-    return item ? cvy_schedule_step(&world->schedule, item, dt) : result;
+    return item ? cvy_schedule_step(&world->schedule, cvy_as_group(item), dt) : result;
 }
 
 float cvy_group_fraction(cvy_world *world, cvy_group group)
 {
-    cvy_system_record *item = NULL;
+    cvy_item *item = NULL;
     enter_with_item(world, CVY_NEED_STRUCTURE, group, &item, __func__);
-    if (item && !(item->fixed_dt > 0)) {
+    if (item && !(cvy_is_group(item) && cvy_as_group(item)->fixed_dt > 0)) {
         cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
                  "\"%s\" is not a fixed-step group, and has no fraction", item->name);
         return 0;
     }
-    return item ? (float)(item->leftover / item->fixed_dt) : 0;
+    return item ? (float)(cvy_as_group(item)->leftover / cvy_as_group(item)->fixed_dt) : 0;
 }
 
 cvy_job cvy_entity_job_start_sized(cvy_world *world, const cvy_entity_job_desc *given, size_t desc_size)

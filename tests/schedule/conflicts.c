@@ -16,7 +16,9 @@ static void declare(cvy_world *world, declaration what, cvy_system_desc desc, cv
     const cvy_queries *queries = CVY_QUERIES(query);
     desc.terms = what.terms;
     desc.queries = query ? queries : NULL;
-    if (what.terms && what.terms->items[0].access <= CVY_ACCESS_WITHOUT) {
+    const uint32_t access = what.terms ? what.terms->items[0].access : 0;
+    if (access == CVY_ACCESS_READ || access == CVY_ACCESS_WRITE || access == CVY_ACCESS_WITH ||
+        access == CVY_ACCESS_WITHOUT) {
         desc.each = callback;
     } else {
         desc.run = callback;

@@ -53,7 +53,8 @@ static void stir_row(cvy_batch *batch, const drawn_system *system, size_t row)
         const unsigned *value = NULL;
         if (term->access == CVY_ACCESS_LOOKUP) {
             value = cvy_lookup_type(batch, system->entities[mixture % ENTITIES], term->type);
-        } else if (term->access <= CVY_ACCESS_WRITE && (value = cvy_read_type(batch, term->type)) != NULL) {
+        } else if ((term->access == CVY_ACCESS_READ || term->access == CVY_ACCESS_WRITE) &&
+                   (value = cvy_read_type(batch, term->type)) != NULL) {
             value += row;
         }
         mixture = mixture * 31 + (value ? *value : 1);

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct loaded_system {
-    cvy_system_record *system;
+    cvy_item *system;
     uint64_t since, tick;
     double leftover;
     bool running;
@@ -60,7 +60,10 @@ static void decode_system(cvy_decoder *decoder)
         return;
     }
     for (uint32_t left = cvy_decode_u32(decoder); left && !decoder->result; left--) {
-        loaded_cursor cursor = {.grant = cvy_system_grant(loaded.system, cvy_decode_u64(decoder))};
+        const uint64_t key = cvy_decode_u64(decoder);
+        loaded_cursor cursor = {.grant = cvy_is_group(loaded.system)
+                                             ? NULL
+                                             : cvy_system_grant(cvy_as_system(loaded.system), key)};
         cursor.cursor = cvy_decode_counter(decoder);
         cvy_decode_allocated(decoder, !cursor.grant || CVY_PUSH(allocator, &load->cursors, cursor));
     }
@@ -150,23 +153,26 @@ static void install_progress(const world_load *load)
     schedule->frame = load->frame;
     schedule->queue->skipped = load->skipped;
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        cvy_system_record *system = schedule->by_handle.slots[i].value;
+        cvy_item *system = schedule->by_handle.slots[i].value;
         if (system) {
-            system->permit.since = system->version = system->tick = 0;
-            system->leftover = 0;
-            for (size_t grant = 0; grant < system->grants.count; grant++) {
-                system->grants.items[grant].cursor = system->grants.items[grant].component->events.recent;
+            cvy_item_set_progress(system,
+                                  (cvy_item_progress){.started = cvy_item_get_progress(system).started});
+            for (size_t grant = 0; grant < cvy_grants_of(system).count; grant++) {
+                cvy_grants_of(system).items[grant].cursor =
+                    cvy_grants_of(system).items[grant].component->events.recent;
             }
         }
     }
     for (size_t i = 0; i < load->systems.count; i++) {
         const loaded_system *loaded = &load->systems.items[i];
-        cvy_system_record *system = loaded->system;
-        system->permit.since = loaded->since;
-        system->running = loaded->running && (system->start || system->stop);
-        system->tick = loaded->tick;
+        cvy_item *system = loaded->system;
+        const bool hooked =
+            !cvy_is_group(system) && (cvy_as_system(system)->start || cvy_as_system(system)->stop);
         /* The group's step may have become shorter than what was left over. */
-        system->leftover = loaded->leftover < system->fixed_dt ? loaded->leftover : 0;
+        const bool fits = cvy_is_group(system) && loaded->leftover < cvy_as_group(system)->fixed_dt;
+        cvy_item_set_progress(system,
+                              (cvy_item_progress){loaded->since, loaded->tick, fits ? loaded->leftover : 0,
+                                                  loaded->running && hooked});
     }
     for (size_t i = 0; i < load->cursors.count; i++) {
         load->cursors.items[i].grant->cursor = load->cursors.items[i].cursor;

@@ -3,21 +3,22 @@
 #include "state/save/encoder.h"
 #include "state/save/file.h"
 
-static void encode_system(cvy_encoder *encoder, const cvy_system_record *system)
+static void encode_system(cvy_encoder *encoder, const cvy_item *system)
 {
-    const cvy_grant *grants = system->grants.items;
+    const cvy_grant *grants = cvy_grants_of(system).items;
+    const cvy_item_progress progress = cvy_item_get_progress(system);
     uint32_t cursors = 0;
-    for (size_t i = 0; i < system->grants.count; i++) {
+    for (size_t i = 0; i < cvy_grants_of(system).count; i++) {
         cursors += (grants[i].allows & CVY_ALLOWS(RECEIVE)) != 0;
     }
     cvy_section_begin(encoder, CVY_SECTION_SYSTEM);
     cvy_encode_name(encoder, system->name);
-    cvy_encode_u64(encoder, system->permit.since);
-    cvy_encode_u32(encoder, system->running);
-    cvy_encode_u64(encoder, system->tick);
-    cvy_encode_bytes(encoder, &system->leftover, sizeof system->leftover);
+    cvy_encode_u64(encoder, progress.since);
+    cvy_encode_u32(encoder, progress.started);
+    cvy_encode_u64(encoder, progress.tick);
+    cvy_encode_bytes(encoder, &progress.leftover, sizeof progress.leftover);
     cvy_encode_u32(encoder, cursors);
-    for (size_t i = 0; i < system->grants.count; i++) {
+    for (size_t i = 0; i < cvy_grants_of(system).count; i++) {
         if (grants[i].allows & CVY_ALLOWS(RECEIVE)) {
             cvy_encode_u64(encoder, grants[i].key);
             cvy_encode_u64(encoder, grants[i].cursor);

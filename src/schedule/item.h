@@ -1,0 +1,79 @@
+/* The schedule is a tree of items. An item is a group, which holds more items, or a system (system.h). */
+#ifndef COVEY_SCHEDULE_ITEM_H
+#define COVEY_SCHEDULE_ITEM_H
+
+#include "base/array.h"
+#include "base/assert.h"
+
+#include <covey/system.h>
+
+typedef enum cvy_item_kind {
+    CVY_SYSTEM_EACH,
+    CVY_SYSTEM_RUN,
+    CVY_SYSTEM_EXCLUSIVE,
+    CVY_ITEM_GROUP,
+} cvy_item_kind;
+
+/* One name from a descriptor's `before` or `after`. */
+typedef struct cvy_constraint {
+    char *name;
+    bool before, warned;
+} cvy_constraint;
+
+typedef CVY_VECTOR(struct cvy_item *) cvy_item_list;
+
+/* The first member of every group and system. Updates read only its last members, from `schedule` on. */
+typedef struct cvy_item {
+    char name[CVY_MAX_NAME + 1];
+    cvy_system handle;
+    struct cvy_item *parent; /* a group; null for the schedule's top */
+    size_t depth;
+    int tier; /* -1 for first, 1 for last, otherwise 0 */
+    CVY_VECTOR(cvy_constraint) constraints;
+    cvy_item_list predecessors, successors; /* the siblings that constraints put before and after it */
+    size_t unsorted;                        /* while sorting: its predecessors that have no place yet */
+    uint32_t exit_node;                     /* while building a program: see add_item */
+
+    struct cvy_schedule *schedule;
+    cvy_item_kind kind;
+    bool enabled;
+    bool active; /* this item and all groups above it are enabled */
+} cvy_item;
+
+/* The time that callbacks are told. */
+typedef struct cvy_moment {
+    uint64_t frame, tick;
+    float dt;
+} cvy_moment;
+
+typedef struct cvy_group_record {
+    cvy_item item;
+    cvy_item_list children;      /* in schedule order, once sorted */
+    struct cvy_program *program; /* null until the group is stepped by itself */
+    bool sync;
+    /* The rest is for fixed steps, which a group takes if `fixed_dt` is positive. */
+    float fixed_dt;
+    int max_steps, steps_left;
+    double leftover; /* time that has not made a whole step */
+    uint64_t tick;
+    cvy_moment outer_moment; /* the schedule's moment outside the loop of fixed steps */
+} cvy_group_record;
+
+static inline bool cvy_is_group(const cvy_item *item)
+{
+    return item->kind == CVY_ITEM_GROUP;
+}
+
+static inline cvy_group_record *cvy_as_group(const cvy_item *item)
+{
+    CVY_ASSERT(cvy_is_group(item));
+    return CVY_CONTAINER(item, cvy_group_record, item);
+}
+
+/* A system has no children. */
+static inline cvy_item_list cvy_children_of(const cvy_item *item)
+{
+    return cvy_is_group(item) ? cvy_as_group(item)->children : (cvy_item_list){0};
+}
+
+#endif
