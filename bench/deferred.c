@@ -80,6 +80,10 @@ void bench_list_deferred(bench_suite *suite)
     row.note = "flecs runs on one thread and on as many as Covey, and its better time counts.";
     bench_add_at(suite, row, BENCH_MANY, FLECS(defer_add), 0.33);
 
+    bench_row direct = {.name = row.name, .load = row.load, .ours = row.ours};
+    direct.note = "EnTT has no commands, and adds directly on one thread.";
+    bench_add_at(suite, direct, BENCH_MANY, ENTT(add), 0);
+
     row.name = "defer-destroy";
     row.ours = &covey_defer_destroy;
     bench_add_at(suite, row, BENCH_MANY, FLECS(defer_destroy), 0.5);

@@ -259,6 +259,11 @@ void bench_list_frames(bench_suite *suite)
         row = (bench_row){.name = "frame", .load = {.entities = entities}, .ours = &covey_frame};
         bench_add_at(suite, row, 1, &arrays_frame, 0.75);
         bench_add_at(suite, row, BENCH_MANY, OPENMP(frame), 0.75);
+        row.note =
+            "\"hand-fused\" is one loop that does the work of all eight systems. \"chunked loops\" are the "
+            "eight bare loops over 1,024 rows at a time, which is the floor for fusing them.";
+        bench_add_at(suite, row, 1, &arrays_frame_fused, 0);
+        bench_add_at(suite, row, 1, &arrays_frame_chunked, 0);
     }
 
     row = (bench_row){.name = "independent", .load = {.entities = 100000, .variant = 100}};

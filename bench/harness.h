@@ -20,6 +20,7 @@ typedef struct bench_load {
     size_t entities; /* --quick lowers it */
     int workers;     /* 1 or BENCH_MANY in a row; the real count by the time that a side sees it */
     int variant;     /* for the case to interpret */
+    uint64_t seed;   /* set by --seed; the living worlds are drawn from it */
     bool quick;      /* set by --quick, for work that does not follow `entities` */
 } bench_load;
 
@@ -29,7 +30,7 @@ typedef struct bench_side {
     void *(*create)(const bench_load *load); /* returns the state that the others get */
     void (*prepare)(void *state);            /* optional; before each round, untimed */
     void (*run)(void *state);                /* one round */
-    uint64_t (*checksum)(void *state);
+    uint64_t (*checksum)(void *state);       /* null if the work has no result */
     void (*destroy)(void *state);
     cvy_world *(*world)(void *state); /* optional; lets the harness profile a round */
     double (*figure)(
@@ -52,6 +53,7 @@ typedef struct bench_row {
     bench_unit unit;
     double target;   /* the highest ratio that meets it; zero if the row only informs */
     bool absolute;   /* the target bounds Covey's own figure instead, and may be zero */
+    bool excess;     /* with `absolute`: it bounds Covey's figure less the other's */
     bool best_count; /* their side also runs on one worker, and its better result counts */
     bool setup;      /* times `create` and the first round, in a fresh process */
     /* The ratio is to Covey itself at a tenth of `entities` and `variant`. What their side loses over the

@@ -68,13 +68,19 @@ static double in_unit(const entrant *self, double amount)
     return amount / (unit == BENCH_US ? 1e3 : unit == BENCH_MS ? 1e6 : (double)self->load.entities);
 }
 
+/* Never inlined, so that a profiler can tell the timed work from the set-up by this name. */
+__attribute__((noinline)) static double timed_round(const entrant *self)
+{
+    const double start = bench_now();
+    self->side->run(self->state);
+    return bench_now() - start;
+}
+
 static double one_round(const entrant *self)
 {
     if (self->side->prepare)
         self->side->prepare(self->state);
-    const double start = bench_now();
-    self->side->run(self->state);
-    const double elapsed = bench_now() - start;
+    const double elapsed = timed_round(self);
     return self->side->figure ? self->side->figure(self->state) : in_unit(self, elapsed);
 }
 
@@ -108,7 +114,7 @@ static void take_warm_sample(entrant *self)
 
 static void finish(entrant *self)
 {
-    self->checksum = self->side->checksum(self->state);
+    self->checksum = self->side->checksum ? self->side->checksum(self->state) : 0;
     self->side->destroy(self->state);
 }
 
@@ -298,4 +304,13 @@ void bench_measure(bench_result *result)
     result->target = result->row.target > 0 || result->row.absolute ? result->row.target : NAN;
     if (!bench_isolate(measure_here, result, sizeof *result))
         result->outcome = BENCH_FAILED;
+}
+
+void bench_run_alone(const bench_row *row, uint64_t rounds)
+{
+    entrant self = {.row = row, .side = row->ours, .load = row->load};
+    self.state = self.side->create(&self.load);
+    for (uint64_t round = 0; round < rounds; round++)
+        one_round(&self);
+    self.side->destroy(self.state);
 }

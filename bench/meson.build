@@ -12,11 +12,26 @@ bench_sources = files(
   'growth.c',
   'harness.c',
   'jobs.c',
+  'living/aged.c',
+  'living/aged_frames.c',
+  'living/aged_world.c',
+  'living/commands.c',
+  'living/compile.c',
+  'living/forest.c',
+  'living/history.c',
+  'living/many_types.c',
+  'living/many_types_elsewhere.c',
+  'living/random_reads.c',
+  'living/rehash.c',
+  'living/rollback.c',
+  'living/switches.c',
+  'living/transforms.c',
   'main.c',
   'measure.c',
   'memory.c',
   'peers/arrays.c',
   'peers/memcpy.c',
+  'peers/memcpy_aged.c',
   'peers/missing.c',
   'process.c',
   'profiled.c',
@@ -26,16 +41,23 @@ bench_sources = files(
   'workload.c',
 )
 bench_args = cc.get_supported_arguments('-march=native') + example_args
+# The `compile` case runs the compiler itself. A cache in front of it, such as ccache, passes piped input on.
+bench_args += [
+  '-DBENCH_COMPILER="@0@"'.format(' '.join(cc.cmd_array())),
+  '-DBENCH_INCLUDE="@0@"'.format(meson.project_source_root() / 'include'),
+]
 bench_deps = [covey_dep, math_dep, flags_dep, battle_dep]
 
-peers = {'openmp': 'openmp.c', 'flecs': 'flecs.c'}
+peers = {'openmp': ['openmp.c'], 'flecs': ['flecs.c', 'flecs_aged.c', 'flecs_forest.c']}
 if have_cpp
-  peers += {'tbb': 'tbb.cpp', 'entt': 'entt.cpp'}
+  peers += {'tbb': ['tbb.cpp'], 'entt': ['entt.cpp', 'entt_aged.cpp']}
 endif
-foreach name, source : peers
+foreach name, sources : peers
   peer = dependency(name, required: false, include_type: 'system', method: name == 'openmp' ? 'auto' : 'pkg-config')
   if peer.found()
-    bench_sources += files('peers' / source)
+    foreach source : sources
+      bench_sources += files('peers' / source)
+    endforeach
     bench_args += '-DBENCH_' + name.to_upper()
     bench_deps += peer
   endif

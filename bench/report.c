@@ -1,6 +1,7 @@
 /* Writes results as a Markdown table and as JSON. Every text in them is one of the suite's own literals. */
 #include "results.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -42,8 +43,9 @@ static const char *unit_name(bench_unit unit)
 
 static bool meets_target(const bench_result *result)
 {
+    const double figure = result->row.excess ? result->ours - result->theirs : result->ours;
     return result->outcome != BENCH_MISMATCH &&
-           (result->row.absolute ? result->ours : result->ratio) <= result->target;
+           (result->row.absolute ? figure : result->ratio) <= result->target;
 }
 
 const char *bench_number(char text[static 24], double value)
@@ -99,7 +101,8 @@ static line format_line(const bench_result *result)
         snprintf(made.cells[SPREAD], capacity, "%s-%s", bench_number(low, result->low),
                  bench_number(high, result->high));
     if (result->row.absolute)
-        snprintf(made.cells[TARGET], capacity, "%g %s", result->target, unit_name(result->row.unit));
+        snprintf(made.cells[TARGET], capacity, "%g %s%s", result->target, unit_name(result->row.unit),
+                 result->row.excess ? " more" : "");
     else
         bench_number(made.cells[TARGET], result->target);
     snprintf(made.cells[MET], capacity, "%s", verdict(result));
@@ -217,7 +220,7 @@ void bench_write_table(FILE *file, const bench_result *results, size_t count)
         fputs("A quick run checks the checksums; its figures mean little.\n", file);
         return;
     }
-    fprintf(file, "%zu of %zu targets met.\n", met, targets);
+    fprintf(file, "%zu of %zu targets met, with seed %" PRIu64 ".\n", met, targets, results->row.load.seed);
     if (busy)
         fprintf(file, "Not judged, as they had to wait for cores: %zu. Run them again on a quiet machine.\n",
                 busy);
@@ -258,7 +261,8 @@ void bench_write_json(FILE *file, const bench_result *results, size_t count)
             snprintf(name, sizeof name, "projected_speed_up_%d", projected_cores[i]);
             write_member(file, name, projected_speed_up(result, projected_cores[i]));
         }
-        write_member(file, row->absolute ? "limit" : "target", result->target);
+        write_member(file, row->excess ? "excess_limit" : row->absolute ? "limit" : "target", result->target);
+        fprintf(file, ", \"seed\": %" PRIu64, row->load.seed);
         fprintf(file, ", \"met\": %s, \"pairs\": %zu, \"outcome\": \"%s\"}%s\n",
                 !judged(result)        ? "null"
                 : meets_target(result) ? "true"

@@ -33,6 +33,9 @@ typedef struct bench_result {
 /* Fills in the outcome and figures of result->row. */
 void bench_measure(bench_result *result);
 
+/* Runs only Covey's side of the row, in this process, for a profiler to watch. */
+void bench_run_alone(const bench_row *row, uint64_t rounds);
+
 /* Writes a number of about three significant digits, or nothing for NaN, and returns `text`. */
 const char *bench_number(char text[static 24], double value);
 

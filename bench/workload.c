@@ -1,8 +1,6 @@
 /* The parts of the workloads that all sides call rather than inline. */
 #include "workload.h"
 
-#include <covey/random.h>
-
 #include <time.h>
 
 void bench_toil(Work *work, size_t count)
@@ -28,18 +26,6 @@ uint64_t bench_sum(const void *items, size_t count, size_t size)
     for (size_t i = 0; i < count; i++)
         sum += bench_hash((const char *)items + i * size, size);
     return sum;
-}
-
-uint32_t *bench_shuffle(size_t count)
-{
-    uint32_t *order = bench_array(count, sizeof *order);
-    cvy_random stream = cvy_random_stream(1, 0, 0);
-    for (size_t i = 0; i < count; i++) {
-        const size_t other = cvy_random_next(&stream) % (i + 1);
-        order[i] = order[other];
-        order[other] = (uint32_t)i;
-    }
-    return order;
 }
 
 bench_jobs *bench_jobs_create(const bench_load *load, void *scheduler)

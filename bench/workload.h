@@ -100,21 +100,6 @@ void bench_spin(double microseconds);
 /* The sum of the items' hashes. */
 uint64_t bench_sum(const void *items, size_t count, size_t size);
 
-/* A fixed shuffle of [0, count), for bench_release. */
-uint32_t *bench_shuffle(size_t count);
-
-/* What `get` and `lookup` keep of each position that they find. */
-static inline uint64_t glance(const vector *position)
-{
-    return (uint64_t)(int64_t)position->x;
-}
-
-static inline uint64_t hash_find(vector asker, const vector *found)
-{
-    const vector both[] = {asker, *found};
-    return bench_hash(both, sizeof both);
-}
-
 /* The state of a side of the job cases, with the work that they hand out. */
 typedef struct bench_jobs {
     bench_load load;

@@ -3,6 +3,8 @@
 
 #include "peers.h"
 
+#include <covey/query.h>
+
 #include <stdlib.h>
 
 static void fall(const arrays *self, size_t begin, size_t count)
@@ -128,6 +130,52 @@ static void run_loops(void *state)
         (*loop)(self, 0, self->load.entities);
 }
 
+static void run_chunks(void *state)
+{
+    const arrays *self = state;
+    const size_t count = self->load.entities;
+    for (size_t begin = 0; begin < count; begin += CVY_CHUNK_ROWS)
+        for (const arrays_loop *loop = self->loops; *loop; loop++)
+            (*loop)(self, begin, count - begin < CVY_CHUNK_ROWS ? count - begin : CVY_CHUNK_ROWS);
+}
+
+/* The frame treats the three axes alike but for gravity, so this takes the vectors as plain floats. The
+ * compiler then vectorises it with no shuffles. */
+static inline void fuse(float *restrict position, float *restrict velocity, float *restrict acceleration,
+                        float *restrict low, float *restrict high, const float *restrict gravity,
+                        size_t floats)
+{
+    for (size_t i = 0; i < floats; i++) {
+        acceleration[i] = gravity[i] + velocity[i] * -0.1f + position[i] * -0.5f;
+        velocity[i] += acceleration[i] * BENCH_DT;
+        position[i] += velocity[i] * BENCH_DT;
+        low[i] = position[i] - 1;
+        high[i] = position[i] + 1;
+    }
+}
+
+static inline void fuse_rows(const arrays *self, const vector *gravity, size_t begin, size_t count)
+{
+    fuse((float *)(self->position + begin), (float *)(self->velocity + begin),
+         (float *)(self->acceleration + begin), (float *)(self->low + begin), (float *)(self->high + begin),
+         (const float *)gravity, 3 * count);
+    warm(self->heat + begin, count);
+}
+
+static void run_fused(void *state)
+{
+    enum {
+        BLOCK_ROWS = 32
+    };
+    const arrays *self = state;
+    vector gravity[BLOCK_ROWS];
+    set_gravity(gravity, BLOCK_ROWS);
+    size_t begin = 0;
+    for (; begin + BLOCK_ROWS <= self->load.entities; begin += BLOCK_ROWS)
+        fuse_rows(self, gravity, begin, BLOCK_ROWS);
+    fuse_rows(self, gravity, begin, self->load.entities % BLOCK_ROWS);
+}
+
 /* Each of `variant` systems has an equal share of the arrays. */
 static void run_independent(void *state)
 {
@@ -145,6 +193,8 @@ static void run_chain(void *state)
 
 const bench_side arrays_iterate = ARRAYS_SIDE("arrays", arrays_create_iterate, run_loops);
 const bench_side arrays_frame = ARRAYS_SIDE("arrays", arrays_create_frame, run_loops);
+const bench_side arrays_frame_fused = ARRAYS_SIDE("hand-fused", arrays_create_frame, run_fused);
+const bench_side arrays_frame_chunked = ARRAYS_SIDE("chunked loops", arrays_create_frame, run_chunks);
 const bench_side arrays_independent = ARRAYS_SIDE("arrays", arrays_create_iterate, run_independent);
 const bench_side arrays_chain = ARRAYS_SIDE("arrays", arrays_create_iterate, run_chain);
 const bench_side arrays_spawn = ARRAYS_SIDE("arrays", arrays_create_iterate, fill);

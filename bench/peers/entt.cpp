@@ -1,5 +1,6 @@
-/* EnTT's sides. They keep references to the storages, which spares the registry's search by type, except in
- * `get`, whose subject is that search. */
+/* EnTT's sides in a fresh world. They keep references to the storages, which spares the registry's search by
+ * type. */
+#include "living/switches.h"
 #include "peers.h"
 #include "workload.h"
 
@@ -12,17 +13,14 @@ struct Position : vector {
 };
 struct Velocity : vector {
 };
-struct Target {
-    entt::entity entity;
-};
 struct Marked {
 };
 
 class Scene
 {
   public:
-    explicit Scene(const bench_load &load)
-        : count(load.entities),
+    explicit Scene(const bench_load &wanted)
+        : load(wanted), count(load.entities),
           entities(static_cast<entt::entity *>(bench_array(count, sizeof(entt::entity))))
     {
     }
@@ -68,62 +66,54 @@ class Scene
 
     void tag_all()
     {
-        auto &marked = registry.storage<Marked>();
         marked.insert(positions.data(), positions.data() + positions.size());
         tally += marked.size();
         marked.clear();
         tally += marked.size();
     }
 
-    void spawn_shuffled()
+    void add_each()
+    {
+        for (size_t i = 0; i < count; i++)
+            healths.emplace(entities[i]);
+    }
+
+    void remove_each()
+    {
+        tally += healths.size();
+        for (size_t i = 0; i < count; i++)
+            healths.remove(entities[i]);
+        tally += healths.size();
+    }
+
+    void add_remove_each()
+    {
+        add_each();
+        remove_each();
+    }
+
+    void spawn_half_marked()
     {
         spawn_each();
-        uint32_t *order = bench_shuffle(count);
+        uint64_t stream = load.seed;
         for (size_t i = 0; i < count; i++)
-            entities[i] = positions.data()[order[i]];
-        bench_release(order);
+            if (!switched_off(&load, i, &stream))
+                marked.emplace(entities[i]);
     }
 
-    void get_each()
+    /* An owning group would move the rows that are on together, as a plain tag does in Covey. A switch moves
+     * nothing. */
+    void move_marked()
     {
-        uint64_t seen = 0;
-        for (size_t i = 0; i < count; i++)
-            seen += glance(registry.try_get<Position>(entities[i]));
-        tally += seen;
-    }
-
-    void spawn_with_targets()
-    {
-        spawn_shuffled();
-        for (size_t i = 0; i < count; i++)
-            registry.emplace<Target>(positions.data()[i], entities[i]);
-    }
-
-    void churn_and_spawn_shuffled()
-    {
-        spawn_shuffled();
-        destroy_each();
-        spawn_shuffled();
-    }
-
-    void churn_and_spawn_with_targets()
-    {
-        spawn_shuffled();
-        destroy_each();
-        spawn_with_targets();
-    }
-
-    void look_up_targets()
-    {
-        uint64_t seen = 0;
-        for (const Target &target : registry.storage<Target>())
-            seen += glance(&positions.get(target.entity));
-        tally += seen;
+        entt::basic_view{marked, positions, velocities}.each(
+            [](Position &position, const Velocity &velocity) {
+                add_scaled(&position, &velocity, BENCH_DT, 1);
+            });
     }
 
     uint64_t checksum() const
     {
-        uint64_t sum = tally;
+        uint64_t sum = tally + healths.size();
         for (const Position &position : positions)
             sum += bench_hash(&position, sizeof position);
         for (const Velocity &velocity : velocities)
@@ -131,29 +121,17 @@ class Scene
         return sum;
     }
 
-    uint64_t sum_gets() const
-    {
-        uint64_t sum = checksum();
-        for (size_t i = 0; i < count; i++)
-            sum += hash_find(first_position(i), &positions.get(entities[i]));
-        return sum;
-    }
-
-    uint64_t sum_lookups() const
-    {
-        uint64_t sum = checksum();
-        for (const auto [entity, target] : registry.storage<Target>()->each())
-            sum += hash_find(positions.get(entity), &positions.get(target.entity));
-        return sum;
-    }
-
   private:
+    bench_load load;
     size_t count;
     entt::entity *entities;
     uint64_t tally = 0;
     entt::registry registry;
     entt::storage_for_t<Position> &positions = registry.storage<Position>();
     entt::storage_for_t<Velocity> &velocities = registry.storage<Velocity>();
+    /* These stand apart from the registry, which would visit them for each entity that it destroys. */
+    entt::storage<Health> healths;
+    entt::storage<Marked> marked;
 };
 
 template <void (Scene::*method)()> void call(void *state)
@@ -168,9 +146,9 @@ template <void (Scene::*fill)()> void *create(const bench_load *load)
     return scene;
 }
 
-template <uint64_t (Scene::*sum)() const> uint64_t checksum(void *state)
+uint64_t checksum(void *state)
 {
-    return (static_cast<Scene *>(state)->*sum)();
+    return static_cast<Scene *>(state)->checksum();
 }
 
 void destroy(void *state)
@@ -178,10 +156,10 @@ void destroy(void *state)
     delete static_cast<Scene *>(state);
 }
 
-template <void (Scene::*fill)(), void (Scene::*run)(), uint64_t (Scene::*sum)() const = &Scene::checksum>
+template <void (Scene::*fill)(), void (Scene::*run)()>
 constexpr bench_side side(void (*prepare)(void *) = nullptr)
 {
-    return {"EnTT", create<fill>, prepare, call<run>, checksum<sum>, destroy, nullptr, nullptr};
+    return {"EnTT", create<fill>, prepare, call<run>, checksum, destroy, nullptr, nullptr};
 }
 
 } // namespace
@@ -190,10 +168,6 @@ const bench_side entt_spawn = side<&Scene::clear, &Scene::spawn_each>(call<&Scen
 const bench_side entt_spawn_bulk = side<&Scene::clear, &Scene::spawn_bulk>(call<&Scene::clear>);
 const bench_side entt_destroy = side<&Scene::clear, &Scene::destroy_each>(call<&Scene::refill>);
 const bench_side entt_tag_all = side<&Scene::spawn_each, &Scene::tag_all>();
-const bench_side entt_get = side<&Scene::spawn_shuffled, &Scene::get_each, &Scene::sum_gets>();
-const bench_side entt_get_churned =
-    side<&Scene::churn_and_spawn_shuffled, &Scene::get_each, &Scene::sum_gets>();
-const bench_side entt_lookup =
-    side<&Scene::spawn_with_targets, &Scene::look_up_targets, &Scene::sum_lookups>();
-const bench_side entt_lookup_churned =
-    side<&Scene::churn_and_spawn_with_targets, &Scene::look_up_targets, &Scene::sum_lookups>();
+const bench_side entt_add_remove = side<&Scene::spawn_each, &Scene::add_remove_each>();
+const bench_side entt_add = side<&Scene::spawn_each, &Scene::add_each>(call<&Scene::remove_each>);
+const bench_side entt_switches = side<&Scene::spawn_half_marked, &Scene::move_marked>();

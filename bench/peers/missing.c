@@ -4,4 +4,5 @@
 const bench_side missing_openmp = {.name = "OpenMP"};
 const bench_side missing_tbb = {.name = "oneTBB"};
 const bench_side missing_entt = {.name = "EnTT"};
+const bench_side missing_entt_registry = {.name = "EnTT registry"};
 const bench_side missing_flecs = {.name = "flecs"};
