@@ -1,8 +1,7 @@
 /* Changes one entity. */
 #include "change/change.h"
 
-#include "change/rows.h"
-#include "features/hierarchy.h"
+#include "tables/links.h"
 
 const char *cvy_change_verb(cvy_change_kind kind)
 {
@@ -70,33 +69,19 @@ cvy_result cvy_change_prepare(cvy_store *store, cvy_change *change, const cvy_ty
 
 cvy_table *cvy_change_destination(cvy_store *store, cvy_table *table, const cvy_change *change)
 {
-    if (!change->component) {
-        return cvy_table_remains(store, table);
-    }
-    bool has = cvy_table_has(table, change->component);
-    if (cvy_change_gives(change->kind) ? has : change->kind != CVY_CHANGE_REMOVE || !has) {
-        return table;
-    }
-    cvy_table *to = cvy_table_toggle(store, table, change->component);
-    bool cleaned_up = to && (to->traits & (CVY_TABLE_DESTROYED | CVY_TABLE_CLEANUP)) == CVY_TABLE_DESTROYED;
-    return cleaned_up ? cvy_nowhere(store) : to;
+    uint64_t key = change->component ? change->component->type.key : 0;
+    return cvy_destination(store, table, change->kind, key, key && cvy_table_column(table, key), true);
 }
 
 void cvy_change_move(cvy_store *store, cvy_entity entity, cvy_table *to)
 {
-    const cvy_record *record = &store->index.records.items[(uint32_t)entity];
+    const cvy_record *record = cvy_record_of(&store->index, entity);
     cvy_table *from = cvy_table_of_record(store, record);
-    uint32_t row = record->row;
     if (from->traits & ~to->traits & CVY_TABLE_LINKS) {
         cvy_tree_detach(store, entity);
     }
-    cvy_rows_drop(store, from, row, 1, to);
-    if (to == cvy_nowhere(store)) {
-        cvy_row_end(store, from, row, entity);
-    } else {
-        cvy_rows_copy(to, to->count, from, row, 1);
-        cvy_row_commit_move(store, to, from, row, entity);
-    }
+    cvy_rows_drop(store, from, record->row, 1, to);
+    cvy_commit_entity(store, entity, to, NULL);
 }
 
 /* Writes the change into a row of the table that it leads to. */
@@ -173,11 +158,15 @@ cvy_result cvy_change_entity(cvy_store *store, cvy_entity entity, const cvy_chan
         cvy_change_move(store, entity, to);
         return CVY_OK;
     }
-    /* The value goes in before the old row is closed, since it may come from the row that fills the hole. */
-    cvy_rows_copy(to, to->count, from, record->row, 1);
+    /* The value goes in first, since writing it can fail, and it may come from the row that fills the hole.
+     */
+    const cvy_column *column = cvy_table_column(to, type->key);
+    if (column->size) {
+        memset(cvy_column_at(column, to->count), 0, column->size);
+    }
     result = write_change(store, to, to->count, &moved);
     if (!result) {
-        cvy_row_commit_move(store, to, from, record->row, entity);
+        cvy_commit_entity(store, entity, to, column);
     }
     return result;
 }

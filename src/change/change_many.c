@@ -1,14 +1,14 @@
 /* Changes a selection of entities: whole tables at once, and lists one entity at a time. */
 #include "change/change.h"
 
-#include "change/rows.h"
-#include "features/hierarchy.h"
+#include "tables/links.h"
 
+/* One change on its way over a selection. */
 typedef struct sweep {
     cvy_store *store;
     const cvy_change *change;
     size_t reached, skipped;
-    const void *value; /* to set: somewhere that the sweep does not move */
+    const void *value; /* the value to set, in memory that the sweep does not move */
     char *buffers;     /* when setting a spilled buffer, a finished copy for each entity reached */
     size_t buffers_used;
 } sweep;
@@ -38,8 +38,7 @@ static bool selects_links(const cvy_store *store, const cvy_selection *selection
     return false;
 }
 
-/* Lists the entity and its descendants, but for those that are listed already, as their own descendants are.
- */
+/* Lists the entity and its descendants. It skips a subtree whose root is listed already. */
 static bool list_tree(cvy_store *store, cvy_entity root)
 {
     if (!cvy_index_find(&store->index, root)) {
@@ -100,8 +99,8 @@ static cvy_result reserve_selection(sweep *self, const cvy_selection *selection)
     return result;
 }
 
-/* The value to set may be one that the sweep moves or overwrites. One with hooks was handed over, so is not.
- */
+/* Copies the value aside, since it may be one that the sweep moves or overwrites. A value with hooks cannot
+ * be, as the user has handed it over. */
 static cvy_result stage_value(sweep *self)
 {
     cvy_store *store = self->store;
@@ -176,12 +175,9 @@ static void sweep_table(sweep *self, cvy_table *from, size_t count)
         write_rows(self, from, 0, count, false);
         return;
     }
+    CVY_ASSERT(count == from->count);
     cvy_rows_drop(self->store, from, 0, count, to);
-    if (!to->id) {
-        cvy_rows_end_all(self->store, from);
-        return;
-    }
-    cvy_rows_move_all(self->store, to, from);
+    cvy_commit_table(self->store, from, to);
     write_rows(self, to, to->count - count, count, true);
 }
 

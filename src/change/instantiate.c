@@ -2,9 +2,10 @@
  * consecutive rows, so instances of one depth make long batches. */
 #include "change/spawn.h"
 
-#include "change/rows.h"
-#include "features/hierarchy.h"
+#include "change/commit.h"
+#include "tables/links.h"
 
+/* An entity of the prefab's tree. While its copies are made, its mark is its number, counted from one. */
 typedef struct original {
     cvy_entity entity;
     cvy_table *to;
@@ -14,7 +15,7 @@ typedef struct original {
 typedef struct cloning {
     cvy_store *store;
     size_t count;
-    original *originals; /* parents first; in the store's staging memory */
+    original *originals; /* parents first; they lie in the store's workspace */
     size_t original_count;
     size_t copy; /* the one whose entity fields are being rewritten */
 } cloning;
@@ -22,7 +23,7 @@ typedef struct cloning {
 static cvy_result plan_original(cloning *self, original *node)
 {
     cvy_store *store = self->store;
-    const cvy_table *from = cvy_table_of_record(store, &store->index.records.items[(uint32_t)node->entity]);
+    const cvy_table *from = cvy_table_of_record(store, cvy_record_of(&store->index, node->entity));
     node->to = cvy_table_without(store, from, CVY_CLEANUP, store->types.prefab);
     if (!node->to) {
         return CVY_ERROR_MEMORY;
@@ -36,7 +37,7 @@ static cvy_result plan_original(cloning *self, original *node)
     return result;
 }
 
-static cvy_result plan_cloning(cloning *self, const cvy_spawn_ids *births, cvy_entity prefab)
+static cvy_result plan_cloning(cloning *self, const cvy_spawn_ids *roots, cvy_entity prefab)
 {
     cvy_store *store = self->store;
     size_t size = 1;
@@ -47,7 +48,7 @@ static cvy_result plan_cloning(cloning *self, const cvy_spawn_ids *births, cvy_e
         return cvy_fail(&store->context, CVY_ERROR_LIMIT,
                         "%zu copies of %zu entities would pass CVY_MAX_ENTITIES", self->count, size);
     }
-    cvy_result result = cvy_index_reserve(store, (size - (births->ids != NULL)) * self->count);
+    cvy_result result = cvy_index_reserve(store, (size - (roots->ids != NULL)) * self->count);
     if (result) {
         return result;
     }
@@ -143,25 +144,29 @@ static void finish_copies(cloning *self, const original *node)
     }
 }
 
-cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *births, cvy_entity prefab)
+cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_entity prefab)
 {
     const cvy_record *record = cvy_index_find(&store->index, prefab);
     if (!record || (cvy_table_of_record(store, record)->traits & CVY_TABLE_DESTROYED)) {
         return cvy_fail_entity(store, prefab, "instantiate", NULL);
     }
-    if (!births->count) {
+    if (!roots->count) {
         return CVY_OK;
     }
-    cloning self = {.store = store, .count = births->count};
-    cvy_result result = plan_cloning(&self, births, prefab);
+    cloning self = {.store = store, .count = roots->count};
+    cvy_result result = plan_cloning(&self, roots, prefab);
     result = result ? result : copy_originals(&self);
     if (result) {
         return result;
     }
     for (size_t i = 0; i < self.original_count; i++) {
         const original *node = &self.originals[i];
-        cvy_spawn_ids_assign(store, i ? &(cvy_spawn_ids){.count = self.count} : births,
-                             cvy_table_entities(node->to) + node->row);
+        cvy_entity *copies = cvy_table_entities(node->to) + node->row;
+        if (!i && roots->ids) {
+            memcpy(copies, roots->ids, self.count * sizeof *copies);
+        } else {
+            cvy_index_take_many(store, copies, self.count);
+        }
         cvy_mark_set(store, node->entity, (uint32_t)i + 1);
     }
     for (size_t i = 0; i < self.original_count; i++) {
@@ -169,7 +174,8 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *births, cvy_e
     }
     for (size_t i = 0; i < self.original_count; i++) {
         cvy_mark_set(store, self.originals[i].entity, 0);
-        cvy_rows_commit(store, self.originals[i].to, self.count);
+        CVY_ASSERT(self.originals[i].row == self.originals[i].to->count);
+        cvy_commit_spawns(store, self.originals[i].to, self.count, true, i ? NULL : roots->out);
     }
     return CVY_OK;
 }

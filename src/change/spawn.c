@@ -3,13 +3,14 @@
  */
 #include "change/spawn.h"
 
-#include "change/quick.h"
+#include "change/change.h"
 
 enum {
     SPAWNS_PER_PART = 16384
 };
 
-cvy_table *cvy_table_of_values(cvy_store *store, const cvy_value *values, size_t count, cvy_result *result)
+/* The table for a list of values, after checking their types. Null on failure, with the code in `result`. */
+static cvy_table *table_of_values(cvy_store *store, const cvy_value *values, size_t count, cvy_result *result)
 {
     store->workspace.components.count = 0;
     if ((count && !values) || count > CVY_MAX_TYPES) {
@@ -46,39 +47,26 @@ cvy_table *cvy_table_of_values(cvy_store *store, const cvy_value *values, size_t
     return table;
 }
 
-void cvy_spawn_ids_assign(cvy_store *store, const cvy_spawn_ids *births, cvy_entity *entities)
-{
-    if (births->ids) {
-        memcpy(entities, births->ids, births->count * sizeof *entities);
-        store->index.reserved -= births->count;
-    } else {
-        cvy_index_take_many(store, NULL, entities, births->count);
-    }
-    if (births->out) {
-        memcpy(births->out, entities, births->count * sizeof *entities);
-    }
-    store->index.alive += births->count;
-}
-
-typedef struct litter {
+/* The rows that one call spawns, past the end of their table. */
+typedef struct new_rows {
     cvy_store *store;
     cvy_table *table;
     const cvy_value *values;
     size_t value_count;
     size_t count, parts;
-} litter;
+} new_rows;
 
-static const cvy_column *column_of_value(const litter *self, size_t value)
+static const cvy_column *column_of_value(const new_rows *self, size_t value)
 {
     return cvy_table_column(self->table, cvy_key_of(self->values[value].type));
 }
 
-static size_t value_bytes(const litter *self, size_t value)
+static size_t value_bytes(const new_rows *self, size_t value)
 {
     return (self->values[value].is_array ? self->count : 1) * self->values[value].type->size;
 }
 
-static cvy_result check_litter(const litter *self)
+static cvy_result check_new_values(const new_rows *self)
 {
     cvy_result result = CVY_OK;
     for (size_t i = 0; i < self->value_count && !result; i++) {
@@ -99,7 +87,7 @@ static cvy_result check_litter(const litter *self)
 }
 
 /* Growing the table moves its values, so those that come from it are copied aside first. */
-static cvy_result stage_litter(litter *self)
+static cvy_result stage_new_values(new_rows *self)
 {
     cvy_store *store = self->store;
     size_t size = 0;
@@ -127,9 +115,9 @@ static cvy_result stage_litter(litter *self)
     return CVY_OK;
 }
 
-static void fill_part_of_litter(void *context, size_t part)
+static void fill_part_of_new_rows(void *context, size_t part)
 {
-    const litter *self = context;
+    const new_rows *self = context;
     const cvy_table *table = self->table;
     size_t begin = cvy_part_begin(self->count, self->parts, part);
     size_t count = cvy_part_begin(self->count, self->parts, part + 1) - begin;
@@ -149,8 +137,9 @@ static void fill_part_of_litter(void *context, size_t part)
     }
 }
 
-/* Buffers go first, since they can fail and a hook cannot be undone unseen. */
-static cvy_result separate_litter(const litter *self)
+/* Makes each new value independent of the one that was given. Buffers go first, since copying them can fail,
+ * and a hook that has run cannot be undone. */
+static cvy_result separate_new_values(const new_rows *self)
 {
     cvy_store *store = self->store;
     size_t row = self->table->count;
@@ -181,7 +170,7 @@ static cvy_result separate_litter(const litter *self)
     return CVY_OK;
 }
 
-static void drop_unused_values(const litter *self)
+static void drop_unused_values(const new_rows *self)
 {
     for (size_t i = 0; i < self->value_count; i++) {
         const cvy_value *value = &self->values[i];
@@ -191,45 +180,88 @@ static void drop_unused_values(const litter *self)
     }
 }
 
-cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *births, const cvy_value *values,
+cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *spawns, const cvy_value *values,
                           size_t value_count)
 {
     cvy_result result = CVY_OK;
-    cvy_table *table = cvy_table_of_values(store, values, value_count, &result);
+    cvy_table *table = table_of_values(store, values, value_count, &result);
     if (!table) {
         return result;
     }
-    litter self = {store, table, values, value_count, births->count, 1};
-    if (!births->count) {
+    new_rows self = {store, table, values, value_count, spawns->count, 1};
+    if (!spawns->count) {
         drop_unused_values(&self);
         return CVY_OK;
     }
-    result = births->ids ? CVY_OK : cvy_index_reserve(store, births->count);
-    result = result ? result : check_litter(&self);
-    if (!result && table->count + births->count > table->capacity) {
-        result = stage_litter(&self);
-        result = result ? result : cvy_table_reserve(store, table, table->count + births->count);
+    result = spawns->ids ? CVY_OK : cvy_index_reserve(store, spawns->count);
+    result = result ? result : check_new_values(&self);
+    if (!result && table->count + spawns->count > table->capacity) {
+        result = stage_new_values(&self);
+        result = result ? result : cvy_table_reserve(store, table, table->count + spawns->count);
     }
     if (result) {
         return result;
     }
-    self.parts = cvy_count_parts(&store->context.executor, births->count, SPAWNS_PER_PART);
-    cvy_spread(&store->context.executor, NULL, self.parts, fill_part_of_litter, &self);
+    self.parts = cvy_count_parts(&store->context.executor, spawns->count, SPAWNS_PER_PART);
+    cvy_spread(&store->context.executor, NULL, self.parts, fill_part_of_new_rows, &self);
     if (table->traits & CVY_TABLE_OWNS) {
-        result = separate_litter(&self);
+        result = separate_new_values(&self);
     }
-    if (!result && births->ids) {
-        cvy_spawn_ids_assign(store, births, cvy_table_entities(table) + table->count);
-        cvy_rows_commit(store, table, births->count);
-    } else if (!result) {
-        cvy_rows_commit_new(store, table, births->count, births->out);
+    if (!result && spawns->ids) {
+        memcpy(cvy_table_entities(table) + table->count, spawns->ids, spawns->count * sizeof(cvy_entity));
+    }
+    if (!result) {
+        cvy_commit_spawns(store, table, spawns->count, spawns->ids != NULL, spawns->out);
     }
     return result;
 }
 
+/* Writes the row past the end of the values' table, in the common case that needs no preparing: the types are
+ * plain, the world recognises them, and the table exists and has room. Otherwise the result is null. */
+CVY_INLINE cvy_table *try_new_row(cvy_store *store, const cvy_value *values, size_t count)
+{
+    uint64_t signature = 0;
+    if (CVY_UNLIKELY(!values || count > CVY_MAX_TYPES)) {
+        return NULL;
+    }
+    for (const cvy_value *value = values; value < values + count; value++) {
+        if (CVY_UNLIKELY(!value->type || cvy_value_has_unknown_bits(value))) {
+            return NULL;
+        }
+        signature += cvy_key_signature(value->type->key);
+    }
+    cvy_table *table = cvy_map_find(&store->tables.by_signature, signature);
+    if (CVY_UNLIKELY(!table || table->count == table->capacity)) {
+        return NULL;
+    }
+    const size_t row = table->count;
+    for (const cvy_value *value = values; value < values + count; value++) {
+        const cvy_type *type = value->type;
+        const cvy_column *column = cvy_table_column(table, type->key);
+        if (CVY_UNLIKELY(!column || !cvy_value_is_ready(column->component, type, value->data))) {
+            return NULL;
+        }
+        if (CVY_UNLIKELY(type->kind & CVY_ENABLEABLE)) {
+            cvy_table_column(table, cvy_switch_key(type->key))->data[row] = 0;
+        }
+        if (column->size) {
+            cvy_bytes_copy(cvy_column_at(column, row), value->data, column->size);
+        }
+    }
+    return table;
+}
+
 cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value_count)
 {
-    cvy_entity entity = 0;
-    cvy_spawn_rows(store, &(cvy_spawn_ids){.count = 1, .out = &entity}, values, value_count);
+    cvy_table *table = cvy_index_has_room(&store->index) ? try_new_row(store, values, value_count) : NULL;
+    if (CVY_UNLIKELY(!table)) {
+        cvy_entity entity = 0;
+        cvy_spawn_rows(store, &(cvy_spawn_ids){.count = 1, .out = &entity}, values, value_count);
+        return entity;
+    }
+    const cvy_entity entity = cvy_index_take(&store->index);
+    cvy_table *nowhere = cvy_nowhere(store);
+    CVY_ASSUME(!nowhere->id && table->id);
+    cvy_commit_one(store, (cvy_move){nowhere, table, .entities = &entity, .has_values = true});
     return entity;
 }

@@ -4,25 +4,20 @@
 
 #include "tables/store.h"
 
+/* How many entities to spawn, and where their ids come from and go. */
 typedef struct cvy_spawn_ids {
     size_t count;
-    const cvy_entity *ids; /* reserved by a merge; null to take them now */
-    cvy_entity *out;       /* may be null */
+    const cvy_entity *ids; /* those that a merge has reserved, or null to take them now */
+    cvy_entity *out;       /* gets the entities, unless it is null */
 } cvy_spawn_ids;
 
-/* The table for a list of values, after checking their types. Null on failure, with the code in `result`. */
-cvy_table *cvy_table_of_values(cvy_store *store, const cvy_value *values, size_t count, cvy_result *result);
-
-/* Zero on failure. */
+/* Returns the entity, or zero on failure. */
 cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value_count);
 
-cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *births, const cvy_value *values,
+cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *spawns, const cvy_value *values,
                           size_t value_count);
 
-/* The births are those of the roots. */
-cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *births, cvy_entity prefab);
-
-/* Writes the ids of births into `entities`, and wherever else they are wanted. The index has room. */
-void cvy_spawn_ids_assign(cvy_store *store, const cvy_spawn_ids *births, cvy_entity *entities);
+/* Instantiates a prefab. `roots` is for the copies of the prefab itself, and not of its descendants. */
+cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_entity prefab);
 
 #endif

@@ -73,21 +73,12 @@ static CVY_NOINLINE uint32_t sort_ops(cvy_op *ops, uint32_t head)
 typedef struct folder {
     cvy_store *store;
     cvy_op *ops;
-    bool alone;        /* on the merging thread, so it may make tables */
-    cvy_table *latest; /* the table that it found last */
+    bool alone; /* on the merging thread, so it may make tables */
 } folder;
 
 static cvy_component *component_of(const folder *self, const cvy_type *type)
 {
     return cvy_component_find(&self->store->types, cvy_key_of(type));
-}
-
-CVY_INLINE cvy_table *table_by_signature(folder *self, uint64_t signature)
-{
-    if (CVY_UNLIKELY(!self->latest || self->latest->signature != signature)) {
-        self->latest = cvy_map_find(&self->store->tables.by_signature, signature);
-    }
-    return self->latest;
 }
 
 static CVY_NOINLINE cvy_table *make_spawn_table(const folder *self, const cvy_command *command)
@@ -112,7 +103,7 @@ CVY_INLINE cvy_table *spawn_table(folder *self, const cvy_command *command)
          (const void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
         signature += cvy_key_signature(cvy_key_of(value->type));
     }
-    cvy_table *table = table_by_signature(self, signature);
+    cvy_table *table = cvy_map_find(&self->store->tables.by_signature, signature);
     return table || !self->alone ? table : make_spawn_table(self, command);
 }
 
@@ -122,23 +113,18 @@ CVY_INLINE cvy_table *table_after(folder *self, cvy_op *op, cvy_table *table)
     cvy_change_kind change = op->command->change;
     op->role = CVY_OP_APPLIES;
     if (change == CVY_CHANGE_DESTROY) {
-        return cvy_nowhere(self->store);
+        CVY_ASSERT(!(table->traits & CVY_TABLE_NEEDS_TEARDOWN));
+        return cvy_destination(self->store, table, CVY_CHANGE_DESTROY, 0, false, false);
     }
     const cvy_type *type = cvy_command_packed(op->command)->type;
     uint64_t key = cvy_key_of(type);
     bool has = cvy_table_column(table, key) != NULL;
-    bool gives = cvy_change_gives(change);
-    if (gives && !cvy_table_accepts(table, type)) {
+    if (cvy_change_gives(change) && !cvy_table_accepts(table, type)) {
         op->role = CVY_OP_SKIPPED;
         return table;
     }
-    if (gives ? has : change != CVY_CHANGE_REMOVE || !has) {
-        op->role = has ? CVY_OP_APPLIES : CVY_OP_IDLE;
-        return table;
-    }
-    uint64_t step = cvy_key_signature(key);
-    cvy_table *next = table_by_signature(self, has ? table->signature - step : table->signature + step);
-    return next || !self->alone ? next : cvy_table_toggle(self->store, table, component_of(self, type));
+    op->role = has || cvy_change_gives(change) ? CVY_OP_APPLIES : CVY_OP_IDLE;
+    return cvy_destination(self->store, table, change, key, has, self->alone);
 }
 
 /* Follows an entity's commands from its first. False if they lead to a table that does not exist. */

@@ -16,8 +16,7 @@ void cvy_merge_dispose(cvy_store *store, const cvy_command *command)
     size_t count = command->is_complex ? cvy_command_arguments(command)->entity_count : 1;
     for (size_t i = 0; cvy_command_gives_birth(command) && i < count; i++) {
         if (ids[i] && !cvy_entity_is_pending(ids[i])) {
-            cvy_index_free(&store->index, ids[i], store->epoch);
-            store->index.reserved--;
+            cvy_index_give_back(&store->index, ids[i], store->epoch);
         }
     }
 }
@@ -227,4 +226,5 @@ void cvy_merge_free(cvy_merge *merge, const cvy_allocator *allocator)
     CVY_FREE(allocator, &merge->spawn_ranges);
     CVY_FREE(allocator, &merge->buckets);
     CVY_FREE(allocator, &merge->tallies);
+    CVY_FREE(allocator, &merge->journal);
 }

@@ -58,7 +58,8 @@ typedef struct cvy_tally {
 typedef struct cvy_part {
     uint32_t tables; /* the last that it met */
     size_t born, ended, skipped;
-    size_t freed; /* ids that it recycles; after the prefix sum, where it puts them */
+    size_t recycled; /* ids that it puts on the free stack */
+    cvy_commit_cursor cursor;
 } cvy_part;
 
 typedef struct cvy_merge {
@@ -76,7 +77,8 @@ typedef struct cvy_merge {
     cvy_entity_list ids;
     CVY_VECTOR(cvy_spawn_range) spawn_ranges;
     CVY_VECTOR(uint32_t) buckets;
-    CVY_VECTOR(cvy_tally) tallies; /* the first `count` are zero between stretches */
+    CVY_VECTOR(cvy_tally) tallies;         /* the first `count` are zero between stretches */
+    CVY_VECTOR(cvy_journal_entry) journal; /* the parts' pages: an entry for each op, if anyone watches */
     cvy_part totals[CVY_MAX_PARTS];
 } cvy_merge;
 

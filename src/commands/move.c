@@ -2,8 +2,6 @@
  * the counts into places; and then no two parts write the same row. */
 #include "commands/merge.h"
 
-#include "change/rows.h"
-
 static cvy_tally *tallies_of(const cvy_merge *merge, size_t part)
 {
     return merge->tallies.items + part * merge->tally_stride;
@@ -43,7 +41,7 @@ static void count_part(void *context, size_t part)
         total.born += op->born ? op->streak : 0;
         if (op_ends_entity(op)) {
             total.ended += op->streak;
-            total.freed += op->command->target >> 32 != CVY_LAST_GENERATION ? op->streak : 0;
+            total.recycled += op->command->target >> 32 != CVY_LAST_GENERATION ? op->streak : 0;
         }
         if (op->from != op->to && op->from) {
             tally_for(tallies, &total, op->from)->departures += op->streak;
@@ -144,59 +142,37 @@ CVY_INLINE void replay_command(const landing *self, const cvy_command *command)
     }
 }
 
-/* Copies the columns that both tables have, and zeroes the rest. */
-CVY_INLINE void carry_rows(const landing *self, const cvy_table *from)
+/* Commits the move of a streak whose entities change tables, and returns the first of their new rows. */
+CVY_INLINE size_t commit_streak(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader,
+                                cvy_commit_cursor *cursor)
 {
-    const cvy_op *ops = self->ops;
-    const size_t count = self->count;
-    for (const cvy_column *column = self->table->columns + 1;
-         column < self->table->columns + self->table->stored; column++) {
-        const cvy_column *source = cvy_table_column(from, column->key);
-        const size_t size = column->size;
-        char *to = cvy_column_at(column, self->first_row);
-        if (!source) {
-            cvy_bytes_copy(to, NULL, count * size);
-            continue;
+    cvy_table *const *tables = merge->store->tables.items;
+    cvy_move move = {tables[leader->from],
+                     tables[leader->to],
+                     {.count = leader->streak, .list = &leader->row, .stride = sizeof *leader},
+                     .to_row = tallies[leader->to].arrivals};
+    tallies[leader->to].arrivals += leader->to ? leader->streak : 0;
+    if (!leader->from) {
+        cvy_entity *entities = cvy_table_entities(move.to) + move.to_row;
+        for (size_t i = 0; i < leader->streak; i++) {
+            entities[i] = leader[i].command->target;
         }
-        const char *values = source->data;
-        for (size_t i = 0; i < count; i++) {
-            cvy_bytes_copy(to + i * size, values + ops[i].row * size, size);
-        }
+        move.entities = entities;
+        /* A spawn with no later command writes every column but the switches. */
+        move.has_values = leader->next == CVY_NO_OP && !(move.to->traits & CVY_TABLE_SWITCHES);
     }
+    cvy_commit(merge->store, &move, cursor);
+    return move.to_row;
 }
 
-CVY_INLINE void place_rows(const landing *self)
+CVY_INLINE void replay_streak(const cvy_merge *merge, const cvy_op *leader, size_t first_row)
 {
-    const cvy_index index = self->store->index;
-    const uint64_t epoch = self->store->epoch;
-    const cvy_table *table = self->table;
-    const uint32_t id = table->id;
-    cvy_entity *entities = cvy_table_entities(table) + self->first_row;
-    for (size_t i = 0; i < self->count; i++) {
-        entities[i] = self->ops[i].command->target;
-        cvy_index_place(&index, entities[i], id, (uint32_t)(self->first_row + i), epoch);
-    }
-    /* A streak is no longer than a chunk. */
-    cvy_stamp_refresh(cvy_table_stamp(table, table->columns, self->first_row), self->store->context.version,
-                      epoch);
-    cvy_stamp_refresh(cvy_table_stamp(table, table->columns, self->first_row + self->count - 1),
-                      self->store->context.version, epoch);
-}
-
-CVY_INLINE void settle_streak(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader)
-{
-    const cvy_store *store = merge->store;
-    landing self = {store,          store->tables.items[leader->to], leader,
-                    leader->streak, leader->from == leader->to,      0};
-    if (!self.stays) {
-        self.first_row = tallies[leader->to].arrivals;
-        tallies[leader->to].arrivals += leader->streak;
-        /* A spawn alone writes every column but the switches. */
-        if (leader->from || leader->next != CVY_NO_OP || (self.table->traits & CVY_TABLE_SWITCHES)) {
-            carry_rows(&self, store->tables.items[leader->from]);
-        }
-        place_rows(&self);
-    }
+    const landing self = {merge->store,
+                          merge->store->tables.items[leader->to],
+                          leader,
+                          leader->streak,
+                          leader->from == leader->to,
+                          first_row};
     for (const cvy_op *op = leader;; op = &merge->ops.items[op->next]) {
         if (op->role == CVY_OP_APPLIES) {
             replay_command(&self, op->command);
@@ -210,33 +186,34 @@ CVY_INLINE void settle_streak(const cvy_merge *merge, cvy_tally *tallies, const 
 /* A row that is left holds its rank among the departures, in place of its entity: no handle is that small. */
 static void move_part(void *context, size_t part)
 {
-    const cvy_merge *merge = context;
-    const cvy_index index = merge->store->index;
-    const uint64_t epoch = merge->store->epoch;
+    cvy_merge *merge = context;
+    const cvy_store *store = merge->store;
     cvy_tally *tallies = tallies_of(merge, part);
-    size_t freed = merge->totals[part].freed;
+    cvy_commit_cursor cursor = merge->totals[part].cursor;
     cvy_op_range range = cvy_merge_part(merge, part);
     for (cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
         if (!op->leads) {
             continue;
         }
-        const size_t count = op->streak;
+        const size_t first_row = op->from != op->to ? commit_streak(merge, tallies, op, &cursor) : 0;
         if (op->to) {
-            settle_streak(merge, tallies, op);
-        } else if (op_ends_entity(op)) {
-            for (size_t i = 0; i < count; i++) {
-                freed += cvy_index_end(&index, op[i].command->target, freed, epoch);
-            }
+            replay_streak(merge, op, first_row);
+        } else if (op->born) {
+            /* The entity was spawned and destroyed in this stretch, so it never had a row. */
+            CVY_ASSERT(op->streak == 1);
+            cursor.free_count +=
+                cvy_index_end(&store->index, op->command->target, cursor.free_count, store->epoch);
         }
         if (op->from && op->from != op->to) {
-            cvy_entity *entities = cvy_table_entities(merge->store->tables.items[op->from]);
+            cvy_entity *entities = cvy_table_entities(store->tables.items[op->from]);
             const uint32_t rank = op->next = tallies[op->from].departures;
             tallies[op->from].departures += op->streak;
-            for (size_t i = 0; i < count; i++) {
+            for (size_t i = 0, count = op->streak; i < count; i++) {
                 entities[op[i].row] = rank + i;
             }
         }
     }
+    merge->totals[part].cursor = cursor;
 }
 
 static size_t final_count(const cvy_table *table)
@@ -248,13 +225,14 @@ static size_t final_count(const cvy_table *table)
  * that that one would have. No two holes can reach the same row. */
 static void fill_part(void *context, size_t part)
 {
-    const cvy_merge *merge = context;
+    cvy_merge *merge = context;
+    cvy_commit_cursor cursor = merge->totals[part].cursor;
     cvy_op_range range = cvy_merge_part(merge, part);
     for (const cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
         if (!op->leads || !op->from || op->from == op->to) {
             continue;
         }
-        const cvy_table *table = merge->store->tables.items[op->from];
+        cvy_table *table = merge->store->tables.items[op->from];
         const size_t count = final_count(table);
         const cvy_entity *tail = cvy_table_entities(table) + count;
         for (size_t i = 0; i < op->streak; i++) {
@@ -263,10 +241,11 @@ static void fill_part(void *context, size_t part)
                 while (tail[rank] <= UINT32_MAX) {
                     rank = (size_t)tail[rank];
                 }
-                cvy_row_fill(merge->store, table, op[i].row, (uint32_t)(count + rank));
+                cvy_commit_fill(merge->store, table, op[i].row, count + rank, &cursor);
             }
         }
     }
+    merge->totals[part].cursor = cursor;
 }
 
 static bool leaves_holes(const cvy_merge *merge)
@@ -303,7 +282,9 @@ static bool reserve_tallies(cvy_merge *merge)
     merge->tally_stride = merge->store->tables.count + CVY_CACHE_LINE / sizeof(cvy_tally) + 1;
 
     size_t needed = merge->parts * merge->tally_stride;
-    if (!CVY_RESERVE(&merge->store->context.allocator, &merge->tallies, needed)) {
+    const cvy_allocator *allocator = &merge->store->context.allocator;
+    if (!CVY_RESERVE(allocator, &merge->tallies, needed) ||
+        (merge->store->journal.watched_traits && !CVY_RESERVE(allocator, &merge->journal, merge->count))) {
         cvy_fail_memory(&merge->store->context, "merging commands");
         return false;
     }
@@ -311,6 +292,15 @@ static bool reserve_tallies(cvy_merge *merge)
         merge->tallies.items[merge->tallies.count++] = (cvy_tally){0};
     }
     return true;
+}
+
+/* Spreads a pass that commits, and publishes the parts' pages in order. */
+static void commit_in_parts(cvy_merge *merge, void (*work)(void *merge, size_t part))
+{
+    cvy_merge_spread(merge, work);
+    for (size_t part = 0; merge->store->journal.watched_traits && part < merge->parts; part++) {
+        cvy_journal_publish(merge->store, &merge->totals[part].cursor.page);
+    }
 }
 
 bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped)
@@ -324,17 +314,20 @@ bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped)
         return false;
     }
     cvy_index *index = &merge->store->index;
-    for (cvy_part *total = merge->totals; total < merge->totals + merge->parts; total++) {
-        size_t freed = total->freed;
-        total->freed = index->free.count;
-        index->free.count += freed;
-        index->reserved -= total->born;
-        index->alive = index->alive + total->born - total->ended;
+    for (size_t part = 0; part < merge->parts; part++) {
+        cvy_part *total = &merge->totals[part];
+        total->cursor.free_count = index->free.count;
+        if (merge->store->journal.watched_traits) {
+            total->cursor.page.entries =
+                merge->journal.items + cvy_part_begin(merge->count, merge->parts, part);
+        }
+        cvy_index_count_spawned(index, total->born);
+        cvy_index_count_ended(index, total->ended, index->free.count + total->recycled);
         *skipped += total->skipped;
     }
-    cvy_merge_spread(merge, move_part);
+    commit_in_parts(merge, move_part);
     if (leaves_holes(merge)) {
-        cvy_merge_spread(merge, fill_part);
+        commit_in_parts(merge, fill_part);
     }
     clear_tallies(merge, true);
     return true;

@@ -298,8 +298,7 @@ static bool take_ids(cvy_merge *merge)
     if (result == CVY_ERROR_LIMIT) {
         memset(merge->ids.items, 0, count * sizeof *merge->ids.items);
     } else if (count && !result) {
-        cvy_index_take_many(store, NULL, merge->ids.items, count);
-        store->index.reserved += count;
+        cvy_index_take_many(store, merge->ids.items, count);
     }
     return result != CVY_ERROR_MEMORY;
 }

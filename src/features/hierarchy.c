@@ -1,50 +1,9 @@
-/* Walks and edits trees of entities. */
+/* Gives an entity a parent: both get links, and the child's tree gets the parent's inherited tags. */
 #include "features/hierarchy.h"
 
-#include "change/rows.h"
+#include "change/commit.h"
 
-cvy_entity cvy_tree_next(const cvy_store *store, cvy_entity root, cvy_entity at, bool skip_children)
-{
-    const cvy_links *links = cvy_links_find(store, at);
-    if (links && links->first_child && !skip_children) {
-        return links->first_child;
-    }
-    for (; links && at != root; at = links->parent, links = cvy_links_find(store, at)) {
-        if (links->next_sibling) {
-            return links->next_sibling;
-        }
-    }
-    return 0;
-}
-
-/* The entity has links. */
-static cvy_links *edit_links(cvy_store *store, cvy_entity entity)
-{
-    const cvy_record *record = &store->index.records.items[(uint32_t)entity];
-    cvy_table *table = cvy_table_of_record(store, record);
-    cvy_cell cell = {table, cvy_table_column(table, store->types.links->type.key), record->row};
-    CVY_ASSUME(cell.column);
-    cvy_cell_stamp(store, cell);
-    store->tables.links_revision = ++store->tables.revision;
-    return cvy_cell_value(cell);
-}
-
-void cvy_tree_detach(cvy_store *store, cvy_entity child)
-{
-    const cvy_links *found = cvy_links_find(store, child);
-    if (!found || !cvy_links_find(store, found->parent)) {
-        return;
-    }
-    cvy_links *links = edit_links(store, child);
-    cvy_links *parent = edit_links(store, links->parent);
-    *(links->previous_sibling ? &edit_links(store, links->previous_sibling)->next_sibling
-                              : &parent->first_child) = links->next_sibling;
-    *(links->next_sibling ? &edit_links(store, links->next_sibling)->previous_sibling : &parent->last_child) =
-        links->previous_sibling;
-    links->parent = links->previous_sibling = links->next_sibling = 0;
-}
-
-/* Climbs from `entity` for no more steps than the tree has entities, so that building a deep chain from
+/* Climbs from `entity` for no more steps than the tree has entities, so that building a deep tree from
  * either end takes linear time. */
 static bool tree_contains(const cvy_store *store, cvy_entity root, cvy_entity entity)
 {
@@ -76,8 +35,7 @@ static cvy_table *joined_table(cvy_store *store, cvy_table *table, const cvy_tab
 /* Reserves for the entity's move to its joined table, or makes that move. */
 static cvy_result join_entity(cvy_store *store, cvy_entity entity, const cvy_table *parent, bool reserving)
 {
-    const cvy_record *record = &store->index.records.items[(uint32_t)entity];
-    cvy_table *from = cvy_table_of_record(store, record);
+    cvy_table *from = cvy_table_of_record(store, cvy_record_of(&store->index, entity));
     cvy_table *to = joined_table(store, from, parent);
     if (!to || to == from) {
         return to ? CVY_OK : CVY_ERROR_MEMORY;
@@ -85,8 +43,7 @@ static cvy_result join_entity(cvy_store *store, cvy_entity entity, const cvy_tab
     if (reserving) {
         return cvy_table_expect(store, to, 1);
     }
-    cvy_rows_copy(to, to->count, from, record->row, 1);
-    cvy_row_commit_move(store, to, from, record->row, entity);
+    cvy_commit_entity(store, entity, to, NULL);
     return CVY_OK;
 }
 
@@ -102,7 +59,7 @@ static bool passes_on_tags(const cvy_table *parent)
 
 static cvy_result join_family(cvy_store *store, cvy_entity child, cvy_entity parent, bool reserving)
 {
-    const cvy_table *table = cvy_table_of_record(store, &store->index.records.items[(uint32_t)parent]);
+    const cvy_table *table = cvy_table_of_record(store, cvy_record_of(&store->index, parent));
     bool child_only = !passes_on_tags(table);
     cvy_result result = join_entity(store, parent, table, reserving);
     for (cvy_entity at = child; at && !result; at = cvy_tree_next(store, child, at, child_only)) {
@@ -142,11 +99,6 @@ cvy_result cvy_tree_attach(cvy_store *store, cvy_entity child, cvy_entity parent
     }
     join_family(store, child, parent, false);
     cvy_tree_detach(store, child);
-    cvy_links *links = edit_links(store, child);
-    cvy_links *above = edit_links(store, parent);
-    links->parent = parent;
-    links->previous_sibling = above->last_child;
-    *(above->last_child ? &edit_links(store, above->last_child)->next_sibling : &above->first_child) = child;
-    above->last_child = child;
+    cvy_tree_link(store, child, parent);
     return CVY_OK;
 }

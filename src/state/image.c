@@ -1,7 +1,7 @@
 /* Copies the chunks of tables, and of the entity index, in which a store and an image may differ. */
 #include "state/image.h"
 
-#include "change/rows.h"
+#include "change/commit.h"
 
 /* Goes through the runs of chunks that must be copied. */
 typedef struct epoch_scan {
@@ -232,7 +232,9 @@ static void commit_table(const cvy_mirror *mirror, const cvy_table_image *table)
         }
         return;
     }
-    live->count = (uint32_t)rows_kept(table);
+    if (live->count != rows_kept(table)) {
+        cvy_table_set_count(mirror->store, live, rows_kept(table));
+    }
     /* Chunks that have no rows may have had some in the frames that are undone, and keep their versions. */
     size_t used = cvy_divide_up(live->count, CVY_CHUNK_ROWS);
     if (used < live->stamp_chunks) {
@@ -266,6 +268,9 @@ void cvy_mirror_commit(const cvy_mirror *mirror)
     to->reserved = from->reserved;
     for (size_t i = 0; i < image->tables.count; i++) {
         commit_table(mirror, &image->tables.items[i]);
+    }
+    if (mirror->restoring) {
+        cvy_journal_replaced(store);
     }
     cvy_mirror_commit_shared(mirror);
     store->context.version = image->version = mirror->restoring ? image->version : store->context.version;

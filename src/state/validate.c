@@ -2,7 +2,7 @@
 #include "state/validate.h"
 
 #include "features/blobs.h"
-#include "features/hierarchy.h"
+#include "tables/links.h"
 #include "types/values.h"
 
 #include <stdio.h>
@@ -75,15 +75,6 @@ static const char *table_fault(const cvy_store *store, const cvy_table *table, s
         }
     }
     const char *fault = columns_fault(store, table);
-    for (size_t i = 0; !fault && i < CVY_TABLE_EDGES; i++) {
-        const cvy_component *component = table->edges[i].component;
-        uint64_t step = component ? cvy_key_signature(component->type.key) : 0;
-        if (component &&
-            table->edges[i].table->signature !=
-                (cvy_table_has(table, component) ? table->signature - step : table->signature + step)) {
-            return "has an edge to the wrong table";
-        }
-    }
     return table->revision > store->tables.revision ? "has a shape from the future" : fault;
 }
 

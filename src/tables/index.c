@@ -40,48 +40,53 @@ cvy_result cvy_index_reserve(cvy_store *store, size_t count)
                : cvy_fail_memory(&store->context, "growing the entity index");
 }
 
-typedef struct id_draw {
-    const cvy_store *store;
-    const cvy_table *table;
-    cvy_entity *out;
-    size_t count, parts;
-} id_draw;
-
-static void take_part_of_ids(void *context, size_t part)
+void cvy_index_preview(const cvy_index *index, size_t skipped, size_t count, cvy_entity *out)
 {
-    const id_draw draw = *(const id_draw *)context;
-    const cvy_index index = draw.store->index;
-    const uint64_t epoch = draw.store->epoch;
-    cvy_entity *rows = draw.table ? cvy_table_entities(draw.table) : NULL;
-    const uint32_t table = draw.table ? draw.table->id : 0;
-    const size_t first_row = draw.table ? draw.table->count : 0;
-    const size_t end = cvy_part_begin(draw.count, draw.parts, part + 1);
-    for (size_t at = cvy_part_begin(draw.count, draw.parts, part); at < end; at++) {
-        const bool fresh = at >= index.free.count;
-        const size_t slot =
-            fresh ? index.records.count + at - index.free.count : index.free.items[index.free.count - 1 - at];
-        if (fresh) {
-            index.records.items[slot] = (cvy_record){.generation = 1};
-        }
-        const cvy_entity entity = cvy_entity_make((uint32_t)slot, index.records.items[slot].generation);
-        if (rows) {
-            rows[first_row + at] = entity;
-            cvy_index_place(&index, entity, table, (uint32_t)(first_row + at), epoch);
-        }
-        if (draw.out) {
-            draw.out[at] = entity;
-        }
+    cvy_record *records = index->records.items;
+    const uint32_t *free_ids = index->free.items;
+    const size_t free_count = index->free.count;
+    const size_t end = skipped + count;
+    size_t at = skipped;
+    for (; at < CVY_MIN(end, free_count); at++) {
+        const uint32_t id = free_ids[free_count - 1 - at];
+        *out++ = cvy_entity_make(id, records[id].generation);
+    }
+    for (size_t id = index->records.count + at - free_count; at < end; at++, id++) {
+        CVY_ASSERT(id < index->room);
+        records[id] = (cvy_record){.generation = 1};
+        *out++ = cvy_entity_make((uint32_t)id, 1);
     }
 }
 
-void cvy_index_take_many(cvy_store *store, const cvy_table *table, cvy_entity *out, size_t count)
+void cvy_index_advance(cvy_index *index, size_t count)
 {
-    cvy_index *index = &store->index;
-    id_draw draw = {store, table, out, count, cvy_count_parts(&store->context.executor, count, IDS_PER_PART)};
-    cvy_spread(&store->context.executor, NULL, draw.parts, take_part_of_ids, &draw);
     size_t recycled = CVY_MIN(count, index->free.count);
     index->free.count -= recycled;
     index->records.count += count - recycled;
+    index->reserved += count;
+}
+
+typedef struct id_request {
+    const cvy_index *index;
+    cvy_entity *out;
+    size_t count, parts;
+} id_request;
+
+static void preview_part_of_ids(void *context, size_t part)
+{
+    const id_request *request = context;
+    size_t begin = cvy_part_begin(request->count, request->parts, part);
+    size_t end = cvy_part_begin(request->count, request->parts, part + 1);
+    cvy_index_preview(request->index, begin, end - begin, request->out + begin);
+}
+
+void cvy_index_take_many(cvy_store *store, cvy_entity *out, size_t count)
+{
+    id_request request = {&store->index, NULL, count,
+                          cvy_count_parts(&store->context.executor, count, IDS_PER_PART)};
+    request.out = out;
+    cvy_spread(&store->context.executor, NULL, request.parts, preview_part_of_ids, &request);
+    cvy_index_advance(&store->index, count);
 }
 
 void cvy_index_release(const cvy_allocator *allocator, cvy_index *index)

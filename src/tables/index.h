@@ -1,15 +1,14 @@
 /* The entity index: from a handle to its table and row, and the ids that are free.
  *
- * A handle is an index in its low half and a generation in its high half. Its top bit stamps a pending entity
- * instead. A slot is in one of four states:
- *   alive     `table` is not zero;
- *   free      listed in `free`, with the generation that its next entity will have;
- *   reserved  taken for a spawn that a merge has not applied yet;
- *   retired   its generations ran out: `generation` is zero for ever. */
+ * A handle has an id in its low half and a generation in its high half, and the index has a record for each
+ * id. An id is in one of four states: alive     the record's `table` is not zero; free      it is listed in
+ * `free`, and the record has the generation of its next entity; reserved  it was taken for a spawn that is
+ * not committed yet; retired   its generations ran out, and the record's `generation` is zero for ever. */
 #ifndef COVEY_TABLES_INDEX_H
 #define COVEY_TABLES_INDEX_H
 
 #include "base/array.h"
+#include "base/assert.h"
 
 #include <covey/entity.h>
 #include <covey/query.h>
@@ -27,8 +26,8 @@ typedef struct cvy_record {
     uint32_t row; /* zero unless alive */
 } cvy_record;
 
-/* The store's epoch when a run of CVY_CHUNK_ROWS entries was last written. Relaxed: the parts of a merge that
- * share one write the same value. */
+/* The store's epoch when a block of CVY_CHUNK_ROWS entries was last written. Relaxed: the parts of a merge
+ * that share one write the same value. */
 typedef struct cvy_index_epochs {
     _Atomic uint64_t records, free;
 } cvy_index_epochs;
@@ -43,7 +42,6 @@ typedef struct cvy_index {
 } cvy_index;
 
 struct cvy_store;
-struct cvy_table;
 
 /* Makes sure that `count` ids can be taken. Reports failure. */
 cvy_result cvy_index_reserve(struct cvy_store *store, size_t count);
@@ -51,24 +49,35 @@ cvy_result cvy_index_reserve(struct cvy_store *store, size_t count);
 /* Makes `room` at least this. */
 bool cvy_index_grow(const cvy_allocator *allocator, cvy_index *index, size_t room);
 
-/* Takes `count` ids, as that many calls of cvy_index_take would, using the executor if they are many. Places
- * them in the rows past the end of `table`, and lists them in `out`; either may be null. */
-void cvy_index_take_many(struct cvy_store *store, const struct cvy_table *table, cvy_entity *out,
-                         size_t count);
+/* Lists ids that are next to be taken, after the first `skipped`, and readies their records. The parts of a
+ * spread call it at once, and cvy_index_advance then takes all that they listed. */
+void cvy_index_preview(const cvy_index *index, size_t skipped, size_t count, cvy_entity *out);
+void cvy_index_advance(cvy_index *index, size_t count);
+
+/* Takes `count` ids, as that many calls of cvy_index_take would, and spreads the work if they are many. */
+void cvy_index_take_many(struct cvy_store *store, cvy_entity *out, size_t count);
 
 void cvy_index_release(const cvy_allocator *allocator, cvy_index *index);
 
-static inline cvy_entity cvy_entity_make(uint32_t index, uint32_t generation)
+static inline cvy_entity cvy_entity_make(uint32_t id, uint32_t generation)
 {
-    return (uint64_t)generation << 32 | index;
+    return (uint64_t)generation << 32 | id;
 }
 
-/* The slot, if its generation is the handle's. It may still be nowhere. */
+/* The record of an entity that is alive or reserved. */
+static inline cvy_record *cvy_record_of(const cvy_index *index, cvy_entity entity)
+{
+    CVY_ASSERT((uint32_t)entity < index->records.count);
+    CVY_ASSERT(index->records.items[(uint32_t)entity].generation == entity >> 32);
+    return &index->records.items[(uint32_t)entity];
+}
+
+/* The id's record, if it has the handle's generation. Its table may still be nowhere. */
 static inline cvy_record *cvy_index_match(const cvy_index *index, cvy_entity entity)
 {
-    uint32_t slot = (uint32_t)entity;
-    bool matches = slot < index->records.count && index->records.items[slot].generation == entity >> 32;
-    return CVY_LIKELY(matches) ? &index->records.items[slot] : NULL;
+    uint32_t id = (uint32_t)entity;
+    bool matches = id < index->records.count && index->records.items[id].generation == entity >> 32;
+    return CVY_LIKELY(matches) ? &index->records.items[id] : NULL;
 }
 
 /* Null unless the entity is alive. */
@@ -83,12 +92,14 @@ static inline bool cvy_index_has_room(const cvy_index *index)
     return index->free.count || index->records.count < index->room;
 }
 
-/* The top of the free stack, or a new slot. The caller places it. */
+/* Reserves the id at the top of the free stack, or else a new one. The index has room. */
 static inline cvy_entity cvy_index_take(cvy_index *index)
 {
+    CVY_ASSERT(cvy_index_has_room(index));
+    index->reserved++;
     if (index->free.count) {
-        uint32_t slot = index->free.items[--index->free.count];
-        return cvy_entity_make(slot, index->records.items[slot].generation);
+        uint32_t id = index->free.items[--index->free.count];
+        return cvy_entity_make(id, index->records.items[id].generation);
     }
     index->records.items[index->records.count] = (cvy_record){.generation = 1};
     return cvy_entity_make((uint32_t)index->records.count++, 1);
@@ -105,14 +116,14 @@ static inline void cvy_epoch_set(_Atomic uint64_t *epoch, uint64_t value)
 static inline void cvy_index_place(const cvy_index *index, cvy_entity entity, uint32_t table, uint32_t row,
                                    uint64_t epoch)
 {
-    uint32_t slot = (uint32_t)entity;
-    index->records.items[slot].table = table;
-    index->records.items[slot].row = row;
-    cvy_epoch_set(&index->epochs.items[slot / CVY_CHUNK_ROWS].records, epoch);
+    uint32_t id = (uint32_t)entity;
+    index->records.items[id].table = table;
+    index->records.items[id].row = row;
+    cvy_epoch_set(&index->epochs.items[id / CVY_CHUNK_ROWS].records, epoch);
 }
 
-/* Ends the entity's generation, and unless it was the last, writes its slot at `position` of the free stack.
- */
+/* Ends the entity's generation. Unless that was the last, this writes the id at `position` of the free stack,
+ * and returns true. */
 static inline bool cvy_index_end(const cvy_index *index, cvy_entity entity, size_t position, uint64_t epoch)
 {
     uint32_t generation = (uint32_t)(entity >> 32);
@@ -126,9 +137,27 @@ static inline bool cvy_index_end(const cvy_index *index, cvy_entity entity, size
     return recycled;
 }
 
-static inline void cvy_index_free(cvy_index *index, cvy_entity entity, uint64_t epoch)
+/* These keep the counts, on the driving thread, after commits have spawned or ended entities. */
+static inline void cvy_index_count_spawned(cvy_index *index, size_t count)
 {
+    CVY_ASSERT(count <= index->reserved);
+    index->reserved -= count;
+    index->alive += count;
+}
+
+static inline void cvy_index_count_ended(cvy_index *index, size_t count, size_t free_count)
+{
+    CVY_ASSERT(count <= index->alive && free_count - index->free.count <= count);
+    index->alive -= count;
+    index->free.count = free_count;
+}
+
+/* Frees an id that was reserved for a spawn that will not happen. */
+static inline void cvy_index_give_back(cvy_index *index, cvy_entity entity, uint64_t epoch)
+{
+    CVY_ASSERT(index->reserved && !cvy_record_of(index, entity)->table);
     index->free.count += cvy_index_end(index, entity, index->free.count, epoch);
+    index->reserved--;
 }
 
 #endif

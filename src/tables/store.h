@@ -125,12 +125,14 @@ static inline void cvy_cell_stamp(const cvy_store *store, cvy_cell cell)
     cvy_stamp_set(cvy_table_stamp(cell.table, cell.column, cell.row), store->context.version, store->epoch);
 }
 
-/* Notes that the host or a merge has written some rows of a column. */
-static inline void cvy_rows_stamp(const cvy_store *store, const cvy_table *table, const cvy_column *column,
-                                  size_t row, size_t count)
+/* Notes that the host or a merge has written one or more rows of a column. Parts may call it at once. */
+CVY_INLINE void cvy_rows_stamp(const cvy_store *store, const cvy_table *table, const cvy_column *column,
+                               size_t row, size_t count)
 {
-    for (size_t at = row; at < row + count; at += CVY_CHUNK_ROWS - at % CVY_CHUNK_ROWS) {
-        cvy_stamp_refresh(cvy_table_stamp(table, column, at), store->context.version, store->epoch);
+    CVY_ASSERT(count && row + count <= table->capacity);
+    for (size_t chunk = row / CVY_CHUNK_ROWS; chunk <= (row + count - 1) / CVY_CHUNK_ROWS; chunk++) {
+        cvy_stamp_refresh(cvy_table_stamp(table, column, chunk * CVY_CHUNK_ROWS), store->context.version,
+                          store->epoch);
     }
 }
 

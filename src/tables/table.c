@@ -1,4 +1,4 @@
-/* Finds and makes tables, and the edges between them. */
+/* Finds and makes tables. */
 #include "tables/table.h"
 
 #include "tables/store.h"
@@ -82,6 +82,7 @@ static cvy_table *make_table(cvy_store *store)
     }
     cvy_finder_close(&store->context);
     table->id = (uint32_t)store->tables.count;
+    table->traits = table->id ? CVY_TABLE_SOMEWHERE : 0;
     table->column_count = (uint32_t)column_count;
     table->lookup = (uint32_t *)(void *)(table->columns + column_count);
     table->lookup_mask = (uint32_t)lookup_size - 1;
@@ -155,14 +156,8 @@ static bool list_components(cvy_store *store, const cvy_table *table, const cvy_
 
 cvy_table *cvy_table_toggle(cvy_store *store, cvy_table *table, cvy_component *component)
 {
-    size_t edge = cvy_key_home(component->type.key) % CVY_TABLE_EDGES;
-    if (CVY_LIKELY(table->edges[edge].component == component)) {
-        return table->edges[edge].table;
-    }
     bool has = cvy_table_has(table, component);
-    uint64_t step = cvy_key_signature(component->type.key);
-    cvy_table *other =
-        cvy_map_find(&store->tables.by_signature, has ? table->signature - step : table->signature + step);
+    cvy_table *other = cvy_table_neighbour(&store->tables, table, component->type.key, has);
     if (!other || cvy_table_has(other, component) == has) {
         if (!list_components(store, table, component, 0, 0)) {
             return NULL;
@@ -171,17 +166,6 @@ cvy_table *cvy_table_toggle(cvy_store *store, cvy_table *table, cvy_component *c
             store->workspace.components.items[store->workspace.components.count++] = component;
         }
         other = cvy_table_of_list(store);
-    }
-    if (other) {
-        const cvy_table *larger = has ? table : other;
-        table->edges[edge] = (cvy_neighbour){
-            .component = component,
-            .table = other,
-            .column = (uint32_t)(cvy_table_column(larger, component->type.key) - larger->columns),
-            .adds = !has,
-            .is_plain = cvy_type_is_plain(&component->type) && !(component->type.kind & CVY_ENABLEABLE) &&
-                        !(table->traits & CVY_TABLE_DESTROYED),
-        };
     }
     return other;
 }

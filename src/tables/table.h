@@ -31,29 +31,17 @@ enum {
     CVY_TABLE_DESTROYED = 8,      /* has cvy_destroyed */
     CVY_TABLE_SWITCHES = 16,      /* has enableable components */
     CVY_TABLE_ENTITY_FIELDS = 32, /* some column has entity fields */
+    CVY_TABLE_SOMEWHERE = 64,     /* is not the table that stands for nowhere */
     /* Destroying one of its entities takes more than removing a row. */
     CVY_TABLE_NEEDS_TEARDOWN = CVY_TABLE_OWNS | CVY_TABLE_CLEANUP | CVY_TABLE_LINKS,
 };
 
-enum {
-    CVY_TABLE_EDGES = 4
-};
-
-/* The table that has one component more, or one less. */
-typedef struct cvy_neighbour {
-    const cvy_component *component;
-    struct cvy_table *table;
-    uint32_t column; /* the component's, in whichever of the two has it */
-    bool adds;
-    bool is_plain; /* moving between them takes only bytes, and shifts the columns after that one */
-} cvy_neighbour;
-
 typedef struct cvy_table {
     uint32_t count;
-    uint32_t capacity;     /* the least of its columns' */
-    uint32_t stored;       /* columns that have bytes */
-    uint32_t column_count; /* and tags */
-    uint32_t id;           /* depends on history: never an observable order */
+    uint32_t capacity;     /* the rows for which every column has room */
+    uint32_t stored;       /* how many columns have bytes, the entities' column included */
+    uint32_t column_count; /* those and the tags */
+    uint32_t id;           /* it depends on history, so no observable order may follow it */
     uint32_t traits;
     uint32_t lookup_mask;
     uint32_t stamp_chunks;
@@ -63,14 +51,14 @@ typedef struct cvy_table {
     /* The sum of its components' mixed keys. It depends on their names alone, no two tables share one, and
      * every observable order of tables follows it. */
     uint64_t signature;
-    uint64_t filter;                      /* a bit for each component's key, to dismiss queries quickly */
-    char *packed;                         /* the one block that holds all columns of a small table */
-    cvy_neighbour edges[CVY_TABLE_EDGES]; /* a cache for cvy_table_toggle */
-    struct cvy_table *remains;            /* a cache for cvy_table_remains */
-    uint64_t reservation;                 /* the next two hold while this is the store's */
-    size_t expected;
-    size_t departing; /* rows that a merge is taking out */
-    /* The entities; then those with bytes, by key; then tags, by key. */
+    uint64_t filter;           /* a bit for each component's key, to dismiss queries quickly */
+    char *packed;              /* the one block that holds all columns of a small table */
+    struct cvy_table *remains; /* a cache for cvy_table_remains */
+    uint64_t reservation;      /* the next two members hold only while this equals the store's */
+    size_t expected;           /* rows that the current operation will append */
+    size_t departing;          /* rows that a merge is taking out */
+    /* First comes the entities' column, then the columns that have bytes in order of key, and then the tags
+     * in order of key. */
     cvy_column columns[];
 } cvy_table;
 
@@ -128,7 +116,8 @@ cvy_result cvy_table_reserve(struct cvy_store *store, cvy_table *table, size_t r
 /* Makes room for `extra` rows beyond those expected since store->tables.reservation last advanced. */
 cvy_result cvy_table_expect(struct cvy_store *store, cvy_table *table, size_t extra);
 
-/* Gives the empty table `to` the memory of the columns that it shares with `from`, in exchange for its own.
+/* Gives the empty table `to` the memory of the columns that it shares with `from`, in exchange for
+ * its own.
  * False, with nothing done, if either is too small to have columns of its own. */
 bool cvy_table_swap_columns(const struct cvy_store *store, cvy_table *to, cvy_table *from);
 
@@ -142,7 +131,7 @@ bool cvy_table_holds(const cvy_table *table, const void *address);
 /* Orders pointers to tables by signature, for cvy_sort. */
 bool cvy_table_precedes(const void *a, const void *b);
 
-/* Undoes the making of a table that no query, lookup or edge has met yet. */
+/* Undoes the making of a table that no query or lookup has met yet. */
 void cvy_tables_remove_last(struct cvy_store *store);
 
 void cvy_table_trim(struct cvy_store *store, cvy_table *table);
@@ -181,6 +170,15 @@ CVY_INLINE cvy_column *cvy_table_column(const cvy_table *table, uint64_t key)
 static inline bool cvy_table_has(const cvy_table *table, const cvy_component *component)
 {
     return cvy_table_column(table, component->type.key) != NULL;
+}
+
+/* The table that has the component of this key too or, if this table `has` it, lacks it. Null if there is no
+ * such table yet. Any thread may ask. */
+CVY_INLINE cvy_table *cvy_table_neighbour(const cvy_tables *tables, const cvy_table *table, uint64_t key,
+                                          bool has)
+{
+    const uint64_t step = cvy_key_signature(key);
+    return cvy_map_find(&tables->by_signature, has ? table->signature - step : table->signature + step);
 }
 
 /* True for the one column that stands for each component: not the entities' column, and not a switch. */

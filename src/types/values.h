@@ -59,6 +59,13 @@ static inline bool cvy_value_has_unknown_bits(const cvy_value *value)
 
 bool cvy_value_holds_pending(const cvy_type *type, const void *data);
 
+/* True if the value is of a plain type, and needs neither cvy_component_resolve nor cvy_value_check. */
+CVY_INLINE bool cvy_value_is_ready(const cvy_component *component, const cvy_type *type, const void *data)
+{
+    return cvy_type_is_plain(type) && cvy_component_recognises(component, type) &&
+           !(CVY_UNLIKELY(component->has_entities) && data && cvy_value_holds_pending(type, data));
+}
+
 /* Checks a value from the user: a sound buffer, and no pending entity in its fields. Reports failure. */
 cvy_result cvy_value_check(cvy_context *context, const cvy_component *component, const void *data);
 

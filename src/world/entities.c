@@ -1,7 +1,7 @@
 /* The host's calls on entities. */
 #include "world/world.h"
 
-#include "change/quick.h"
+#include "change/change.h"
 #include "change/spawn.h"
 #include "features/hierarchy.h"
 
@@ -45,7 +45,9 @@ cvy_result cvy_destroy(cvy_world *world, cvy_entity entity)
     if (CVY_UNLIKELY(!table || (table->traits & CVY_TABLE_NEEDS_TEARDOWN))) {
         return cvy_change_entity(store, entity, &(cvy_change){.kind = CVY_CHANGE_DESTROY});
     }
-    cvy_row_end(store, table, record->row, entity);
+    cvy_table *nowhere = cvy_nowhere(store);
+    CVY_ASSUME(table->id && !nowhere->id);
+    cvy_commit_one(store, (cvy_move){table, nowhere, {.first = record->row}, .entities = &entity});
     return CVY_OK;
 }
 
@@ -74,7 +76,7 @@ bool cvy_alive(cvy_world *world, cvy_entity entity)
            cvy_index_find(&world->store.index, entity);
 }
 
-/* No column if the component is absent, or after reporting. */
+/* The result has no column if the component is absent, or after a reported error. */
 CVY_INLINE cvy_cell ask_for_cell(cvy_world *world, cvy_need need, cvy_entity entity, const cvy_type *type,
                                  const char *call)
 {
@@ -146,7 +148,7 @@ static CVY_NOINLINE cvy_result change_directly(cvy_world *world, cvy_entity enti
 
 cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data)
 {
-    if (is_open(world) && cvy_quick_change(&world->store, entity, CVY_CHANGE_SET, type, data)) {
+    if (is_open(world) && cvy_change_try(&world->store, entity, CVY_CHANGE_SET, type, data)) {
         return CVY_OK;
     }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_SET, .data = data},
@@ -155,7 +157,7 @@ cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *typ
 
 cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
-    if (is_open(world) && cvy_quick_change(&world->store, entity, CVY_CHANGE_ADD, type, NULL)) {
+    if (is_open(world) && cvy_change_try(&world->store, entity, CVY_CHANGE_ADD, type, NULL)) {
         return CVY_OK;
     }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_ADD}, "cvy_add");
@@ -163,7 +165,7 @@ cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *typ
 
 cvy_result cvy_remove_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
-    if (is_open(world) && cvy_quick_change(&world->store, entity, CVY_CHANGE_REMOVE, type, NULL)) {
+    if (is_open(world) && cvy_change_try(&world->store, entity, CVY_CHANGE_REMOVE, type, NULL)) {
         return CVY_OK;
     }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_REMOVE}, "cvy_remove");

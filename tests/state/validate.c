@@ -114,7 +114,7 @@ SPECIMEN_TEST(a_broken_table_is_found)
     cvy_table *table = path.table;
     ASSERT_BREAKS(table->count, table->count - 1, "tables hold");
     ASSERT_BREAKS(table->count, UINT32_MAX, "more rows than room");
-    ASSERT_BREAKS(table->signature, 1, "edge to the wrong table");
+    ASSERT_BREAKS(table->signature, 1, "signature");
     ASSERT_BREAKS(store->tables.items[record_in(self, self->lingering)->table]->signature, 1, "signature");
     ASSERT_BREAKS(path.column->capacity, 1, "too short");
     ASSERT_BREAKS(path.column->size, 1, "does not fit");

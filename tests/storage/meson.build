@@ -8,6 +8,7 @@ test_programs += {'storage': files(
   'generations.c',
   'hierarchy.c',
   'hooks.c',
+  'journal.c',
   'prefabs.c',
   'quick_calls.c',
   'types.c',

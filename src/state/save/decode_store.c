@@ -2,7 +2,7 @@
  * bounds, and leave the rest to the validator. */
 #include "state/save/decoder.h"
 
-#include "change/rows.h"
+#include "change/commit.h"
 #include "features/blobs.h"
 #include "features/resources.h"
 

@@ -3,7 +3,7 @@
  * lacks, which can fail and is then undone. Nothing after that can fail. */
 #include "state/save/install.h"
 
-#include "change/rows.h"
+#include "change/commit.h"
 #include "features/blobs.h"
 #include "features/resources.h"
 
@@ -187,6 +187,7 @@ static void replace_entities(const installation *self)
     }
     store->context.version = self->loaded->context.version;
     store->tables.links_revision = ++store->tables.revision;
+    cvy_journal_replaced(store);
 }
 
 static void replace_shared_data(cvy_store *store, cvy_component *component, cvy_component *loaded)
