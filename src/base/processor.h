@@ -15,19 +15,29 @@ static inline void cvy_pause(void)
     __builtin_ia32_pause();
 }
 
+/* The x87, which computes long double, has a rounding and a precision of its own. They need not agree with
+ * MXCSR, and a mode keeps them above its 16 bits. */
+#define CVY_X87_MODE_BITS 0xf00U
+#define CVY_SSE_FLAG_BITS 0x3fU
+
+static inline uint32_t cvy_x87_control(void)
+{
+    uint16_t control;
+    __asm__ volatile("fnstcw %0" : "=m"(control));
+    return control;
+}
+
 static inline cvy_float_mode cvy_float_mode_get(void)
 {
-    return __builtin_ia32_stmxcsr() & ~0x3fU;
+    return (__builtin_ia32_stmxcsr() & 0xffffU & ~CVY_SSE_FLAG_BITS) | (cvy_x87_control() & CVY_X87_MODE_BITS)
+                                                                           << 16U;
 }
 
 static inline void cvy_float_mode_set(cvy_float_mode mode)
 {
-    __builtin_ia32_ldmxcsr(mode | (__builtin_ia32_stmxcsr() & 0x3fU));
-    /* Like fesetround, keep the x87's rounding in step: it governs long double, and fegetround reads it. */
-    uint16_t x87 = 0;
-    __asm__ volatile("fnstcw %0" : "=m"(x87));
-    x87 = (uint16_t)((x87 & ~0xc00U) | (mode >> 3U & 0xc00U));
-    __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
+    __builtin_ia32_ldmxcsr((mode & 0xffffU) | (__builtin_ia32_stmxcsr() & CVY_SSE_FLAG_BITS));
+    const uint16_t control = (uint16_t)((cvy_x87_control() & ~CVY_X87_MODE_BITS) | mode >> 16U);
+    __asm__ volatile("fldcw %0" : : "m"(control) : "memory");
 }
 
 #elif defined(__aarch64__)

@@ -296,6 +296,7 @@ static void a_handle_stays_done_when_its_node_is_reused_or_retired(void **state)
 
 #if defined(__SSE__) || defined(__aarch64__)
 #ifdef __SSE__
+#include <xmmintrin.h>
 #define FLUSH_TO_ZERO 0x8000U
 #else
 #define FLUSH_TO_ZERO 0x1000000U
@@ -344,6 +345,47 @@ static void work_runs_under_its_submitters_floating_point_mode(void **state)
 }
 #endif
 
+#ifdef __SSE__
+typedef struct rounding_probe {
+    meeting all;
+    atomic_int floats_up;
+    atomic_int long_doubles_up;
+} rounding_probe;
+
+static void probe_rounding(size_t begin, size_t end, void *context)
+{
+    rounding_probe *probe = context;
+    meet_in_range(begin, end, &probe->all);
+    volatile float tiny = FLT_MIN;
+    volatile float sum = 1 + tiny;
+    volatile long double long_sum = 1.0L + tiny;
+    probe->floats_up += sum > 1;
+    probe->long_doubles_up += long_sum > 1;
+}
+
+static void the_x87_and_sse_each_keep_their_own_rounding(void **state)
+{
+    (void)state;
+    FOR_EACH_POOL(pool)
+    {
+        const int workers = cvy_pool_workers(pool);
+        for (int x87_up = 0; x87_up <= 1; x87_up++) {
+            fesetround(x87_up ? FE_UPWARD : FE_TONEAREST);
+            _MM_SET_ROUNDING_MODE(x87_up ? _MM_ROUND_NEAREST : _MM_ROUND_UP);
+            rounding_probe probe = {.all.expected = workers};
+            const cvy_job job = cvy_job_start(
+                pool, &(cvy_job_desc){
+                          .range = probe_rounding, .context = &probe, .count = (size_t)workers, .grain = 1});
+            fesetround(FE_TONEAREST);
+            cvy_job_wait(pool, job);
+            assert_int_equal(probe.floats_up, x87_up ? 0 : workers);
+            assert_int_equal(probe.long_doubles_up, x87_up ? workers : 0);
+            assert_int_equal(fegetround(), FE_TONEAREST);
+        }
+    }
+}
+#endif
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -362,6 +404,9 @@ int main(void)
         cmocka_unit_test(a_handle_stays_done_when_its_node_is_reused_or_retired),
 #ifdef FLUSH_TO_ZERO
         cmocka_unit_test(work_runs_under_its_submitters_floating_point_mode),
+#endif
+#ifdef __SSE__
+        cmocka_unit_test(the_x87_and_sse_each_keep_their_own_rounding),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
