@@ -111,14 +111,31 @@ int cvy_os_cpu_quota(const char *root)
     return tightest;
 }
 
-int cvy_os_cpus(void)
+#ifdef _WIN32
+/* A processor group has at most 64 CPUs, and the affinity mask describes only one group. Since Windows 11 a
+ * process spans all groups until its affinity is set. */
+static long count_windows_cpus(void)
 {
-#if defined(_WIN32)
+    USHORT groups[256];
+    USHORT group_count = (USHORT)CVY_LENGTH(groups);
+    if (GetActiveProcessorGroupCount() > 1 &&
+        GetProcessGroupAffinity(GetCurrentProcess(), &group_count, groups) && group_count > 1) {
+        long cpus = 0;
+        for (USHORT index = 0; index < group_count; index++)
+            cpus += (long)GetActiveProcessorCount(groups[index]);
+        return cpus;
+    }
     DWORD_PTR process = 0;
     DWORD_PTR system = 0;
     GetProcessAffinityMask(GetCurrentProcess(), &process, &system);
-    /* The mask is empty for a process that spans processor groups. */
-    long cpus = process ? __builtin_popcountll(process) : (long)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    return __builtin_popcountll(process);
+}
+#endif
+
+int cvy_os_cpus(void)
+{
+#if defined(_WIN32)
+    long cpus = count_windows_cpus();
 #elif defined(CVY_OS_LINUX)
     cpu_set_t mask[8]; /* 8,192 CPUs: the most that the kernel can be built for */
     long cpus = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : 1;
