@@ -75,8 +75,8 @@ cvy_world *cvy_world_create_sized(const cvy_world_desc *given, size_t desc_size)
 {
     cvy_world_desc desc;
     cvy_result code = CVY_OK;
-    const char *fault =
-        world_desc_fault(&desc, cvy_descriptor_read(&desc, sizeof desc, given, desc_size), &code);
+    bool readable = cvy_descriptor_read(&desc, sizeof desc, given, desc_size);
+    const char *fault = world_desc_fault(&desc, readable, &code);
     cvy_allocator allocator = desc.allocator ? *desc.allocator : (cvy_allocator){0};
     cvy_world *world = fault ? NULL : CVY_NEW(&allocator, cvy_world);
     if (!world) {
