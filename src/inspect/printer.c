@@ -1,6 +1,8 @@
 /* Buffers a view's text, escapes it and hands it to a file or writer. */
 #include "inspect/printer.h"
 
+#include "base/os_file.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
@@ -18,7 +20,7 @@ cvy_result cvy_printer_open(cvy_printer *printer, cvy_store *store, const cvy_ou
                         "an output needs exactly one of `path` and `write`");
     }
     printer->output = *output;
-    if (output->path && !(printer->file = fopen(output->path, "wb"))) {
+    if (output->path && !(printer->file = cvy_os_open_to_write(output->path))) {
         return cvy_fail(&store->context, CVY_ERROR_FILE, "cannot write \"%s\": %s", output->path,
                         strerror(errno));
     }
