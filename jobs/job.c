@@ -8,10 +8,6 @@
 
 #include <inttypes.h>
 
-/* In a node's state: the job's end must take the graph lock and wake the waiters. So while that lock is held,
- * the node of a watched job is not recycled. */
-#define JOB_WATCHED UINT64_C(1)
-
 typedef struct job_wait {
     cvy_slot *slot;
     cvy_job_node *node;
@@ -29,13 +25,22 @@ static bool job_is_done(const cvy_job_node *node, cvy_job job)
     return job_generation(atomic_load(&node->state)) != job_generation(job);
 }
 
-/* Null, with a report, if the pool never gave out this handle. */
+static CVY_NOINLINE void refuse_job_handle(cvy_pool *pool, const cvy_job_node *node, cvy_job job)
+{
+    const bool dropped =
+        node && atomic_load(&node->state) == job_generation(job) - CVY_JOB_GENERATION + CVY_JOB_DROPPED;
+    cvy_report(&pool->reporter, CVY_ERROR_STALE, "%#" PRIx64 " %s", job,
+               dropped ? "names a job that was unfinished at a fork, and goes on only in the parent"
+                       : "is not the handle of a job of this pool");
+}
+
+/* Null, with a report, if the pool never gave out this handle, or a fork dropped its job. */
 CVY_INLINE cvy_job_node *find_job(cvy_pool *pool, cvy_job job)
 {
     cvy_job_node *node = cvy_job_store_find(&pool->jobs, job);
     if (CVY_LIKELY(node && (job & CVY_JOB_GENERATION) && job_generation(job) <= atomic_load(&node->state)))
         return node;
-    cvy_report(&pool->reporter, CVY_ERROR_STALE, "%#" PRIx64 " is not the handle of a job of this pool", job);
+    refuse_job_handle(pool, node, job);
     return NULL;
 }
 
@@ -46,7 +51,7 @@ static cvy_job_node *watch_job(cvy_pool *pool, cvy_job job)
         return NULL;
     cvy_job_node *node = cvy_job_store_find(&pool->jobs, job);
     uint64_t state = job_generation(job);
-    const uint64_t watched = state | JOB_WATCHED;
+    const uint64_t watched = state | CVY_JOB_WATCHED;
     return atomic_compare_exchange_strong(&node->state, &state, watched) || state == watched ? node : NULL;
 }
 
@@ -153,10 +158,9 @@ static void finish_job(cvy_task *task, cvy_slot *slot)
     /* Relaxed: nobody else changes the generation of a running job. */
     const uint64_t ended =
         job_generation(atomic_load_explicit(&node->state, memory_order_relaxed)) + CVY_JOB_GENERATION;
-    if (atomic_exchange(&node->state, ended) & JOB_WATCHED)
+    if (atomic_exchange(&node->state, ended) & CVY_JOB_WATCHED)
         release_dependents(slot, node);
-    /* A node whose generations have run out is retired, so that its handles stay done. */
-    if (CVY_LIKELY(ended + 2 * CVY_JOB_GENERATION > ended))
+    if (CVY_LIKELY(cvy_job_node_is_reusable(ended)))
         recycle_job_node(slot, node);
 }
 
@@ -269,7 +273,7 @@ cvy_job cvy_job_start_sized(cvy_pool *pool, const cvy_job_desc *desc, size_t des
     cvy_job job = 0;
     if (check_job_desc(pool, &desc, desc_size, &copy) == CVY_OK) {
         cvy_slot *held = cvy_pool_held_slot(pool); /* spares a job that forks two calls */
-        cvy_slot *slot = held ? held : cvy_pool_enter(pool);
+        cvy_slot *slot = held ? held : cvy_pool_take_guest_slot(pool);
         start_job(slot, desc, &job);
         if (!held)
             cvy_pool_leave(slot);
@@ -351,6 +355,7 @@ CVY_INLINE cvy_result find_awaited_job(cvy_pool *pool, cvy_job job, cvy_job_node
     *node = NULL;
     if (CVY_UNLIKELY(!pool))
         return cvy_report(NULL, CVY_ERROR_ARGUMENT, "a wait or poll was given a null pool");
+    cvy_pool_notice_fork(pool);
     *node = job ? find_job(pool, job) : NULL;
     return *node || !job ? CVY_OK : CVY_ERROR_STALE;
 }
@@ -363,7 +368,7 @@ cvy_result cvy_job_wait(cvy_pool *pool, cvy_job job)
     if (!node || (job_is_done(node, job) && !pool->host.enqueue))
         return result;
     cvy_slot *held = cvy_pool_held_slot(pool);
-    cvy_slot *slot = held ? held : cvy_pool_enter(pool);
+    cvy_slot *slot = held ? held : cvy_pool_take_guest_slot(pool);
     result = wait_for_job(slot, node, job);
     if (!held)
         cvy_pool_leave(slot);

@@ -9,14 +9,23 @@ enum {
     NODE_BATCH = CVY_JOB_CACHE_SIZE / 2
 };
 
-static size_t job_block_size(unsigned block)
+static size_t nodes_in_block(unsigned block)
 {
-    return sizeof(cvy_job_node) << (CVY_FIRST_JOB_BLOCK_BITS + block);
+    return (size_t)1 << (CVY_FIRST_JOB_BLOCK_BITS + block);
 }
 
-static size_t free_nodes_size(unsigned blocks)
+/* A block brings a larger list of free nodes with it, so that the store grows by one atomic store, which a
+ * fork cannot split. */
+static size_t job_block_size(unsigned block)
 {
-    return cvy_job_capacity(blocks) * sizeof(cvy_job_node *);
+    return nodes_in_block(block) * sizeof(cvy_job_node) +
+           cvy_job_capacity(block + 1) * sizeof(cvy_job_node *);
+}
+
+static void count_job_block(cvy_job_store *store, cvy_job_node *nodes)
+{
+    store->free = (cvy_job_node **)(void *)(nodes + nodes_in_block(store->block_count));
+    store->block_count++;
 }
 
 void cvy_job_store_init(cvy_job_store *store, const cvy_allocator *allocator)
@@ -29,7 +38,6 @@ void cvy_job_store_release(cvy_job_store *store)
     for (unsigned block = 0; block < store->block_count; block++)
         cvy_release(store->allocator, atomic_load(&store->blocks[block]), job_block_size(block),
                     _Alignof(cvy_job_node));
-    cvy_release(store->allocator, (void *)store->free, free_nodes_size(store->block_count), _Alignof(void *));
     pthread_mutex_destroy(&store->lock);
 }
 
@@ -43,14 +51,7 @@ static cvy_result add_job_block(cvy_job_store *store)
         cvy_allocate_zeroed(store->allocator, job_block_size(block), _Alignof(cvy_job_node));
     if (!nodes)
         return CVY_ERROR_MEMORY;
-    void *room = cvy_reallocate(store->allocator, (void *)store->free, free_nodes_size(block),
-                                free_nodes_size(block + 1), 0, _Alignof(void *));
-    if (!room) {
-        cvy_release(store->allocator, nodes, job_block_size(block), _Alignof(cvy_job_node));
-        return CVY_ERROR_MEMORY;
-    }
-    store->free = (cvy_job_node **)room;
-    store->block_count++;
+    count_job_block(store, nodes);
     atomic_store_explicit(&store->blocks[block], nodes, memory_order_release);
     return CVY_OK;
 }
@@ -98,4 +99,25 @@ void cvy_job_store_drain(cvy_job_store *store, cvy_job_cache *cache)
            NODE_BATCH * sizeof(void *));
     store->free_count += NODE_BATCH;
     pthread_mutex_unlock(&store->lock);
+}
+
+void cvy_job_store_drop_unfinished(cvy_job_store *store)
+{
+    store->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    store->block_count = 0;
+    while (store->block_count < CVY_JOB_BLOCKS && atomic_load(&store->blocks[store->block_count]))
+        count_job_block(store, atomic_load(&store->blocks[store->block_count]));
+    store->issued = CVY_MIN(store->issued, cvy_job_capacity(store->block_count));
+    store->free_count = 0;
+    for (size_t index = store->issued; index-- > 0;) {
+        cvy_job_node *node = cvy_job_store_find(store, index);
+        const uint64_t state = atomic_load(&node->state);
+        if (state & CVY_JOB_GENERATION) {
+            atomic_store(&node->state, (state & ~CVY_JOB_INDEX_MASK) - CVY_JOB_GENERATION + CVY_JOB_DROPPED);
+        } else if (!(state & CVY_JOB_DROPPED) && cvy_job_node_is_reusable(state)) {
+            *node = (cvy_job_node){.state = state, .index = (uint32_t)index};
+            store->free[store->free_count++] = node;
+        }
+    }
+    store->free_count -= store->free_count % NODE_BATCH; /* nodes leave in whole batches */
 }

@@ -14,6 +14,13 @@
 #define CVY_JOB_GENERATION (UINT64_C(1) << CVY_JOB_INDEX_BITS)
 #define CVY_JOB_INDEX_MASK (CVY_JOB_GENERATION - 1)
 
+/* In a node's state: the job's end must take the graph lock and wake the waiters. So while that lock is held,
+ * the node of a watched job is not recycled. */
+#define CVY_JOB_WATCHED UINT64_C(1)
+/* In a node's state: a fork dropped its last job. The node is back in the generation before that job's and is
+ * never used again, so that handle is refused for ever, and earlier ones stay done. */
+#define CVY_JOB_DROPPED UINT64_C(2)
+
 #define CVY_FIRST_JOB_BLOCK_BITS 8U
 #define CVY_JOB_BLOCKS (CVY_JOB_INDEX_BITS - CVY_FIRST_JOB_BLOCK_BITS)
 #define CVY_JOB_CACHE_SIZE 64U
@@ -30,7 +37,7 @@ typedef struct cvy_job_body {
 } cvy_job_body;
 
 typedef struct cvy_job_node {
-    /* The generation, placed as in a handle, above the flags of job.c. Starting a job releases its fields,
+    /* The generation, placed as in a handle, above two flags. Starting a job releases its fields,
      * and ending it releases its effects; every load that decides either acquires. */
     _Alignas(CVY_CACHE_LINE) _Atomic uint64_t state;
     uint32_t index;
@@ -58,7 +65,7 @@ typedef struct cvy_job_store {
     const cvy_allocator *allocator;
     unsigned block_count;
     size_t issued;       /* nodes from this index on have never been used */
-    cvy_job_node **free; /* has room for every node */
+    cvy_job_node **free; /* has room for every node; lies in the newest block, after its nodes */
     size_t free_count;
 } cvy_job_store;
 
@@ -75,6 +82,16 @@ void cvy_job_store_release(cvy_job_store *store);
 cvy_result cvy_job_store_refill(cvy_job_store *store, cvy_job_cache *cache);
 /* Empties half of a full cache. */
 void cvy_job_store_drain(cvy_job_store *store, cvy_job_cache *cache);
+
+/* In a forked child, whose slots' caches have been emptied. Drops every unfinished job, and frees all other
+ * nodes. */
+void cvy_job_store_drop_unfinished(cvy_job_store *store);
+
+/* A node whose generations have run out is retired, so that its handles stay done. */
+static inline bool cvy_job_node_is_reusable(uint64_t state)
+{
+    return state + 2 * CVY_JOB_GENERATION > state;
+}
 
 /* The nodes in the first `blocks` blocks. */
 static inline size_t cvy_job_capacity(unsigned blocks)

@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 #include "base/os.h"
+#include "base/os_thread.h"
 
 enum {
-    DEFAULT_SPIN_MICROSECONDS = 100, /* about what it costs to sleep and be woken */
-    WORKER_STACK_SIZE = 8 << 20      /* a main thread's usual size: musl and macOS would give far less */
+    DEFAULT_SPIN_MICROSECONDS = 100 /* about what it costs to sleep and be woken */
 };
 
 _Static_assert(CVY_MAX_SLOTS <= CVY_STAMP_TICK, "a stamp has room for every slot index");
@@ -15,15 +15,18 @@ CVY_THREAD_LOCAL cvy_slot *cvy_held_slots;
 
 void cvy_slot_hold(cvy_slot *slot)
 {
+    atomic_store_explicit(&slot->held, true, memory_order_relaxed);
     slot->holds = 1;
+    slot->held_slots = &cvy_held_slots;
     slot->outer = cvy_held_slots;
     cvy_held_slots = slot;
 }
 
 /* Those who hold the slots need nobody's help to finish, so one comes free. Polling for it keeps a fence out
  * of every cvy_pool_leave. */
-static cvy_slot *take_guest_slot(cvy_pool *pool)
+cvy_slot *cvy_pool_take_guest_slot(cvy_pool *pool)
 {
+    cvy_pool_notice_fork(pool);
     for (;; cvy_os_nap()) {
         for (size_t index = 0; index < CVY_GUEST_SLOTS; index++) {
             cvy_slot *slot = pool->slots[index];
@@ -40,7 +43,7 @@ cvy_slot *cvy_pool_enter(cvy_pool *pool)
 {
     cvy_slot *slot = cvy_pool_held_slot(pool);
     if (!slot)
-        return take_guest_slot(pool);
+        return cvy_pool_take_guest_slot(pool);
     slot->holds++;
     return slot;
 }
@@ -53,7 +56,7 @@ void cvy_pool_leave(cvy_slot *slot)
     }
     if (CVY_UNLIKELY(slot->pool->host.enqueue) && slot->lane == 0)
         cvy_host_settle(slot->pool);
-    cvy_slot **link = &cvy_held_slots;
+    cvy_slot **link = slot->held_slots;
     while (*link != slot)
         link = &(*link)->outer;
     *link = slot->outer;
@@ -80,10 +83,13 @@ uint64_t cvy_pool_steals(const cvy_pool *pool)
 
 int cvy_pool_workers(const cvy_pool *pool)
 {
-    if (CVY_LIKELY(pool))
-        return atomic_load_explicit(&pool->workers, memory_order_relaxed);
-    cvy_report(NULL, CVY_ERROR_ARGUMENT, "cvy_pool_workers was given a null pool");
-    return 0;
+    if (CVY_UNLIKELY(!pool)) {
+        cvy_report(NULL, CVY_ERROR_ARGUMENT, "cvy_pool_workers was given a null pool");
+        return 0;
+    }
+    if (CVY_UNLIKELY(pool->host.enqueue) && cvy_fork_happened(&pool->fork_guard))
+        return 1; /* what cvy_pool_repair will leave */
+    return atomic_load_explicit(&pool->workers, memory_order_relaxed);
 }
 
 static void release_slots(cvy_pool *pool, size_t from)
@@ -129,7 +135,7 @@ static bool notify_if_closing(void *context, cvy_work *work)
 static void *run_worker(void *argument)
 {
     cvy_slot *slot = argument;
-    /* start_threads holds this lock until it has either raised the worker count or given up. */
+    /* Whoever starts threads holds this lock until it has either raised the worker count or given up. */
     pthread_mutex_lock(&slot->pool->sleep_lock);
     pthread_mutex_unlock(&slot->pool->sleep_lock);
     cvy_slot_hold(slot);
@@ -138,20 +144,14 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
-/* Returns the first lane that has no thread. */
-static int start_threads(cvy_pool *pool, int from, int to)
+int cvy_pool_start_threads(cvy_pool *pool, int from, int to)
 {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return from;
-    pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
     int lane = from;
     for (; lane < to; lane++) {
         cvy_slot *slot = cvy_pool_worker_slot(pool, (unsigned)lane);
-        if (pthread_create(&slot->thread, &attributes, run_worker, slot) != 0)
+        if (!cvy_os_thread_start(&slot->thread, run_worker, slot))
             break;
     }
-    pthread_attr_destroy(&attributes);
     return lane;
 }
 
@@ -170,7 +170,7 @@ static cvy_result add_workers(cvy_pool *pool, int present, int workers)
         return cvy_report(&pool->reporter, CVY_ERROR_MEMORY, "no memory for a pool of %d workers", workers);
     }
     pthread_mutex_lock(&pool->sleep_lock);
-    const int started = pool->host.enqueue ? workers : start_threads(pool, present, workers);
+    const int started = pool->host.enqueue ? workers : cvy_pool_start_threads(pool, present, workers);
     if (started == workers) {
         atomic_store(&pool->slot_count, new_slots);
         atomic_store(&pool->workers, workers);
@@ -216,6 +216,7 @@ cvy_result cvy_pool_set_workers(cvy_pool *pool, int workers)
         const int cpus = cvy_os_cpus();
         workers = CVY_MIN(cpus, CVY_MAX_WORKERS);
     }
+    cvy_pool_notice_fork(pool);
     pthread_mutex_lock(&pool->resize_lock);
     const int present = cvy_pool_workers(pool);
     if (workers < present)
@@ -260,7 +261,7 @@ cvy_pool *cvy_pool_create_sized(const cvy_pool_desc *desc, size_t desc_size)
     const cvy_allocator allocator = ours.allocator ? *ours.allocator : (cvy_allocator){0};
     if (!allocator.allocate != !allocator.release)
         return refuse_pool(&ours, CVY_ERROR_ARGUMENT, "the pool's allocator needs both allocate and release");
-    cvy_pool *pool = cvy_allocate(&allocator, sizeof *pool, _Alignof(cvy_pool));
+    cvy_pool *pool = cvy_fork_watch() ? cvy_allocate(&allocator, sizeof *pool, _Alignof(cvy_pool)) : NULL;
     if (!pool)
         return refuse_pool(&ours, CVY_ERROR_MEMORY, "no memory for a pool");
 
@@ -273,6 +274,7 @@ cvy_pool *cvy_pool_create_sized(const cvy_pool_desc *desc, size_t desc_size)
                        .sleep_lock = PTHREAD_MUTEX_INITIALIZER,
                        .graph_lock = PTHREAD_MUTEX_INITIALIZER,
                        .resize_lock = PTHREAD_MUTEX_INITIALIZER};
+    cvy_fork_guard_set(&pool->fork_guard);
     cvy_job_store_init(&pool->jobs, &pool->allocator);
     cvy_reporter_init(&pool->reporter, ours.on_error, ours.error_context);
     if (cvy_pool_set_workers(pool, ours.workers) == CVY_OK)
@@ -293,6 +295,7 @@ void cvy_pool_destroy(cvy_pool *pool)
 {
     if (!pool || refuse_inside(pool, "cvy_pool_destroy") != CVY_OK)
         return;
+    cvy_pool_repair(pool, false); /* a forked child need not start workers just to stop them */
     cvy_slot *slot = cvy_pool_enter(pool);
     atomic_store(&pool->closing, true);
     cvy_slot_help_until(slot, workers_are_idle, pool);

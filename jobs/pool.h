@@ -3,6 +3,7 @@
 #ifndef COVEY_JOBS_POOL_H
 #define COVEY_JOBS_POOL_H
 
+#include "base/fork.h"
 #include "base/report.h"
 #include "jobs/deque.h"
 #include "jobs/job_store.h"
@@ -27,13 +28,15 @@ struct cvy_slot {
 
     /* The holder's own. */
     cvy_pool *pool;
-    cvy_slot *outer; /* the slot that the thread holds in another pool */
+    cvy_slot *outer;       /* the slot that the thread holds in another pool */
+    cvy_slot **held_slots; /* the thread's cvy_held_slots, which takes a call to find in a shared library */
     cvy_frame *frame;
     uint64_t stamp;
     uint64_t last_theft; /* in nanoseconds */
     unsigned holds;
     unsigned lane; /* zero for guests; workers count from 1 */
-    /* Guests only. Leaving releases the holder's own fields, and entering acquires them. */
+    /* A guest that leaves releases the holder's own fields, and one that enters acquires them. A worker's is
+     * read only after a fork. */
     atomic_bool held;
     _Atomic uint64_t steals; /* a statistic with one writer, so relaxed */
     cvy_job_cache job_cache;
@@ -69,6 +72,7 @@ struct cvy_pool {
     atomic_size_t slot_count;
     atomic_int workers;  /* a condition for cvy_wake_all; elsewhere a hint, and relaxed */
     atomic_bool closing; /* likewise */
+    cvy_fork_guard fork_guard;
     int cpus;
     uint64_t spin_nanoseconds;
     cvy_allocator allocator;
@@ -102,9 +106,26 @@ static inline cvy_slot *cvy_pool_held_slot(const cvy_pool *pool)
 /* Makes a slot this thread's, until cvy_pool_leave. */
 void cvy_slot_hold(cvy_slot *slot);
 
+/* cvy_pool_enter, for a thread that is known to hold no slot of the pool. */
+cvy_slot *cvy_pool_take_guest_slot(cvy_pool *pool);
+
 static inline cvy_slot *cvy_pool_worker_slot(const cvy_pool *pool, unsigned lane)
 {
     return pool->slots[CVY_GUEST_SLOTS + lane - 1];
+}
+
+/* Under the sleep lock, which holds the new threads back. Returns the first lane that has no thread. */
+int cvy_pool_start_threads(cvy_pool *pool, int from, int to);
+
+/* after_fork.c */
+
+void cvy_pool_repair(cvy_pool *pool, bool restart_workers);
+
+/* Comes before a thread that may hold no slot touches the pool's locks, slots or jobs. */
+static inline void cvy_pool_notice_fork(cvy_pool *pool)
+{
+    if (cvy_fork_happened(&pool->fork_guard))
+        cvy_pool_repair(pool, true);
 }
 
 /* task.c */

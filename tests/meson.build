@@ -12,7 +12,7 @@ test_support_dep = declare_dependency()
 
 foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
-  'save', 'model', 'faults', 'examples', 'boids', 'docs',
+  'save', 'process', 'model', 'faults', 'examples', 'boids', 'docs',
 ]
   subdir(folder)
 endforeach

@@ -19,8 +19,10 @@
 #define CVY_PRINTF(format_index) __attribute__((cold, format(printf, format_index, (format_index) + 1)))
 #endif
 #define CVY_PREFETCH(address) __builtin_prefetch(address)
-/* Static TLS spares a shared library a call per access. */
-#define CVY_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+/* No TLS model is forced. Under initial-exec, dlopen must fit all of a module's thread-local data into a
+ * small reserve, which musl does not have. Linking into a program removes the calls that other models make.
+ */
+#define CVY_THREAD_LOCAL _Thread_local
 
 #define CVY_CACHE_LINE 64
 #define CVY_LENGTH(array) (sizeof(array) / sizeof *(array))
