@@ -2,12 +2,12 @@ project('covey', 'c',
   version: '1.0.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: [
-    'buildtype=release',
+  # A subproject keeps its user's build type, which a default here would override in newer versions of Meson.
+  # It is static, so that a program runs whether or not the subproject is installed with it.
+  default_options: (meson.is_subproject() ? ['default_library=static'] : ['default_library=both', 'buildtype=release']) + [
     'b_ndebug=if-release',
     'c_std=gnu11',
     'cpp_std=c++17',
-    'default_library=both',
     'warning_level=3',
   ],
 )
@@ -29,7 +29,7 @@ subdir('src')
 page_bytes = custom_target(
   input: ['src/inspect/page/report.html', 'src/inspect/page/report.css', 'src/inspect/page/report.js'],
   output: 'page_bytes.h',
-  command: [find_program('tools/embed'), '@OUTPUT@', '@INPUT@'],
+  command: [find_program('sh'), files('tools/embed'), '@OUTPUT@', '@INPUT@'],
 )
 
 public_includes = include_directories('include')

@@ -6,6 +6,7 @@ foreach name : ['covey-config.cmake', 'covey-config-version.cmake']
     configuration: {
       'version': meson.project_version(),
       'major': meson.project_version().split('.')[0],
+      'pointer_size': cc.sizeof('void *'),
       'libdir': get_option('prefix') / get_option('libdir'),
       'includedir': get_option('prefix') / get_option('includedir'),
     },

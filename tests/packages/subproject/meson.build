@@ -1,3 +1,3 @@
 project('user', 'c', default_options: ['c_std=c11'])
 
-executable('program', '../program.c', dependencies: dependency('covey'))
+executable('program', '../program.c', dependencies: dependency('covey'), install: true)
