@@ -1,8 +1,6 @@
 /* Publishes events, lists and reductions. */
 #include "commands/emitter.h"
 
-#include "features/resources.h"
-
 #include <string.h>
 
 enum {
@@ -10,24 +8,24 @@ enum {
     SPARE_SLICES = 64
 };
 
-void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, uint32_t access)
+void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared shared, uint32_t access)
 {
     emitter->key = component->type.key;
     emitter->component = component;
+    emitter->shared = shared;
     emitter->access = access;
 }
 
 void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter)
 {
-    cvy_component *component = emitter->component;
+    cvy_resource *total = emitter->shared.resource;
     emitter->reduced = emitter->arranged = false;
-    if (emitter->access == CVY_ACCESS_REDUCE && component->resource) {
-        memset(component->resource, 0, component->type.size);
+    if (emitter->access == CVY_ACCESS_REDUCE && total->value) {
+        memset(total->value, 0, total->component->type.size);
     } else if (emitter->access == CVY_ACCESS_REDUCE) {
-        cvy_resource_store(store, component, NULL);
+        cvy_resource_assign(store, total, NULL);
     } else if (emitter->access != CVY_ACCESS_SEND) {
-        cvy_collection_clear(&component->collection);
-        component->resolved_items = 0;
+        cvy_list_clear(emitter->shared.list);
     }
 }
 
@@ -75,8 +73,8 @@ static void deliver_part(void *context, size_t part)
 static cvy_result deliver_events(cvy_store *store, const cvy_emitter *emitter, size_t total,
                                  const struct cvy_system_record *system)
 {
-    cvy_events *events = &emitter->component->events;
-    if (!cvy_events_reserve(store, emitter->component, total)) {
+    cvy_events *events = emitter->shared.events;
+    if (!cvy_events_reserve(store, events, total)) {
         return CVY_ERROR_MEMORY;
     }
     delivery self;
@@ -95,7 +93,7 @@ static cvy_result deliver_events(cvy_store *store, const cvy_emitter *emitter, s
 static cvy_result combine_parts(cvy_store *store, cvy_emitter *emitter, void *context)
 {
     const cvy_type *type = &emitter->component->type;
-    void *total = emitter->component->resource;
+    void *total = emitter->shared.resource->value;
     if (!total ||
         !CVY_RESERVE(&store->context.allocator, &emitter->part, (size_t)type->size + type->alignment)) {
         return CVY_ERROR_MEMORY;
@@ -117,20 +115,19 @@ static cvy_result combine_parts(cvy_store *store, cvy_emitter *emitter, void *co
     return CVY_OK;
 }
 
-static cvy_result extend_list(cvy_store *store, cvy_component *component, cvy_collection_input input)
+static cvy_result extend_list(cvy_store *store, cvy_list_record *record, cvy_list_input input)
 {
-    input.item_size = component->type.size;
-    input.item_alignment = component->type.alignment;
-    component->resolved_items = 0;
-    return cvy_collection_append(&component->collection, &store->context.allocator, &store->context.executor,
-                                 &input);
+    input.item_size = record->component->type.size;
+    input.item_alignment = record->component->type.alignment;
+    record->resolved = 0;
+    return cvy_list_append(record, &store->context.allocator, &store->context.executor, &input);
 }
 
 static cvy_result collect_items(cvy_store *store, const cvy_emitter *emitter,
                                 const struct cvy_system_record *system)
 {
-    return extend_list(store, emitter->component,
-                       (cvy_collection_input){
+    return extend_list(store, emitter->shared.list,
+                       (cvy_list_input){
                            .slices = emitter->slices.items,
                            .slice_count = emitter->slices.count,
                            .keyed = emitter->access == CVY_ACCESS_COLLECT_BY_KEY,
@@ -167,14 +164,14 @@ void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, cvy_recordings 
 void *cvy_emitter_arrange(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
                           const uint64_t *keys, size_t count, uint32_t *places)
 {
-    cvy_component *component = emitter->component;
+    cvy_list_record *record = emitter->shared.list;
     emitter->arranged = true;
-    cvy_collection_clear(&component->collection);
+    cvy_list_clear(record);
     const cvy_slice slice = {.labels = (const char *)keys, .count = count};
-    const cvy_collection_input input = {
+    const cvy_list_input input = {
         .slices = &slice, .slice_count = 1, .keyed = true, .places = places, .system = system};
-    report_publishing(store, component, extend_list(store, component, input));
-    return component->collection.list.count ? component->collection.items : NULL;
+    report_publishing(store, emitter->component, extend_list(store, record, input));
+    return record->list.count ? record->items : NULL;
 }
 
 void cvy_emitter_free(cvy_store *store, cvy_emitter *emitter)

@@ -3,15 +3,26 @@
 #define COVEY_COMMANDS_EMITTER_H
 
 #include "commands/recordings.h"
-#include "tables/store.h"
+#include "features/events.h"
+#include "features/lists.h"
+#include "features/resources.h"
 
 #include <covey/batch.h>
+
+/* Where one type's data outside entities is. A system finds the members that its terms need when it is
+ * declared, and the others are null. */
+typedef struct cvy_shared {
+    cvy_resource *resource;
+    cvy_events *events;
+    cvy_list_record *list;
+} cvy_shared;
 
 /* One sending, collecting or reducing term. The records of its runs are items, unaligned. Each is labelled
  * with its key or cvy_combine_fn, if it has one. */
 typedef struct cvy_emitter {
     uint64_t key;
     cvy_component *component;
+    cvy_shared shared;
     uint32_t access;
     bool arranged;                /* this turn has collected in place */
     bool reduced;                 /* this turn has had its first part */
@@ -19,7 +30,7 @@ typedef struct cvy_emitter {
     CVY_VECTOR(char) part;
 } cvy_emitter;
 
-void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, uint32_t access);
+void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared shared, uint32_t access);
 
 /* At the start of its system's turn: empties the list, or zeroes the total. */
 void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter);

@@ -78,8 +78,7 @@ static cvy_result apply_typed(cvy_queue *queue, const cvy_command *command)
     case CVY_COMMAND_SET_RESOURCE:
         return cvy_resource_store(store, change.component, change.data);
     default:
-        cvy_resource_rebind(store, change.component, (void *)arguments->values[0].data);
-        return CVY_OK;
+        return cvy_resource_rebind(store, change.component, (void *)arguments->values[0].data);
     }
 }
 

@@ -1,6 +1,8 @@
 /* The merge's first pass: ids for spawns, real entities for pending ones, and known types. */
 #include "commands/merge.h"
 
+#include "features/events.h"
+#include "features/lists.h"
 #include "types/values.h"
 
 enum {
@@ -349,16 +351,17 @@ static void resolve_channel(cvy_merge *merge, const cvy_component *component, ch
 /* Covers what was published since the last sync point that had spawns. */
 static void resolve_channels(cvy_merge *merge)
 {
-    for (cvy_component *component = merge->store->types.channels; component;
-         component = component->next_channel) {
-        cvy_events *events = &component->events;
+    const cvy_type_records *logs = cvy_event_logs(merge->store);
+    CVY_EACH_RECORD (cvy_events, events, logs) {
         size_t fresh = 0;
-        cvy_events_since(component, events->resolved, &fresh);
-        resolve_channel(merge, component, events->items, events->count - fresh, events->count);
+        cvy_events_since(events, events->resolved, &fresh);
+        resolve_channel(merge, events->component, events->items, events->count - fresh, events->count);
         events->resolved = cvy_events_end(events);
-        resolve_channel(merge, component, component->collection.items, component->resolved_items,
-                        component->collection.list.count);
-        component->resolved_items = component->collection.list.count;
+    }
+    const cvy_type_records *lists = cvy_list_records(merge->store);
+    CVY_EACH_RECORD (cvy_list_record, record, lists) {
+        resolve_channel(merge, record->component, record->items, record->resolved, record->list.count);
+        record->resolved = record->list.count;
     }
 }
 

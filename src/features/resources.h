@@ -1,13 +1,31 @@
-/* A type's one value for the whole world. */
+/* Resources: a type's one value for the whole world. */
 #ifndef COVEY_FEATURES_RESOURCES_H
 #define COVEY_FEATURES_RESOURCES_H
 
-#include "tables/store.h"
+#include "state/kind.h"
 
-/* Makes or overwrites the resource, by value. Null data is zero. */
-cvy_result cvy_resource_store(cvy_store *store, cvy_component *component, const void *data);
+/* A type's record: see state/type_records.h. */
+typedef struct cvy_resource {
+    const cvy_component *component;
+    void *value;   /* null while the world has no such resource */
+    bool is_bound; /* the value is the host's object, which is no part of the world's state */
+    void *spare;   /* in a snapshot: raw memory for copying a value to a side that has none */
+} cvy_resource;
 
-/* Drops the resource, and puts the host's object, or nothing, in its place. */
-void cvy_resource_rebind(cvy_store *store, cvy_component *component, void *pointer);
+extern const cvy_state_kind cvy_resources_kind;
+
+/* Finds or makes the type's record. Reports failure. */
+cvy_result cvy_resource_keep(cvy_store *store, const cvy_component *component, cvy_resource **out);
+
+/* The value, or null if there is none. */
+void *cvy_resource_get(const cvy_store *store, const cvy_component *component);
+
+/* These two make or overwrite the resource, by value. Null data is zero. The second touches nothing but the
+ * record, so a system that writes the resource may call it. */
+cvy_result cvy_resource_store(cvy_store *store, const cvy_component *component, const void *data);
+cvy_result cvy_resource_assign(cvy_store *store, cvy_resource *resource, const void *data);
+
+/* Drops the resource, and puts the host's object in its place, or nothing if `pointer` is null. */
+cvy_result cvy_resource_rebind(cvy_store *store, const cvy_component *component, void *pointer);
 
 #endif

@@ -24,7 +24,7 @@ void cvy_update_open_channels(cvy_call *call, cvy_system_record *system)
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            grant->update_end = cvy_events_end(&grant->component->events);
+            grant->update_end = cvy_events_end(grant->shared.events);
         }
     }
     for (size_t i = 0; i < system->declared.emitters.count; i++) {
@@ -38,8 +38,7 @@ void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            grant->cursor =
-                system->update.runs ? grant->update_end : cvy_events_end(&grant->component->events);
+            grant->cursor = system->update.runs ? grant->update_end : cvy_events_end(grant->shared.events);
         }
     }
     cvy_call_blame(call, system, true);
@@ -54,23 +53,22 @@ void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
 const void *cvy_read_resource_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &reading_resource, &(cvy_result){CVY_OK});
-    return grant ? grant->component->resource : NULL;
+    return grant ? grant->shared.resource->value : NULL;
 }
 
 void *cvy_write_resource_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &writing_resource, &(cvy_result){CVY_OK});
-    return grant ? grant->component->resource : NULL;
+    return grant ? grant->shared.resource->value : NULL;
 }
 
 const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *count)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &receiving, &(cvy_result){CVY_OK});
     size_t found = 0;
-    const void *events = grant ? cvy_events_since(grant->component, grant->cursor, &found) : NULL;
+    const void *events = grant ? cvy_events_since(grant->shared.events, grant->cursor, &found) : NULL;
     /* An exclusive system may have added to the log since. */
-    found -=
-        grant ? CVY_MIN(found, (size_t)(cvy_events_end(&grant->component->events) - grant->update_end)) : 0;
+    found -= grant ? CVY_MIN(found, (size_t)(cvy_events_end(grant->shared.events) - grant->update_end)) : 0;
     if (count) {
         *count = found;
     }
@@ -80,7 +78,7 @@ const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *cou
 const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &reading_list, &(cvy_result){CVY_OK});
-    return grant ? &grant->component->collection.list : NULL;
+    return grant ? &grant->shared.list->list : NULL;
 }
 
 static cvy_result refuse_callers_batch(const cvy_call *call)
@@ -193,8 +191,8 @@ void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const ui
                  call->system->item.name, type->name);
         return NULL;
     }
-    if (count && (!keys || !places || cvy_collection_holds(&grant->component->collection, keys) ||
-                  cvy_collection_holds(&grant->component->collection, places))) {
+    if (count && (!keys || !places || cvy_list_holds(grant->shared.list, keys) ||
+                  cvy_list_holds(grant->shared.list, places))) {
         cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
                  "the keys or places with which to collect %s are null, or lie in the list that they would "
                  "replace",

@@ -36,7 +36,26 @@ static cvy_result no_memory_to_declare(const cvy_system_record *system)
                     "out of memory while making system \"%s\"", system->item.name);
 }
 
-static cvy_result add_emitter(cvy_system_record *system, cvy_component *component, uint32_t access)
+/* Gives the grant the record of the resource, log or list that a term names, if it names one. */
+static cvy_result find_shared(cvy_store *store, cvy_grant *grant, cvy_term_traits traits)
+{
+    const cvy_component *component = grant->component;
+    if ((traits.flags & CVY_TRAIT_CHANNEL) && cvy_component_check_channel(&store->context, component)) {
+        return CVY_ERROR_TYPE;
+    }
+    switch (traits.space) {
+    case CVY_SPACE_RESOURCE:
+        return cvy_resource_keep(store, component, &grant->shared.resource);
+    case CVY_SPACE_EVENTS:
+        return cvy_events_keep(store, component, &grant->shared.events);
+    case CVY_SPACE_LIST:
+        return cvy_list_keep(store, component, &grant->shared.list);
+    default:
+        return CVY_OK;
+    }
+}
+
+static cvy_result add_emitter(cvy_system_record *system, const cvy_grant *grant, uint32_t access)
 {
     size_t had = system->declared.emitters.capacity;
     if (!CVY_RESERVE(&system->item.schedule->store->context.allocator, &system->declared.emitters,
@@ -47,7 +66,8 @@ static cvy_result add_emitter(cvy_system_record *system, cvy_component *componen
     for (size_t i = had; i < system->declared.emitters.capacity; i++) {
         system->declared.emitters.items[i] = (cvy_emitter){0};
     }
-    cvy_emitter_init(&system->declared.emitters.items[system->declared.emitters.count++], component, access);
+    cvy_emitter_init(&system->declared.emitters.items[system->declared.emitters.count++], grant->component,
+                     grant->shared, access);
     return CVY_OK;
 }
 
@@ -74,10 +94,9 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
     if (is_job && term->access == CVY_ACCESS_RECEIVE) {
         return refuse_declaration(system, "runs once, so use cvy_world_receive for", component->type.name);
     }
-    cvy_result result =
-        traits.flags & CVY_TRAIT_CHANNEL ? cvy_component_make_channel(&store->types, component) : CVY_OK;
+    cvy_result result = find_shared(store, grant, traits);
     if (!result && (traits.flags & CVY_TRAIT_EMITS)) {
-        result = add_emitter(system, component, term->access);
+        result = add_emitter(system, grant, term->access);
     }
     if (result) {
         return result;
@@ -91,11 +110,11 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
     if (!CVY_PUSH(&store->context.allocator, &system->declared.touches, touch) ||
         ((traits.flags & CVY_TRAIT_LOOKS_UP) && !grant->column_list) ||
         (term->access == CVY_ACCESS_RECEIVE &&
-         !CVY_PUSH(&store->context.allocator, &component->events.cursors, &grant->cursor))) {
+         !CVY_PUSH(&store->context.allocator, &grant->shared.events->cursors, &grant->cursor))) {
         return no_memory_to_declare(system);
     }
     grant->allows |= bit;
-    grant->cursor = component->events.recent;
+    grant->cursor = grant->shared.events ? grant->shared.events->recent : 0;
     system->declared.parents_first |= (traits.flags & CVY_TRAIT_PARENTS_FIRST) != 0;
     system->declared.has_channels |= (traits.flags & CVY_TRAIT_CHANNEL) != 0;
     return CVY_OK;
@@ -233,7 +252,7 @@ void cvy_system_undeclare(cvy_system_record *system)
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            cvy_events_remove_cursor(&grant->component->events, &grant->cursor);
+            cvy_events_remove_cursor(grant->shared.events, &grant->cursor);
         }
     }
     for (size_t i = 0; i < system->permit.queries.count; i++) {

@@ -266,9 +266,7 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, flo
     cvy_queue_note_driver(schedule->queue);
     cvy_gate_swap(&store->context, CVY_GATE_DRIVING);
     store->context.failures.stepping = true;
-    if (store->types.channels) {
-        cvy_events_begin_step(store);
-    }
+    cvy_events_begin_step(store);
     store->context.executor.observer = schedule->observer;
     if (schedule->observer) {
         schedule->observer->step(schedule->observer, true);
@@ -283,9 +281,7 @@ static cvy_result close_step(cvy_schedule *schedule)
         store->context.executor.observer->step(store->context.executor.observer, false);
         store->context.executor.observer = NULL;
     }
-    if (store->types.channels) {
-        cvy_events_end_step(store);
-    }
+    cvy_events_end_step(store);
     schedule->frame += schedule->step.counts_frame;
     schedule->step.program = NULL;
     store->context.failures.stepping = false;

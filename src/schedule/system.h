@@ -23,6 +23,7 @@ typedef struct cvy_grant {
     uint32_t size;
     uint32_t allows; /* a CVY_ALLOWS bit for each kind of term */
     cvy_component *component;
+    cvy_shared shared;
     const cvy_column_list *column_list; /* set if the system looks the type up */
     uint64_t cursor, update_end; /* a receiver's current update gets the events in [cursor, update_end) */
 } cvy_grant;

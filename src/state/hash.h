@@ -1,9 +1,22 @@
-/* Hashes a store. A hash is a sum of terms, each seeded with the entity and the name that it belongs to, so
- * it needs no order of tables, types or fields, and any part of it can be computed alone. */
+/* Hashes a world. The hash is a sum of terms, each seeded with the entity and the name that it belongs to. So
+ * it needs no order of tables, types or fields, and any part of it can be computed alone. Users keep golden
+ * hashes, so no term may ever change. */
 #ifndef COVEY_STATE_HASH_H
 #define COVEY_STATE_HASH_H
 
-#include "tables/store.h"
+#include "base/hash.h"
+#include "state/kind.h"
+
+/* Keeps apart the different terms that one entity and one key give. Only append to this. */
+enum {
+    CVY_SALT_BYTES = 1,
+    CVY_SALT_SAVED,
+    CVY_SALT_LENGTH,
+    CVY_SALT_SWITCH,
+    CVY_SALT_PRESENCE,
+    CVY_SALT_ROW,
+    CVY_SALT_FREE
+};
 
 /* One thread's use of a store. */
 typedef struct cvy_hasher {
@@ -11,7 +24,7 @@ typedef struct cvy_hasher {
     bool failed; /* there was no memory for a saved form, which was reported */
 } cvy_hasher;
 
-/* Consecutive values of one type, and whose they are. A resource is the null entity's. */
+/* Consecutive values of one type, and whose they are. A value that belongs to no entity has the null one. */
 typedef struct cvy_owned_values {
     const cvy_type *type;
     const char *values;
@@ -19,24 +32,32 @@ typedef struct cvy_owned_values {
     size_t count;
 } cvy_owned_values;
 
+static inline uint64_t cvy_term_seed(uint64_t salt, cvy_entity owner)
+{
+    return owner * UINT64_C(0x9e3779b97f4a7c15) + salt;
+}
+
+static inline uint64_t cvy_term_of_word(uint64_t salt, cvy_entity owner, uint64_t word)
+{
+    return cvy_mix(cvy_term_seed(salt, owner) ^ word);
+}
+
+static inline bool cvy_type_hashes_by_hook(const cvy_type *type)
+{
+    return type->save && !(type->kind & CVY_TRANSIENT);
+}
+
 /* The terms of one field; or, if that is null, of all the bytes of each value or item. */
 uint64_t cvy_hash_field(const cvy_owned_values *values, const cvy_field *field);
 
 /* All terms of the values. Runs save hooks, so only the driving thread may give it a type that has one. */
 uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values);
 
-/* The terms of one chunk, which may have no rows: their order, values and switches. */
-uint64_t cvy_hash_chunk(cvy_hasher *hasher, const cvy_table *table, size_t chunk);
+/* The terms that say that each of the owners has the type with this key. */
+uint64_t cvy_hash_presence(uint64_t key, const cvy_entity *owners, size_t count);
 
-/* True if the component, which may be null, has a resource that counts. */
-static inline bool cvy_resource_is_hashed(const cvy_component *component)
-{
-    return component && component->resource && !component->resource_is_bound &&
-           !(component->type.kind & CVY_TRANSIENT);
-}
-
-/* These two are zero only on failure. */
-uint64_t cvy_hash_store(cvy_store *store);
-uint64_t cvy_hash_component(cvy_store *store, uint64_t key);
+/* The hash of all kinds of state, or unless `only` is null, of what they hold of that type. Zero on failure.
+ */
+uint64_t cvy_states_hash(cvy_store *store, const cvy_component *only);
 
 #endif

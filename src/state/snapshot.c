@@ -1,15 +1,17 @@
 /* Makes, takes, restores and frees snapshots. */
 #include "state/snapshot.h"
 
-#include "state/image.h"
-#include "state/progress.h"
-
 #include <string.h>
 
 struct cvy_snapshot {
-    cvy_image image;
-    cvy_progress progress;
+    uint64_t epoch;                               /* of its last take or restore; zero until it is taken */
+    _Alignas(CVY_VECTOR_ALIGNMENT) char copies[]; /* each kind's, at its copy_offset */
 };
+
+static size_t snapshot_size(const cvy_store *store)
+{
+    return sizeof(cvy_snapshot) + cvy_states_copy_size(store);
+}
 
 static cvy_result find_snapshot(const cvy_snapshots *snapshots, cvy_store *store,
                                 const cvy_snapshot *snapshot, const char *action, size_t *place)
@@ -27,9 +29,10 @@ static cvy_result find_snapshot(const cvy_snapshots *snapshots, cvy_store *store
 
 cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store)
 {
-    cvy_snapshot *snapshot = CVY_NEW(&store->context.allocator, cvy_snapshot);
+    cvy_snapshot *snapshot =
+        cvy_allocate_zeroed(&store->context.allocator, snapshot_size(store), _Alignof(cvy_snapshot));
     if (!snapshot || !CVY_PUSH(&store->context.allocator, &snapshots->made, snapshot)) {
-        CVY_DELETE(&store->context.allocator, cvy_snapshot, snapshot);
+        cvy_release(&store->context.allocator, snapshot, snapshot_size(store), _Alignof(cvy_snapshot));
         cvy_fail_memory(&store->context, "making a snapshot");
         return NULL;
     }
@@ -38,9 +41,12 @@ cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store)
 
 static void delete_snapshot(cvy_store *store, cvy_snapshot *snapshot)
 {
-    cvy_image_release(store, &snapshot->image);
-    cvy_progress_release(&snapshot->progress, &store->context.allocator);
-    CVY_DELETE(&store->context.allocator, cvy_snapshot, snapshot);
+    CVY_EACH_STATE (state, store) {
+        if (state->kind->release_copy) {
+            state->kind->release_copy(state, snapshot->copies + state->copy_offset);
+        }
+    }
+    cvy_release(&store->context.allocator, snapshot, snapshot_size(store), _Alignof(cvy_snapshot));
 }
 
 cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot)
@@ -55,49 +61,6 @@ cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy
     return result;
 }
 
-cvy_result cvy_snapshots_take(cvy_snapshots *snapshots, cvy_schedule *schedule, cvy_snapshot *snapshot)
-{
-    size_t place = 0;
-    cvy_result result = find_snapshot(snapshots, schedule->store, snapshot, "take", &place);
-    if (result) {
-        return result;
-    }
-    if (schedule->queue->waiting.first) {
-        return cvy_fail(
-            &schedule->store->context, CVY_ERROR_BUSY,
-            "cannot take a snapshot while commands await a sync point: call cvy_world_sync first");
-    }
-    const cvy_mirror mirror = {schedule->store, &snapshot->image, &snapshots->transfers, false};
-    result = cvy_progress_reserve(&snapshot->progress, schedule);
-    result = result ? result : cvy_mirror_plan(&mirror);
-    if (!result) {
-        cvy_mirror_commit(&mirror);
-        cvy_progress_take(&snapshot->progress, schedule);
-    }
-    return result;
-}
-
-cvy_result cvy_snapshots_restore(cvy_snapshots *snapshots, cvy_schedule *schedule, cvy_snapshot *snapshot)
-{
-    size_t place = 0;
-    cvy_result result = find_snapshot(snapshots, schedule->store, snapshot, "restore", &place);
-    if (result) {
-        return result;
-    }
-    if (!snapshot->image.epoch) {
-        return cvy_fail(&schedule->store->context, CVY_ERROR_ARGUMENT,
-                        "cannot restore a snapshot that was never taken");
-    }
-    const cvy_mirror mirror = {schedule->store, &snapshot->image, &snapshots->transfers, true};
-    result = cvy_mirror_plan(&mirror);
-    if (!result) {
-        cvy_queue_discard(schedule->queue);
-        cvy_mirror_commit(&mirror);
-        cvy_progress_restore(&snapshot->progress, schedule);
-    }
-    return result;
-}
-
 void cvy_snapshots_release(cvy_snapshots *snapshots, cvy_store *store)
 {
     for (size_t i = 0; i < snapshots->made.count; i++) {
@@ -105,4 +68,44 @@ void cvy_snapshots_release(cvy_snapshots *snapshots, cvy_store *store)
     }
     CVY_FREE(&store->context.allocator, &snapshots->made);
     CVY_FREE(&store->context.allocator, &snapshots->transfers.list);
+}
+
+cvy_result cvy_mirror_open(cvy_mirror *mirror, cvy_snapshots *snapshots)
+{
+    size_t place = 0;
+    cvy_result result = find_snapshot(snapshots, mirror->store, mirror->snapshot,
+                                      mirror->restoring ? "restore" : "take", &place);
+    if (result) {
+        return result;
+    }
+    mirror->transfers = &snapshots->transfers;
+    mirror->since = mirror->snapshot->epoch;
+    return mirror->restoring && !mirror->since ? cvy_fail(&mirror->store->context, CVY_ERROR_ARGUMENT,
+                                                          "cannot restore a snapshot that was never taken")
+                                               : CVY_OK;
+}
+
+cvy_result cvy_mirror_plan(const cvy_mirror *mirror)
+{
+    CVY_ASSERT(!mirror->transfers->list.count && mirror->since < mirror->store->epoch);
+    CVY_EACH_STATE (state, mirror->store) {
+        void *copy = mirror->snapshot->copies + state->copy_offset;
+        cvy_result result = state->kind->plan_copy ? state->kind->plan_copy(state, copy, mirror) : CVY_OK;
+        if (result) {
+            cvy_transfers_cancel(mirror->store, mirror->transfers);
+            return result;
+        }
+    }
+    return CVY_OK;
+}
+
+void cvy_mirror_commit(const cvy_mirror *mirror)
+{
+    cvy_transfers_run(mirror->store, mirror->transfers);
+    CVY_EACH_STATE (state, mirror->store) {
+        if (state->kind->commit_copy) {
+            state->kind->commit_copy(state, mirror->snapshot->copies + state->copy_offset, mirror);
+        }
+    }
+    mirror->snapshot->epoch = mirror->store->epoch++;
 }

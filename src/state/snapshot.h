@@ -1,8 +1,14 @@
-/* A world's snapshots: each an image of its store, and the progress of its schedule. */
+/* A world's snapshots. A snapshot holds a copy of each kind of state in that kind's own structures, so one
+ * routine copies in either direction.
+ *
+ * A take or a restore leaves the two sides equal, notes the store's epoch in the snapshot, and begins a new
+ * epoch. From then on, only what is stamped with a later epoch can differ. Versions cannot tell this, since a
+ * restore rewinds them and a replay repeats them. A restore stamps what it writes, so to every other snapshot
+ * it is a write like any other. */
 #ifndef COVEY_STATE_SNAPSHOT_H
 #define COVEY_STATE_SNAPSHOT_H
 
-#include "schedule/schedule.h"
+#include "state/kind.h"
 #include "state/transfer.h"
 
 #include <covey/state.h>
@@ -13,13 +19,41 @@ typedef struct cvy_snapshots {
     cvy_transfers transfers;         /* working memory */
 } cvy_snapshots;
 
+/* One take or restore. */
+typedef struct cvy_mirror {
+    cvy_store *store;
+    cvy_snapshot *snapshot;
+    cvy_transfers *transfers; /* plans add to them, and they all run before the first kind commits */
+    uint64_t since;           /* the last epoch in which the two sides were equal; zero if they never were */
+    bool restoring;           /* from the snapshot to the store */
+} cvy_mirror;
+
+/* Of a live object and its copy, the one that is written and the one that is read. */
+static inline void *cvy_mirror_to(const cvy_mirror *mirror, void *live, void *copy)
+{
+    return mirror->restoring ? live : copy;
+}
+
+static inline void *cvy_mirror_from(const cvy_mirror *mirror, void *live, void *copy)
+{
+    return mirror->restoring ? copy : live;
+}
+
 /* Their namesakes in covey/state.h, while nothing else uses the world. */
 cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store);
 cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot);
-cvy_result cvy_snapshots_take(cvy_snapshots *snapshots, cvy_schedule *schedule, cvy_snapshot *snapshot);
-cvy_result cvy_snapshots_restore(cvy_snapshots *snapshots, cvy_schedule *schedule, cvy_snapshot *snapshot);
 
-/* Before the store is released. */
+/* Comes before the store is released. */
 void cvy_snapshots_release(cvy_snapshots *snapshots, cvy_store *store);
+
+/* Completes a mirror that has its store, snapshot and direction. Reports a snapshot that it cannot use. */
+cvy_result cvy_mirror_open(cvy_mirror *mirror, cvy_snapshots *snapshots);
+
+/* Does whatever can fail. Reports failure, after which both sides hold what they did. Otherwise a commit must
+ * follow, and until then the store may only free the ids that it has reserved. */
+cvy_result cvy_mirror_plan(const cvy_mirror *mirror);
+
+/* Makes one side equal to the other. */
+void cvy_mirror_commit(const cvy_mirror *mirror);
 
 #endif

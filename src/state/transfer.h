@@ -1,4 +1,4 @@
-/* A list of copies between a store and its image, made all or none. Listing one does whatever can fail, and
+/* A list of copies between a store and a snapshot, made all or none. Listing one does whatever can fail, and
  * leaves every value as it was; running the list cannot fail. */
 #ifndef COVEY_STATE_TRANSFER_H
 #define COVEY_STATE_TRANSFER_H
@@ -30,6 +30,9 @@ cvy_result cvy_transfers_expect(cvy_store *store, cvy_transfers *transfers, size
 
 /* Reports failure, after which the list must be cancelled. */
 cvy_result cvy_transfers_add(cvy_store *store, cvy_transfers *transfers, cvy_transfer transfer);
+
+/* Adds a copy of plain bytes, which cannot fail. */
+void cvy_transfers_add_bytes(cvy_transfers *transfers, void *to, const void *from, size_t size);
 
 /* These leave the list empty. */
 void cvy_transfers_run(cvy_store *store, cvy_transfers *transfers);

@@ -1,7 +1,6 @@
 /* The life of a store. */
 #include "tables/store.h"
 
-#include "features/blobs.h"
 #include "types/values.h"
 
 #include <string.h>
@@ -14,7 +13,7 @@ cvy_result cvy_store_init(cvy_store *store)
     return result ? result : cvy_registry_init(&store->types, &store->context);
 }
 
-static void release_working_memory(cvy_store *store)
+void cvy_store_trim(cvy_store *store)
 {
     CVY_FREE(&store->context.allocator, &store->workspace.components);
     CVY_FREE(&store->context.allocator, &store->workspace.entities);
@@ -25,28 +24,12 @@ static void release_working_memory(cvy_store *store)
 
 void cvy_store_release(cvy_store *store)
 {
+    CVY_ASSERT(!store->states.count);
     cvy_tables_release(store);
     cvy_registry_release(&store->types);
     cvy_column_lists_release(store);
-    cvy_blobs_release(store);
     cvy_index_release(&store->context.allocator, &store->index);
-    release_working_memory(store);
-}
-
-void cvy_store_trim(cvy_store *store)
-{
-    for (size_t i = 0; i < store->tables.count; i++) {
-        cvy_table_trim(store, store->tables.items[i]);
-    }
-    for (cvy_component *component = store->types.channels; component; component = component->next_channel) {
-        if (!component->events.count) {
-            cvy_events_free_items(store, component);
-        }
-        if (!component->collection.list.count) {
-            cvy_collection_release(&component->collection, &store->context.allocator);
-        }
-    }
-    release_working_memory(store);
+    cvy_store_trim(store);
 }
 
 bool cvy_store_reserve_marks(cvy_store *store)

@@ -40,7 +40,7 @@ typedef struct cvy_store {
     cvy_registry types;
     cvy_column_lists column_lists;
     cvy_workspace workspace;
-    cvy_map blobs;
+    CVY_VECTOR(struct cvy_state) states; /* what higher layers keep for this store: see state/kind.h */
 } cvy_store;
 
 /* The caller has zeroed the store, and set its allocator, pool and reporter. Release it even on failure. */
@@ -49,7 +49,7 @@ cvy_result cvy_store_init(cvy_store *store);
 /* Destroys every value, and frees the store's memory. */
 void cvy_store_release(cvy_store *store);
 
-/* Frees what is not in use, as far as memory allows. */
+/* Frees the workspace. */
 void cvy_store_trim(cvy_store *store);
 
 /* Makes sure that every entity id has a mark. False if memory runs out. */

@@ -1,8 +1,6 @@
 /* Copies descriptors into a world. */
 #include "types/registry.h"
 
-#include "features/resources.h"
-
 cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, const cvy_type *type)
 {
     if (!type) {
@@ -44,6 +42,18 @@ static bool copy_fields(cvy_context *context, cvy_component *component, const cv
     return true;
 }
 
+static void delete_component(cvy_context *context, cvy_component *component)
+{
+    const cvy_allocator *allocator = &context->allocator;
+    for (size_t i = 0; i < component->fields.count; i++) {
+        cvy_text_release(allocator, (char *)component->fields.items[i].name);
+    }
+    cvy_release(allocator, (void *)component->fields.items, component->fields.count * sizeof(cvy_field),
+                _Alignof(cvy_field));
+    cvy_text_release(allocator, (char *)component->type.name);
+    CVY_DELETE(allocator, cvy_component, component);
+}
+
 static cvy_component *make_component(cvy_registry *registry, const cvy_type *type)
 {
     const cvy_allocator *allocator = &registry->context->allocator;
@@ -62,7 +72,7 @@ static cvy_component *make_component(cvy_registry *registry, const cvy_type *typ
     component->type.fields = NULL;
     component->type.name = cvy_text_copy(allocator, type->name);
     if (!component->type.name || !copy_fields(registry->context, component, type)) {
-        cvy_component_release(registry->context, component);
+        delete_component(registry->context, component);
         return NULL;
     }
     component->id = (uint32_t)registry->count;
@@ -122,37 +132,16 @@ cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, c
                                                         : cvy_component_register(registry, type, out);
 }
 
-cvy_result cvy_component_make_channel(cvy_registry *registry, cvy_component *component)
+cvy_result cvy_component_check_channel(cvy_context *context, const cvy_component *component)
 {
     if (component->owns || !component->type.size) {
         return cvy_fail(
-            registry->context, CVY_ERROR_TYPE,
+            context, CVY_ERROR_TYPE,
             "%s cannot be sent, collected or reduced: that takes plain data, not a tag, a buffer or "
             "a type with hooks",
             component->type.name);
     }
-    if (!component->is_channel) {
-        component->is_channel = true;
-        component->next_channel = registry->channels;
-        registry->channels = component;
-    }
     return CVY_OK;
-}
-
-void cvy_component_release(cvy_context *context, cvy_component *component)
-{
-    const cvy_allocator *allocator = &context->allocator;
-    cvy_resource_rebind((cvy_store *)(void *)context, component, NULL);
-    cvy_events_free_items((cvy_store *)(void *)context, component);
-    CVY_FREE(allocator, &component->events.cursors);
-    cvy_collection_release(&component->collection, allocator);
-    for (size_t i = 0; i < component->fields.count; i++) {
-        cvy_text_release(allocator, (char *)component->fields.items[i].name);
-    }
-    cvy_release(allocator, (void *)component->fields.items, component->fields.count * sizeof(cvy_field),
-                _Alignof(cvy_field));
-    cvy_text_release(allocator, (char *)component->type.name);
-    CVY_DELETE(allocator, cvy_component, component);
 }
 
 cvy_result cvy_registry_init(cvy_registry *registry, cvy_context *context)
@@ -176,14 +165,10 @@ cvy_result cvy_registry_init(cvy_registry *registry, cvy_context *context)
 
 void cvy_registry_remove_last(cvy_registry *registry)
 {
+    CVY_ASSERT(registry->count > registry->links->id + (size_t)1);
     cvy_component *component = registry->items[--registry->count];
     cvy_map_remove(&registry->by_key, component->type.key);
-    cvy_component_release(registry->context, component);
-}
-
-static bool component_precedes(const void *a, const void *b)
-{
-    return (*(cvy_component *const *)a)->type.key < (*(cvy_component *const *)b)->type.key;
+    delete_component(registry->context, component);
 }
 
 void cvy_registry_release(cvy_registry *registry)
@@ -191,10 +176,8 @@ void cvy_registry_release(cvy_registry *registry)
     if (!registry->context) {
         return;
     }
-    /* The destroy hooks of resources show the order, and ids depend on history. */
-    cvy_sort(registry->items, registry->count, sizeof(cvy_component *), component_precedes);
     for (size_t i = 0; i < registry->count; i++) {
-        cvy_component_release(registry->context, registry->items[i]);
+        delete_component(registry->context, registry->items[i]);
     }
     CVY_FREE(&registry->context->allocator, registry);
     cvy_map_release(&registry->context->allocator, &registry->by_key);

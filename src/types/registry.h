@@ -6,8 +6,6 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "context/context.h"
-#include "features/collection.h"
-#include "features/events.h"
 #include "types/descriptor.h"
 
 typedef struct cvy_component {
@@ -18,13 +16,6 @@ typedef struct cvy_component {
     bool owns;         /* cvy_type_owns */
     bool has_entities; /* some field is an entity */
     cvy_fields fields;
-    bool is_channel;
-    bool resource_is_bound; /* the resource is the host's object */
-    void *resource;
-    cvy_events events;
-    cvy_collection collection;
-    size_t resolved_items; /* how many collected items have had their pending entities rewritten */
-    struct cvy_component *next_channel;
 } cvy_component;
 
 /* The first three members make it a vector of components, by id. */
@@ -35,7 +26,6 @@ typedef struct cvy_registry {
     cvy_context *context;
     cvy_component *prefab, *disabled, *destroyed, *links; /* the built-in types */
     bool has_hooks;                                       /* some type has a copy or destroy hook */
-    cvy_component *channels; /* a list of the types that have carried events or collected items */
 } cvy_registry;
 
 /* Registers the built-in types in a zeroed registry. Release it even on failure. */
@@ -49,6 +39,13 @@ void cvy_registry_remove_last(cvy_registry *registry);
 static inline cvy_component *cvy_component_find(const cvy_registry *registry, uint64_t key)
 {
     return cvy_map_find(&registry->by_key, key);
+}
+
+/* The registry's component for the same type as one from another registry, or null. */
+static inline cvy_component *cvy_component_counterpart(const cvy_registry *registry,
+                                                       const cvy_component *other)
+{
+    return cvy_component_find(registry, other->type.key);
 }
 
 /* True if a descriptor that has the component's key agrees with it so far that it needs no closer look. */
@@ -74,9 +71,7 @@ cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, c
 /* Reports that a descriptor is null, unsound, or at odds with the component, which may be null. */
 cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, const cvy_type *type);
 
-/* Checks that the type can be an event or a collected item, and lists it among the store's channels. */
-cvy_result cvy_component_make_channel(cvy_registry *registry, cvy_component *component);
-
-void cvy_component_release(cvy_context *context, cvy_component *component);
+/* Reports unless the type can be an event, a collected item or a reduced total, which are copied as bytes. */
+cvy_result cvy_component_check_channel(cvy_context *context, const cvy_component *component);
 
 #endif

@@ -31,23 +31,23 @@ static const char *missing_bytes(const void *bytes, size_t size)
 cvy_result cvy_world_save(cvy_world *world, const char *path)
 {
     cvy_result result = enter_for_archive(world, missing_path(path), __func__);
-    return result ? result : cvy_archive_save(&world->schedule, path);
+    return result ? result : cvy_archive_save(&world->store, path);
 }
 
 size_t cvy_world_save_memory(cvy_world *world, void *bytes, size_t capacity)
 {
     cvy_result result = enter_for_archive(world, missing_bytes(bytes, capacity), __func__);
-    return result ? 0 : cvy_archive_save_memory(&world->schedule, bytes, capacity);
+    return result ? 0 : cvy_archive_save_memory(&world->store, bytes, capacity);
 }
 
 cvy_result cvy_world_load(cvy_world *world, const char *path, const cvy_types *types)
 {
     cvy_result result = enter_for_archive(world, missing_path(path), __func__);
-    return result ? result : cvy_archive_load(&world->schedule, path, NULL, 0, types);
+    return result ? result : cvy_archive_load(&world->store, path, NULL, 0, types);
 }
 
 cvy_result cvy_world_load_memory(cvy_world *world, const void *bytes, size_t size, const cvy_types *types)
 {
     cvy_result result = enter_for_archive(world, missing_bytes(bytes, size), __func__);
-    return result ? result : cvy_archive_load(&world->schedule, NULL, bytes, size, types);
+    return result ? result : cvy_archive_load(&world->store, NULL, bytes, size, types);
 }

@@ -2,6 +2,8 @@
 #include "world/world.h"
 
 #include "features/blobs.h"
+#include "features/events.h"
+#include "features/lists.h"
 #include "features/resources.h"
 
 #include <string.h>
@@ -13,11 +15,11 @@ static cvy_result enter_with_type(cvy_world *world, const cvy_type *type, cvy_co
     return result ? result : cvy_component_resolve(&world->store.types, type, component);
 }
 
-static cvy_result enter_with_channel(cvy_world *world, const cvy_type *type, cvy_component **component,
-                                     const char *call)
+static cvy_result enter_with_log(cvy_world *world, const cvy_type *type, cvy_events **log, const char *call)
 {
-    cvy_result result = enter_with_type(world, type, component, call);
-    return result ? result : cvy_component_make_channel(&world->store.types, *component);
+    cvy_component *component = NULL;
+    cvy_result result = enter_with_type(world, type, &component, call);
+    return result ? result : cvy_events_keep(&world->store, component, log);
 }
 
 cvy_result cvy_set_resource_type(cvy_world *world, const cvy_type *type, const void *data)
@@ -35,26 +37,20 @@ cvy_result cvy_bind_resource_type(cvy_world *world, const cvy_type *type, void *
         return cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
                         "the object to bind as resource %s is null", type->name);
     }
-    if (!result) {
-        cvy_resource_rebind(&world->store, component, pointer);
-    }
-    return result;
+    return result ? result : cvy_resource_rebind(&world->store, component, pointer);
 }
 
 cvy_result cvy_remove_resource_type(cvy_world *world, const cvy_type *type)
 {
     cvy_component *component = NULL;
     cvy_result result = enter_with_type(world, type, &component, "cvy_remove_resource");
-    if (!result) {
-        cvy_resource_rebind(&world->store, component, NULL);
-    }
-    return result;
+    return result ? result : cvy_resource_rebind(&world->store, component, NULL);
 }
 
 static void *find_resource(cvy_world *world, const cvy_type *type, const char *call)
 {
     cvy_component *component = NULL;
-    return enter_with_type(world, type, &component, call) ? NULL : component->resource;
+    return enter_with_type(world, type, &component, call) ? NULL : cvy_resource_get(&world->store, component);
 }
 
 const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type)
@@ -69,8 +65,8 @@ void *cvy_modify_resource_type(cvy_world *world, const cvy_type *type)
 
 cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const void *events, size_t count)
 {
-    cvy_component *component = NULL;
-    cvy_result result = enter_with_channel(world, type, &component, "cvy_world_send");
+    cvy_events *log = NULL;
+    cvy_result result = enter_with_log(world, type, &log, "cvy_world_send");
     if (result || !count) {
         return result;
     }
@@ -79,10 +75,9 @@ cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const voi
                         "the events of %s to send are null, or more than UINT32_MAX", type->name);
     }
     /* They may be ones that the host has just received, which growing the log moves. */
-    cvy_events *log = &component->events;
     size_t offset = (uintptr_t)events - (uintptr_t)log->items;
     bool in_log = offset < log->count * type->size;
-    if (!cvy_events_reserve(&world->store, component, count)) {
+    if (!cvy_events_reserve(&world->store, log, count)) {
         return cvy_fail(&world->store.context, CVY_ERROR_MEMORY, "out of memory while sending %s",
                         type->name);
     }
@@ -93,13 +88,13 @@ cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const voi
 
 const void *cvy_world_receive_type(cvy_world *world, const cvy_type *type, size_t *count)
 {
-    cvy_component *component = NULL;
+    cvy_events *log = NULL;
     const void *events = NULL;
     size_t found = 0;
-    if (!enter_with_channel(world, type, &component, "cvy_world_receive")) {
-        events = cvy_events_since(component, component->events.host_cursor, &found);
-        component->events.host_cursor = cvy_events_end(&component->events);
-        component->events.host_reads = true;
+    if (!enter_with_log(world, type, &log, "cvy_world_receive")) {
+        events = cvy_events_since(log, log->host_cursor, &found);
+        log->host_cursor = cvy_events_end(log);
+        log->host_reads = true;
     }
     if (count) {
         *count = found;
@@ -110,8 +105,12 @@ const void *cvy_world_receive_type(cvy_world *world, const cvy_type *type, size_
 const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type)
 {
     cvy_component *component = NULL;
-    return enter_with_channel(world, type, &component, "cvy_world_collected") ? NULL
-                                                                              : &component->collection.list;
+    cvy_list_record *record = NULL;
+    if (enter_with_type(world, type, &component, "cvy_world_collected") ||
+        cvy_list_keep(&world->store, component, &record)) {
+        return NULL;
+    }
+    return &record->list;
 }
 
 cvy_blob cvy_blob_acquire(cvy_world *world, const void *bytes, size_t size)
@@ -134,7 +133,7 @@ cvy_result cvy_blob_release(cvy_world *world, cvy_blob blob)
     if (result) {
         return result;
     }
-    cvy_blob_record *record = cvy_map_find(&world->store.blobs, blob);
+    cvy_blob_record *record = cvy_map_find(cvy_blobs_of(&world->store), blob);
     if (!record) {
         return cvy_fail(&world->store.context, CVY_ERROR_STALE,
                         "blob %016llx is null or was already released", (unsigned long long)blob);
@@ -146,8 +145,9 @@ cvy_result cvy_blob_release(cvy_world *world, cvy_blob blob)
 
 const void *cvy_blob_get(cvy_world *world, cvy_blob blob, size_t *size)
 {
-    const cvy_blob_record *record =
-        cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__) ? NULL : cvy_map_find(&world->store.blobs, blob);
+    const cvy_blob_record *record = cvy_world_enter(world, CVY_NEED_STRUCTURE, __func__)
+                                        ? NULL
+                                        : cvy_map_find(cvy_blobs_of(&world->store), blob);
     if (size) {
         *size = record ? record->size : 0;
     }

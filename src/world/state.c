@@ -9,7 +9,7 @@
 
 uint64_t cvy_world_hash(cvy_world *world)
 {
-    return cvy_world_enter(world, CVY_NEED_VALUES, __func__) ? 0 : cvy_hash_store(&world->store);
+    return cvy_world_enter(world, CVY_NEED_VALUES, __func__) ? 0 : cvy_states_hash(&world->store, NULL);
 }
 
 uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
@@ -19,7 +19,7 @@ uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
         cvy_component_resolve(&world->store.types, type, &component)) {
         return 0;
     }
-    return cvy_hash_component(&world->store, component->type.key);
+    return cvy_states_hash(&world->store, component);
 }
 
 /* A null world has no callback, so the other one reports it. */
@@ -46,15 +46,14 @@ bool cvy_world_diff(cvy_world *first, cvy_world *second, cvy_difference *out)
                        cvy_result_text(result));
         return true;
     }
-    return cvy_stores_differ(&first->store, &second->store, out);
+    return cvy_states_differ(&first->store, &second->store, out);
 }
 
 cvy_result cvy_world_validate(cvy_world *world)
 {
     cvy_flaw flaw;
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
-    if (result ||
-        (cvy_store_is_sound(&world->store, &flaw) && cvy_schedule_is_sound(&world->schedule, &flaw))) {
+    if (result || cvy_states_are_sound(&world->store, &flaw)) {
         return result;
     }
     return cvy_fail(&world->store.context, CVY_ERROR_FORMAT, "the world is corrupt: %s", flaw.text);

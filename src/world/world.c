@@ -37,6 +37,7 @@ static cvy_result build_world(cvy_world *world, const cvy_world_desc *desc)
     world->schedule.world = world;
     cvy_result result = cvy_queue_init(&world->queue, store, &world->catalog);
     result = result ? result : cvy_store_init(store);
+    result = result ? result : cvy_world_add_kinds(world);
     result = result ? result : cvy_schedule_init(&world->schedule);
     if (result) {
         return result;
@@ -65,7 +66,7 @@ static void release_world(cvy_world *world)
         cvy_pool_destroy(store->context.executor.pool);
     }
     cvy_catalog_release(&world->catalog);
-    cvy_store_release(store);
+    cvy_states_release(store);
     cvy_reporter_release(&store->context.failures.reporter);
     cvy_allocator allocator = store->context.allocator;
     CVY_DELETE(&allocator, cvy_world, world);
@@ -190,7 +191,7 @@ cvy_result cvy_world_trim(cvy_world *world)
         cvy_schedule_trim(&world->schedule);
         cvy_queue_trim(&world->queue);
         cvy_catalog_trim(&world->catalog);
-        cvy_store_trim(&world->store);
+        cvy_states_trim(&world->store);
     }
     return result;
 }

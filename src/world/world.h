@@ -19,6 +19,9 @@ struct cvy_world {
 
 _Static_assert(offsetof(struct cvy_world, store.context.finder) == 0, "cvy_get reads it there");
 
+/* kinds.c. Gives the store of a new world its list of kinds. Reports failure. */
+cvy_result cvy_world_add_kinds(cvy_world *world);
+
 /* What a call needs of the world. Each allows all that the one before does. */
 typedef enum cvy_need {
     CVY_NEED_STRUCTURE, /* to read what no system can change: for the host or a system */

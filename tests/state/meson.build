@@ -1,5 +1,6 @@
 test_programs += {
   'hash': files('hash.c', 'sample.c'),
+  'kinds': files('kinds.c'),
   'validate': files('validate.c', 'sample.c'),
   'snapshot': files('snapshot.c', 'rollback.c', 'sample.c'),
   'scene': files('scene.c', 'sample.c'),

@@ -1,4 +1,4 @@
-/* Breaks a bare store in one way at a time, and expects the validator to say how. */
+/* Breaks a world's store in one way at a time, and expects the validator to say how. */
 #include "state/validate.h"
 
 #include "change/change.h"
@@ -6,9 +6,10 @@
 #include "features/hierarchy.h"
 #include "state/sample.h"
 #include "types/values.h"
+#include "world/world.h"
 
 typedef struct specimen {
-    cvy_store store;
+    cvy_store *store;
     cvy_entity root, children[3], free_ids[2], lingering;
 } specimen;
 
@@ -19,12 +20,9 @@ static void apply(cvy_store *store, cvy_entity entity, cvy_change_kind kind, con
     assert_ok(cvy_change_entity(store, entity, &change));
 }
 
-static void grow_specimen(specimen *self, cvy_pool *pool)
+static void grow_specimen(specimen *self)
 {
-    cvy_store *store = &self->store;
-    store->context.executor.pool = pool;
-    cvy_reporter_init(&store->context.failures.reporter, NULL, NULL);
-    assert_ok(cvy_store_init(store));
+    cvy_store *store = self->store;
     const cvy_value values[] = {CVY_ZERO(Health), CVY_ZERO(Path), CVY_ZERO(Body)};
     self->root = cvy_spawn_one(store, values, 2);
     self->lingering = cvy_spawn_one(store, values, 3);
@@ -39,18 +37,18 @@ static void grow_specimen(specimen *self, cvy_pool *pool)
 
 static cvy_links *links_in(specimen *self, cvy_entity entity)
 {
-    return (cvy_links *)cvy_links_find(&self->store, entity);
+    return (cvy_links *)cvy_links_find(self->store, entity);
 }
 
 static cvy_record *record_in(specimen *self, cvy_entity entity)
 {
-    return &self->store.index.records.items[(uint32_t)entity];
+    return &self->store->index.records.items[(uint32_t)entity];
 }
 
 static void assert_flaw(cvy_store *store, const char *words)
 {
     cvy_flaw flaw;
-    assert_false(cvy_store_is_sound(store, &flaw));
+    assert_false(cvy_states_are_sound(store, &flaw));
     if (!strstr(flaw.text, words)) {
         fail_msg("\"%s\" lacks \"%s\"", flaw.text, words);
     }
@@ -59,7 +57,7 @@ static void assert_flaw(cvy_store *store, const char *words)
 static void assert_sound(cvy_store *store)
 {
     cvy_flaw flaw;
-    if (!cvy_store_is_sound(store, &flaw)) {
+    if (!cvy_states_are_sound(store, &flaw)) {
         fail_msg("%s", flaw.text);
     }
 }
@@ -79,12 +77,10 @@ static void assert_sound(cvy_store *store)
     static void name##_on(specimen *self, cvy_store *store);                                                 \
     SINGLE_TEST(name)                                                                                        \
     {                                                                                                        \
-        specimen self = {0};                                                                                 \
-        grow_specimen(&self, cvy_world_pool(world));                                                         \
-        assert_sound(&self.store);                                                                           \
-        name##_on(&self, &self.store);                                                                       \
-        cvy_store_release(&self.store);                                                                      \
-        cvy_reporter_release(&self.store.context.failures.reporter);                                         \
+        specimen self = {.store = &world->store};                                                            \
+        grow_specimen(&self);                                                                                \
+        assert_sound(self.store);                                                                            \
+        name##_on(&self, self.store);                                                                        \
     }                                                                                                        \
     static void name##_on(specimen *self, cvy_store *store)
 
@@ -124,7 +120,17 @@ SPECIMEN_TEST(a_broken_table_is_found)
     ASSERT_BREAKS(((Path *)cvy_cell_value(path))->count, 5, "Path of entity 0");
     ASSERT_BREAKS(((Path *)cvy_cell_value(path))->spilled, 3, "more items than room");
     ASSERT_BREAKS(table->traits, table->traits | CVY_TABLE_DESTROYED, "no cleanup component");
-    ASSERT_BREAKS(path.column->component->events.count, 1, "more events");
+}
+
+SPECIMEN_TEST(a_broken_log_or_list_is_found)
+{
+    const cvy_component *health = cvy_cell_find(store, self->root, CVY_TYPE(Health)->key).column->component;
+    cvy_events *events = NULL;
+    cvy_list_record *record = NULL;
+    assert_ok(cvy_events_keep(store, health, &events));
+    assert_ok(cvy_list_keep(store, health, &record));
+    ASSERT_BREAKS(events->count, 1, "Health has more events");
+    ASSERT_BREAKS(record->list.count, 1, "Health has a collected list");
 }
 
 SPECIMEN_TEST(every_wrong_link_is_found)
@@ -152,6 +158,7 @@ SPECIMEN_TEST(a_cycle_of_parents_that_all_agree_is_found)
     links_in(self, self->root)->parent = self->children[1];
     leaf->first_child = leaf->last_child = self->root;
     assert_flaw(store, "cycle");
+    links_in(self, self->root)->parent = leaf->first_child = leaf->last_child = 0;
 }
 
 SPECIMEN_TEST(a_cycle_of_siblings_that_all_agree_is_found)
@@ -161,4 +168,8 @@ SPECIMEN_TEST(a_cycle_of_siblings_that_all_agree_is_found)
     links_in(self, self->children[2])->previous_sibling = self->children[0];
     middle->previous_sibling = middle->next_sibling = self->children[1];
     assert_flaw(store, "cycle");
+    links_in(self, self->children[0])->next_sibling = self->children[1];
+    links_in(self, self->children[2])->previous_sibling = self->children[1];
+    middle->previous_sibling = self->children[0];
+    middle->next_sibling = self->children[2];
 }

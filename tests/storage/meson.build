@@ -1,4 +1,4 @@
-test_programs += {'collection': files('collection.c')}
+test_programs += {'lists': files('lists.c')}
 test_programs += {'storage': files(
   'blobs.c',
   'buffers.c',

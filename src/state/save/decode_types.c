@@ -223,16 +223,17 @@ static void match_description(cvy_decoder *decoder, type_description *self)
     }
 }
 
-void cvy_decode_type(cvy_decoder *decoder)
+void cvy_decode_type(cvy_state *loaded, cvy_decoder *decoder)
 {
+    const cvy_allocator *allocator = &loaded->store->context.allocator;
     type_description self = {0};
     if (read_description(decoder, &self)) {
         match_description(decoder, &self);
     }
     for (size_t i = 0; i < self.field_list.count; i++) {
-        cvy_text_release(&decoder->store.context.allocator, (char *)self.field_list.items[i].name);
+        cvy_text_release(allocator, (char *)self.field_list.items[i].name);
     }
-    CVY_FREE(&decoder->store.context.allocator, &self.field_list);
+    CVY_FREE(allocator, &self.field_list);
 }
 
 void cvy_decode_warn_of_losses(const cvy_decoder *decoder)

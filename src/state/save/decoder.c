@@ -6,9 +6,8 @@
 bool cvy_decode_require(cvy_decoder *decoder, bool condition, const char *fault)
 {
     if (!condition && !decoder->result) {
-        decoder->result =
-            cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT, "it is corrupt: a %s section %s",
-                     cvy_section_tag(decoder->section), fault);
+        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT,
+                                   "it is corrupt: a %s section %s", decoder->tag, fault);
     }
     return condition && !decoder->result;
 }
@@ -72,9 +71,8 @@ uint64_t cvy_decode_counter(cvy_decoder *decoder)
     if (number < CVY_SAVE_COUNTER_LIMIT) {
         return number;
     }
-    decoder->result =
-        cvy_fail(&decoder->store.context, CVY_ERROR_LIMIT, "a %s section has a counter of 2^62 or more",
-                 cvy_section_tag(decoder->section));
+    decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_LIMIT,
+                               "a %s section has a counter of 2^62 or more", decoder->tag);
     return 0;
 }
 

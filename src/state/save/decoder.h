@@ -1,10 +1,10 @@
 /* Decodes a saved world into a store of its own, so that nothing of the target changes until all of the file
  * has proved sound. Every byte is suspect: a count is compared with the bytes that are left before it sizes
- * an allocation. */
+ * an allocation. A kind's `decode` checks what keeps its own writes in bounds, and leaves the rest to its
+ * `validate`. */
 #ifndef COVEY_STATE_SAVE_DECODER_H
 #define COVEY_STATE_SAVE_DECODER_H
 
-#include "query/catalog.h"
 #include "state/save/format.h"
 
 /* Bytes that go from a saved item into one in memory. */
@@ -26,15 +26,14 @@ typedef struct cvy_saved_type {
     bool lost_bytes; /* some of that was not zero */
 } cvy_saved_type;
 
-/* After a failure, reads give zero and null, so a run of them needs one check. */
+/* After a failure, reads give zero and null, so a series of them needs one check. */
 typedef struct cvy_decoder {
-    cvy_store store; /* its reporter keeps the failure, silently */
-    cvy_catalog catalog;
-    cvy_store *target;  /* for the types that it knows */
-    cvy_map listed;     /* the caller's descriptors, by key */
-    cvy_map types;      /* cvy_saved_type, by key */
-    uint64_t allowance; /* the memory left for values of unknown types */
-    cvy_section section;
+    cvy_store store;      /* its reporter keeps the failure, silently */
+    cvy_store *target;    /* the live store, which decoding only consults */
+    cvy_map listed;       /* the caller's descriptors, by key */
+    cvy_map types;        /* cvy_saved_type, by key */
+    uint64_t allowance;   /* the memory left for values of unknown types */
+    const char *tag;      /* of the section that is being read */
     const char *at, *end; /* what is left of the section */
     cvy_result result;
 } cvy_decoder;
@@ -73,18 +72,8 @@ void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values
 /* decode_types.c: the caller's list, a section that describes a type, a warning to the target for each type
  * that lost bytes, and the memory of all that. */
 void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types);
-void cvy_decode_type(cvy_decoder *decoder);
+void cvy_decode_type(cvy_state *loaded, cvy_decoder *decoder);
 void cvy_decode_warn_of_losses(const cvy_decoder *decoder);
 void cvy_decode_release_types(cvy_decoder *decoder);
-
-/* decode_store.c: each reads one section. */
-void cvy_decode_slots(cvy_decoder *decoder);
-void cvy_decode_query(cvy_decoder *decoder);
-void cvy_decode_serial(cvy_decoder *decoder);
-void cvy_decode_table(cvy_decoder *decoder);
-void cvy_decode_resource(cvy_decoder *decoder);
-void cvy_decode_events(cvy_decoder *decoder);
-void cvy_decode_list(cvy_decoder *decoder);
-void cvy_decode_blob(cvy_decoder *decoder);
 
 #endif

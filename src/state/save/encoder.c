@@ -3,11 +3,12 @@
 
 #include "types/values.h"
 
-void cvy_encoder_fail_memory(cvy_encoder *encoder)
+bool cvy_encode_allocated(cvy_encoder *encoder, bool succeeded)
 {
-    if (!encoder->result) {
+    if (!succeeded && !encoder->result) {
         encoder->result = cvy_fail_memory(&encoder->store->context, "saving the world");
     }
+    return succeeded && !encoder->result;
 }
 
 static size_t encoder_room(const cvy_encoder *encoder)
@@ -25,7 +26,7 @@ static char *encoder_advance(cvy_encoder *encoder, size_t size)
         (encoder->grows && size > encoder_room(encoder) &&
          !cvy_vector_grow(&encoder->store->context.allocator, &encoder->bytes, &encoder->capacity,
                           encoder->size, encoder->size + size, 1))) {
-        cvy_encoder_fail_memory(encoder);
+        cvy_encode_allocated(encoder, false);
         return NULL;
     }
     char *bytes = size <= encoder_room(encoder) ? encoder->bytes + encoder->size : NULL;
@@ -67,9 +68,9 @@ static void write_length_before(const cvy_encoder *encoder, size_t begin)
     }
 }
 
-void cvy_section_begin(cvy_encoder *encoder, cvy_section section)
+void cvy_section_begin(cvy_encoder *encoder)
 {
-    cvy_encode_bytes(encoder, cvy_section_tag(section), CVY_TAG_SIZE);
+    cvy_encode_bytes(encoder, encoder->tag, CVY_TAG_SIZE);
     cvy_encode_u64(encoder, 0);
     encoder->section = encoder->size;
 }
@@ -77,6 +78,17 @@ void cvy_section_begin(cvy_encoder *encoder, cvy_section section)
 void cvy_section_end(cvy_encoder *encoder)
 {
     write_length_before(encoder, encoder->section);
+}
+
+void cvy_encode_each(cvy_encoder *encoder, const cvy_map *map,
+                     void (*encode)(cvy_encoder *encoder, cvy_map_slot entry))
+{
+    cvy_sorted_map sorted = {0};
+    cvy_encode_allocated(encoder, cvy_map_sort(&encoder->store->context.allocator, map, &sorted));
+    for (size_t i = 0; i < sorted.count; i++) {
+        encode(encoder, sorted.items[i]);
+    }
+    CVY_FREE(&encoder->store->context.allocator, &sorted);
 }
 
 static void write_through_hook(cvy_encoder *encoder, const cvy_type *type, const void *value)

@@ -2,7 +2,6 @@
 #ifndef COVEY_STATE_SAVE_ENCODER_H
 #define COVEY_STATE_SAVE_ENCODER_H
 
-#include "query/catalog.h"
 #include "state/save/format.h"
 
 /* What does not fit is only counted, so no write needs checking: look at `result` and `size` at the end. */
@@ -12,6 +11,7 @@ typedef struct cvy_encoder {
     size_t size, capacity;
     bool grows;        /* `bytes` is the encoder's own, from the store's allocator */
     cvy_result result; /* the first failure, which has been reported */
+    const char *tag;   /* of the kind that is being written */
     size_t section;    /* where the body of the open section begins */
 } cvy_encoder;
 
@@ -24,16 +24,17 @@ void cvy_encode_name(cvy_encoder *encoder, const char *name);
 /* Refuses, by name, a type whose hooks do not let it be saved. */
 void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *values, size_t count);
 
-/* Sections do not nest. */
-void cvy_section_begin(cvy_encoder *encoder, cvy_section section);
+/* These go round each section of the kind that is being written. Sections do not nest. */
+void cvy_section_begin(cvy_encoder *encoder);
 void cvy_section_end(cvy_encoder *encoder);
 
-/* Notes a failed allocation, unless something else has failed already. */
-void cvy_encoder_fail_memory(cvy_encoder *encoder);
+/* Calls `encode` on each entry of the map, in the order of their keys. */
+void cvy_encode_each(cvy_encoder *encoder, const cvy_map *map,
+                     void (*encode)(cvy_encoder *encoder, cvy_map_slot entry));
+
+/* Fails unless an allocation succeeded. False after any failure. */
+bool cvy_encode_allocated(cvy_encoder *encoder, bool succeeded);
 
 void cvy_encoder_release(cvy_encoder *encoder);
-
-/* encode_store.c: every section from the slots to the blobs. */
-void cvy_encode_store(cvy_encoder *encoder, const cvy_catalog *catalog);
 
 #endif

@@ -6,13 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *cvy_section_tag(cvy_section section)
-{
-    static const char *const tags[CVY_SECTIONS] = {"WRLD", "SLOT", "TYPE", "QURY", "SERL", "TABL",
-                                                   "RSRC", "EVNT", "LIST", "BLOB", "SYST"};
-    return tags[section];
-}
-
 static bool map_slot_precedes(const void *a, const void *b)
 {
     return ((const cvy_map_slot *)a)->key < ((const cvy_map_slot *)b)->key;

@@ -3,7 +3,7 @@
 #ifndef COVEY_STATE_SAVE_FORMAT_H
 #define COVEY_STATE_SAVE_FORMAT_H
 
-#include "query/query.h"
+#include "state/kind.h"
 
 #include <covey/save.h>
 
@@ -20,26 +20,7 @@ typedef struct cvy_save_header {
     uint64_t size; /* of the whole file, checksum included */
 } cvy_save_header;
 
-/* In the order in which they appear. */
-typedef enum cvy_section {
-    CVY_SECTION_WORLD,
-    CVY_SECTION_SLOTS,
-    CVY_SECTION_TYPE,
-    CVY_SECTION_QUERY, /* ahead of the tables, so that checking a query matches none */
-    CVY_SECTION_SERIAL,
-    CVY_SECTION_TABLE,
-    CVY_SECTION_RESOURCE,
-    CVY_SECTION_EVENTS,
-    CVY_SECTION_LIST,
-    CVY_SECTION_BLOB,
-    CVY_SECTION_SYSTEM,
-    CVY_SECTIONS
-} cvy_section;
-
 #define CVY_TAG_SIZE 4
-
-/* The letters that open a section. */
-const char *cvy_section_tag(cvy_section section);
 
 /* How a type's values, or a buffer's items, are written. */
 typedef enum cvy_encoding {
@@ -77,16 +58,6 @@ static inline size_t cvy_described_size(const cvy_type *type)
 static inline size_t cvy_saved_field_size(const cvy_field *field)
 {
     return (size_t)field->count * (field->kind & 0xffU);
-}
-
-/* A query's terms, less the implicit ones at their end. */
-static inline size_t cvy_query_written_terms(const cvy_query_record *query)
-{
-    size_t count = query->terms.count;
-    while (count && query->terms.items[count - 1].implicit) {
-        count--;
-    }
-    return count;
 }
 
 typedef CVY_VECTOR(cvy_map_slot) cvy_sorted_map;

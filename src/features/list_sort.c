@@ -1,14 +1,14 @@
-/* The stable, parallel sort of keyed records, and the index over its result.
+/* The stable, parallel sort of keyed items, and the index over its result.
  *
- * All of it rests on one counting pass: each part counts its records by bucket, the counts become places,
- * bucket by bucket and within a bucket part by part, and each part moves its records to their places. That is
- * stable however the records were cut into parts.
+ * All of it rests on one counting pass: each part counts its items by bucket, the counts become places,
+ * bucket by bucket and within a bucket part by part, and each part moves its items to their places. That is
+ * stable however the items were cut into parts.
  *
  * Where every part can afford a counter for every possible key, one such pass takes the items straight from
- * the records to the list, and the places are the index. Otherwise it is repeated as a radix sort of keys
+ * the items to the list, and the places are the index. Otherwise it is repeated as a radix sort of keys
  * with pointers, lowest digit first and over only the bits in which keys differ. Neither way gives a thread
  * more work because keys are skewed. */
-#include "features/collection_sort.h"
+#include "features/list_sort.h"
 
 #include "base/bytes.h"
 
@@ -30,9 +30,9 @@ typedef union sort_finding {
 } sort_finding;
 
 typedef struct key_sort {
-    cvy_collection *collection;
+    cvy_list_record *record;
     cvy_executor *executor;
-    const cvy_collection_input *input;
+    const cvy_list_input *input;
     size_t count, parts;
     uint64_t lowest, highest;
     bool dense;
@@ -43,20 +43,20 @@ typedef struct key_sort {
     bool direct; /* a bucket is a key */
 
     /* The radix sort. A key's bucket is ((key - base) >> shift) % buckets. */
-    cvy_keyed_record *from, *to;
+    cvy_keyed_item *from, *to;
     uint64_t base;
     unsigned shift;
 
     sort_finding *found; /* one for each part or section, and a spare */
 } key_sort;
 
-cvy_slice_walk cvy_slice_walk_start(const cvy_collection *collection, size_t item_size, size_t parts,
+cvy_slice_walk cvy_slice_walk_start(const cvy_list_record *record, size_t item_size, size_t parts,
                                     size_t part)
 {
-    const cvy_placed_slice *next = collection->slices.items;
-    size_t count = cvy_placed_count(collection);
+    const cvy_placed_slice *next = record->slices.items;
+    size_t count = cvy_placed_count(record);
     size_t at = cvy_part_begin(count, parts, part);
-    for (size_t left = collection->slices.count; left > 1; left -= left / 2) {
+    for (size_t left = record->slices.count; left > 1; left -= left / 2) {
         next += next[left / 2].begin <= at ? left / 2 : 0;
     }
     return (cvy_slice_walk){next, item_size, at, cvy_part_begin(count, parts, part + 1)};
@@ -95,7 +95,7 @@ static uint64_t key_at(cvy_slice slice, size_t index)
 
 static cvy_slice_walk walk_part(const key_sort *self, size_t part)
 {
-    return cvy_slice_walk_start(self->collection, self->input->item_size, self->parts, part);
+    return cvy_slice_walk_start(self->record, self->input->item_size, self->parts, part);
 }
 
 static void spread_sort(key_sort *self, size_t parts, void (*work)(void *context, size_t part))
@@ -105,7 +105,7 @@ static void spread_sort(key_sort *self, size_t parts, void (*work)(void *context
 
 static uint32_t *counters_of(const key_sort *self, size_t part)
 {
-    return self->collection->counters.items + self->first_counter + part * self->stride;
+    return self->record->counters.items + self->first_counter + part * self->stride;
 }
 
 /* Finds the lowest and highest key, and counts the keys that have a bucket, if there are any buckets. */
@@ -148,29 +148,29 @@ static void accumulate_found(key_sort *self, size_t parts)
     }
 }
 
-void cvy_collection_point(cvy_collection *collection)
+void cvy_list_point(cvy_list_record *record)
 {
-    cvy_list *list = &collection->list;
-    list->keys = list->key_count ? collection->keys.items : NULL;
-    list->starts = list->key_count ? collection->starts.items : NULL;
+    cvy_list *list = &record->list;
+    list->keys = list->key_count ? record->keys.items : NULL;
+    list->starts = list->key_count ? record->starts.items : NULL;
     list->below_ = list->span_ ? list->starts + list->key_count + 1 : NULL;
 }
 
 static void publish_index(const key_sort *self, size_t key_count)
 {
-    cvy_collection *collection = self->collection;
-    collection->list = (cvy_list){
-        .items = collection->items,
+    cvy_list_record *record = self->record;
+    record->list = (cvy_list){
+        .items = record->items,
         .count = self->count,
         .key_count = key_count,
         .lowest_ = self->lowest,
         .span_ = self->dense ? self->highest - self->lowest + 1 : 0,
     };
-    cvy_collection_point(collection);
-    collection->keys.count = key_count;
-    collection->starts.count = key_count + 1 + (self->dense ? (size_t)(self->highest - self->lowest) + 2 : 0);
-    collection->starts.items[key_count] = (uint32_t)self->count;
-    collection->starts.items[collection->starts.count - 1] = (uint32_t)self->count;
+    cvy_list_point(record);
+    record->keys.count = key_count;
+    record->starts.count = key_count + 1 + (self->dense ? (size_t)(self->highest - self->lowest) + 2 : 0);
+    record->starts.items[key_count] = (uint32_t)self->count;
+    record->starts.items[record->starts.count - 1] = (uint32_t)self->count;
 }
 
 /* The middle of the counting pass: from counts to places. */
@@ -206,9 +206,9 @@ static void place_section(void *context, size_t section)
 {
     const key_sort self = *(const key_sort *)context;
     uint32_t *counters = counters_of(&self, 0);
-    uint64_t *keys = self.collection->keys.items;
-    uint32_t *starts = self.collection->starts.items;
-    uint32_t *table = self.direct ? starts + self.collection->list.key_count + 1 : NULL;
+    uint64_t *keys = self.record->keys.items;
+    uint32_t *starts = self.record->starts.items;
+    uint32_t *table = self.direct ? starts + self.record->list.key_count + 1 : NULL;
     uint32_t place = self.found[section].counts.items;
     uint32_t key = self.found[section].counts.keys;
     uint32_t key_end = self.found[section + 1].counts.keys;
@@ -236,7 +236,7 @@ static void place_section(void *context, size_t section)
 
 static void place_and_move(key_sort *self, void (*move)(void *context, size_t part))
 {
-    self->sections = cvy_count_parts(self->executor, self->buckets * self->parts, 2 * CVY_COLLECTION_PART);
+    self->sections = cvy_count_parts(self->executor, self->buckets * self->parts, 2 * CVY_LIST_PART);
     spread_sort(self, self->sections, total_section);
     accumulate_found(self, self->sections);
     if (self->direct) {
@@ -252,7 +252,7 @@ static void move_records(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
     uint32_t *places = counters_of(&self, part);
-    char *items = self.collection->items;
+    char *items = self.record->items;
     const size_t size = self.input->item_size;
     cvy_slice_walk walk = walk_part(&self, part);
     for (cvy_slice next; cvy_slice_walk_next(&walk, &next);) {
@@ -282,21 +282,21 @@ static void tell_places(void *context, size_t part)
     }
 }
 
-/* The radix way. A record points at its item, or at its entry in `places`. */
+/* The radix way. Each cvy_keyed_item points at its item, or at its entry in `places`. */
 
 static void point_at_records(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
     uint64_t differing = 0;
     cvy_slice_walk walk = walk_part(&self, part);
-    cvy_keyed_record *to = self.from + walk.at;
+    cvy_keyed_item *to = self.from + walk.at;
     for (cvy_slice slice; cvy_slice_walk_next(&walk, &slice);) {
         for (size_t i = 0; i < slice.count; i++) {
             uint64_t key = key_at(slice, i);
             differing |= (key - self.base) ^ (self.lowest - self.base);
             const void *item = self.input->places ? (const void *)(self.input->places + (to - self.from))
                                                   : slice.items + i * walk.item_size;
-            *to++ = (cvy_keyed_record){key, item};
+            *to++ = (cvy_keyed_item){key, item};
         }
     }
     self.found[part].differing = differing;
@@ -327,22 +327,22 @@ static void move_by_digit(void *context, size_t part)
     }
 }
 
-static void insert_in_key_order(cvy_keyed_record *records, size_t count)
+static void insert_in_key_order(cvy_keyed_item *items, size_t count)
 {
     for (size_t next = 1; next < count; next++) {
-        cvy_keyed_record record = records[next];
+        cvy_keyed_item moving = items[next];
         size_t at = next;
-        for (; at && records[at - 1].key > record.key; at--) {
-            records[at] = records[at - 1];
+        for (; at && items[at - 1].key > moving.key; at--) {
+            items[at] = items[at - 1];
         }
-        records[at] = record;
+        items[at] = moving;
     }
 }
 
 static void gather_sorted_items(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
-    char *items = self.collection->items;
+    char *items = self.record->items;
     size_t item_size = self.input->item_size;
     size_t end = cvy_part_begin(self.count, self.parts, part + 1);
     uint32_t keys = 0;
@@ -362,8 +362,8 @@ static void gather_sorted_items(void *context, size_t part)
 static void list_sorted_keys(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
-    uint64_t *keys = self.collection->keys.items;
-    uint32_t *starts = self.collection->starts.items;
+    uint64_t *keys = self.record->keys.items;
+    uint32_t *starts = self.record->starts.items;
     uint32_t key_end = self.found[part + 1].counts.keys;
     size_t at = cvy_part_begin(self.count, self.parts, part);
     for (uint32_t key = self.found[part].counts.keys; key < key_end; at++) {
@@ -376,8 +376,8 @@ static void list_sorted_keys(void *context, size_t part)
 static void fill_key_table(void *context, size_t part)
 {
     const key_sort self = *(const key_sort *)context;
-    const cvy_list list = self.collection->list;
-    uint32_t *table = self.collection->starts.items + list.key_count + 1;
+    const cvy_list list = self.record->list;
+    uint32_t *table = self.record->starts.items + list.key_count + 1;
     size_t span = (size_t)(self.highest - self.lowest) + 1;
     size_t at = cvy_part_begin(span, self.parts, part);
     size_t end = cvy_part_begin(span, self.parts, part + 1);
@@ -389,7 +389,7 @@ static void fill_key_table(void *context, size_t part)
 
 static void sort_by_digits(key_sort *self)
 {
-    self->from = self->collection->order.items;
+    self->from = self->record->order.items;
     self->to = self->from + self->count;
     /* Taking off the lowest key shortens dense keys, but would borrow across the fields of packed ones. */
     self->base = self->dense ? self->lowest : 0;
@@ -407,7 +407,7 @@ static void sort_by_digits(key_sort *self)
         differing &= ~((uint64_t)(self->buckets - 1) << self->shift);
         spread_sort(self, self->parts, count_digits);
         place_and_move(self, move_by_digit);
-        cvy_keyed_record *sorted = self->to;
+        cvy_keyed_item *sorted = self->to;
         self->to = self->from;
         self->from = sorted;
     }
@@ -447,30 +447,30 @@ static void plan_key_sort(key_sort *self)
 
 static bool reserve_key_sort(const key_sort *self, const cvy_allocator *allocator, bool counted)
 {
-    cvy_collection *collection = self->collection;
+    cvy_list_record *record = self->record;
     size_t table = self->dense ? (size_t)(self->highest - self->lowest) + 2 : 0;
     bool reserved =
-        CVY_RESERVE(allocator, &collection->keys, self->count) &&
-        CVY_RESERVE(allocator, &collection->starts, self->count + 1 + table) &&
-        (counted || CVY_RESERVE(allocator, &collection->counters, self->parts * self->stride * 5 / 4)) &&
-        (self->direct || CVY_RESERVE(allocator, &collection->order, 2 * self->count));
-    if (collection->list.key_count) {
-        cvy_collection_point(collection);
+        CVY_RESERVE(allocator, &record->keys, self->count) &&
+        CVY_RESERVE(allocator, &record->starts, self->count + 1 + table) &&
+        (counted || CVY_RESERVE(allocator, &record->counters, self->parts * self->stride * 5 / 4)) &&
+        (self->direct || CVY_RESERVE(allocator, &record->order, 2 * self->count));
+    if (record->list.key_count) {
+        cvy_list_point(record);
     }
     return reserved;
 }
 
 /* Finds the bounds of the keys, and plans the sort. Keys mostly lie about where the last sort's did, so the
- * same reading of the records counts them on that guess. True if it was right. */
+ * same reading of the items counts them on that guess. True if it was right. */
 static bool survey_keys(key_sort *self)
 {
-    cvy_collection *collection = self->collection;
-    uint64_t margin = (collection->last_highest - collection->last_lowest) / 16;
+    cvy_list_record *record = self->record;
+    uint64_t margin = (record->last_highest - record->last_lowest) / 16;
     key_sort guess = *self;
-    guess.lowest = collection->last_lowest - CVY_MIN(margin, collection->last_lowest);
-    guess.highest = collection->last_highest + CVY_MIN(margin, UINT64_MAX - collection->last_highest);
+    guess.lowest = record->last_lowest - CVY_MIN(margin, record->last_lowest);
+    guess.highest = record->last_highest + CVY_MIN(margin, UINT64_MAX - record->last_highest);
     plan_key_sort(&guess);
-    if (!guess.direct || guess.parts * guess.stride > collection->counters.capacity) {
+    if (!guess.direct || guess.parts * guess.stride > record->counters.capacity) {
         guess = *self;
     }
     spread_sort(&guess, guess.parts, survey_records);
@@ -478,8 +478,8 @@ static bool survey_keys(key_sort *self)
         self->lowest = CVY_MIN(self->lowest, self->found[part].bounds.lowest);
         self->highest = CVY_MAX(self->highest, self->found[part].bounds.highest);
     }
-    collection->last_lowest = self->lowest;
-    collection->last_highest = self->highest;
+    record->last_lowest = self->lowest;
+    record->last_highest = self->highest;
     if (!guess.direct || self->lowest < guess.lowest || self->highest > guess.highest) {
         plan_key_sort(self);
         return false;
@@ -492,19 +492,19 @@ static bool survey_keys(key_sort *self)
     return true;
 }
 
-bool cvy_collection_sort(cvy_collection *collection, const cvy_allocator *allocator, cvy_executor *executor,
-                         const cvy_collection_input *input)
+bool cvy_list_sort(cvy_list_record *record, const cvy_allocator *allocator, cvy_executor *executor,
+                   const cvy_list_input *input)
 {
     sort_finding found[CVY_MAX_PARTS + 1];
     key_sort self = {
-        .collection = collection,
+        .record = record,
         .executor = executor,
         .input = input,
-        .count = cvy_placed_count(collection),
+        .count = cvy_placed_count(record),
         .lowest = UINT64_MAX,
         .found = found,
     };
-    self.parts = cvy_count_parts(executor, self.count, CVY_COLLECTION_PART);
+    self.parts = cvy_count_parts(executor, self.count, CVY_LIST_PART);
     bool counted = survey_keys(&self);
     if (!reserve_key_sort(&self, allocator, counted)) {
         return false;

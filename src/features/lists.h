@@ -1,10 +1,9 @@
-/* The list that systems collect for a type: in replay order, or sorted by key with an index to find keys. A
- * zeroed collection is empty. */
-#ifndef COVEY_FEATURES_COLLECTION_H
-#define COVEY_FEATURES_COLLECTION_H
+/* The list that systems collect for each type: in replay order, or sorted by key with an index to find keys.
+ */
+#ifndef COVEY_FEATURES_LISTS_H
+#define COVEY_FEATURES_LISTS_H
 
-#include "base/array.h"
-#include "context/executor.h"
+#include "state/type_records.h"
 
 #include <covey/shared.h>
 
@@ -21,14 +20,17 @@ typedef struct cvy_placed_slice {
     size_t begin;
 } cvy_placed_slice;
 
-typedef struct cvy_keyed_record {
+typedef struct cvy_keyed_item {
     uint64_t key;
     const void *item;
-} cvy_keyed_record;
+} cvy_keyed_item;
 
-typedef struct cvy_collection {
-    cvy_list list;
-    char *items; /* list.items, for the merge to rewrite entity fields in */
+/* A type's record: see state/type_records.h. Zeroed, it is an empty list. */
+typedef struct cvy_list_record {
+    const cvy_component *component;
+    cvy_list list;   /* what users see */
+    size_t resolved; /* how many items have had their pending entities rewritten */
+    char *items;     /* list.items, for the merge to rewrite entity fields in */
     size_t items_size, items_alignment;
     CVY_VECTOR(uint64_t) keys;
     CVY_VECTOR(uint32_t) starts;        /* list.starts, and then list.below_ */
@@ -38,10 +40,10 @@ typedef struct cvy_collection {
     CVY_VECTOR(cvy_placed_slice) slices;
     CVY_VECTOR(char) earlier; /* the keys and then the items of earlier appends, as a slice again */
     CVY_VECTOR(uint32_t) counters;
-    CVY_VECTOR(cvy_keyed_record) order;
-} cvy_collection;
+    CVY_VECTOR(cvy_keyed_item) order;
+} cvy_list_record;
 
-typedef struct cvy_collection_input {
+typedef struct cvy_list_input {
     const cvy_slice *slices; /* in replay order */
     size_t slice_count;
     size_t item_size, item_alignment;
@@ -50,22 +52,33 @@ typedef struct cvy_collection_input {
      */
     uint32_t *places;
     const struct cvy_system_record *system; /* for cvy_spread */
-} cvy_collection_input;
+} cvy_list_input;
+
+extern const cvy_state_kind cvy_lists_kind;
+
+/* Every cvy_list_record of the store. */
+static inline cvy_type_records *cvy_list_records(const cvy_store *store)
+{
+    return cvy_state_of(store, &cvy_lists_kind)->data;
+}
+
+/* Finds or makes the type's list. Reports failure, or a type that cannot be collected. */
+cvy_result cvy_list_keep(cvy_store *store, const cvy_component *component, cvy_list_record **out);
 
 /* Adds items behind those already there, using the executor if they are many. Keeps its memory from one frame
  * to the next. CVY_ERROR_MEMORY, or CVY_ERROR_LIMIT past UINT32_MAX items, leave the list as it was. */
-cvy_result cvy_collection_append(cvy_collection *collection, const cvy_allocator *allocator,
-                                 cvy_executor *executor, const cvy_collection_input *input);
+cvy_result cvy_list_append(cvy_list_record *record, const cvy_allocator *allocator, cvy_executor *executor,
+                           const cvy_list_input *input);
 
 /* Points the list at the index, after that has moved or been copied in. */
-void cvy_collection_point(cvy_collection *collection);
+void cvy_list_point(cvy_list_record *record);
 
 /* True if the address lies among its items or in its index. */
-bool cvy_collection_holds(const cvy_collection *collection, const void *address);
+bool cvy_list_holds(const cvy_list_record *record, const void *address);
 
-void cvy_collection_clear(cvy_collection *collection);
+void cvy_list_clear(cvy_list_record *record);
 
-/* Frees everything, and leaves the collection empty. */
-void cvy_collection_release(cvy_collection *collection, const cvy_allocator *allocator);
+/* Frees everything, and leaves the list empty. */
+void cvy_list_release(cvy_list_record *record, const cvy_allocator *allocator);
 
 #endif

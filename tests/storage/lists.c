@@ -1,5 +1,5 @@
 /* Collections against a reference sort, for keys of many revisions, however the work is cut up. */
-#include "features/collection.h"
+#include "features/lists.h"
 
 #include "support/allocator.h"
 #include "support/check.h"
@@ -51,7 +51,7 @@ typedef struct reference {
 typedef struct trial {
     cvy_executor executor;
     counting_allocator memory;
-    cvy_collection collection;
+    cvy_list_record record;
     bool keyed;
     size_t item_size, item_alignment, count;
     char *block, *keys, *items; /* the last two start at odd addresses */
@@ -81,7 +81,7 @@ static void make_records(trial *self, key_revision revision, size_t count)
     }
 }
 
-/* Appends the records [begin, end), in slices of uneven lengths, empty ones among them. */
+/* Appends the items [begin, end), in slices of uneven lengths, empty ones among them. */
 static cvy_result append(trial *self, size_t begin, size_t end)
 {
     cvy_slice slices[40];
@@ -93,12 +93,12 @@ static cvy_result append(trial *self, size_t begin, size_t end)
                                 self->keyed ? self->keys + begin * sizeof(uint64_t) : NULL, count};
         begin += count;
     }
-    return cvy_collection_append(&self->collection, &self->memory.allocator, &self->executor,
-                                 &(cvy_collection_input){.slices = slices,
-                                                         .slice_count = COUNT_OF(slices),
-                                                         .item_size = self->item_size,
-                                                         .item_alignment = self->item_alignment,
-                                                         .keyed = self->keyed});
+    return cvy_list_append(&self->record, &self->memory.allocator, &self->executor,
+                           &(cvy_list_input){.slices = slices,
+                                             .slice_count = COUNT_OF(slices),
+                                             .item_size = self->item_size,
+                                             .item_alignment = self->item_alignment,
+                                             .keyed = self->keyed});
 }
 
 static int compare_references(const void *left, const void *right)
@@ -122,10 +122,10 @@ static void assert_finds(const trial *self, const cvy_list *list, uint64_t first
     assert_true(range.end <= list->count && (!within || range.begin == below));
 }
 
-/* Asserts that the list holds the first `count` records. */
+/* Asserts that the list holds the first `count` items. */
 static void assert_holds(trial *self, size_t count)
 {
-    const cvy_list list = self->collection.list;
+    const cvy_list list = self->record.list;
     const reference *expected = self->expected;
     qsort(self->expected, count, sizeof *expected, compare_references);
     assert_int_equal(list.count, count);
@@ -158,7 +158,7 @@ static void assert_holds(trial *self, size_t count)
 static void assert_collects(trial *self, key_revision revision, size_t count)
 {
     make_records(self, revision, count);
-    cvy_collection_clear(&self->collection);
+    cvy_list_clear(&self->record);
     assert_ok(append(self, 0, count));
     assert_holds(self, count);
 }
@@ -177,7 +177,7 @@ static int open_trial(void **state)
 static int close_trial(void **state)
 {
     trial *self = *state;
-    cvy_collection_release(&self->collection, &self->memory.allocator);
+    cvy_list_release(&self->record, &self->memory.allocator);
     bool clean = !self->memory.live_blocks && !take_failed_checks();
     cvy_pool_destroy(self->executor.pool);
     free(self->block);
@@ -225,7 +225,7 @@ static void items_of_any_size_and_alignment_arrive_whole(void **state)
     const size_t sizes[] = {0, 1, 3, 4, 6, 8, 15, 16, 20, 32, 33, 256};
     self->executor.chaotic = true;
     for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
-        cvy_collection_release(&self->collection, &self->memory.allocator);
+        cvy_list_release(&self->record, &self->memory.allocator);
         self->keyed = i % 2;
         self->item_size = sizes[i / 2];
         self->item_alignment = self->item_size == 256 ? 256 : 1;
@@ -242,7 +242,7 @@ static void later_appends_come_behind_earlier_ones(void **state)
     for (key_revision revision = 0; revision <= KEY_SHAPES; revision++) {
         self->keyed = revision < KEY_SHAPES;
         make_records(self, revision, 1000);
-        cvy_collection_clear(&self->collection);
+        cvy_list_clear(&self->record);
         for (size_t i = 1; i < COUNT_OF(ends); i++) {
             assert_ok(append(self, ends[i - 1], ends[i]));
             assert_holds(self, ends[i]);
@@ -268,7 +268,7 @@ static void a_failed_allocation_leaves_the_list_as_it_was(void **state)
         self->keyed = revision < KEY_SHAPES;
         size_t nth = 0;
         for (cvy_result result = CVY_ERROR_MEMORY; result;) {
-            cvy_collection_release(&self->collection, &self->memory.allocator);
+            cvy_list_release(&self->record, &self->memory.allocator);
             make_records(self, revision, 500);
             assert_ok(append(self, 0, 20));
             counting_allocator_fail_nth(&self->memory, ++nth);
@@ -290,11 +290,10 @@ static void too_many_items_are_refused_before_any_is_read(void **state)
     trial *self = *state;
     assert_collects(self, GRID, 10);
     const cvy_slice slice = {.count = UINT32_MAX - 9};
-    const cvy_collection_input input = {
+    const cvy_list_input input = {
         .slices = &slice, .slice_count = 1, .item_size = 12, .item_alignment = 4, .keyed = true};
-    assert_int_equal(
-        cvy_collection_append(&self->collection, &self->memory.allocator, &self->executor, &input),
-        CVY_ERROR_LIMIT);
+    assert_int_equal(cvy_list_append(&self->record, &self->memory.allocator, &self->executor, &input),
+                     CVY_ERROR_LIMIT);
     assert_holds(self, 10);
 }
 
@@ -303,11 +302,11 @@ static void a_list_without_keys_finds_nothing(void **state)
     trial *self = *state;
     assert_int_equal(cvy_list_find(NULL, 0, UINT64_MAX).end, 0);
     assert_collects(self, GRID, 10);
-    cvy_collection_clear(&self->collection);
-    assert_int_equal(cvy_list_find(&self->collection.list, 0, UINT64_MAX).end, 0);
+    cvy_list_clear(&self->record);
+    assert_int_equal(cvy_list_find(&self->record.list, 0, UINT64_MAX).end, 0);
     self->keyed = false;
     assert_collects(self, GRID, 10);
-    assert_int_equal(cvy_list_find(&self->collection.list, 0, UINT64_MAX).end, 0);
+    assert_int_equal(cvy_list_find(&self->record.list, 0, UINT64_MAX).end, 0);
 }
 
 #define TRIAL(name) cmocka_unit_test_setup_teardown(name, open_trial, close_trial)

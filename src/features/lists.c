@@ -1,0 +1,400 @@
+/* Gathers what systems collected into one list, and finds keys in it. list_sort.c orders keyed lists. Lists
+ * are a kind of state that snapshots and saves keep, and hashes leave out. */
+#include "features/lists.h"
+
+#include "features/list_sort.h"
+#include "state/save/decoder.h"
+#include "state/save/encoder.h"
+#include "state/snapshot.h"
+#include "state/validate.h"
+
+#include <string.h>
+
+typedef struct appending {
+    cvy_list_record *record;
+    size_t item_size, parts;
+} appending;
+
+static bool reserve_collected_items(cvy_list_record *record, const cvy_allocator *allocator, size_t count,
+                                    const cvy_list_input *input)
+{
+    if (count > SIZE_MAX / 4 / (input->item_size + sizeof(cvy_keyed_item))) {
+        return false;
+    }
+    size_t needed = CVY_MAX(count * input->item_size, 1);
+    if (needed <= record->items_size) {
+        return true;
+    }
+    size_t size = CVY_MAX(needed, 2 * record->items_size);
+    size_t alignment = CVY_MAX(input->item_alignment, CVY_CACHE_LINE);
+    char *items = cvy_reallocate(allocator, record->items, record->items_size, size,
+                                 record->list.count * input->item_size, alignment);
+    if (!items) {
+        return false;
+    }
+    record->list.items = record->items = items;
+    record->items_size = size;
+    record->items_alignment = alignment;
+    return true;
+}
+
+/* There is room for it. */
+static void place_slice(cvy_list_record *record, cvy_slice slice)
+{
+    if (slice.count) {
+        const size_t begin = cvy_placed_count(record);
+        record->slices.items[record->slices.count++] = (cvy_placed_slice){slice, begin};
+    }
+}
+
+static void copy_unkeyed_part(void *context, size_t part)
+{
+    const appending *self = context;
+    const cvy_list_record *record = self->record;
+    cvy_slice_walk walk = cvy_slice_walk_start(record, self->item_size, self->parts, part);
+    char *to = record->items + (record->list.count + walk.at) * self->item_size;
+    for (cvy_slice slice; cvy_slice_walk_next(&walk, &slice); to += slice.count * self->item_size) {
+        memcpy(to, slice.items, slice.count * self->item_size);
+    }
+}
+
+/* Turns a part of the sorted list back into a slice, to be sorted again ahead of the new ones. */
+static void unpack_earlier_part(void *context, size_t part)
+{
+    const appending *self = context;
+    const cvy_list_record *record = self->record;
+    const cvy_list *list = &record->list;
+    size_t at = cvy_part_begin(list->count, self->parts, part);
+    size_t end = cvy_part_begin(list->count, self->parts, part + 1);
+    size_t key = 0;
+    for (size_t beyond = list->key_count; beyond - key > 1;) {
+        size_t middle = key + (beyond - key) / 2;
+        *(list->starts[middle] <= at ? &key : &beyond) = middle;
+    }
+    char *keys = record->earlier.items;
+    memcpy(keys + list->count * sizeof(uint64_t) + at * self->item_size, record->items + at * self->item_size,
+           (end - at) * self->item_size);
+    for (; at < end; at++) {
+        key += list->starts[key + 1] == at;
+        memcpy(keys + at * sizeof(uint64_t), &list->keys[key], sizeof(uint64_t));
+    }
+}
+
+cvy_result cvy_list_append(cvy_list_record *record, const cvy_allocator *allocator, cvy_executor *executor,
+                           const cvy_list_input *input)
+{
+    size_t earlier = record->list.count;
+    size_t count = earlier;
+    for (size_t i = 0; i < input->slice_count; i++) {
+        if (input->slices[i].count > UINT32_MAX - count) {
+            return CVY_ERROR_LIMIT;
+        }
+        count += input->slices[i].count;
+    }
+    if (count == earlier) {
+        return CVY_OK;
+    }
+    record->slices.count = 0;
+    if (!reserve_collected_items(record, allocator, count, input) ||
+        !CVY_RESERVE(allocator, &record->slices, input->slice_count + 1)) {
+        return CVY_ERROR_MEMORY;
+    }
+
+    appending self = {.record = record, .item_size = input->item_size};
+    if (input->keyed && earlier) {
+        if (!CVY_RESERVE(allocator, &record->earlier, earlier * (sizeof(uint64_t) + input->item_size))) {
+            return CVY_ERROR_MEMORY;
+        }
+        self.parts = cvy_count_parts(executor, earlier, CVY_LIST_PART);
+        cvy_spread(executor, input->system, self.parts, unpack_earlier_part, &self);
+        const char *keys = record->earlier.items;
+        place_slice(record, (cvy_slice){keys + earlier * sizeof(uint64_t), keys, earlier});
+    }
+    for (size_t i = 0; i < input->slice_count; i++) {
+        place_slice(record, input->slices[i]);
+    }
+    if (input->keyed) {
+        return cvy_list_sort(record, allocator, executor, input) ? CVY_OK : CVY_ERROR_MEMORY;
+    }
+    self.parts = cvy_count_parts(executor, count - earlier, 4 * CVY_LIST_PART);
+    cvy_spread(executor, input->system, self.parts, copy_unkeyed_part, &self);
+    record->list.count = count;
+    return CVY_OK;
+}
+
+bool cvy_list_holds(const cvy_list_record *record, const void *address)
+{
+    return cvy_lies_in(address, record->items, record->items_size) ||
+           cvy_lies_in(address, record->keys.items, record->keys.capacity * sizeof(uint64_t)) ||
+           cvy_lies_in(address, record->starts.items, record->starts.capacity * sizeof(uint32_t));
+}
+
+void cvy_list_clear(cvy_list_record *record)
+{
+    record->list = (cvy_list){.items = record->items};
+    record->keys.count = record->starts.count = record->resolved = 0;
+}
+
+void cvy_list_release(cvy_list_record *record, const cvy_allocator *allocator)
+{
+    cvy_release(allocator, record->items, record->items_size, record->items_alignment);
+    CVY_FREE(allocator, &record->keys);
+    CVY_FREE(allocator, &record->starts);
+    CVY_FREE(allocator, &record->slices);
+    CVY_FREE(allocator, &record->earlier);
+    CVY_FREE(allocator, &record->counters);
+    CVY_FREE(allocator, &record->order);
+    *record = (cvy_list_record){.component = record->component};
+}
+
+cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last)
+{
+    if (!list || !list->key_count) {
+        return (cvy_range){0, 0};
+    }
+    first = CVY_MAX(first, list->lowest_);
+    last = CVY_MIN(last, list->keys[list->key_count - 1]);
+    if (first > last) {
+        return (cvy_range){0, 0};
+    }
+    if (list->span_) {
+        return (cvy_range){list->below_[first - list->lowest_], list->below_[last - list->lowest_ + 1]};
+    }
+    size_t beyond = last == UINT64_MAX ? list->key_count : cvy_keys_below(list, last + 1);
+    return (cvy_range){list->starts[cvy_keys_below(list, first)], list->starts[beyond]};
+}
+
+cvy_result cvy_list_keep(cvy_store *store, const cvy_component *component, cvy_list_record **out)
+{
+    cvy_result result = cvy_component_check_channel(&store->context, component);
+    *out = result ? NULL : cvy_type_record_keep(store, cvy_list_records(store), component, sizeof **out);
+    return result || *out ? result : CVY_ERROR_MEMORY;
+}
+
+static bool list_is_sound(const cvy_list_record *record, size_t item_size)
+{
+    const cvy_list *list = &record->list;
+    if (list->count > record->items_size / CVY_MAX(item_size, 1) ||
+        (list->count && list->items != record->items)) {
+        return false;
+    }
+    if (!list->key_count) {
+        return true;
+    }
+    if (list->keys != record->keys.items || list->starts != record->starts.items ||
+        list->key_count > record->keys.capacity || list->key_count >= record->starts.capacity) {
+        return false;
+    }
+    for (size_t i = 0; i < list->key_count; i++) {
+        if (list->starts[i] >= list->starts[i + 1] || (i && list->keys[i - 1] >= list->keys[i])) {
+            return false;
+        }
+    }
+    return !list->starts[0] && list->starts[list->key_count] == list->count;
+}
+
+static bool validate_lists(const cvy_state *state, cvy_flaw *flaw)
+{
+    CVY_EACH_RECORD (const cvy_list_record, record, state->data) {
+        if (!list_is_sound(record, record->component->type.size)) {
+            return cvy_flaw_found(flaw, "type %s has a collected list out of order",
+                                  record->component->type.name);
+        }
+    }
+    return true;
+}
+
+static void point_list(cvy_list_record *record)
+{
+    record->list.items = record->items;
+    cvy_list_point(record);
+}
+
+static bool reserve_list(const cvy_allocator *allocator, const cvy_type *type, cvy_list_record *to,
+                         const cvy_list_record *from)
+{
+    if (from->list.count * type->size > to->items_size) {
+        char *items = cvy_reallocate(allocator, to->items, to->items_size, from->items_size,
+                                     to->list.count * type->size, from->items_alignment);
+        if (!items) {
+            return false;
+        }
+        to->items = items;
+        to->items_size = from->items_size;
+        to->items_alignment = from->items_alignment;
+    }
+    bool reserved = CVY_RESERVE(allocator, &to->keys, from->keys.count) &&
+                    CVY_RESERVE(allocator, &to->starts, from->starts.count);
+    point_list(to);
+    return reserved;
+}
+
+/* Lists have no epochs, so they are copied whole. */
+static cvy_result plan_lists(cvy_state *state, void *copies, const cvy_mirror *mirror)
+{
+    cvy_store *store = state->store;
+    cvy_transfers *transfers = mirror->transfers;
+    CVY_EACH_RECORD (cvy_list_record, live, state->data) {
+        cvy_list_record *copy = cvy_type_record_keep(store, copies, live->component, sizeof *copy);
+        if (!copy || cvy_transfers_expect(store, transfers, 3)) {
+            return CVY_ERROR_MEMORY;
+        }
+        cvy_list_record *to = cvy_mirror_to(mirror, live, copy);
+        const cvy_list_record *from = cvy_mirror_from(mirror, live, copy);
+        const cvy_type *type = &live->component->type;
+        if (!reserve_list(&store->context.allocator, type, to, from)) {
+            return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while copying the list of %s",
+                            type->name);
+        }
+        cvy_transfers_add_bytes(transfers, to->items, from->items, from->list.count * type->size);
+        cvy_transfers_add_bytes(transfers, to->keys.items, from->keys.items,
+                                from->keys.count * sizeof(uint64_t));
+        cvy_transfers_add_bytes(transfers, to->starts.items, from->starts.items,
+                                from->starts.count * sizeof(uint32_t));
+    }
+    return CVY_OK;
+}
+
+static void commit_lists(cvy_state *state, void *copies, const cvy_mirror *mirror)
+{
+    CVY_EACH_RECORD (cvy_list_record, live, state->data) {
+        cvy_list_record *copy = cvy_type_record_find(copies, live->component);
+        cvy_list_record *to = cvy_mirror_to(mirror, live, copy);
+        const cvy_list_record *from = cvy_mirror_from(mirror, live, copy);
+        to->list = from->list;
+        to->resolved = from->resolved;
+        to->keys.count = from->keys.count;
+        to->starts.count = from->starts.count;
+        point_list(to);
+    }
+}
+
+static void empty_list(cvy_store *store, void *record)
+{
+    cvy_list_release(record, &store->context.allocator);
+}
+
+static void release_list_records(cvy_state *state, void *records)
+{
+    cvy_type_records_release(state->store, records, sizeof(cvy_list_record), empty_list);
+}
+
+static void mark_list_types(const cvy_state *state, bool *used)
+{
+    CVY_EACH_RECORD (const cvy_list_record, record, state->data) {
+        used[record->component->id] |= record->list.count != 0;
+    }
+}
+
+static void encode_list(cvy_encoder *encoder, const cvy_component *component, const cvy_list *list)
+{
+    cvy_section_begin(encoder);
+    cvy_encode_u64(encoder, component->type.key);
+    cvy_encode_u32(encoder, (uint32_t)list->count);
+    cvy_encode_u32(encoder, list->key_count != 0);
+    for (size_t key = 0; key < list->key_count; key++) {
+        for (size_t item = list->starts[key]; item < list->starts[key + 1]; item++) {
+            cvy_encode_u64(encoder, list->keys[key]);
+        }
+    }
+    cvy_encode_values(encoder, &component->type, list->items, list->count);
+    cvy_section_end(encoder);
+}
+
+static void encode_lists(const cvy_state *state, cvy_encoder *encoder)
+{
+    CVY_EACH_RECORD (const cvy_list_record, record, state->data) {
+        if (record->list.count) {
+            encode_list(encoder, record->component, &record->list);
+        }
+    }
+}
+
+/* Builds the list as a system would have. */
+static void collect_saved_items(cvy_decoder *decoder, cvy_list_record *record, const char *keys,
+                                const char *items, size_t count)
+{
+    cvy_store *store = &decoder->store;
+    const cvy_list_input input = {.slices = &(cvy_slice){items, keys, count},
+                                  .slice_count = 1,
+                                  .item_size = record->component->type.size,
+                                  .item_alignment = record->component->type.alignment,
+                                  .keyed = keys != NULL};
+    cvy_decode_allocated(
+        decoder, !cvy_list_append(record, &store->context.allocator, &store->context.executor, &input));
+    record->resolved = record->list.count;
+}
+
+static void decode_list(cvy_state *loaded, cvy_decoder *decoder)
+{
+    cvy_saved_type *saved = cvy_decode_type_key(decoder);
+    cvy_list_record *record = NULL;
+    if (saved) {
+        decoder->result = cvy_list_keep(loaded->store, saved->component, &record);
+    }
+    uint32_t count = cvy_decode_u32(decoder);
+    const char *keys = cvy_decode_flag(decoder) ? cvy_decode_bytes(decoder, count, sizeof(uint64_t)) : NULL;
+    if (!record ||
+        !cvy_decode_require(decoder, count && !record->list.count, "is empty, or repeats a type") ||
+        !cvy_decode_admit(decoder, saved, count)) {
+        return;
+    }
+    const cvy_type *type = &saved->component->type;
+    size_t size = (size_t)count * type->size;
+    char *items = cvy_allocate(&decoder->store.context.allocator, size, type->alignment);
+    if (cvy_decode_allocated(decoder, items)) {
+        cvy_decode_values(decoder, saved, items, count);
+    }
+    if (items && !decoder->result) {
+        collect_saved_items(decoder, record, keys, items, count);
+    }
+    cvy_release(&decoder->store.context.allocator, items, size, type->alignment);
+}
+
+static void replace_list(cvy_store *store, void *record, void *loaded_record)
+{
+    cvy_list_record *live = record;
+    cvy_list_record *loaded = loaded_record;
+    empty_list(store, live);
+    if (loaded) {
+        CVY_EXCHANGE(cvy_list_record, *live, *loaded);
+        CVY_EXCHANGE(const cvy_component *, live->component, loaded->component);
+    }
+}
+
+static void install_lists(cvy_state *live, cvy_state *loaded)
+{
+    cvy_type_records_install(live, loaded, replace_list);
+}
+
+static void trim_lists(cvy_state *state)
+{
+    CVY_EACH_RECORD (cvy_list_record, record, state->data) {
+        if (!record->list.count) {
+            empty_list(state->store, record);
+        }
+    }
+}
+
+static void release_lists(cvy_state *state)
+{
+    release_list_records(state, state->data);
+}
+
+const cvy_state_kind cvy_lists_kind = {
+    .name = "list",
+    .size = sizeof(cvy_type_records),
+    .validate = validate_lists,
+    .copy_size = sizeof(cvy_type_records),
+    .plan_copy = plan_lists,
+    .commit_copy = commit_lists,
+    .release_copy = release_list_records,
+    .tag = "LIST",
+    .mark_types = mark_list_types,
+    .encode = encode_lists,
+    .decode = decode_list,
+    .prepare_install = cvy_type_records_prepare_install,
+    .install = install_lists,
+    .trim = trim_lists,
+    .release = release_lists,
+};

@@ -1,0 +1,330 @@
+/* Checks, copies, saves and loads how far a schedule has got. */
+#include "schedule/progress.h"
+
+#include "query/query_state.h"
+#include "schedule/schedule.h"
+#include "state/save/decoder.h"
+#include "state/save/encoder.h"
+#include "state/snapshot.h"
+#include "state/validate.h"
+
+#include <float.h>
+
+typedef struct world_counters {
+    uint64_t version, frame, skipped;
+} world_counters;
+
+static world_counters get_counters(const cvy_schedule *schedule)
+{
+    return (world_counters){schedule->store->context.version, schedule->frame, schedule->queue->skipped};
+}
+
+static void set_counters(cvy_schedule *schedule, const world_counters *counters)
+{
+    schedule->store->context.version = counters->version;
+    schedule->frame = counters->frame;
+    schedule->queue->skipped = counters->skipped;
+}
+
+static void commit_counters(cvy_state *state, void *copy, const cvy_mirror *mirror)
+{
+    if (mirror->restoring) {
+        set_counters(state->owner, copy);
+    } else {
+        *(world_counters *)copy = get_counters(state->owner);
+    }
+}
+
+static void encode_counters(const cvy_state *state, cvy_encoder *encoder)
+{
+    const world_counters counters = get_counters(state->owner);
+    cvy_section_begin(encoder);
+    cvy_encode_u64(encoder, counters.version);
+    cvy_encode_u64(encoder, counters.frame);
+    cvy_encode_u64(encoder, counters.skipped);
+    cvy_section_end(encoder);
+}
+
+static void decode_counters(cvy_state *loaded, cvy_decoder *decoder)
+{
+    world_counters *counters = loaded->data;
+    counters->version = loaded->store->context.version = cvy_decode_counter(decoder);
+    counters->frame = cvy_decode_counter(decoder);
+    counters->skipped = cvy_decode_counter(decoder);
+    cvy_decode_require(decoder, counters->version, "has a change version of zero");
+}
+
+static void install_counters(cvy_state *live, cvy_state *loaded)
+{
+    set_counters(live->owner, loaded->data);
+}
+
+const cvy_state_kind cvy_counters_kind = {
+    .name = "counter",
+    .size = sizeof(world_counters),
+    .copy_size = sizeof(world_counters),
+    .commit_copy = commit_counters,
+    .tag = "WRLD",
+    .is_single_section = true,
+    .encode = encode_counters,
+    .decode = decode_counters,
+    .install = install_counters,
+};
+
+/* Stands for the cursor of a system that is made now. */
+#define NEW_READER UINT64_MAX
+
+typedef struct kept_system {
+    cvy_system handle;
+    cvy_item_progress progress;
+    size_t first_cursor; /* it has one for each of its grants, which never change */
+    bool enabled;
+} kept_system;
+
+/* What a snapshot or a file says about systems. It goes by handle, since systems come and go. */
+typedef struct kept_systems {
+    CVY_VECTOR(kept_system) systems;
+    CVY_VECTOR(uint64_t) cursors;
+} kept_systems;
+
+/* A plan that none of its tables has outgrown is used as it is. */
+static bool plan_is_sound(const cvy_plan *plan)
+{
+    for (size_t i = 0; i < plan->extents.count; i++) {
+        const cvy_extent *extent = &plan->extents.items[i];
+        const cvy_table *table = extent->table;
+        if (table->revision <= plan->revision &&
+            (extent->count != table->count || extent->entities != cvy_table_entities(table))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *item_fault(const cvy_schedule *schedule, const cvy_item *item)
+{
+    if (cvy_schedule_named(schedule, item->name) != item) {
+        return "is not where its name leads";
+    }
+    if (item->active != (item->enabled && item->parent->active)) {
+        return "disagrees with its group on whether it runs";
+    }
+    if (cvy_is_group(item)) {
+        return NULL;
+    }
+    const cvy_system_record *system = cvy_as_system(item);
+    if (system->permit.since > schedule->store->context.version) {
+        return "last ran in the future";
+    }
+    bool sound = plan_is_sound(&system->plan);
+    for (size_t i = 0; i < system->query_plans.count; i++) {
+        sound = sound && plan_is_sound(&system->query_plans.items[i]);
+    }
+    if (!sound) {
+        return "has batches that no longer fit their table";
+    }
+    return system->declared.query ? cvy_query_fault(schedule->store, system->declared.query) : NULL;
+}
+
+static bool validate_systems(const cvy_state *state, cvy_flaw *flaw)
+{
+    const cvy_schedule *schedule = state->owner;
+    if (!schedule) {
+        return true;
+    }
+    for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
+        const cvy_item *item = schedule->by_handle.slots[i].value;
+        const char *fault = item ? item_fault(schedule, item) : NULL;
+        if (fault) {
+            return cvy_flaw_found(flaw, "system \"%s\" %s", item->name, fault);
+        }
+    }
+    return !schedule->store->index.reserved || schedule->queue->waiting.first ||
+           cvy_flaw_found(flaw, "ids are reserved, though no command awaits a sync point");
+}
+
+static cvy_result plan_systems(cvy_state *state, void *copy, const cvy_mirror *mirror)
+{
+    if (mirror->restoring) {
+        return CVY_OK;
+    }
+    const cvy_allocator *allocator = &state->store->context.allocator;
+    const cvy_map *systems = &((cvy_schedule *)state->owner)->by_handle;
+    kept_systems *kept = copy;
+    size_t grants = 0;
+    for (size_t i = 0; i < systems->capacity; i++) {
+        const cvy_item *item = systems->slots[i].value;
+        grants += item ? cvy_grants_of(item).count : 0;
+    }
+    return CVY_RESERVE(allocator, &kept->systems, systems->count) &&
+                   CVY_RESERVE(allocator, &kept->cursors, grants)
+               ? CVY_OK
+               : cvy_fail_memory(&state->store->context, "adding systems to a snapshot");
+}
+
+static void keep_system(kept_systems *kept, const cvy_item *item)
+{
+    kept->systems.items[kept->systems.count++] = (kept_system){
+        .handle = item->handle,
+        .progress = cvy_item_get_progress(item),
+        .first_cursor = kept->cursors.count,
+        .enabled = item->enabled,
+    };
+    for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
+        kept->cursors.items[kept->cursors.count++] = cvy_grants_of(item).items[i].cursor;
+    }
+}
+
+/* Null `cursors` are all NEW_READER. The event logs have been put back already. */
+static void rewind_system(cvy_item *item, const kept_system *kept, const uint64_t *cursors)
+{
+    cvy_item_set_progress(item, kept->progress);
+    item->enabled = kept->enabled;
+    for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
+        cvy_grant *grant = &cvy_grants_of(item).items[i];
+        uint64_t cursor = cursors ? cursors[kept->first_cursor + i] : NEW_READER;
+        grant->cursor = cursor == NEW_READER && grant->shared.events ? grant->shared.events->recent : cursor;
+    }
+}
+
+/* A system that was not kept starts as a new one would, except that after a load it may still count as
+ * started. */
+static void rewind_systems(cvy_schedule *schedule, const kept_systems *kept, bool loading)
+{
+    for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
+        cvy_item *item = schedule->by_handle.slots[i].value;
+        if (item) {
+            rewind_system(item,
+                          &(kept_system){.enabled = item->enabled,
+                                         .progress.started = loading && cvy_item_get_progress(item).started},
+                          NULL);
+        }
+    }
+    for (size_t i = 0; i < kept->systems.count; i++) {
+        cvy_item *item = cvy_map_find(&schedule->by_handle, kept->systems.items[i].handle);
+        if (item) {
+            rewind_system(item, &kept->systems.items[i], kept->cursors.items);
+        }
+    }
+    for (size_t i = 0; i < schedule->top->children.count; i++) {
+        cvy_item *root = schedule->top->children.items[i];
+        cvy_schedule_enable(root, root->enabled);
+    }
+}
+
+static void commit_systems(cvy_state *state, void *copy, const cvy_mirror *mirror)
+{
+    cvy_schedule *schedule = state->owner;
+    kept_systems *kept = copy;
+    if (mirror->restoring) {
+        rewind_systems(schedule, kept, false);
+        return;
+    }
+    kept->systems.count = kept->cursors.count = 0;
+    for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
+        if (schedule->by_handle.slots[i].value) {
+            keep_system(kept, schedule->by_handle.slots[i].value);
+        }
+    }
+}
+
+static void release_kept_systems(cvy_state *state, void *copy)
+{
+    kept_systems *kept = copy;
+    CVY_FREE(&state->store->context.allocator, &kept->systems);
+    CVY_FREE(&state->store->context.allocator, &kept->cursors);
+}
+
+static void encode_system(cvy_encoder *encoder, cvy_map_slot entry)
+{
+    const cvy_item *item = entry.value;
+    const cvy_grant *grants = cvy_grants_of(item).items;
+    const cvy_item_progress progress = cvy_item_get_progress(item);
+    uint32_t cursors = 0;
+    for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
+        cursors += (grants[i].allows & CVY_ALLOWS(RECEIVE)) != 0;
+    }
+    cvy_section_begin(encoder);
+    cvy_encode_name(encoder, item->name);
+    cvy_encode_u64(encoder, progress.since);
+    cvy_encode_u32(encoder, progress.started);
+    cvy_encode_u64(encoder, progress.tick);
+    cvy_encode_bytes(encoder, &progress.leftover, sizeof progress.leftover);
+    cvy_encode_u32(encoder, cursors);
+    for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
+        if (grants[i].allows & CVY_ALLOWS(RECEIVE)) {
+            cvy_encode_u64(encoder, grants[i].key);
+            cvy_encode_u64(encoder, grants[i].cursor);
+        }
+    }
+    cvy_section_end(encoder);
+}
+
+static void encode_systems(const cvy_state *state, cvy_encoder *encoder)
+{
+    cvy_encode_each(encoder, &((cvy_schedule *)state->owner)->by_name, encode_system);
+}
+
+/* A file names systems, since their handles depend on the order in which a program adds them. */
+static void decode_system(cvy_state *loaded, cvy_decoder *decoder)
+{
+    char name[CVY_MAX_NAME + 1];
+    cvy_decode_name(decoder, name);
+    cvy_item_progress saved = {.since = cvy_decode_version(decoder)};
+    saved.started = cvy_decode_flag(decoder);
+    saved.tick = cvy_decode_counter(decoder);
+    uint64_t leftover_bits = cvy_decode_u64(decoder);
+    memcpy(&saved.leftover, &leftover_bits, sizeof saved.leftover);
+    const cvy_item *item = cvy_schedule_named(cvy_state_of(decoder->target, loaded->kind)->owner, name);
+    if (!cvy_decode_require(decoder, saved.leftover >= 0 && saved.leftover <= FLT_MAX,
+                            "has an impossible time") ||
+        !item) {
+        return;
+    }
+
+    const cvy_allocator *allocator = &loaded->store->context.allocator;
+    kept_systems *kept = loaded->data;
+    const cvy_system_record *system = cvy_is_group(item) ? NULL : cvy_as_system(item);
+    const size_t first_cursor = kept->cursors.count;
+    saved.started = saved.started && system && (system->start || system->stop);
+    /* The group's step may have become shorter than what was left over. */
+    saved.leftover = !system && saved.leftover < cvy_as_group(item)->fixed_dt ? saved.leftover : 0;
+    cvy_decode_allocated(decoder, CVY_PUSH(allocator, &kept->systems,
+                                           (kept_system){item->handle, saved, first_cursor, item->enabled}));
+    for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
+        cvy_decode_allocated(decoder, CVY_PUSH(allocator, &kept->cursors, NEW_READER));
+    }
+    for (uint32_t left = cvy_decode_u32(decoder); left && !decoder->result; left--) {
+        uint64_t key = cvy_decode_u64(decoder);
+        const cvy_grant *grant = system ? cvy_system_grant(system, key) : NULL;
+        uint64_t cursor = cvy_decode_counter(decoder);
+        if (grant) {
+            kept->cursors.items[first_cursor + (size_t)(grant - cvy_grants_of(item).items)] = cursor;
+        }
+    }
+}
+
+static void install_systems(cvy_state *live, cvy_state *loaded)
+{
+    rewind_systems(live->owner, loaded->data, true);
+}
+
+static void release_loaded_systems(cvy_state *state)
+{
+    release_kept_systems(state, state->data);
+}
+
+const cvy_state_kind cvy_systems_kind = {
+    .name = "system",
+    .size = sizeof(kept_systems),
+    .validate = validate_systems,
+    .copy_size = sizeof(kept_systems),
+    .plan_copy = plan_systems,
+    .commit_copy = commit_systems,
+    .release_copy = release_kept_systems,
+    .tag = "SYST",
+    .encode = encode_systems,
+    .decode = decode_system,
+    .install = install_systems,
+    .release = release_loaded_systems,
+};

@@ -1,0 +1,293 @@
+/* Saves, loads and installs tables, and gathers all their operations as a kind of state.
+ *
+ * Systems, queries and snapshots point to a world's tables, so a load keeps those objects, and only exchanges
+ * their memory for that of the loaded ones. */
+#include "state/kinds/tables.h"
+
+#include "change/commit.h"
+#include "state/kinds/kinds.h"
+
+typedef struct loaded_tables {
+    size_t count_before;           /* how many the live store had before the load */
+    cvy_sorted_map before;         /* those tables, in the order in which hooks see their values dropped */
+    CVY_VECTOR(cvy_table *) homes; /* the live table for each loaded one, by the id of that */
+} loaded_tables;
+
+static void mark_types_in_tables(const cvy_state *state, bool *used)
+{
+    for (size_t id = 0; id < state->store->tables.count; id++) {
+        const cvy_table *table = state->store->tables.items[id];
+        for (size_t i = 1; table->count && i < table->column_count; i++) {
+            used[table->columns[i].component->id] = true;
+        }
+    }
+}
+
+/* New rows count as a write to every column, which hides whatever version the column had before. */
+static void encode_versions(cvy_encoder *encoder, const cvy_table *table, const cvy_column *column)
+{
+    for (size_t row = 0; row < table->count; row += CVY_CHUNK_ROWS) {
+        uint64_t written = cvy_stamp_version(cvy_table_stamp(table, column, row));
+        uint64_t filled = cvy_stamp_version(cvy_table_stamp(table, table->columns, row));
+        cvy_encode_u64(encoder, CVY_MAX(written, filled));
+    }
+}
+
+static bool saved_component_precedes(const void *a, const void *b)
+{
+    return (*(cvy_component *const *)a)->type.key < (*(cvy_component *const *)b)->type.key;
+}
+
+static void encode_table(cvy_encoder *encoder, cvy_map_slot entry)
+{
+    const cvy_table *table = entry.value;
+    if (!table->count) {
+        return;
+    }
+    cvy_component **components = encoder->store->workspace.components.items;
+    uint32_t count = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (cvy_column_is_component(&table->columns[i])) {
+            components[count++] = table->columns[i].component;
+        }
+    }
+    cvy_sort(components, count, sizeof *components, saved_component_precedes);
+
+    cvy_section_begin(encoder);
+    cvy_encode_u32(encoder, table->count);
+    cvy_encode_u32(encoder, count);
+    for (size_t i = 0; i < count; i++) {
+        cvy_encode_u64(encoder, components[i]->type.key);
+    }
+    for (size_t row = 0; row < table->count; row++) {
+        cvy_encode_u32(encoder, (uint32_t)cvy_table_entities(table)[row]);
+    }
+    encode_versions(encoder, table, table->columns);
+    for (size_t i = 0; i < count; i++) {
+        const cvy_type *type = &components[i]->type;
+        if (type->size) {
+            const cvy_column *column = cvy_table_column(table, type->key);
+            cvy_encode_values(encoder, type, column->data, table->count);
+            encode_versions(encoder, table, column);
+        }
+        if (type->kind & CVY_ENABLEABLE) {
+            const cvy_column *switches = cvy_table_column(table, cvy_switch_key(type->key));
+            cvy_encode_bytes(encoder, switches->data, table->count);
+            encode_versions(encoder, table, switches);
+        }
+    }
+    cvy_section_end(encoder);
+}
+
+static void encode_tables(const cvy_state *state, cvy_encoder *encoder)
+{
+    cvy_store *store = state->store;
+    if (cvy_encode_allocated(encoder, CVY_RESERVE(&store->context.allocator, &store->workspace.components,
+                                                  store->types.count))) {
+        cvy_encode_each(encoder, &store->tables.by_signature, encode_table);
+    }
+}
+
+/* Leaves the table's components in the store's workspace. */
+static cvy_table *read_table_components(cvy_decoder *decoder, uint32_t rows)
+{
+    cvy_store *store = &decoder->store;
+    uint32_t count = cvy_decode_u32(decoder);
+    size_t row_bytes = sizeof(uint32_t);
+    store->workspace.components.count = 0;
+    for (size_t i = 0; i < count && !decoder->result; i++) {
+        cvy_saved_type *saved = cvy_decode_type_key(decoder);
+        if (saved &&
+            cvy_decode_require(decoder,
+                               !i || store->workspace.components.items[i - 1]->type.key <
+                                         saved->component->type.key,
+                               "lists its components out of order") &&
+            cvy_decode_admit(decoder, saved, rows)) {
+            cvy_decode_allocated(
+                decoder, CVY_PUSH(&store->context.allocator, &store->workspace.components, saved->component));
+            row_bytes += saved->least_bytes + ((saved->component->type.kind & CVY_ENABLEABLE) != 0);
+        }
+    }
+    if (!cvy_decode_fits(decoder, rows, row_bytes)) {
+        return NULL;
+    }
+    cvy_table *table = cvy_table_of_list(store);
+    if (!table) {
+        cvy_decode_outcome(decoder, store->context.failures.reporter.code);
+    } else if (cvy_decode_require(decoder, rows && !table->count, "is empty, or repeats a table")) {
+        decoder->result = cvy_table_reserve(store, table, rows);
+    }
+    return decoder->result ? NULL : table;
+}
+
+static void read_versions(cvy_decoder *decoder, const cvy_table *table, const cvy_column *column)
+{
+    for (size_t row = 0; row < table->count; row += CVY_CHUNK_ROWS) {
+        cvy_stamp_set(cvy_table_stamp(table, column, row), cvy_decode_version(decoder), decoder->store.epoch);
+    }
+}
+
+static void read_entity_column(cvy_decoder *decoder, const cvy_table *table)
+{
+    cvy_index *index = &decoder->store.index;
+    const char *ids = cvy_decode_bytes(decoder, table->count, sizeof(uint32_t));
+    for (uint32_t row = 0; ids && row < table->count; row++) {
+        uint32_t id = 0;
+        memcpy(&id, ids + row * sizeof id, sizeof id);
+        if (id >= index->records.count || index->records.items[id].table) {
+            cvy_decode_require(decoder, false, "has an entity that does not exist, or is in another row too");
+            return;
+        }
+        cvy_entity entity = cvy_entity_make(id, index->records.items[id].generation);
+        cvy_table_entities(table)[row] = entity;
+        cvy_index_place(index, entity, table->id, row, decoder->store.epoch);
+    }
+    index->alive += table->count;
+    read_versions(decoder, table, table->columns);
+}
+
+static void decode_table(cvy_state *loaded, cvy_decoder *decoder)
+{
+    cvy_store *store = loaded->store;
+    uint32_t rows = cvy_decode_u32(decoder);
+    cvy_table *table = read_table_components(decoder, rows);
+    if (!table) {
+        return;
+    }
+    /* From here its values will be dropped, so every column is filled, even after a failure. */
+    cvy_table_set_count(store, table, rows);
+    read_entity_column(decoder, table);
+    for (size_t i = 0; i < store->workspace.components.count; i++) {
+        const cvy_type *type = &store->workspace.components.items[i]->type;
+        if (type->size) {
+            const cvy_column *column = cvy_table_column(table, type->key);
+            cvy_decode_values(decoder, cvy_map_find(&decoder->types, type->key), column->data, rows);
+            read_versions(decoder, table, column);
+        }
+        if (type->kind & CVY_ENABLEABLE) {
+            const cvy_column *switches = cvy_table_column(table, cvy_switch_key(type->key));
+            cvy_bytes_copy(switches->data, cvy_decode_bytes(decoder, rows, 1), rows);
+            read_versions(decoder, table, switches);
+        }
+    }
+}
+
+/* Finds or makes the live table with the components of a loaded one. Reports failure, and returns null. */
+static cvy_table *provide_table(cvy_store *store, const cvy_table *loaded)
+{
+    store->workspace.components.count = 0;
+    for (size_t i = 0; i < loaded->column_count; i++) {
+        const cvy_column *column = &loaded->columns[i];
+        if (cvy_column_is_component(column) &&
+            !CVY_PUSH(&store->context.allocator, &store->workspace.components,
+                      cvy_component_counterpart(&store->types, column->component))) {
+            cvy_fail_memory(&store->context, "loading a world");
+            return NULL;
+        }
+    }
+    return cvy_table_of_list(store);
+}
+
+/* Queries are prepared before tables, so that none has seen a table that is withdrawn again. */
+static cvy_result provide_tables(cvy_state *live, cvy_state *loaded)
+{
+    cvy_store *store = live->store;
+    const cvy_tables *incoming = &loaded->store->tables;
+    loaded_tables *self = loaded->data;
+    self->count_before = store->tables.count;
+    if (!cvy_map_sort(&store->context.allocator, &store->tables.by_signature, &self->before) ||
+        !CVY_RESERVE(&store->context.allocator, &self->homes, incoming->count)) {
+        return cvy_fail_memory(&store->context, "loading a world");
+    }
+    for (size_t id = 0; id < incoming->count; id++) {
+        self->homes.items[id] = id ? provide_table(store, incoming->items[id]) : cvy_nowhere(store);
+        if (!self->homes.items[id]) {
+            return store->context.failures.reporter.code;
+        }
+    }
+    return CVY_OK;
+}
+
+static void withdraw_tables(cvy_state *live, cvy_state *loaded)
+{
+    while (live->store->tables.count > ((loaded_tables *)loaded->data)->count_before) {
+        cvy_tables_remove_last(live->store);
+    }
+}
+
+/* The two have the same components, and so the same columns. */
+static void take_table_memory(cvy_store *store, cvy_table *home, cvy_table *loaded)
+{
+    CVY_ASSERT(home->stored == loaded->stored && !home->count);
+    for (size_t i = 0; i < home->stored; i++) {
+        CVY_EXCHANGE(char *, home->columns[i].data, loaded->columns[i].data);
+        CVY_EXCHANGE(uint32_t, home->columns[i].capacity, loaded->columns[i].capacity);
+    }
+    CVY_EXCHANGE(char *, home->packed, loaded->packed);
+    CVY_EXCHANGE(uint32_t, home->capacity, loaded->capacity);
+    CVY_EXCHANGE(cvy_stamp *, home->stamps, loaded->stamps);
+    CVY_EXCHANGE(uint32_t, home->stamp_chunks, loaded->stamp_chunks);
+    cvy_column_lists_follow(store, home);
+    cvy_table_set_count(store, home, loaded->count);
+    loaded->count = 0;
+}
+
+static void install_tables(cvy_state *live, cvy_state *loaded)
+{
+    cvy_store *store = live->store;
+    const loaded_tables *self = loaded->data;
+    for (size_t i = 0; i < self->before.count; i++) {
+        cvy_table *table = self->before.items[i].value;
+        cvy_rows_drop(store, table, 0, table->count, NULL);
+        cvy_table_set_count(store, table, 0);
+        /* Its versions may lie in the loaded world's future. */
+        cvy_table_free_columns(store, table);
+    }
+    for (size_t id = 1; id < loaded->store->tables.count; id++) {
+        take_table_memory(store, self->homes.items[id], loaded->store->tables.items[id]);
+    }
+    for (size_t id = 0; id < store->index.records.count; id++) {
+        cvy_record *record = &store->index.records.items[id];
+        record->table = self->homes.items[record->table]->id;
+    }
+    store->tables.links_revision = ++store->tables.revision;
+    cvy_journal_replaced(store);
+}
+
+static void trim_tables(cvy_state *state)
+{
+    for (size_t id = 0; id < state->store->tables.count; id++) {
+        cvy_table_trim(state->store, state->store->tables.items[id]);
+    }
+}
+
+/* The store would release its tables too, but their destroy hooks must run before those of later kinds. */
+static void release_tables(cvy_state *state)
+{
+    loaded_tables *self = state->data;
+    CVY_FREE(&state->store->context.allocator, &self->before);
+    CVY_FREE(&state->store->context.allocator, &self->homes);
+    cvy_tables_release(state->store);
+}
+
+const cvy_state_kind cvy_tables_kind = {
+    .name = "table",
+    .size = sizeof(loaded_tables),
+    .hash = cvy_tables_hash,
+    .hash_type = cvy_tables_hash_type,
+    .diff = cvy_tables_diff,
+    .validate = cvy_tables_validate,
+    .copy_size = sizeof(cvy_table_pairs),
+    .plan_copy = cvy_tables_plan_copy,
+    .commit_copy = cvy_tables_commit_copy,
+    .release_copy = cvy_tables_release_copy,
+    .tag = "TABL",
+    .mark_types = mark_types_in_tables,
+    .encode = encode_tables,
+    .decode = decode_table,
+    .prepare_install = provide_tables,
+    .cancel_install = withdraw_tables,
+    .install = install_tables,
+    .trim = trim_tables,
+    .release = release_tables,
+};

@@ -1,0 +1,107 @@
+/* The registered types as a kind of state. Types are never forgotten, so hashes and snapshots leave them out.
+ * A saved file describes the ones that it uses, and save/decode_types.c matches those with the program's. */
+#include "state/kinds/kinds.h"
+#include "state/save/decoder.h"
+#include "state/save/encoder.h"
+#include "state/validate.h"
+
+typedef struct loaded_types {
+    size_t count_before; /* how many the live store had before the load */
+} loaded_types;
+
+static bool validate_types(const cvy_state *state, cvy_flaw *flaw)
+{
+    const cvy_registry *types = &state->store->types;
+    for (size_t id = 0; id < types->count; id++) {
+        const cvy_component *component = types->items[id];
+        if (component->id != id || cvy_component_find(types, component->type.key) != component) {
+            return cvy_flaw_found(flaw, "type %s is not where its id and key lead", component->type.name);
+        }
+    }
+    return true;
+}
+
+static void encode_type(cvy_encoder *encoder, const cvy_component *component)
+{
+    const cvy_type *type = &component->type;
+    cvy_section_begin(encoder);
+    cvy_encode_name(encoder, type->name);
+    const uint32_t numbers[] = {type->kind,
+                                type->size,
+                                type->alignment,
+                                type->item_size,
+                                type->inline_capacity,
+                                cvy_type_has_hooks(type),
+                                (uint32_t)component->fields.count};
+    cvy_encode_bytes(encoder, numbers, sizeof numbers);
+    for (size_t i = 0; i < component->fields.count; i++) {
+        const cvy_field *field = &component->fields.items[i];
+        cvy_encode_name(encoder, field->name);
+        cvy_encode_u32(encoder, field->kind);
+        cvy_encode_u32(encoder, field->offset);
+        cvy_encode_u32(encoder, field->count);
+    }
+    cvy_section_end(encoder);
+}
+
+/* A type that nothing uses is left out, so that the bytes do not depend on the world's history. */
+static void encode_types(const cvy_state *state, cvy_encoder *encoder)
+{
+    cvy_store *store = state->store;
+    CVY_VECTOR(bool) used = {0};
+    cvy_sorted_map sorted = {0};
+    if (cvy_encode_allocated(encoder,
+                             CVY_EXTEND(&store->context.allocator, &used, store->types.count) &&
+                                 cvy_map_sort(&store->context.allocator, &store->types.by_key, &sorted))) {
+        CVY_EACH_STATE (user, store) {
+            if (user->kind->mark_types) {
+                user->kind->mark_types(user, used.items);
+            }
+        }
+        for (size_t i = 0; i < sorted.count; i++) {
+            const cvy_component *component = sorted.items[i].value;
+            if (used.items[component->id]) {
+                encode_type(encoder, component);
+            }
+        }
+    }
+    CVY_FREE(&store->context.allocator, &used);
+    CVY_FREE(&store->context.allocator, &sorted);
+}
+
+static cvy_result provide_types(cvy_state *live, cvy_state *loaded)
+{
+    cvy_registry *types = &live->store->types;
+    ((loaded_types *)loaded->data)->count_before = types->count;
+    cvy_result result = CVY_OK;
+    for (size_t id = 0; id < loaded->store->types.count && !result; id++) {
+        const cvy_component *theirs = loaded->store->types.items[id];
+        cvy_component *ours = cvy_component_counterpart(types, theirs);
+        if (!ours) {
+            result = cvy_component_register(types, &theirs->type, &ours);
+        }
+        /* The decoder's copy of the fields is about to be freed, and its address reused. */
+        if (ours && ours->seen_fields == &theirs->fields) {
+            ours->seen_fields = ours->type.fields;
+        }
+    }
+    return result;
+}
+
+static void withdraw_types(cvy_state *live, cvy_state *loaded)
+{
+    while (live->store->types.count > ((loaded_types *)loaded->data)->count_before) {
+        cvy_registry_remove_last(&live->store->types);
+    }
+}
+
+const cvy_state_kind cvy_types_kind = {
+    .name = "type",
+    .size = sizeof(loaded_types),
+    .validate = validate_types,
+    .tag = "TYPE",
+    .encode = encode_types,
+    .decode = cvy_decode_type,
+    .prepare_install = provide_types,
+    .cancel_install = withdraw_types,
+};
