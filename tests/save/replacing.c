@@ -182,7 +182,7 @@ SINGLE_TEST(a_save_removes_what_killed_saves_left)
         const pid_t child = fork();
         if (!child) {
             before_fsync = die;
-            _exit(cvy_world_save(world, round % 2 ? "slot" : "other"));
+            _exit(cvy_world_save(world, round % 2 ? "slot" : "other") != CVY_OK);
         }
         int status = 0;
         assert_int_equal(waitpid(child, &status, 0), child);
