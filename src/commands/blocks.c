@@ -4,7 +4,7 @@
 enum {
     SMALLEST_BLOCK = 32768,
     LEAST_USEFUL_ROOM = 512,
-    STOCKED_CLASSES = 6, /* larger blocks are too dear to keep in case */
+    STOCKED_CLASSES = 6, /* larger blocks cost too much to keep in reserve */
     OPEN_PER_WORKER = 3, /* commands, an emitter and scratch */
 };
 
@@ -52,10 +52,10 @@ static cvy_block *draw_block(cvy_blocks *blocks, size_t size)
     return block;
 }
 
-cvy_block *cvy_lane_take(cvy_lane *lane, cvy_blocks *blocks, size_t size)
+cvy_block *cvy_arena_take(cvy_arena *arena, cvy_blocks *blocks, size_t size)
 {
-    /* The first few spares only: large records can leave many that are too full for the next. */
-    cvy_block **link = &lane->spares;
+    /* Only the first few spares are tried: large records can leave many that are too full for the next. */
+    cvy_block **link = &arena->spares;
     for (int tries = 0; *link && tries < 8; tries++, link = &(*link)->next) {
         cvy_block *block = *link;
         if ((size_t)(block->limit - block->cursor) >= size) {
@@ -65,21 +65,21 @@ cvy_block *cvy_lane_take(cvy_lane *lane, cvy_blocks *blocks, size_t size)
     }
     cvy_block *block = draw_block(blocks, size);
     if (block) {
-        block->next_drawn = lane->drawn;
-        lane->drawn = block;
+        block->next_drawn = arena->drawn;
+        arena->drawn = block;
     }
     return block;
 }
 
-void cvy_lane_put_back(cvy_lane *lane, cvy_block *block)
+void cvy_arena_put_back(cvy_arena *arena, cvy_block *block)
 {
     if (block->limit - block->cursor >= LEAST_USEFUL_ROOM) {
-        block->next = lane->spares;
-        lane->spares = block;
+        block->next = arena->spares;
+        arena->spares = block;
     }
 }
 
-void cvy_lane_transfer(cvy_lane *to, cvy_lane *from)
+void cvy_arena_transfer(cvy_arena *to, cvy_arena *from)
 {
     while (from->drawn) {
         cvy_block *block = from->drawn;
@@ -90,17 +90,17 @@ void cvy_lane_transfer(cvy_lane *to, cvy_lane *from)
     from->spares = NULL;
 }
 
-void cvy_lane_recycle(cvy_lane *lane, cvy_blocks *blocks)
+void cvy_arena_recycle(cvy_arena *arena, cvy_blocks *blocks)
 {
-    if (!lane->drawn) {
+    if (!arena->drawn) {
         return;
     }
     pthread_mutex_lock(&blocks->lock);
-    for (cvy_block *block = lane->drawn; block; block = block->next_drawn) {
+    for (cvy_block *block = arena->drawn; block; block = block->next_drawn) {
         shelve_block(blocks, block);
     }
     pthread_mutex_unlock(&blocks->lock);
-    *lane = (cvy_lane){0};
+    *arena = (cvy_arena){0};
 }
 
 void cvy_blocks_stock(cvy_blocks *blocks, size_t workers)

@@ -1,8 +1,9 @@
-/* How a command lies in a run.
+/* How a command is laid out in a recording.
  *
- * A plain command changes one entity's plain data and nothing else, so the merge folds and spreads those. Its
- * values follow it, packed. Any other is complex: it may run a hook, allocate, or reach other entities. It is
- * followed by a cvy_arguments, and applies alone, through the same code as the direct call. */
+ * A plain command changes one entity's plain data and nothing else, so the merge can fold it with that
+ * entity's other commands, and spread the work. Its values follow it, packed. Any other command is complex:
+ * it may run a hook, allocate, or reach other entities. A cvy_arguments follows it, and the merge applies it
+ * alone, through the same code as the direct call. */
 #ifndef COVEY_COMMANDS_COMMAND_H
 #define COVEY_COMMANDS_COMMAND_H
 
@@ -22,9 +23,9 @@ typedef struct cvy_command {
     uint8_t kind;   /* a cvy_command_kind */
     uint8_t change; /* a cvy_change_kind */
     bool is_complex;
-    bool is_void;      /* it was reported as faulty, and only its values and ids remain to be disposed of */
+    bool is_void;      /* the merge has reported it as faulty, and will only dispose of it */
     uint32_t size;     /* in units of eight bytes, with all that follows it */
-    cvy_entity target; /* of a plain spawn too */
+    cvy_entity target; /* the entity that it changes, or that a plain spawn makes */
 } cvy_command;
 
 /* A type, then its bytes if the command has any, padded to eight. */
@@ -68,7 +69,7 @@ static inline cvy_packed *cvy_packed_next(const cvy_packed *value)
     return (cvy_packed *)(void *)((char *)value + cvy_packed_size(value->type));
 }
 
-static inline bool cvy_command_gives_birth(const cvy_command *command)
+static inline bool cvy_command_spawns(const cvy_command *command)
 {
     return command->kind == CVY_COMMAND_SPAWN || command->kind == CVY_COMMAND_INSTANTIATE;
 }

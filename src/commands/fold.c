@@ -1,4 +1,4 @@
-/* Gathers each entity's plain commands, and finds the table in which they leave it. Changes no entity. */
+/* Gathers each entity's plain commands, and finds the table in which they leave it. No entity changes yet. */
 #include "commands/merge.h"
 
 /* Each op pushes itself on its entity's list, whose head is in the store's marks. The order in which parts
@@ -73,7 +73,7 @@ static CVY_NOINLINE uint32_t sort_ops(cvy_op *ops, uint32_t head)
 typedef struct folder {
     cvy_store *store;
     cvy_op *ops;
-    bool alone; /* on the merging thread, so it may make tables */
+    bool alone; /* it runs on the driving thread, so it may make tables */
 } folder;
 
 static cvy_component *component_of(const folder *self, const cvy_type *type)
@@ -107,7 +107,7 @@ CVY_INLINE cvy_table *spawn_table(folder *self, const cvy_command *command)
     return table || !self->alone ? table : make_spawn_table(self, command);
 }
 
-/* The table after one more command on a living entity, or null if that does not exist. */
+/* Returns a living entity's table after one more command, or null if that table does not exist. */
 CVY_INLINE cvy_table *table_after(folder *self, cvy_op *op, cvy_table *table)
 {
     cvy_change_kind change = op->command->change;
@@ -132,16 +132,19 @@ CVY_INLINE bool fold_entity(folder *self, cvy_op *leader)
 {
     const cvy_record *record = &self->store->index.records.items[(uint32_t)leader->command->target];
     cvy_table *table = cvy_table_of_record(self->store, record);
+    CVY_ASSERT(record->generation == leader->command->target >> 32);
     leader->leads = true;
-    leader->streak = 1;
-    leader->born = false;
+    leader->series = 1;
+    leader->spawned = false;
     leader->stalled = true;
     leader->from = record->table;
     leader->row = record->row;
     for (cvy_op *op = leader;; op = &self->ops[op->next]) {
+        CVY_ASSERT(!op->command->is_complex && op->command->target == leader->command->target);
+        CVY_ASSERT(op->next == CVY_NO_OP || self->ops + op->next > op);
         if (op->command->kind == CVY_COMMAND_SPAWN) {
             op->role = CVY_OP_APPLIES;
-            leader->born = true;
+            leader->spawned = true;
             table = spawn_table(self, op->command);
         } else if (table->id) {
             table = table_after(self, op, table);
@@ -158,17 +161,17 @@ CVY_INLINE bool fold_entity(folder *self, cvy_op *leader)
     return true;
 }
 
-/* True if the op's entity goes where that of the op before it does. */
-CVY_INLINE bool extends_streak(const folder *self, cvy_op *leader, cvy_op *op)
+/* Adds the op to the leader's series, if its entity makes the same move. */
+CVY_INLINE bool extends_series(const folder *self, cvy_op *leader, cvy_op *op)
 {
     cvy_entity target = op->command->target;
     const cvy_record *record = &self->store->index.records.items[(uint32_t)target];
-    if (!op->is_alike || leader + leader->streak != op || leader->streak == CVY_LONGEST_STREAK ||
+    if (!op->is_alike || leader + leader->series != op || leader->series == CVY_LONGEST_SERIES ||
         record->table != leader->from || target >> 32 == CVY_LAST_GENERATION) {
         return false;
     }
     op->row = record->row;
-    leader->streak++;
+    leader->series++;
     return true;
 }
 
@@ -178,7 +181,7 @@ static void fold_part(void *context, size_t part)
     folder self = {.store = merge->store, .ops = merge->ops.items};
     const bool spawns_mark = merge->targets_pending;
     bool finished = true;
-    cvy_op *streak = NULL;
+    cvy_op *series = NULL;
     cvy_op_range range = cvy_merge_part(merge, part);
     for (cvy_op *op = range.begin; op < range.end; op++) {
         if (!op->gathers) {
@@ -189,13 +192,13 @@ static void fold_part(void *context, size_t part)
             head = self.ops + cvy_mark_get(self.store, op->command->target) - 1;
             cvy_mark_set(self.store, op->command->target, 0);
         }
-        if (head == op && streak && extends_streak(&self, streak, op)) {
+        if (head == op && series && extends_series(&self, series, op)) {
             continue;
         }
         bool folded =
             fold_entity(&self, head == op ? op : self.ops + sort_ops(self.ops, (uint32_t)(head - self.ops)));
         finished &= folded;
-        streak = folded && head == op && op->role == CVY_OP_APPLIES &&
+        series = folded && head == op && op->role == CVY_OP_APPLIES &&
                          op->command->target >> 32 != CVY_LAST_GENERATION
                      ? op
                      : NULL;

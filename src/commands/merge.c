@@ -14,7 +14,7 @@ void cvy_merge_dispose(cvy_store *store, const cvy_command *command)
     }
     const cvy_entity *ids = command->is_complex ? cvy_command_arguments(command)->entities : &command->target;
     size_t count = command->is_complex ? cvy_command_arguments(command)->entity_count : 1;
-    for (size_t i = 0; cvy_command_gives_birth(command) && i < count; i++) {
+    for (size_t i = 0; cvy_command_spawns(command) && i < count; i++) {
         if (ids[i] && !cvy_entity_is_pending(ids[i])) {
             cvy_index_give_back(&store->index, ids[i], store->epoch);
         }
@@ -38,7 +38,7 @@ static bool is_skipped(const cvy_store *store, const cvy_command *command)
 {
     const cvy_arguments *arguments = cvy_command_arguments(command);
     const cvy_table *table = table_of_target(store, command->target);
-    if (cvy_command_gives_birth(command) && arguments->entity_count && !arguments->entities[0]) {
+    if (cvy_command_spawns(command) && arguments->entity_count && !arguments->entities[0]) {
         return true;
     }
     switch (command->kind) {
@@ -128,8 +128,8 @@ static bool applies_alone(const cvy_store *store, const cvy_command *command)
     return table && (table->traits & CVY_TABLE_NEEDS_TEARDOWN);
 }
 
-/* Only commands that apply alone make an entity delicate, so a stretch can be measured before it is applied.
- */
+/* Measures the stretch of plain commands that begins at an op. Only a command that applies alone can make an
+ * entity need teardown, so the stretch can be measured before it is applied. */
 static size_t stretch_from(const cvy_merge *merge, size_t begin)
 {
     if (!merge->has_complex && !atomic_load_explicit(&merge->meets_teardown, memory_order_relaxed)) {
@@ -146,7 +146,7 @@ static size_t stretch_from(const cvy_merge *merge, size_t begin)
 static size_t apply_ops(cvy_merge *merge, cvy_queue *queue)
 {
     cvy_origin *outer = cvy_running;
-    size_t run = 0;
+    size_t recording = 0;
     size_t done = 0;
     while (done < merge->ops.count) {
         merge->begin = done;
@@ -162,11 +162,12 @@ static size_t apply_ops(cvy_merge *merge, cvy_queue *queue)
             done += merge->count;
             continue;
         }
-        while (done - merge->runs.items[run]->first_op >= merge->runs.items[run]->count) {
-            run++;
+        while (done - merge->recordings.items[recording]->first_op >=
+               merge->recordings.items[recording]->count) {
+            recording++;
         }
         cvy_origin origin;
-        cvy_merge_blame(merge, merge->runs.items[run], &origin, outer);
+        cvy_merge_blame(merge, merge->recordings.items[recording], &origin, outer);
         bool applied = apply_alone(queue, merge->ops.items[done].command);
         cvy_running = outer;
         if (!applied) {
@@ -185,13 +186,13 @@ static void dequeue_ops(cvy_queue *queue, size_t done)
         queue->waiting = (cvy_recordings){0};
         return;
     }
-    cvy_recording *run = queue->waiting.first;
-    while (done - run->first_op >= run->count) {
-        run = run->next;
+    cvy_recording *recording = queue->waiting.first;
+    while (done - recording->first_op >= recording->count) {
+        recording = recording->next;
     }
-    run->begin = (char *)merge->ops.items[done].command;
-    run->count -= done - run->first_op;
-    queue->waiting.first = run;
+    recording->begin = (char *)merge->ops.items[done].command;
+    recording->count -= done - recording->first_op;
+    queue->waiting.first = recording;
 }
 
 cvy_result cvy_queue_merge(cvy_queue *queue)
@@ -219,7 +220,7 @@ cvy_result cvy_queue_merge(cvy_queue *queue)
 
 void cvy_merge_free(cvy_merge *merge, const cvy_allocator *allocator)
 {
-    CVY_FREE(allocator, &merge->runs);
+    CVY_FREE(allocator, &merge->recordings);
     CVY_FREE(allocator, &merge->ops);
     CVY_FREE(allocator, &merge->ids);
     CVY_FREE(allocator, &merge->spawn_ranges);

@@ -1,17 +1,18 @@
-/* The sync point.
+/* The merge, which applies the waiting commands at a sync point.
  *
  * Who is alive, with which values, is what applying the commands one by one would give. Ids and row order
  * follow a rule that any number of parts can follow too:
  *
  *   1. All spawns take ids first, in replay order, from the top of the free stack (resolve.c).
- *   2. A complex command, or the destruction of a delicate entity, applies alone (merge.c).
+ *   2. A complex command, or the destruction of an entity that needs teardown, applies alone (merge.c).
  *   3. In each stretch of plain commands between those, an entity's commands fold into one move (fold.c).
  *   4. Arrivals append in the order of each entity's first command. Then the k-th departure from a table, in
  *      that order, has its hole filled by the k-th of the rows that the table is about to lose. Ids are freed
- * in that order too (move.c).
+ *      in that order too (move.c).
  *
- * Every pass is spread over parts. What cannot be done at once (registering a type, making a table, reporting
- * an error) is left undone and flagged, and the merging thread goes over it afterwards in replay order. */
+ * Every pass is spread over parts. A part leaves undone, and flags, whatever parts cannot do at once:
+ * registering a type, making a table or reporting an error. The driving thread then does those things in
+ * replay order. */
 #ifndef COVEY_COMMANDS_MERGE_H
 #define COVEY_COMMANDS_MERGE_H
 
@@ -25,21 +26,22 @@ typedef enum cvy_op_role {
     CVY_OP_APPLIES,
 } cvy_op_role;
 
-/* One command's place in a merge. */
+/* An op is the merge's notes on one command. An entity's first op in a stretch is its leader. */
 typedef struct cvy_op {
     cvy_command *command;
-    uint32_t next; /* the entity's next op; after its move, its rank among the table's departures */
-    /* These hold in an entity's first op, if `leads`. Table zero is nowhere. */
+    uint32_t next; /* the entity's next op; after its move, the leader's rank among the departures */
+    /* A leader has the entity's table and row, and the table where it ends up. Table zero is nowhere. */
     uint32_t from, row, to;
     bool leads;
-    bool born;    /* the entity is spawned in this stretch */
-    bool stalled; /* its table does not exist yet */
-    bool gathers; /* it was the first to mark its entity, so its part folds that entity */
+    bool spawned; /* the entity is spawned in this stretch */
+    bool stalled; /* the entity's destination does not exist yet */
+    bool gathers; /* this op was the first to mark the entity, so its part folds the entity's commands */
     uint8_t role;
     bool is_alike; /* its command differs from the one before only in its target and bytes */
-    /* If it leads: how many ops from here on are each an entity's only one, alike, and from one table. They
-     * are counted and moved together, and the later ones hold only their command and row. */
-    uint16_t streak;
+    /* A leader has the length of its series: the consecutive ops that are alike, whose entities come from one
+     * table and have no other command. A series is counted and moved at once, so its later ops hold only
+     * their command and row. */
+    uint16_t series;
 } cvy_op;
 
 /* Spawns with consecutive pending handles and consecutive places in `ids`. */
@@ -56,8 +58,8 @@ typedef struct cvy_tally {
 } cvy_tally;
 
 typedef struct cvy_part {
-    uint32_t tables; /* the last that it met */
-    size_t born, ended, skipped;
+    uint32_t tables; /* the last table that it met, which heads the list through its tallies */
+    size_t spawned, ended, skipped;
     size_t recycled; /* ids that it puts on the free stack */
     cvy_commit_cursor cursor;
 } cvy_part;
@@ -66,13 +68,13 @@ typedef struct cvy_merge {
     cvy_store *store;
     cvy_result result;
     bool has_complex, targets_pending;
-    /* Relaxed: set by parts, and read after their join. */
+    /* Relaxed: parts set these, and the driving thread reads them after the join. */
     atomic_bool unfinished, meets_teardown;
 
     size_t begin, count, parts; /* the stretch of ops, and how it is cut */
     size_t tally_stride;
 
-    CVY_VECTOR(cvy_recording *) runs;
+    CVY_VECTOR(cvy_recording *) recordings;
     CVY_VECTOR(cvy_op) ops;
     cvy_entity_list ids;
     CVY_VECTOR(cvy_spawn_range) spawn_ranges;
@@ -89,7 +91,7 @@ bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue);
 /* Finds where each entity of the stretch ends up. False if memory ran out; nothing has then changed. */
 bool cvy_merge_fold(cvy_merge *merge);
 
-/* Takes them there, and adds to `skipped`. False likewise. */
+/* Moves the entities there, and adds to `skipped`. False if memory ran out; nothing has then changed. */
 bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped);
 
 /* Destroys the values, and frees the reserved ids, of a command that will not be applied. */
@@ -102,13 +104,14 @@ static inline void cvy_merge_note(cvy_merge *merge, cvy_result result)
     merge->result = merge->result ? merge->result : result;
 }
 
-/* Makes errors on this thread name the system that recorded a run, until cvy_running is set back. */
-static inline void cvy_merge_blame(const cvy_merge *merge, const cvy_recording *run, cvy_origin *origin,
+/* Makes errors on this thread name the system that made a recording, until cvy_running is set back. */
+static inline void cvy_merge_blame(const cvy_merge *merge, const cvy_recording *recording, cvy_origin *origin,
                                    cvy_origin *outer)
 {
-    *origin = (cvy_origin){
-        .context = &merge->store->context, .name = run->source, .version = merge->store->context.version};
-    cvy_running = run->source && merge->store->context.failures.stepping ? origin : outer;
+    *origin = (cvy_origin){.context = &merge->store->context,
+                           .name = recording->source,
+                           .version = merge->store->context.version};
+    cvy_running = recording->source && merge->store->context.failures.stepping ? origin : outer;
 }
 
 typedef struct cvy_op_range {
@@ -129,7 +132,7 @@ static inline void cvy_merge_spread(cvy_merge *merge, void (*work)(void *merge, 
 
 enum {
     CVY_OPS_PER_PART = 2048,
-    CVY_LONGEST_STREAK = 256
+    CVY_LONGEST_SERIES = 256
 };
 
 #endif

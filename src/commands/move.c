@@ -9,12 +9,12 @@ static cvy_tally *tallies_of(const cvy_merge *merge, size_t part)
 
 static cvy_op *op_after(const cvy_op *op)
 {
-    return (cvy_op *)op + (op->leads ? op->streak : 1);
+    return (cvy_op *)op + (op->leads ? op->series : 1);
 }
 
 static bool op_ends_entity(const cvy_op *op)
 {
-    return !op->to && (op->from || op->born);
+    return !op->to && (op->from || op->spawned);
 }
 
 CVY_INLINE cvy_tally *tally_for(cvy_tally *tallies, cvy_part *total, uint32_t table)
@@ -38,16 +38,16 @@ static void count_part(void *context, size_t part)
         if (!op->leads) {
             continue;
         }
-        total.born += op->born ? op->streak : 0;
+        total.spawned += op->spawned ? op->series : 0;
         if (op_ends_entity(op)) {
-            total.ended += op->streak;
-            total.recycled += op->command->target >> 32 != CVY_LAST_GENERATION ? op->streak : 0;
+            total.ended += op->series;
+            total.recycled += op->command->target >> 32 != CVY_LAST_GENERATION ? op->series : 0;
         }
         if (op->from != op->to && op->from) {
-            tally_for(tallies, &total, op->from)->departures += op->streak;
+            tally_for(tallies, &total, op->from)->departures += op->series;
         }
         if (op->from != op->to && op->to) {
-            tally_for(tallies, &total, op->to)->arrivals += op->streak;
+            tally_for(tallies, &total, op->to)->arrivals += op->series;
         }
     }
     merge->totals[part] = total;
@@ -73,17 +73,17 @@ static bool place_parts(cvy_merge *merge)
     return true;
 }
 
-/* A streak in the table where it ends up. */
-typedef struct landing {
+/* The rows of a series, in the table where its entities end up. */
+typedef struct series_rows {
     const cvy_store *store;
     const cvy_table *table;
     const cvy_op *ops;
     size_t count;
-    bool stays;       /* in the rows that it had */
-    size_t first_row; /* otherwise */
-} landing;
+    bool stays;       /* the entities keep the rows that they had */
+    size_t first_row; /* if they do not stay, their rows are consecutive */
+} series_rows;
 
-static void stamp_column(const landing *self, const cvy_column *column)
+static void stamp_column(const series_rows *self, const cvy_column *column)
 {
     for (size_t i = 0; self->stays && i < self->count; i++) {
         cvy_stamp_refresh(cvy_table_stamp(self->table, column, self->ops[i].row),
@@ -91,7 +91,7 @@ static void stamp_column(const landing *self, const cvy_column *column)
     }
 }
 
-static void fill_column(const landing *self, uint64_t key, int byte)
+static void fill_column(const series_rows *self, uint64_t key, int byte)
 {
     const cvy_column *column = cvy_table_column(self->table, key);
     if (column && column->size) {
@@ -103,9 +103,9 @@ static void fill_column(const landing *self, uint64_t key, int byte)
     }
 }
 
-/* Writes a value of the command to the first row, and to each other row, the value that lies as far into its
- * own. */
-CVY_INLINE void write_column(const landing *self, const cvy_command *command, const cvy_packed *value)
+/* Writes one value of the command to the first row. The commands of a series are laid out alike, so each
+ * other row takes the value at the same offset in its own command. */
+CVY_INLINE void write_column(const series_rows *self, const cvy_command *command, const cvy_packed *value)
 {
     const cvy_column *column = cvy_table_column(self->table, cvy_key_of(value->type));
     if (!column || !column->size) {
@@ -123,8 +123,8 @@ CVY_INLINE void write_column(const landing *self, const cvy_command *command, co
     stamp_column(self, column);
 }
 
-/* Replays a command where its entity ends up. What the table lacks was removed later. */
-CVY_INLINE void replay_command(const landing *self, const cvy_command *command)
+/* Replays a command where its entity ends up. If the table lacks a column, a later command removed it. */
+CVY_INLINE void replay_command(const series_rows *self, const cvy_command *command)
 {
     const cvy_packed *value = cvy_command_packed(command);
     if (command->kind == CVY_COMMAND_SPAWN) {
@@ -142,19 +142,19 @@ CVY_INLINE void replay_command(const landing *self, const cvy_command *command)
     }
 }
 
-/* Commits the move of a streak whose entities change tables, and returns the first of their new rows. */
-CVY_INLINE size_t commit_streak(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader,
+/* Commits the move of a series whose entities change tables, and returns the first of their new rows. */
+CVY_INLINE size_t commit_series(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader,
                                 cvy_commit_cursor *cursor)
 {
     cvy_table *const *tables = merge->store->tables.items;
     cvy_move move = {tables[leader->from],
                      tables[leader->to],
-                     {.count = leader->streak, .list = &leader->row, .stride = sizeof *leader},
+                     {.count = leader->series, .list = &leader->row, .stride = sizeof *leader},
                      .to_row = tallies[leader->to].arrivals};
-    tallies[leader->to].arrivals += leader->to ? leader->streak : 0;
+    tallies[leader->to].arrivals += leader->to ? leader->series : 0;
     if (!leader->from) {
         cvy_entity *entities = cvy_table_entities(move.to) + move.to_row;
-        for (size_t i = 0; i < leader->streak; i++) {
+        for (size_t i = 0; i < leader->series; i++) {
             entities[i] = leader[i].command->target;
         }
         move.entities = entities;
@@ -165,14 +165,14 @@ CVY_INLINE size_t commit_streak(const cvy_merge *merge, cvy_tally *tallies, cons
     return move.to_row;
 }
 
-CVY_INLINE void replay_streak(const cvy_merge *merge, const cvy_op *leader, size_t first_row)
+CVY_INLINE void replay_series(const cvy_merge *merge, const cvy_op *leader, size_t first_row)
 {
-    const landing self = {merge->store,
-                          merge->store->tables.items[leader->to],
-                          leader,
-                          leader->streak,
-                          leader->from == leader->to,
-                          first_row};
+    const series_rows self = {merge->store,
+                              merge->store->tables.items[leader->to],
+                              leader,
+                              leader->series,
+                              leader->from == leader->to,
+                              first_row};
     for (const cvy_op *op = leader;; op = &merge->ops.items[op->next]) {
         if (op->role == CVY_OP_APPLIES) {
             replay_command(&self, op->command);
@@ -183,7 +183,8 @@ CVY_INLINE void replay_streak(const cvy_merge *merge, const cvy_op *leader, size
     }
 }
 
-/* A row that is left holds its rank among the departures, in place of its entity: no handle is that small. */
+/* Moves a part's entities. In each row that is left, it writes the row's rank among the table's departures in
+ * place of the entity. No handle is that small, so fill_part can tell the two apart. */
 static void move_part(void *context, size_t part)
 {
     cvy_merge *merge = context;
@@ -195,20 +196,20 @@ static void move_part(void *context, size_t part)
         if (!op->leads) {
             continue;
         }
-        const size_t first_row = op->from != op->to ? commit_streak(merge, tallies, op, &cursor) : 0;
+        const size_t first_row = op->from != op->to ? commit_series(merge, tallies, op, &cursor) : 0;
         if (op->to) {
-            replay_streak(merge, op, first_row);
-        } else if (op->born) {
+            replay_series(merge, op, first_row);
+        } else if (op->spawned) {
             /* The entity was spawned and destroyed in this stretch, so it never had a row. */
-            CVY_ASSERT(op->streak == 1);
+            CVY_ASSERT(op->series == 1);
             cursor.free_count +=
                 cvy_index_end(&store->index, op->command->target, cursor.free_count, store->epoch);
         }
         if (op->from && op->from != op->to) {
             cvy_entity *entities = cvy_table_entities(store->tables.items[op->from]);
             const uint32_t rank = op->next = tallies[op->from].departures;
-            tallies[op->from].departures += op->streak;
-            for (size_t i = 0, count = op->streak; i < count; i++) {
+            tallies[op->from].departures += op->series;
+            for (size_t i = 0, count = op->series; i < count; i++) {
                 entities[op[i].row] = rank + i;
             }
         }
@@ -218,6 +219,7 @@ static void move_part(void *context, size_t part)
 
 static size_t final_count(const cvy_table *table)
 {
+    CVY_ASSERT(table->departing <= table->count);
     return table->count + table->expected - table->departing;
 }
 
@@ -235,7 +237,8 @@ static void fill_part(void *context, size_t part)
         cvy_table *table = merge->store->tables.items[op->from];
         const size_t count = final_count(table);
         const cvy_entity *tail = cvy_table_entities(table) + count;
-        for (size_t i = 0; i < op->streak; i++) {
+        CVY_ASSERT(op->next + op->series <= table->departing);
+        for (size_t i = 0; i < op->series; i++) {
             if (op[i].row < count) {
                 size_t rank = op->next + i;
                 while (tail[rank] <= UINT32_MAX) {
@@ -321,7 +324,7 @@ bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped)
             total->cursor.page.entries =
                 merge->journal.items + cvy_part_begin(merge->count, merge->parts, part);
         }
-        cvy_index_count_spawned(index, total->born);
+        cvy_index_count_spawned(index, total->spawned);
         cvy_index_count_ended(index, total->ended, index->free.count + total->recycled);
         *skipped += total->skipped;
     }

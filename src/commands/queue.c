@@ -1,4 +1,4 @@
-/* The life of the queue and of host threads' buffers. */
+/* Makes, recycles and frees the queue and the buffers of host threads. */
 #include "commands/queue.h"
 
 #include "base/hash.h"
@@ -9,7 +9,7 @@
 typedef struct cvy_host_buffer {
     cvy_commands commands;
     struct cvy_host_buffer *next, **link;
-    cvy_lane lane;
+    cvy_arena arena;
 } cvy_host_buffer;
 
 cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catalog)
@@ -18,11 +18,11 @@ cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catal
     queue->catalog = catalog;
     queue->blocks = (cvy_blocks){.allocator = &store->context.allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
     cvy_queue_note_driver(queue);
-    /* Lanes for every slot that there can be, since another world may resize a shared pool at any time. */
-    queue->lanes =
-        cvy_allocate_zeroed(&store->context.allocator, CVY_MAX_SLOTS * sizeof(cvy_lane), _Alignof(cvy_lane));
+    /* There is an arena for every possible slot, since another world may resize a shared pool at any time. */
+    queue->arenas = cvy_allocate_zeroed(&store->context.allocator, CVY_MAX_SLOTS * sizeof(cvy_arena),
+                                        _Alignof(cvy_arena));
     queue->merge = CVY_NEW(&store->context.allocator, cvy_merge);
-    return queue->lanes && queue->merge ? CVY_OK : cvy_fail_memory(&store->context, "making a world");
+    return queue->arenas && queue->merge ? CVY_OK : cvy_fail_memory(&store->context, "making a world");
 }
 
 void cvy_command_discard(const cvy_command *command)
@@ -41,10 +41,10 @@ void cvy_command_discard(const cvy_command *command)
 }
 
 /* `store` is null for commands that no merge has seen. */
-static void discard_chain(cvy_store *store, cvy_recordings *chain)
+static void discard_recordings(cvy_store *store, cvy_recordings *recordings)
 {
-    for (const cvy_recording *run = chain->first; run; run = run->next) {
-        for (const cvy_command *command = (void *)run->begin; (const char *)command < run->end;
+    for (const cvy_recording *recording = recordings->first; recording; recording = recording->next) {
+        for (const cvy_command *command = (void *)recording->begin; (const char *)command < recording->end;
              command = cvy_command_next(command)) {
             if (store) {
                 cvy_merge_dispose(store, command);
@@ -53,51 +53,51 @@ static void discard_chain(cvy_store *store, cvy_recordings *chain)
             }
         }
     }
-    *chain = (cvy_recordings){0};
+    *recordings = (cvy_recordings){0};
 }
 
 void cvy_queue_discard(cvy_queue *queue)
 {
-    discard_chain(queue->store, &queue->waiting);
+    discard_recordings(queue->store, &queue->waiting);
     cvy_queue_recycle(queue);
 }
 
 void cvy_queue_recycle(cvy_queue *queue)
 {
-    bool used = atomic_load_explicit(&queue->lanes_used, memory_order_relaxed);
+    bool used = atomic_load_explicit(&queue->arenas_used, memory_order_relaxed);
     if (!used || queue->waiting.first || queue->holders) {
         return;
     }
-    atomic_store_explicit(&queue->lanes_used, false, memory_order_relaxed);
+    atomic_store_explicit(&queue->arenas_used, false, memory_order_relaxed);
     const cvy_pool *pool = queue->store->context.executor.pool;
     for (size_t slot = 0, slots = cvy_pool_slot_count(pool); slot < slots; slot++) {
-        cvy_lane_recycle(&queue->lanes[slot], &queue->blocks);
+        cvy_arena_recycle(&queue->arenas[slot], &queue->blocks);
     }
-    cvy_lane_recycle(&queue->submitted, &queue->blocks);
+    cvy_arena_recycle(&queue->submitted, &queue->blocks);
     cvy_blocks_stock(&queue->blocks, (size_t)cvy_pool_workers(pool));
 }
 
 void cvy_queue_keep_source(cvy_queue *queue, const char *name)
 {
     const char *copy = name;
-    for (cvy_recording *run = queue->waiting.first; run; run = run->next) {
-        if (run->source == name && copy == name) {
+    for (cvy_recording *recording = queue->waiting.first; recording; recording = recording->next) {
+        if (recording->source == name && copy == name) {
             size_t size = strlen(name) + 1;
-            cvy_block *block = cvy_lane_take(&queue->submitted, &queue->blocks, size);
+            cvy_block *block = cvy_arena_take(&queue->submitted, &queue->blocks, size);
             copy = block ? memcpy(block->cursor, name, size) : NULL;
             if (block) {
                 block->cursor += cvy_round_up(size, 8);
-                cvy_lane_put_back(&queue->submitted, block);
+                cvy_arena_put_back(&queue->submitted, block);
             }
         }
-        run->source = run->source == name ? copy : run->source;
+        recording->source = recording->source == name ? copy : recording->source;
     }
 }
 
 bool cvy_queue_may_run_hooks(const cvy_queue *queue)
 {
-    for (const cvy_recording *run = queue->waiting.first; run; run = run->next) {
-        if (run->has_complex || queue->store->types.has_hooks) {
+    for (const cvy_recording *recording = queue->waiting.first; recording; recording = recording->next) {
+        if (recording->has_complex || queue->store->types.has_hooks) {
             return true;
         }
     }
@@ -121,7 +121,7 @@ void cvy_queue_release(cvy_queue *queue)
     }
     cvy_queue_trim(queue);
     CVY_DELETE(allocator, cvy_merge, queue->merge);
-    cvy_release(allocator, queue->lanes, CVY_MAX_SLOTS * sizeof(cvy_lane), _Alignof(cvy_lane));
+    cvy_release(allocator, queue->arenas, CVY_MAX_SLOTS * sizeof(cvy_arena), _Alignof(cvy_arena));
     pthread_mutex_destroy(&queue->blocks.lock);
 }
 
@@ -147,7 +147,7 @@ cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
                    "out of memory while making a command buffer");
         return NULL;
     }
-    buffer->commands = (cvy_commands){.queue = queue, .lane = &buffer->lane};
+    buffer->commands = (cvy_commands){.queue = queue, .arena = &buffer->arena};
     pthread_mutex_lock(&queue->blocks.lock);
     buffer->commands.identity = cvy_hash_word(UINT64_MAX, queue->buffers_made++);
     buffer->link = &queue->buffers;
@@ -166,10 +166,10 @@ cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands)
         return cvy_fail(&queue->store->context, CVY_ERROR_ARGUMENT,
                         "only a buffer that cvy_commands_create made for this world can be submitted");
     }
-    cvy_writer_close(&commands->writer, commands->lane);
-    cvy_recordings_append(&queue->waiting, &commands->chain);
-    cvy_lane_transfer(&queue->submitted, commands->lane);
-    atomic_store_explicit(&queue->lanes_used, true, memory_order_relaxed);
+    cvy_writer_close(&commands->writer, commands->arena);
+    cvy_recordings_append(&queue->waiting, &commands->recordings);
+    cvy_arena_transfer(&queue->submitted, commands->arena);
+    atomic_store_explicit(&queue->arenas_used, true, memory_order_relaxed);
     commands->identity = cvy_hash_word(commands->identity, 0);
     commands->spawned = 0;
     commands->checked = NULL;
@@ -188,9 +188,9 @@ void cvy_commands_destroy(cvy_commands *commands)
     }
     cvy_queue *queue = commands->queue;
     cvy_host_buffer *buffer = CVY_CONTAINER(commands, cvy_host_buffer, commands);
-    cvy_writer_close(&commands->writer, commands->lane);
-    discard_chain(NULL, &commands->chain);
-    cvy_lane_recycle(commands->lane, &queue->blocks);
+    cvy_writer_close(&commands->writer, commands->arena);
+    discard_recordings(NULL, &commands->recordings);
+    cvy_arena_recycle(commands->arena, &queue->blocks);
     pthread_mutex_lock(&queue->blocks.lock);
     *buffer->link = buffer->next;
     if (buffer->next) {

@@ -10,23 +10,24 @@
 
 typedef struct cvy_queue {
     cvy_recordings waiting; /* in replay order */
-    /* Some lane may have blocks. Relaxed: read only while no callback runs. */
-    atomic_bool lanes_used;
-    size_t
-        holders; /* callbacks on the driving thread that are still recording, so no block may be recycled */
-    uint64_t skipped; /* commands, ever */
-    uint64_t applied; /* likewise; skipped ones included */
+    /* Some arena may have blocks. Relaxed: it is read only while no callback runs. */
+    atomic_bool arenas_used;
+    /* How many callbacks on the driving thread are still recording. While any is, no block may be recycled.
+     */
+    size_t holders;
+    uint64_t skipped; /* the commands that were ever skipped */
+    uint64_t applied; /* the commands that were ever merged, the skipped ones included */
 
     cvy_store *store;
     cvy_catalog *catalog;
-    cvy_lane *lanes; /* CVY_MAX_SLOTS */
+    cvy_arena *arenas; /* one for each of CVY_MAX_SLOTS */
     struct cvy_merge *merge;
     /* Tells the thread that last drove the world from others. Relaxed: it is only compared. */
     _Atomic(const void *) driver;
-    cvy_lane submitted;
+    cvy_arena submitted; /* holds the blocks of submitted buffers */
     cvy_blocks blocks;
     struct cvy_host_buffer *buffers; /* under the lock of `blocks` */
-    uint64_t buffers_made;           /* likewise */
+    uint64_t buffers_made;           /* under the same lock */
 } cvy_queue;
 
 struct cvy_commands {
@@ -34,25 +35,26 @@ struct cvy_commands {
     bool in_use;    /* a writer or scratch block is open, or spawns were counted */
     bool suspended; /* its callback is waiting in a parallel-for */
     size_t spawned;
-    cvy_recordings chain;
+    cvy_recordings recordings;
     cvy_queue *queue;
-    cvy_lane *lane;
+    cvy_arena *arena;
     const cvy_origin *origin; /* null for a host thread's buffer */
     uint64_t identity;        /* of such a buffer's current filling */
     const cvy_type *checked;  /* the descriptor last found sound */
 };
 
-/* The queue is zeroed. Release it even on failure. */
+/* The caller has zeroed the queue, and releases it even on failure. */
 cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catalog);
 void cvy_queue_release(cvy_queue *queue);
 
 /* Drops the waiting commands unapplied, and frees the ids that an interrupted merge had taken for them. */
 void cvy_queue_discard(cvy_queue *queue);
 
-/* While no system or job runs: reuses the lanes' blocks, unless something still needs them. */
+/* While no system or job runs, recycles the arenas' blocks, unless something still needs them. */
 void cvy_queue_recycle(cvy_queue *queue);
 
-/* Gives waiting commands a copy of a system's name, which is about to go; or none, if memory runs out. */
+/* Gives the waiting commands a copy of a system's name, which is about to be freed. If memory runs out, they
+ * are left with no name. */
 void cvy_queue_keep_source(cvy_queue *queue, const char *name);
 
 void cvy_queue_trim(cvy_queue *queue);
@@ -74,17 +76,17 @@ cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands);
 static inline void cvy_commands_touch(cvy_commands *commands)
 {
     commands->in_use = true;
-    if (commands->origin && !atomic_load_explicit(&commands->queue->lanes_used, memory_order_relaxed)) {
-        atomic_store_explicit(&commands->queue->lanes_used, true, memory_order_relaxed);
+    if (commands->origin && !atomic_load_explicit(&commands->queue->arenas_used, memory_order_relaxed)) {
+        atomic_store_explicit(&commands->queue->arenas_used, true, memory_order_relaxed);
     }
 }
 
-/* Reports through the running callback, or for a host thread's buffer, without failing anyone's step. */
+/* Reports an error through the running callback. An error in a host thread's buffer fails nobody's step. */
 CVY_PRINTF(3)
 cvy_result cvy_commands_fail(const cvy_commands *commands, cvy_result code, const char *format, ...);
 
-/* The sync point. Returns the first error that it reports. Out of memory, it keeps what it has not applied.
- */
+/* The sync point. It returns the first error that it reports. If memory runs out, the commands that it has
+ * not applied stay in the queue. */
 cvy_result cvy_queue_merge(cvy_queue *queue);
 
 /* True if merging could run a hook. */

@@ -28,13 +28,13 @@ CVY_NOINLINE cvy_result cvy_commands_make_room(cvy_commands *commands, size_t si
                                  "more than CVY_MAX_ENTITIES spawns were recorded");
     }
     cvy_commands_touch(commands);
-    cvy_writer_close(&commands->writer, commands->lane);
-    if (size / 8 > UINT32_MAX || !cvy_writer_open(&commands->writer, commands->lane, &commands->queue->blocks,
-                                                  &commands->chain, size)) {
+    cvy_writer_close(&commands->writer, commands->arena);
+    if (size / 8 > UINT32_MAX || !cvy_writer_open(&commands->writer, commands->arena,
+                                                  &commands->queue->blocks, &commands->recordings, size)) {
         return cvy_commands_fail(commands, CVY_ERROR_MEMORY, "out of memory while recording a command");
     }
-    commands->writer.run->source = commands->origin ? commands->origin->name : NULL;
-    commands->writer.run->first_pending = first_pending_of(commands) + commands->spawned;
+    commands->writer.recording->source = commands->origin ? commands->origin->name : NULL;
+    commands->writer.recording->first_pending = first_pending_of(commands) + commands->spawned;
     return CVY_OK;
 }
 
@@ -80,7 +80,7 @@ CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind chan
     cvy_command *command = (cvy_command *)(void *)commands->writer.cursor;
     cvy_commands_advance(commands, size);
     if (cvy_entity_is_pending(entity)) {
-        commands->writer.run->targets_pending = true;
+        commands->writer.recording->targets_pending = true;
     }
     *command = (cvy_command){.change = (uint8_t)change, .size = (uint32_t)(size / 8), .target = entity};
     if (!destroys) {
@@ -124,7 +124,7 @@ cvy_result cvy_defer_append_type(cvy_commands *commands, cvy_entity entity, cons
     return record_complex_change(commands, CVY_CHANGE_APPEND, entity, type, items, count);
 }
 
-/* The size of the spawn as a plain command; zero if it is complex, or needs a closer look. */
+/* Returns the size of the spawn as a plain command, or zero if it is complex or needs a closer look. */
 CVY_INLINE size_t plain_spawn_size(const cvy_value *values, size_t count)
 {
     if ((count && !values) || count > CVY_MAX_TYPES) {

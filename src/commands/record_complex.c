@@ -1,6 +1,4 @@
-/* Records complex commands. Each holds a copy of all that it needs, so that it can be applied as a direct
- * call.
- */
+/* Records complex commands. Each holds a copy of all that the direct call would need. */
 #include "commands/record.h"
 
 #include "query/filter.h"
@@ -169,14 +167,14 @@ cvy_result cvy_record_complex(cvy_commands *commands, const cvy_complex_request 
                              .size = (uint32_t)(size / 8),
                              .target = request->target};
     cvy_commands_advance(commands, size);
-    commands->writer.run->has_complex = true;
+    commands->writer.recording->has_complex = true;
     if (recorded) {
         *recorded = arguments;
     }
     return CVY_OK;
 }
 
-static cvy_result record_births(cvy_commands *commands, const cvy_complex_request *request, cvy_entity *out)
+static cvy_result record_spawns(cvy_commands *commands, const cvy_complex_request *request, cvy_entity *out)
 {
     cvy_arguments *arguments = NULL;
     cvy_result result = cvy_record_complex(commands, request, &arguments);
@@ -198,13 +196,13 @@ cvy_result cvy_defer_spawn_many_values(cvy_commands *commands, size_t count, cvy
 {
     cvy_complex_request request = {
         .kind = CVY_COMMAND_SPAWN, .entity_count = count, .values = values, .value_count = value_count};
-    return record_births(commands, &request, out);
+    return record_spawns(commands, &request, out);
 }
 
 cvy_result cvy_defer_instantiate(cvy_commands *commands, cvy_entity prefab, size_t count, cvy_entity *out)
 {
     cvy_complex_request request = {.kind = CVY_COMMAND_INSTANTIATE, .target = prefab, .entity_count = count};
-    return record_births(commands, &request, out);
+    return record_spawns(commands, &request, out);
 }
 
 cvy_result cvy_defer_destroy_many(cvy_commands *commands, const cvy_entity *entities, size_t count)
@@ -255,7 +253,7 @@ cvy_result cvy_defer_remove_resource_type(cvy_commands *commands, const cvy_type
     return record_resource(commands, CVY_COMMAND_BIND_RESOURCE, type, NULL);
 }
 
-/* A system sees a still world. Anyone else must be the host, with nothing under way. */
+/* The world stands still for a system. Any other caller must be the host, with no step or job under way. */
 static bool can_match_now(const cvy_commands *commands)
 {
     const cvy_store *store = commands->queue->store;

@@ -1,17 +1,21 @@
-/* Opens and closes runs, and sorts bundles. */
+/* Opens and closes recordings, and sorts the deliveries in an inbox. */
 #include "commands/recordings.h"
 
-bool cvy_writer_open(cvy_writer *writer, cvy_lane *lane, cvy_blocks *blocks, cvy_recordings *chain,
+#include "base/assert.h"
+
+bool cvy_writer_open(cvy_writer *writer, cvy_arena *arena, cvy_blocks *blocks, cvy_recordings *recordings,
                      size_t size)
 {
-    cvy_block *block = size < SIZE_MAX / 2 ? cvy_lane_take(lane, blocks, sizeof(cvy_recording) + size) : NULL;
+    CVY_ASSERT(!writer->recording);
+    cvy_block *block =
+        size < SIZE_MAX / 2 ? cvy_arena_take(arena, blocks, sizeof(cvy_recording) + size) : NULL;
     if (!block) {
         return false;
     }
-    cvy_recording *run = (cvy_recording *)(void *)block->cursor;
-    *run = (cvy_recording){.begin = (char *)(run + 1)};
-    *writer = (cvy_writer){run->begin, block->limit, run, block};
-    cvy_recordings_append(chain, &(cvy_recordings){run, run});
+    cvy_recording *recording = (cvy_recording *)(void *)block->cursor;
+    *recording = (cvy_recording){.begin = (char *)(recording + 1)};
+    *writer = (cvy_writer){recording->begin, block->limit, recording, block};
+    cvy_recordings_append(recordings, &(cvy_recordings){recording, recording});
     return true;
 }
 
@@ -24,68 +28,69 @@ static void reverse_words(uint64_t *begin, uint64_t *end)
     }
 }
 
-void cvy_writer_close(cvy_writer *writer, cvy_lane *lane)
+void cvy_writer_close(cvy_writer *writer, cvy_arena *arena)
 {
-    if (writer->run) {
+    if (writer->recording) {
+        CVY_ASSERT(writer->cursor <= writer->limit);
         reverse_words((uint64_t *)(void *)writer->limit, (uint64_t *)(void *)writer->block->limit);
-        writer->run->labels = writer->block->limit = writer->limit;
-        writer->run->end = writer->cursor;
+        writer->recording->labels = writer->block->limit = writer->limit;
+        writer->recording->end = writer->cursor;
         writer->block->cursor =
-            writer->run->begin + cvy_round_up((size_t)(writer->cursor - writer->run->begin), 8);
-        cvy_lane_put_back(lane, writer->block);
+            writer->recording->begin + cvy_round_up((size_t)(writer->cursor - writer->recording->begin), 8);
+        cvy_arena_put_back(arena, writer->block);
         *writer = (cvy_writer){0};
     }
 }
 
-void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *chain, size_t piece)
+void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *recordings, size_t piece)
 {
-    cvy_recording *bundle = chain->first;
-    bundle->last = chain->last;
-    bundle->piece = piece;
-    bundle->next_bundle = atomic_exchange_explicit(inbox, bundle, memory_order_relaxed);
-    *chain = (cvy_recordings){0};
+    cvy_recording *delivery = recordings->first;
+    delivery->last = recordings->last;
+    delivery->piece = piece;
+    delivery->next_delivery = atomic_exchange_explicit(inbox, delivery, memory_order_relaxed);
+    *recordings = (cvy_recordings){0};
 }
 
-static cvy_recording *merge_bundles(cvy_recording *a, cvy_recording *b)
+static cvy_recording *merge_deliveries(cvy_recording *a, cvy_recording *b)
 {
     cvy_recording *first = NULL;
     cvy_recording **link = &first;
     while (a && b) {
         cvy_recording **lesser = a->piece < b->piece ? &a : &b;
         *link = *lesser;
-        link = &(*lesser)->next_bundle;
+        link = &(*lesser)->next_delivery;
         *lesser = *link;
     }
     *link = a ? a : b;
     return first;
 }
 
-void cvy_inbox_empty(cvy_inbox *inbox, cvy_recordings *chain)
+void cvy_inbox_empty(cvy_inbox *inbox, cvy_recordings *recordings)
 {
-    cvy_recording *bundle = atomic_load_explicit(inbox, memory_order_relaxed);
-    if (!bundle) {
+    cvy_recording *delivery = atomic_load_explicit(inbox, memory_order_relaxed);
+    if (!delivery) {
         return;
     }
     atomic_store_explicit(inbox, NULL, memory_order_relaxed);
-    /* A merge sort that counts in binary: sorted[k] holds 2^k bundles, or none. */
+    /* This merge sort counts in binary: sorted[k] holds 2^k deliveries, or none. */
     cvy_recording *sorted[64];
     size_t ranks = 0;
-    while (bundle) {
-        cvy_recording *carry = bundle;
-        bundle = bundle->next_bundle;
-        carry->next_bundle = NULL;
+    while (delivery) {
+        cvy_recording *carry = delivery;
+        delivery = delivery->next_delivery;
+        carry->next_delivery = NULL;
         size_t rank = 0;
         for (; rank < ranks && sorted[rank]; rank++) {
-            carry = merge_bundles(sorted[rank], carry);
+            carry = merge_deliveries(sorted[rank], carry);
             sorted[rank] = NULL;
         }
         sorted[rank] = carry;
         ranks += rank == ranks;
     }
     for (size_t rank = 0; rank < ranks; rank++) {
-        bundle = merge_bundles(sorted[rank], bundle);
+        delivery = merge_deliveries(sorted[rank], delivery);
     }
-    for (; bundle; bundle = bundle->next_bundle) {
-        cvy_recordings_append(chain, &(cvy_recordings){bundle, bundle->last});
+    for (; delivery; delivery = delivery->next_delivery) {
+        cvy_recordings_append(recordings, &(cvy_recordings){delivery, delivery->last});
     }
 }

@@ -1,9 +1,10 @@
 /* What callbacks record, and how it is put in replay order.
  *
- * A run is consecutive records from one piece: commands, or what goes to one emitter. A thread chains the
- * runs of the consecutive pieces that it has claimed, and drops the chain, as a bundle, in the inbox of their
- * system or parallel-for. When all pieces are done, sorting the bundles gives the order of one worker. Where
- * runs and bundles end depends on who ran what, so nothing observable may depend on it. */
+ * A recording is consecutive records from one piece, in one block: commands, or the items for one emitter. A
+ * thread links the recordings of the consecutive pieces that it has claimed, and drops them as one delivery
+ * in the inbox of their system or parallel-for. When all pieces are done, sorting the deliveries gives the
+ * order in which one worker would have recorded. Where recordings and deliveries end depends on which thread
+ * ran what, so nothing observable may depend on it. */
 #ifndef COVEY_COMMANDS_RECORDINGS_H
 #define COVEY_COMMANDS_RECORDINGS_H
 
@@ -17,17 +18,17 @@ typedef struct cvy_recording {
     struct cvy_recording *next;
     char *begin, *end;
     const struct cvy_emitter *emitter; /* null for commands */
-    size_t count;                      /* records */
+    size_t count;                      /* of its records */
     const char *labels;                /* a word for each record, where its emitter has them */
 
     const char *source;       /* the recording system's name, or null */
     cvy_entity first_pending; /* its spawns have consecutive pending handles */
     size_t spawns;
     bool has_complex, targets_pending;
-    size_t first_op, first_id; /* for the merge */
+    size_t first_op, first_id; /* where the merge lists its commands and its spawns' ids */
 
-    /* In the first run of a bundle. */
-    struct cvy_recording *next_bundle, *last;
+    /* These hold in the first recording of a delivery. */
+    struct cvy_recording *next_delivery, *last;
     size_t piece;
 } cvy_recording;
 
@@ -35,14 +36,14 @@ typedef struct cvy_recordings {
     cvy_recording *first, *last;
 } cvy_recordings;
 
-/* Relaxed: the pool orders every piece before the finish that empties it. */
+/* Holds the last delivery. Relaxed: the pool orders every piece before the finish that empties the inbox. */
 typedef _Atomic(cvy_recording *) cvy_inbox;
 
-/* Fills one run: its records upwards from `cursor`, and their labels downwards from `limit`. Zeroed, it is
- * closed. */
+/* A writer fills one recording: its records upwards from `cursor`, and their labels downwards from `limit`. A
+ * zeroed writer is closed. */
 typedef struct cvy_writer {
     char *cursor, *limit;
-    cvy_recording *run;
+    cvy_recording *recording;
     cvy_block *block;
 } cvy_writer;
 
@@ -51,26 +52,27 @@ static inline bool cvy_writer_has_room(const cvy_writer *writer, size_t size)
     return (uintptr_t)writer->limit - (uintptr_t)writer->cursor >= size;
 }
 
-/* Starts a run with room for `size` bytes at the end of the chain. The writer is closed. False on failure. */
-bool cvy_writer_open(cvy_writer *writer, cvy_lane *lane, cvy_blocks *blocks, cvy_recordings *chain,
+/* Opens a closed writer on a new recording, which has room for `size` bytes and comes last in `recordings`.
+ * False on failure. */
+bool cvy_writer_open(cvy_writer *writer, cvy_arena *arena, cvy_blocks *blocks, cvy_recordings *recordings,
                      size_t size);
 
-void cvy_writer_close(cvy_writer *writer, cvy_lane *lane);
+void cvy_writer_close(cvy_writer *writer, cvy_arena *arena);
 
-/* Moves all of `tail` to the end of `chain`. */
-static inline void cvy_recordings_append(cvy_recordings *chain, cvy_recordings *tail)
+/* Moves all of `tail` to the end of `recordings`. */
+static inline void cvy_recordings_append(cvy_recordings *recordings, cvy_recordings *tail)
 {
     if (tail->first) {
-        *(chain->first ? &chain->last->next : &chain->first) = tail->first;
-        chain->last = tail->last;
+        *(recordings->first ? &recordings->last->next : &recordings->first) = tail->first;
+        recordings->last = tail->last;
         *tail = (cvy_recordings){0};
     }
 }
 
-/* Any thread. Takes a chain that is not empty, recorded by consecutive pieces from `piece` on. */
-void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *chain, size_t piece);
+/* Any thread. Delivers one or more recordings, made by consecutive pieces from `piece` on. */
+void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *recordings, size_t piece);
 
-/* Moves all that was dropped, in order of piece, to the end of `chain`. */
-void cvy_inbox_empty(cvy_inbox *inbox, cvy_recordings *chain);
+/* Moves all that was delivered, in order of piece, to the end of `recordings`. */
+void cvy_inbox_empty(cvy_inbox *inbox, cvy_recordings *recordings);
 
 #endif

@@ -1,4 +1,4 @@
-/* The merge's first pass: ids for spawns, real entities for pending ones, and known types. */
+/* The merge's first pass. It gives the spawns their ids, replaces pending handles, and checks the types. */
 #include "commands/merge.h"
 
 #include "features/events.h"
@@ -11,14 +11,14 @@ enum {
 
 typedef struct resolver {
     cvy_merge *merge;
-    bool alone; /* on the merging thread, so it may register and report */
+    bool alone; /* it runs on the driving thread, so it may register types and report errors */
     bool stale, out_of_memory;
-    bool has_fields; /* the last command that was resolved had some to look into */
-    const cvy_recording *run;
+    bool has_fields; /* the last command that was resolved has values with fields */
+    const cvy_recording *recording;
     const cvy_type *known[KNOWN_TYPES]; /* descriptors that agree with the world's */
 } resolver;
 
-/* A spawn_range's handles share their upper half. */
+/* All the handles of a spawn range have the same upper half. */
 static size_t bucket_of(const cvy_merge *merge, cvy_entity pending)
 {
     return (size_t)(pending >> 32) & (merge->buckets.count - 1);
@@ -31,8 +31,8 @@ static cvy_entity resolve_entity(void *context, cvy_entity entity)
     }
     resolver *self = context;
     const cvy_merge *merge = self->merge;
-    if (self->run && entity - self->run->first_pending < self->run->spawns) {
-        return merge->ids.items[self->run->first_id + (entity - self->run->first_pending)];
+    if (self->recording && entity - self->recording->first_pending < self->recording->spawns) {
+        return merge->ids.items[self->recording->first_id + (entity - self->recording->first_pending)];
     }
     uint32_t next = merge->buckets.items[bucket_of(merge, entity)];
     while (next) {
@@ -177,45 +177,46 @@ CVY_INLINE bool are_alike(const cvy_command *a, const cvy_command *b)
     return true;
 }
 
-static void resolve_run(resolver *self, const cvy_recording *run)
+static void resolve_recording(resolver *self, const cvy_recording *recording)
 {
     const cvy_store *store = self->merge->store;
     const cvy_entity *ids = self->merge->ids.items;
     const cvy_command *previous = NULL;
-    cvy_op *op = self->merge->ops.items + run->first_op;
-    bool delicate = false;
-    self->run = run;
-    for (cvy_command *command = (void *)run->begin; (char *)command < run->end;
+    cvy_op *op = self->merge->ops.items + recording->first_op;
+    bool meets_teardown = false;
+    self->recording = recording;
+    for (cvy_command *command = (void *)recording->begin; (char *)command < recording->end;
          command = cvy_command_next(command)) {
         bool is_alike = previous && are_alike(command, previous);
         op->command = command;
         (op++)->is_alike = is_alike;
         previous = command;
-        if (command->target - run->first_pending < run->spawns) {
-            command->target = ids[run->first_id + (command->target - run->first_pending)];
+        if (command->target - recording->first_pending < recording->spawns) {
+            command->target = ids[recording->first_id + (command->target - recording->first_pending)];
         }
         if (!is_alike || self->has_fields || cvy_entity_is_pending(command->target)) {
             self->has_fields = false;
             resolve_command(self, command);
-            delicate |= command->is_void;
+            meets_teardown |= command->is_void;
         }
         if (command->change == CVY_CHANGE_DESTROY && store->tables.any_needs_teardown) {
             const cvy_record *record = cvy_index_find(&store->index, command->target);
-            delicate |= record && (cvy_table_of_record(store, record)->traits & CVY_TABLE_NEEDS_TEARDOWN);
+            meets_teardown |=
+                record && (cvy_table_of_record(store, record)->traits & CVY_TABLE_NEEDS_TEARDOWN);
         }
     }
-    if (delicate) {
+    if (meets_teardown) {
         atomic_store_explicit(&self->merge->meets_teardown, true, memory_order_relaxed);
     }
 }
 
-/* The first run that begins at or after an op. */
-static size_t run_from(const cvy_merge *merge, size_t op)
+/* Returns the index of the first recording that begins at or after an op. */
+static size_t recording_from(const cvy_merge *merge, size_t op)
 {
     size_t low = 0;
-    for (size_t high = merge->runs.count; low < high;) {
+    for (size_t high = merge->recordings.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (merge->runs.items[middle]->first_op < op) {
+        if (merge->recordings.items[middle]->first_op < op) {
             low = middle + 1;
         } else {
             high = middle;
@@ -228,37 +229,38 @@ static void resolve_part(void *context, size_t part)
 {
     cvy_merge *merge = context;
     resolver self = {.merge = merge};
-    size_t end = run_from(merge, cvy_part_begin(merge->count, merge->parts, part + 1));
-    for (size_t i = run_from(merge, cvy_part_begin(merge->count, merge->parts, part)); i < end; i++) {
-        resolve_run(&self, merge->runs.items[i]);
+    size_t end = recording_from(merge, cvy_part_begin(merge->count, merge->parts, part + 1));
+    for (size_t i = recording_from(merge, cvy_part_begin(merge->count, merge->parts, part)); i < end; i++) {
+        resolve_recording(&self, merge->recordings.items[i]);
     }
 }
 
-static bool list_runs(cvy_merge *merge, const cvy_queue *queue)
+static bool list_recordings(cvy_merge *merge, const cvy_queue *queue)
 {
     const cvy_allocator *allocator = &merge->store->context.allocator;
     size_t ops = 0;
     size_t ids = 0;
-    merge->runs.count = merge->spawn_ranges.count = merge->ops.count = merge->ids.count = 0;
+    merge->recordings.count = merge->spawn_ranges.count = merge->ops.count = merge->ids.count = 0;
     merge->has_complex = merge->targets_pending = false;
-    for (cvy_recording *run = queue->waiting.first; run; run = run->next) {
-        run->first_op = ops;
-        run->first_id = ids;
+    for (cvy_recording *recording = queue->waiting.first; recording; recording = recording->next) {
+        recording->first_op = ops;
+        recording->first_id = ids;
         cvy_spawn_range *last =
             merge->spawn_ranges.count ? &merge->spawn_ranges.items[merge->spawn_ranges.count - 1] : NULL;
-        if (merge->spawn_ranges.count && last->first_pending + last->count == run->first_pending) {
-            last->count += run->spawns;
-        } else if (run->spawns && !CVY_PUSH(allocator, &merge->spawn_ranges,
-                                            (cvy_spawn_range){run->first_pending, run->spawns, ids, 0})) {
+        if (merge->spawn_ranges.count && last->first_pending + last->count == recording->first_pending) {
+            last->count += recording->spawns;
+        } else if (recording->spawns &&
+                   !CVY_PUSH(allocator, &merge->spawn_ranges,
+                             (cvy_spawn_range){recording->first_pending, recording->spawns, ids, 0})) {
             return false;
         }
-        if (run->count && !CVY_PUSH(allocator, &merge->runs, run)) {
+        if (recording->count && !CVY_PUSH(allocator, &merge->recordings, recording)) {
             return false;
         }
-        ops += run->count;
-        ids += run->spawns;
-        merge->has_complex |= run->has_complex;
-        merge->targets_pending |= run->targets_pending;
+        ops += recording->count;
+        ids += recording->spawns;
+        merge->has_complex |= recording->has_complex;
+        merge->targets_pending |= recording->targets_pending;
     }
     if (ops >= CVY_NO_OP || !CVY_RESERVE(allocator, &merge->ops, ops) ||
         !CVY_RESERVE(allocator, &merge->ids, ids)) {
@@ -348,7 +350,7 @@ static void resolve_channel(cvy_merge *merge, const cvy_component *component, ch
     }
 }
 
-/* Covers what was published since the last sync point that had spawns. */
+/* Replaces pending handles in the events and lists that were published since the last merge with spawns. */
 static void resolve_channels(cvy_merge *merge)
 {
     const cvy_type_records *logs = cvy_event_logs(merge->store);
@@ -367,7 +369,7 @@ static void resolve_channels(cvy_merge *merge)
 
 bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue)
 {
-    if (!list_runs(merge, queue) || !index_spawn_ranges(merge)) {
+    if (!list_recordings(merge, queue) || !index_spawn_ranges(merge)) {
         cvy_merge_note(merge, cvy_fail_memory(&merge->store->context, "merging commands"));
         return false;
     }
@@ -383,14 +385,14 @@ bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue)
     resolver alone = {.merge = merge, .alone = true};
     cvy_origin *outer = cvy_running;
     bool unfinished = atomic_load_explicit(&merge->unfinished, memory_order_relaxed);
-    for (size_t i = 0; i < merge->runs.count; i++) {
+    for (size_t i = 0; i < merge->recordings.count; i++) {
         if (unfinished) {
             cvy_origin origin;
-            cvy_merge_blame(merge, merge->runs.items[i], &origin, outer);
-            resolve_run(&alone, merge->runs.items[i]);
+            cvy_merge_blame(merge, merge->recordings.items[i], &origin, outer);
+            resolve_recording(&alone, merge->recordings.items[i]);
             cvy_running = outer;
         }
-        merge->runs.items[i]->spawns = 0;
+        merge->recordings.items[i]->spawns = 0;
     }
     if (merge->ids.count) {
         resolve_channels(merge);

@@ -12,7 +12,7 @@ void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot)
     call->origin = (cvy_origin){.context = &schedule->store->context, .name = ""};
     call->outer = cvy_running;
     call->commands = (cvy_commands){.queue = schedule->queue,
-                                    .lane = &schedule->queue->lanes[cvy_slot_index(slot)],
+                                    .arena = &schedule->queue->arenas[cvy_slot_index(slot)],
                                     .origin = &call->origin};
     call->scratch = NULL;
     call->emitter_count = 0;
@@ -57,9 +57,9 @@ static void bind_no_rows(cvy_call *call, size_t total)
 
 void cvy_call_close_writers(cvy_call *call)
 {
-    cvy_writer_close(&call->commands.writer, call->commands.lane);
+    cvy_writer_close(&call->commands.writer, call->commands.arena);
     while (call->emitter_count) {
-        cvy_writer_close(&call->emitters[--call->emitter_count], call->commands.lane);
+        cvy_writer_close(&call->emitters[--call->emitter_count], call->commands.arena);
     }
 }
 
@@ -68,7 +68,7 @@ static void return_scratch(cvy_call *call)
     while (call->scratch) {
         cvy_block *block = call->scratch;
         call->scratch = block->next;
-        cvy_lane_put_back(call->commands.lane, block);
+        cvy_arena_put_back(call->commands.arena, block);
     }
 }
 
@@ -154,8 +154,8 @@ void cvy_call_pieces(cvy_call *call, cvy_dispatch *dispatch, size_t begin, size_
     } else {
         call_ranges(call, dispatch, begin, end);
     }
-    if (call->commands.chain.first) {
-        cvy_inbox_drop(&dispatch->inbox, &call->commands.chain, begin);
+    if (call->commands.recordings.first) {
+        cvy_inbox_drop(&dispatch->inbox, &call->commands.recordings, begin);
     }
 }
 
@@ -168,7 +168,7 @@ void cvy_call_once(cvy_call *call, cvy_system_record *system)
     if (call->commands.in_use) {
         end_piece(call);
     }
-    cvy_recordings_append(&system->update.output, &call->commands.chain);
+    cvy_recordings_append(&system->update.output, &call->commands.recordings);
 }
 
 /* Of two types that want one shortcut, the one declared first has it. */

@@ -96,23 +96,23 @@ static CVY_NOINLINE cvy_writer *open_emitter(cvy_call *call, const cvy_emitter *
         return NULL;
     }
     size_t at = 0;
-    while (at < call->emitter_count && call->emitters[at].run->emitter != emitter) {
+    while (at < call->emitter_count && call->emitters[at].recording->emitter != emitter) {
         at++;
     }
     if (at < call->emitter_count || at == CVY_MOST_OPEN_WRITERS) {
         at %= CVY_MOST_OPEN_WRITERS;
-        cvy_writer_close(&call->emitters[at], call->commands.lane);
+        cvy_writer_close(&call->emitters[at], call->commands.arena);
         call->emitters[at] = call->emitters[--call->emitter_count];
     }
     cvy_commands_touch(&call->commands);
     cvy_writer *writer = &call->emitters[call->emitter_count];
-    if (!cvy_writer_open(writer, call->commands.lane, &call->commands.queue->blocks, &call->commands.chain,
-                         size)) {
+    if (!cvy_writer_open(writer, call->commands.arena, &call->commands.queue->blocks,
+                         &call->commands.recordings, size)) {
         *result = cvy_fail(&call->store->context, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s",
                            count, emitter->component->type.name);
         return NULL;
     }
-    writer->run->emitter = emitter;
+    writer->recording->emitter = emitter;
     call->emitter_count++;
     return writer;
 }
@@ -144,7 +144,7 @@ CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const
     const cvy_emitter *emitter = granted_emitter(call, grant, request);
     const size_t size = count * (grant->size + (labels ? sizeof *labels : 0));
     cvy_writer *writer = call->emitters;
-    while (writer < call->emitters + call->emitter_count && writer->run->emitter != emitter) {
+    while (writer < call->emitters + call->emitter_count && writer->recording->emitter != emitter) {
         writer++;
     }
     if (CVY_UNLIKELY(writer == call->emitters + call->emitter_count || !cvy_writer_has_room(writer, size))) {
@@ -155,7 +155,7 @@ CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const
     }
     cvy_bytes_copy(writer->cursor, items, count * grant->size);
     writer->cursor += count * grant->size;
-    writer->run->count += count;
+    writer->recording->count += count;
     if (labels) {
         uint64_t *top = (uint64_t *)(void *)writer->limit;
         writer->limit -= count * sizeof *labels;
@@ -230,7 +230,7 @@ void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t 
     /* The blocks' own cursors stay where they were, so putting them back frees all of this. */
     if (!call->scratch || (size_t)(call->scratch->limit - call->scratch_cursor) < needed) {
         cvy_commands_touch(&call->commands);
-        cvy_block *block = cvy_lane_take(call->commands.lane, &call->commands.queue->blocks, needed);
+        cvy_block *block = cvy_arena_take(call->commands.arena, &call->commands.queue->blocks, needed);
         if (!block) {
             cvy_fail(&call->store->context, CVY_ERROR_MEMORY,
                      "out of memory for scratch of %zu times %zu bytes", count, size);

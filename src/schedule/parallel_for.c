@@ -182,13 +182,13 @@ cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc 
     cvy_dispatch_run(&dispatch, call->slot, &system->row_costs[call->origin.calls % CVY_COSTED_CALLS]);
     call->commands.suspended = false;
     call->origin.calls++;
-    cvy_inbox_empty(&dispatch.inbox, &call->commands.chain);
+    cvy_inbox_empty(&dispatch.inbox, &call->commands.recordings);
     /* Events wait for the end of the update: the system may be holding the log that they would move. */
     for (size_t i = 0;
          system->item.kind == CVY_SYSTEM_RUN && !call->origin.caller && i < system->declared.emitters.count;
          i++) {
         if (system->declared.emitters.items[i].access != CVY_ACCESS_SEND) {
-            cvy_emitter_publish(call->store, &system->declared.emitters.items[i], &call->commands.chain,
+            cvy_emitter_publish(call->store, &system->declared.emitters.items[i], &call->commands.recordings,
                                 system, system->dispatch.context);
         }
     }

@@ -4,5 +4,5 @@ test_programs += {'commands': files(
   'pending.c',
   'query_commands.c',
   'replay_order.c',
-  'streaks.c',
+  'series.c',
 )}

@@ -1,4 +1,4 @@
-/* Neighbouring commands that are alike are merged as one streak, which must do what they would one by one. */
+/* Neighbouring commands that are alike are merged as one series, which must do what they would one by one. */
 #include "support/scene.h"
 
 enum {
@@ -33,7 +33,7 @@ WORLD_TEST(alike_commands_pass_over_the_dead_and_those_with_further_commands)
     for (int i = 7; i < MANY; i += 10) {
         assert_ok(cvy_defer_remove(commands, e[i], Mass));
     }
-    assert_ok(cvy_set(world, e[0], Mass, {1})); /* a streak needs its destination to exist */
+    assert_ok(cvy_set(world, e[0], Mass, {1})); /* a series needs its destination to exist */
     assert_applies(world, commands);
     assert_int_equal(cvy_world_skipped(world), MANY / 10);
     for (int i = 0; i < MANY; i++) {
@@ -58,7 +58,7 @@ WORLD_TEST(commands_that_differ_only_in_a_type_are_not_alike)
     }
 }
 
-WORLD_TEST(a_streak_of_spawns_inherits_no_switch_from_its_rows)
+WORLD_TEST(a_series_of_spawns_inherits_no_switch_from_its_rows)
 {
     const cvy_entity *e = SPAWN_NUMBERED(world, MANY, CVY_TYPE(Lit));
     const cvy_query lit = QUERY(world, CVY_WITH(Lit));
@@ -79,7 +79,7 @@ static size_t count_changed(cvy_world *world, cvy_query changed)
     return rows;
 }
 
-WORLD_TEST(a_streak_marks_every_chunk_that_it_writes)
+WORLD_TEST(a_series_marks_every_chunk_that_it_writes)
 {
     const cvy_entity *e = SPAWN_NUMBERED(world, MANY);
     const cvy_query changed = QUERY(world, CVY_READ(Number, CVY_CHANGED));
@@ -92,7 +92,7 @@ WORLD_TEST(a_streak_marks_every_chunk_that_it_writes)
     assert_int_equal(count_changed(world, changed), 3 * CHUNK);
 }
 
-WORLD_TEST(a_streak_marks_every_chunk_in_which_it_arrives)
+WORLD_TEST(a_series_marks_every_chunk_in_which_it_arrives)
 {
     const cvy_query changed = QUERY(world, CVY_READ(Number, CVY_CHANGED));
     cvy_commands *commands = cvy_commands_create(world);
@@ -111,7 +111,7 @@ WORLD_TEST(a_streak_marks_every_chunk_in_which_it_arrives)
 }
 
 /* These commands are small enough to share one block, and their rows touch three chunks. */
-WORLD_TEST(a_long_streak_marks_the_chunk_between_its_ends)
+WORLD_TEST(a_long_series_marks_the_chunk_between_its_ends)
 {
     const size_t count = CHUNK + 2;
     const cvy_query changed = QUERY(world, CVY_READ(Number, CVY_CHANGED), CVY_WITH(Red));
