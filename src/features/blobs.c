@@ -202,9 +202,9 @@ static void decode_blob(cvy_state *loaded, cvy_decoder *decoder)
     }
 }
 
-static void release_blobs(cvy_state *state)
+static void release_blobs(cvy_state *state, void *data)
 {
-    cvy_map *blobs = state->data;
+    cvy_map *blobs = data;
     for (size_t i = 0; i < blobs->capacity; i++) {
         cvy_blob_record *blob = blobs->slots[i].value;
         if (blob) {
@@ -217,7 +217,7 @@ static void release_blobs(cvy_state *state)
 
 static void install_blobs(cvy_state *live, cvy_state *loaded)
 {
-    release_blobs(live);
+    release_blobs(live, live->data);
     CVY_EXCHANGE(cvy_map, *(cvy_map *)live->data, *(cvy_map *)loaded->data);
 }
 

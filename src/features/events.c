@@ -2,15 +2,10 @@
  * out. */
 #include "features/events.h"
 
-#include "state/save/decoder.h"
-#include "state/save/encoder.h"
-#include "state/snapshot.h"
-#include "state/validate.h"
-
 cvy_result cvy_events_keep(cvy_store *store, const cvy_component *component, cvy_events **out)
 {
     cvy_result result = cvy_component_check_channel(&store->context, component);
-    *out = result ? NULL : cvy_type_record_keep(store, cvy_event_logs(store), component, sizeof **out);
+    *out = result ? NULL : cvy_type_record_keep(cvy_state_of(store, &cvy_events_kind), component);
     return result || *out ? result : CVY_ERROR_MEMORY;
 }
 
@@ -90,40 +85,32 @@ static void free_event_items(cvy_store *store, cvy_events *events)
     events->capacity = 0;
 }
 
-static bool validate_events(const cvy_state *state, cvy_flaw *flaw)
+static const char *event_log_fault(const void *record)
 {
-    CVY_EACH_RECORD (const cvy_events, events, state->data) {
-        if (events->count > events->capacity || cvy_events_end(events) < events->first) {
-            return cvy_flaw_found(flaw, "type %s has more events than room", events->component->type.name);
-        }
-    }
-    return true;
+    const cvy_events *events = record;
+    bool broken = events->count > events->capacity || cvy_events_end(events) < events->first;
+    return broken ? "has more events than room" : NULL;
 }
 
 /* Logs have no epochs, so they are copied whole. */
-static cvy_result plan_events(cvy_state *state, void *copies, const cvy_mirror *mirror)
+static cvy_result plan_events(const cvy_mirror *mirror, void *to_record, const void *from_record)
 {
-    cvy_store *store = state->store;
-    CVY_EACH_RECORD (cvy_events, live, state->data) {
-        cvy_events *copy = cvy_type_record_keep(store, copies, live->component, sizeof *copy);
-        if (!copy || cvy_transfers_expect(store, mirror->transfers, 1)) {
-            return CVY_ERROR_MEMORY;
-        }
-        cvy_events *to = cvy_mirror_to(mirror, live, copy);
-        const cvy_events *from = cvy_mirror_from(mirror, live, copy);
-        const cvy_type *type = &live->component->type;
-        if (!cvy_events_reserve(store, to, from->count - CVY_MIN(from->count, to->count))) {
-            return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while copying the events of %s",
-                            type->name);
-        }
-        cvy_transfers_add_bytes(mirror->transfers, to->items, from->items, from->count * type->size);
+    cvy_events *to = to_record;
+    const cvy_events *from = from_record;
+    const cvy_type *type = &to->component->type;
+    if (!cvy_events_reserve(mirror->store, to, from->count - CVY_MIN(from->count, to->count))) {
+        return cvy_fail(&mirror->store->context, CVY_ERROR_MEMORY,
+                        "out of memory while copying the events of %s", type->name);
     }
-    return CVY_OK;
+    return cvy_mirror_add_bytes(mirror, to->items, from->items, from->count * type->size);
 }
 
 /* Copies all but the events themselves and the systems' cursors, which belong to those systems' progress. */
-static void copy_event_numbers(cvy_events *to, const cvy_events *from)
+static void copy_event_numbers(cvy_store *store, void *to_record, const void *from_record)
 {
+    (void)store;
+    cvy_events *to = to_record;
+    const cvy_events *from = from_record;
     CVY_ASSERT(from->count <= to->capacity);
     to->count = from->count;
     to->first = from->first;
@@ -133,14 +120,6 @@ static void copy_event_numbers(cvy_events *to, const cvy_events *from)
     to->host_reads = from->host_reads;
 }
 
-static void commit_events(cvy_state *state, void *copies, const cvy_mirror *mirror)
-{
-    CVY_EACH_RECORD (cvy_events, live, state->data) {
-        cvy_events *copy = cvy_type_record_find(copies, live->component);
-        copy_event_numbers(cvy_mirror_to(mirror, live, copy), cvy_mirror_from(mirror, live, copy));
-    }
-}
-
 static void empty_event_log(cvy_store *store, void *record)
 {
     cvy_events *events = record;
@@ -148,48 +127,28 @@ static void empty_event_log(cvy_store *store, void *record)
     CVY_FREE(&store->context.allocator, &events->cursors);
 }
 
-static void release_event_logs(cvy_state *state, void *logs)
+static bool log_was_used(const void *record)
 {
-    cvy_type_records_release(state->store, logs, sizeof(cvy_events), empty_event_log);
-}
-
-static bool log_was_used(const cvy_events *events)
-{
+    const cvy_events *events = record;
     return cvy_events_end(events) || events->host_reads;
 }
 
-static void mark_event_types(const cvy_state *state, bool *used)
+static void encode_events(cvy_encoder *encoder, const void *record)
 {
-    CVY_EACH_RECORD (const cvy_events, events, state->data) {
-        used[events->component->id] |= log_was_used(events);
-    }
+    const cvy_events *events = record;
+    cvy_encode_u64(encoder, events->first);
+    cvy_encode_u64(encoder, events->recent);
+    cvy_encode_u64(encoder, events->host_cursor);
+    cvy_encode_u32(encoder, events->host_reads);
+    cvy_encode_u64(encoder, events->count);
+    cvy_encode_values(encoder, &events->component->type, events->items, events->count);
 }
 
-static void encode_events(const cvy_state *state, cvy_encoder *encoder)
+static void decode_events(cvy_decoder *decoder, cvy_saved_type *saved, void *record)
 {
-    CVY_EACH_RECORD (const cvy_events, events, state->data) {
-        if (log_was_used(events)) {
-            cvy_section_begin(encoder);
-            cvy_encode_u64(encoder, events->component->type.key);
-            cvy_encode_u64(encoder, events->first);
-            cvy_encode_u64(encoder, events->recent);
-            cvy_encode_u64(encoder, events->host_cursor);
-            cvy_encode_u32(encoder, events->host_reads);
-            cvy_encode_u64(encoder, events->count);
-            cvy_encode_values(encoder, &events->component->type, events->items, events->count);
-            cvy_section_end(encoder);
-        }
-    }
-}
-
-static void decode_events(cvy_state *loaded, cvy_decoder *decoder)
-{
-    cvy_saved_type *saved = cvy_decode_type_key(decoder);
-    cvy_events *events = NULL;
-    if (saved) {
-        decoder->result = cvy_events_keep(loaded->store, saved->component, &events);
-    }
-    if (!events || !cvy_decode_require(decoder, !events->count, "repeats a type")) {
+    cvy_events *events = record;
+    decoder->result = cvy_component_check_channel(&decoder->store.context, saved->component);
+    if (!cvy_decode_require(decoder, !events->count, "repeats a type")) {
         return;
     }
     events->first = cvy_decode_counter(decoder);
@@ -198,56 +157,43 @@ static void decode_events(cvy_state *loaded, cvy_decoder *decoder)
     events->host_reads = cvy_decode_flag(decoder);
     uint64_t count = cvy_decode_u64(decoder);
     if (cvy_decode_admit(decoder, saved, count) &&
-        cvy_decode_allocated(decoder, cvy_events_reserve(loaded->store, events, (size_t)count))) {
+        cvy_decode_allocated(decoder, cvy_events_reserve(&decoder->store, events, (size_t)count))) {
         events->count = (size_t)count;
         events->resolved = cvy_events_end(events);
         cvy_decode_values(decoder, saved, events->items, events->count);
     }
 }
 
-static void replace_event_log(cvy_store *store, void *record, void *loaded_record)
+static void install_events(cvy_store *store, void *record, void *loaded_record)
 {
     cvy_events *events = record;
     cvy_events *loaded = loaded_record ? loaded_record : &(cvy_events){0};
     free_event_items(store, events);
     CVY_EXCHANGE(char *, events->items, loaded->items);
     CVY_EXCHANGE(size_t, events->capacity, loaded->capacity);
-    copy_event_numbers(events, loaded);
+    copy_event_numbers(store, events, loaded);
 }
 
-static void install_events(cvy_state *live, cvy_state *loaded)
+static void trim_events(cvy_store *store, void *record)
 {
-    cvy_type_records_install(live, loaded, replace_event_log);
-}
-
-static void trim_events(cvy_state *state)
-{
-    CVY_EACH_RECORD (cvy_events, events, state->data) {
-        if (!events->count) {
-            free_event_items(state->store, events);
-        }
+    cvy_events *events = record;
+    if (!events->count) {
+        free_event_items(store, events);
     }
 }
 
-static void release_events(cvy_state *state)
-{
-    release_event_logs(state, state->data);
-}
-
-const cvy_state_kind cvy_events_kind = {
-    .name = "event",
-    .size = sizeof(cvy_type_records),
-    .validate = validate_events,
-    .copy_size = sizeof(cvy_type_records),
+static const cvy_record_operations event_log_operations = {
+    .size = sizeof(cvy_events),
+    .fault = event_log_fault,
     .plan_copy = plan_events,
-    .commit_copy = commit_events,
-    .release_copy = release_event_logs,
-    .tag = "EVNT",
-    .mark_types = mark_event_types,
+    .commit_copy = copy_event_numbers,
+    .is_saved = log_was_used,
     .encode = encode_events,
     .decode = decode_events,
-    .prepare_install = cvy_type_records_prepare_install,
     .install = install_events,
     .trim = trim_events,
-    .release = release_events,
+    .release = empty_event_log,
 };
+
+const cvy_state_kind cvy_events_kind = {
+    .name = "event", .tag = "EVNT", CVY_RECORD_FOR_EACH_TYPE(&event_log_operations)};

@@ -246,7 +246,7 @@ static void place_and_move(key_sort *self, void (*move)(void *context, size_t pa
     spread_sort(self, self->parts, move);
 }
 
-/* The direct way. */
+/* The direct sort, in which each key has a bucket of its own. */
 
 static void move_records(void *context, size_t part)
 {
@@ -282,7 +282,7 @@ static void tell_places(void *context, size_t part)
     }
 }
 
-/* The radix way. Each cvy_keyed_item points at its item, or at its entry in `places`. */
+/* The radix sort. Each cvy_keyed_item points at its item, or at its entry in `places`. */
 
 static void point_at_records(void *context, size_t part)
 {
@@ -420,7 +420,7 @@ static void sort_by_digits(key_sort *self)
     }
 }
 
-/* Chooses the way, and the buckets and parts for it. */
+/* Chooses between the direct and the radix sort, and the buckets and parts for it. */
 static void plan_key_sort(key_sort *self)
 {
     self->dense = cvy_keys_dense(self->lowest, self->highest, self->count);

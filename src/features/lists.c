@@ -3,10 +3,6 @@
 #include "features/lists.h"
 
 #include "features/list_sort.h"
-#include "state/save/decoder.h"
-#include "state/save/encoder.h"
-#include "state/snapshot.h"
-#include "state/validate.h"
 
 #include <string.h>
 
@@ -38,7 +34,7 @@ static bool reserve_collected_items(cvy_list_record *record, const cvy_allocator
     return true;
 }
 
-/* There is room for it. */
+/* The caller has reserved room in record->slices. */
 static void place_slice(cvy_list_record *record, cvy_slice slice)
 {
     if (slice.count) {
@@ -167,14 +163,14 @@ cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last)
 cvy_result cvy_list_keep(cvy_store *store, const cvy_component *component, cvy_list_record **out)
 {
     cvy_result result = cvy_component_check_channel(&store->context, component);
-    *out = result ? NULL : cvy_type_record_keep(store, cvy_list_records(store), component, sizeof **out);
+    *out = result ? NULL : cvy_type_record_keep(cvy_state_of(store, &cvy_lists_kind), component);
     return result || *out ? result : CVY_ERROR_MEMORY;
 }
 
-static bool list_is_sound(const cvy_list_record *record, size_t item_size)
+static bool list_is_sound(const cvy_list_record *record)
 {
     const cvy_list *list = &record->list;
-    if (list->count > record->items_size / CVY_MAX(item_size, 1) ||
+    if (list->count > record->items_size / record->component->type.size ||
         (list->count && list->items != record->items)) {
         return false;
     }
@@ -193,15 +189,9 @@ static bool list_is_sound(const cvy_list_record *record, size_t item_size)
     return !list->starts[0] && list->starts[list->key_count] == list->count;
 }
 
-static bool validate_lists(const cvy_state *state, cvy_flaw *flaw)
+static const char *list_fault(const void *record)
 {
-    CVY_EACH_RECORD (const cvy_list_record, record, state->data) {
-        if (!list_is_sound(record, record->component->type.size)) {
-            return cvy_flaw_found(flaw, "type %s has a collected list out of order",
-                                  record->component->type.name);
-        }
-    }
-    return true;
+    return list_is_sound(record) ? NULL : "has a collected list out of order";
 }
 
 static void point_list(cvy_list_record *record)
@@ -230,43 +220,33 @@ static bool reserve_list(const cvy_allocator *allocator, const cvy_type *type, c
 }
 
 /* Lists have no epochs, so they are copied whole. */
-static cvy_result plan_lists(cvy_state *state, void *copies, const cvy_mirror *mirror)
+static cvy_result plan_list(const cvy_mirror *mirror, void *to_record, const void *from_record)
 {
-    cvy_store *store = state->store;
-    cvy_transfers *transfers = mirror->transfers;
-    CVY_EACH_RECORD (cvy_list_record, live, state->data) {
-        cvy_list_record *copy = cvy_type_record_keep(store, copies, live->component, sizeof *copy);
-        if (!copy || cvy_transfers_expect(store, transfers, 3)) {
-            return CVY_ERROR_MEMORY;
-        }
-        cvy_list_record *to = cvy_mirror_to(mirror, live, copy);
-        const cvy_list_record *from = cvy_mirror_from(mirror, live, copy);
-        const cvy_type *type = &live->component->type;
-        if (!reserve_list(&store->context.allocator, type, to, from)) {
-            return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while copying the list of %s",
-                            type->name);
-        }
-        cvy_transfers_add_bytes(transfers, to->items, from->items, from->list.count * type->size);
-        cvy_transfers_add_bytes(transfers, to->keys.items, from->keys.items,
-                                from->keys.count * sizeof(uint64_t));
-        cvy_transfers_add_bytes(transfers, to->starts.items, from->starts.items,
-                                from->starts.count * sizeof(uint32_t));
+    cvy_list_record *to = to_record;
+    const cvy_list_record *from = from_record;
+    const cvy_type *type = &to->component->type;
+    if (!reserve_list(&mirror->store->context.allocator, type, to, from)) {
+        return cvy_fail(&mirror->store->context, CVY_ERROR_MEMORY,
+                        "out of memory while copying the list of %s", type->name);
     }
-    return CVY_OK;
+    bool failed =
+        cvy_mirror_add_bytes(mirror, to->items, from->items, from->list.count * type->size) ||
+        cvy_mirror_add_bytes(mirror, to->keys.items, from->keys.items, from->keys.count * sizeof(uint64_t)) ||
+        cvy_mirror_add_bytes(mirror, to->starts.items, from->starts.items,
+                             from->starts.count * sizeof(uint32_t));
+    return failed ? CVY_ERROR_MEMORY : CVY_OK;
 }
 
-static void commit_lists(cvy_state *state, void *copies, const cvy_mirror *mirror)
+static void commit_list(cvy_store *store, void *to_record, const void *from_record)
 {
-    CVY_EACH_RECORD (cvy_list_record, live, state->data) {
-        cvy_list_record *copy = cvy_type_record_find(copies, live->component);
-        cvy_list_record *to = cvy_mirror_to(mirror, live, copy);
-        const cvy_list_record *from = cvy_mirror_from(mirror, live, copy);
-        to->list = from->list;
-        to->resolved = from->resolved;
-        to->keys.count = from->keys.count;
-        to->starts.count = from->starts.count;
-        point_list(to);
-    }
+    (void)store;
+    cvy_list_record *to = to_record;
+    const cvy_list_record *from = from_record;
+    to->list = from->list;
+    to->resolved = from->resolved;
+    to->keys.count = from->keys.count;
+    to->starts.count = from->starts.count;
+    point_list(to);
 }
 
 static void empty_list(cvy_store *store, void *record)
@@ -274,22 +254,15 @@ static void empty_list(cvy_store *store, void *record)
     cvy_list_release(record, &store->context.allocator);
 }
 
-static void release_list_records(cvy_state *state, void *records)
+static bool list_has_items(const void *record)
 {
-    cvy_type_records_release(state->store, records, sizeof(cvy_list_record), empty_list);
+    return ((const cvy_list_record *)record)->list.count;
 }
 
-static void mark_list_types(const cvy_state *state, bool *used)
+static void encode_list(cvy_encoder *encoder, const void *list_record)
 {
-    CVY_EACH_RECORD (const cvy_list_record, record, state->data) {
-        used[record->component->id] |= record->list.count != 0;
-    }
-}
-
-static void encode_list(cvy_encoder *encoder, const cvy_component *component, const cvy_list *list)
-{
-    cvy_section_begin(encoder);
-    cvy_encode_u64(encoder, component->type.key);
+    const cvy_list_record *record = list_record;
+    const cvy_list *list = &record->list;
     cvy_encode_u32(encoder, (uint32_t)list->count);
     cvy_encode_u32(encoder, list->key_count != 0);
     for (size_t key = 0; key < list->key_count; key++) {
@@ -297,17 +270,7 @@ static void encode_list(cvy_encoder *encoder, const cvy_component *component, co
             cvy_encode_u64(encoder, list->keys[key]);
         }
     }
-    cvy_encode_values(encoder, &component->type, list->items, list->count);
-    cvy_section_end(encoder);
-}
-
-static void encode_lists(const cvy_state *state, cvy_encoder *encoder)
-{
-    CVY_EACH_RECORD (const cvy_list_record, record, state->data) {
-        if (record->list.count) {
-            encode_list(encoder, record->component, &record->list);
-        }
-    }
+    cvy_encode_values(encoder, &record->component->type, list->items, list->count);
 }
 
 /* Builds the list as a system would have. */
@@ -325,17 +288,12 @@ static void collect_saved_items(cvy_decoder *decoder, cvy_list_record *record, c
     record->resolved = record->list.count;
 }
 
-static void decode_list(cvy_state *loaded, cvy_decoder *decoder)
+static void decode_list(cvy_decoder *decoder, cvy_saved_type *saved, void *record)
 {
-    cvy_saved_type *saved = cvy_decode_type_key(decoder);
-    cvy_list_record *record = NULL;
-    if (saved) {
-        decoder->result = cvy_list_keep(loaded->store, saved->component, &record);
-    }
+    decoder->result = cvy_component_check_channel(&decoder->store.context, saved->component);
     uint32_t count = cvy_decode_u32(decoder);
     const char *keys = cvy_decode_flag(decoder) ? cvy_decode_bytes(decoder, count, sizeof(uint64_t)) : NULL;
-    if (!record ||
-        !cvy_decode_require(decoder, count && !record->list.count, "is empty, or repeats a type") ||
+    if (!cvy_decode_require(decoder, count && !list_has_items(record), "is empty, or repeats a type") ||
         !cvy_decode_admit(decoder, saved, count)) {
         return;
     }
@@ -351,7 +309,7 @@ static void decode_list(cvy_state *loaded, cvy_decoder *decoder)
     cvy_release(&decoder->store.context.allocator, items, size, type->alignment);
 }
 
-static void replace_list(cvy_store *store, void *record, void *loaded_record)
+static void install_list(cvy_store *store, void *record, void *loaded_record)
 {
     cvy_list_record *live = record;
     cvy_list_record *loaded = loaded_record;
@@ -362,39 +320,25 @@ static void replace_list(cvy_store *store, void *record, void *loaded_record)
     }
 }
 
-static void install_lists(cvy_state *live, cvy_state *loaded)
+static void trim_list(cvy_store *store, void *record)
 {
-    cvy_type_records_install(live, loaded, replace_list);
-}
-
-static void trim_lists(cvy_state *state)
-{
-    CVY_EACH_RECORD (cvy_list_record, record, state->data) {
-        if (!record->list.count) {
-            empty_list(state->store, record);
-        }
+    if (!list_has_items(record)) {
+        empty_list(store, record);
     }
 }
 
-static void release_lists(cvy_state *state)
-{
-    release_list_records(state, state->data);
-}
+static const cvy_record_operations list_operations = {
+    .size = sizeof(cvy_list_record),
+    .fault = list_fault,
+    .plan_copy = plan_list,
+    .commit_copy = commit_list,
+    .is_saved = list_has_items,
+    .encode = encode_list,
+    .decode = decode_list,
+    .install = install_list,
+    .trim = trim_list,
+    .release = empty_list,
+};
 
 const cvy_state_kind cvy_lists_kind = {
-    .name = "list",
-    .size = sizeof(cvy_type_records),
-    .validate = validate_lists,
-    .copy_size = sizeof(cvy_type_records),
-    .plan_copy = plan_lists,
-    .commit_copy = commit_lists,
-    .release_copy = release_list_records,
-    .tag = "LIST",
-    .mark_types = mark_list_types,
-    .encode = encode_lists,
-    .decode = decode_list,
-    .prepare_install = cvy_type_records_prepare_install,
-    .install = install_lists,
-    .trim = trim_lists,
-    .release = release_lists,
-};
+    .name = "list", .tag = "LIST", CVY_RECORD_FOR_EACH_TYPE(&list_operations)};

@@ -7,8 +7,9 @@
 
 #include <covey/shared.h>
 
-/* Items back to back, and where they have them, a uint64_t label for each, such as its key. Neither is
- * aligned. Labels lie apart so that counting keys does not push the counters out of the cache. */
+/* Consecutive items. `labels` is null, or has a uint64_t for each item, such as its key. Neither array is
+ * aligned. The labels are kept apart from the items so that counting keys does not push the counters out of
+ * the cache. */
 typedef struct cvy_slice {
     const char *items, *labels;
     size_t count;
@@ -48,7 +49,8 @@ typedef struct cvy_list_input {
     size_t slice_count;
     size_t item_size, item_alignment;
     bool keyed; /* the same for every append between two clears */
-    /* Unless null, the list is empty and the slices have only keys: this gets each one's index in the list.
+    /* For collecting in place: the list is empty, the slices have only keys, and this array receives the
+     * index in the list of each key's item. Otherwise null.
      */
     uint32_t *places;
     const struct cvy_system_record *system; /* for cvy_spread */

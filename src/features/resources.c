@@ -2,33 +2,26 @@
 #include "features/resources.h"
 
 #include "state/diff.h"
-#include "state/save/decoder.h"
-#include "state/save/encoder.h"
-#include "state/snapshot.h"
 #include "state/type_records.h"
-#include "state/validate.h"
 #include "types/values.h"
 
-static cvy_type_records *resources_of(const cvy_store *store)
+/* The record may be null. */
+static bool is_held_by_value(const void *record)
 {
-    return cvy_state_of(store, &cvy_resources_kind)->data;
-}
-
-/* `resource` may be null. */
-static bool is_held_by_value(const cvy_resource *resource)
-{
+    const cvy_resource *resource = record;
     return resource && resource->value && !resource->is_bound;
 }
 
 cvy_result cvy_resource_keep(cvy_store *store, const cvy_component *component, cvy_resource **out)
 {
-    *out = cvy_type_record_keep(store, resources_of(store), component, sizeof **out);
+    *out = cvy_type_record_keep(cvy_state_of(store, &cvy_resources_kind), component);
     return *out ? CVY_OK : CVY_ERROR_MEMORY;
 }
 
 void *cvy_resource_get(const cvy_store *store, const cvy_component *component)
 {
-    const cvy_resource *resource = cvy_type_record_find(resources_of(store), component);
+    const cvy_resource *resource =
+        cvy_type_record_find(cvy_state_of(store, &cvy_resources_kind)->data, component);
     return resource ? resource->value : NULL;
 }
 
@@ -149,111 +142,70 @@ static bool resources_differ(cvy_state *const sides[2], cvy_comparison *comparis
     return found != NULL;
 }
 
-static bool validate_resources(const cvy_state *state, cvy_flaw *flaw)
+static const char *resource_fault(const void *record)
 {
-    CVY_EACH_RECORD (const cvy_resource, resource, state->data) {
-        const cvy_type *type = &resource->component->type;
-        if (is_held_by_value(resource) && type->item_size && !cvy_buffer_is_sound(type, resource->value)) {
-            return cvy_flaw_found(flaw, "type %s is a resource with more items than room", type->name);
-        }
-    }
-    return true;
+    const cvy_resource *resource = record;
+    const cvy_type *type = &resource->component->type;
+    bool broken =
+        is_held_by_value(resource) && type->item_size && !cvy_buffer_is_sound(type, resource->value);
+    return broken ? "is a resource with more items than room" : NULL;
 }
 
 /* Resources have no epochs, so they are copied whole. */
-static cvy_result plan_resource(const cvy_mirror *mirror, cvy_resource *live, cvy_resource *copy)
+static cvy_result plan_resource(const cvy_mirror *mirror, void *to_record, const void *from_record)
 {
-    const cvy_resource *to = cvy_mirror_to(mirror, live, copy);
-    const cvy_resource *from = cvy_mirror_from(mirror, live, copy);
-    const cvy_type *type = &live->component->type;
+    cvy_resource *to = to_record;
+    const cvy_resource *from = from_record;
+    const cvy_type *type = &to->component->type;
     cvy_result result = cvy_transfers_expect(mirror->store, mirror->transfers, 1);
     if (result || !is_held_by_value(from)) {
         return result;
     }
     bool held = is_held_by_value(to);
-    if (!held && !copy->spare) {
-        copy->spare = cvy_allocate(&mirror->store->context.allocator, type->size, type->alignment);
-        if (!copy->spare) {
+    if (!held && !to->spare) {
+        to->spare = cvy_allocate(&mirror->store->context.allocator, type->size, type->alignment);
+        if (!to->spare) {
             return cvy_fail(&mirror->store->context, CVY_ERROR_MEMORY,
                             "out of memory while copying resource %s", type->name);
         }
     }
     return cvy_transfers_add(mirror->store, mirror->transfers,
-                             (cvy_transfer){.to = held ? to->value : copy->spare,
+                             (cvy_transfer){.to = held ? to->value : to->spare,
                                             .from = from->value,
                                             .size = type->size,
                                             .count = 1,
                                             .held = held,
-                                            .owner = live->component->owns ? live->component : NULL});
+                                            .owner = to->component->owns ? to->component : NULL});
 }
 
-static cvy_result plan_resources(cvy_state *state, void *copies, const cvy_mirror *mirror)
+static void commit_resource(cvy_store *store, void *to_record, const void *from)
 {
-    CVY_EACH_RECORD (cvy_resource, live, state->data) {
-        cvy_resource *copy = cvy_type_record_keep(state->store, copies, live->component, sizeof *copy);
-        cvy_result result = copy ? plan_resource(mirror, live, copy) : CVY_ERROR_MEMORY;
-        if (result) {
-            return result;
-        }
-    }
-    return CVY_OK;
-}
-
-static void commit_resources(cvy_state *state, void *copies, const cvy_mirror *mirror)
-{
-    CVY_EACH_RECORD (cvy_resource, live, state->data) {
-        cvy_resource *copy = cvy_type_record_find(copies, live->component);
-        cvy_resource *to = cvy_mirror_to(mirror, live, copy);
-        const cvy_resource *from = cvy_mirror_from(mirror, live, copy);
-        if (is_held_by_value(from) && !is_held_by_value(to)) {
-            to->value = copy->spare;
-            to->is_bound = false;
-            copy->spare = NULL;
-        } else if (is_held_by_value(to) && !is_held_by_value(from)) {
-            empty_resource(state->store, to);
-        }
+    cvy_resource *to = to_record;
+    if (is_held_by_value(from) && !is_held_by_value(to)) {
+        *to = (cvy_resource){.component = to->component, .value = to->spare};
+    } else if (is_held_by_value(to) && !is_held_by_value(from)) {
+        empty_resource(store, to);
     }
 }
 
-static void release_resource_records(cvy_state *state, void *records)
+static void encode_resource(cvy_encoder *encoder, const void *record)
 {
-    cvy_type_records_release(state->store, records, sizeof(cvy_resource), empty_resource);
+    const cvy_resource *resource = record;
+    cvy_encode_values(encoder, &resource->component->type, resource->value, 1);
 }
 
-static void mark_resource_types(const cvy_state *state, bool *used)
+static void decode_resource(cvy_decoder *decoder, cvy_saved_type *saved, void *record)
 {
-    CVY_EACH_RECORD (const cvy_resource, resource, state->data) {
-        used[resource->component->id] |= is_held_by_value(resource);
-    }
-}
-
-static void encode_resources(const cvy_state *state, cvy_encoder *encoder)
-{
-    CVY_EACH_RECORD (const cvy_resource, resource, state->data) {
-        if (is_held_by_value(resource)) {
-            cvy_section_begin(encoder);
-            cvy_encode_u64(encoder, resource->component->type.key);
-            cvy_encode_values(encoder, &resource->component->type, resource->value, 1);
-            cvy_section_end(encoder);
-        }
-    }
-}
-
-static void decode_resource(cvy_state *loaded, cvy_decoder *decoder)
-{
-    cvy_saved_type *saved = cvy_decode_type_key(decoder);
-    if (saved &&
-        cvy_decode_require(decoder, !cvy_resource_get(loaded->store, saved->component),
-                           "repeats a resource") &&
+    cvy_resource *resource = record;
+    if (cvy_decode_require(decoder, !resource->value, "repeats a resource") &&
         cvy_decode_admit(decoder, saved, 1)) {
-        cvy_decode_outcome(decoder, cvy_resource_store(loaded->store, saved->component, NULL));
-        cvy_decode_values(decoder, saved, cvy_resource_get(loaded->store, saved->component),
-                          decoder->result ? 0 : 1);
+        cvy_decode_outcome(decoder, cvy_resource_assign(&decoder->store, resource, NULL));
+        cvy_decode_values(decoder, saved, resource->value, decoder->result ? 0 : 1);
     }
 }
 
 /* The host's object stays bound, unless the file has a value for its type. */
-static void replace_resource(cvy_store *store, void *record, void *loaded_record)
+static void install_resource(cvy_store *store, void *record, void *loaded_record)
 {
     cvy_resource *resource = record;
     cvy_resource *loaded = loaded_record;
@@ -265,32 +217,23 @@ static void replace_resource(cvy_store *store, void *record, void *loaded_record
     }
 }
 
-static void install_resources(cvy_state *live, cvy_state *loaded)
-{
-    cvy_type_records_install(live, loaded, replace_resource);
-}
-
-static void release_resources(cvy_state *state)
-{
-    release_resource_records(state, state->data);
-}
+static const cvy_record_operations resource_operations = {
+    .size = sizeof(cvy_resource),
+    .fault = resource_fault,
+    .plan_copy = plan_resource,
+    .commit_copy = commit_resource,
+    .is_saved = is_held_by_value,
+    .encode = encode_resource,
+    .decode = decode_resource,
+    .install = install_resource,
+    .release = empty_resource,
+};
 
 const cvy_state_kind cvy_resources_kind = {
     .name = "resource",
-    .size = sizeof(cvy_type_records),
+    .tag = "RSRC",
     .hash = hash_resources,
     .hash_type = hash_resource,
     .diff = resources_differ,
-    .validate = validate_resources,
-    .copy_size = sizeof(cvy_type_records),
-    .plan_copy = plan_resources,
-    .commit_copy = commit_resources,
-    .release_copy = release_resource_records,
-    .tag = "RSRC",
-    .mark_types = mark_resource_types,
-    .encode = encode_resources,
-    .decode = decode_resource,
-    .prepare_install = cvy_type_records_prepare_install,
-    .install = install_resources,
-    .release = release_resources,
+    CVY_RECORD_FOR_EACH_TYPE(&resource_operations),
 };

@@ -9,7 +9,7 @@ typedef struct cvy_resource {
     const cvy_component *component;
     void *value;   /* null while the world has no such resource */
     bool is_bound; /* the value is the host's object, which is no part of the world's state */
-    void *spare;   /* in a snapshot: raw memory for copying a value to a side that has none */
+    void *spare;   /* raw memory into which a take or restore copies, while there is no value to overwrite */
 } cvy_resource;
 
 extern const cvy_state_kind cvy_resources_kind;

@@ -14,6 +14,7 @@ typedef struct query_progress {
 /* A snapshot's copy. It goes by handle, since queries come and go. */
 typedef CVY_VECTOR(query_progress) query_progress_list;
 
+/* Only a load uses this. */
 typedef struct loaded_queries {
     cvy_catalog catalog;                  /* of the decoder's store */
     CVY_VECTOR(cvy_query_record *) added; /* to the live catalog, by this load */
@@ -232,9 +233,9 @@ static void install_queries(cvy_state *live, cvy_state *loaded)
     }
 }
 
-static void release_loaded_queries(cvy_state *state)
+static void release_loaded_queries(cvy_state *state, void *data)
 {
-    loaded_queries *self = state->data;
+    loaded_queries *self = data;
     if (self->catalog.store) {
         cvy_catalog_release(&self->catalog);
     }
@@ -289,9 +290,9 @@ static void install_serials(cvy_state *live, cvy_state *loaded)
     CVY_EXCHANGE(cvy_map, ((cvy_catalog *)live->owner)->serials, *(cvy_map *)loaded->data);
 }
 
-static void release_loaded_serials(cvy_state *state)
+static void release_loaded_serials(cvy_state *state, void *data)
 {
-    cvy_map_release(&state->store->context.allocator, state->data);
+    cvy_map_release(&state->store->context.allocator, data);
 }
 
 const cvy_state_kind cvy_query_serials_kind = {

@@ -228,9 +228,9 @@ static void commit_systems(cvy_state *state, void *copy, const cvy_mirror *mirro
     }
 }
 
-static void release_kept_systems(cvy_state *state, void *copy)
+static void release_kept_systems(cvy_state *state, void *data)
 {
-    kept_systems *kept = copy;
+    kept_systems *kept = data;
     CVY_FREE(&state->store->context.allocator, &kept->systems);
     CVY_FREE(&state->store->context.allocator, &kept->cursors);
 }
@@ -309,11 +309,6 @@ static void install_systems(cvy_state *live, cvy_state *loaded)
     rewind_systems(live->owner, loaded->data, true);
 }
 
-static void release_loaded_systems(cvy_state *state)
-{
-    release_kept_systems(state, state->data);
-}
-
 const cvy_state_kind cvy_systems_kind = {
     .name = "system",
     .size = sizeof(kept_systems),
@@ -326,5 +321,5 @@ const cvy_state_kind cvy_systems_kind = {
     .encode = encode_systems,
     .decode = decode_system,
     .install = install_systems,
-    .release = release_loaded_systems,
+    .release = release_kept_systems,
 };

@@ -39,7 +39,7 @@ void cvy_states_release(cvy_store *store)
 {
     CVY_EACH_STATE (state, store) {
         if (state->kind->release) {
-            state->kind->release(state);
+            state->kind->release(state, state->data);
         }
         cvy_release(&store->context.allocator, state->data, state->kind->size, CVY_VECTOR_ALIGNMENT);
     }

@@ -16,7 +16,7 @@ struct cvy_flaw;
 struct cvy_hasher;
 struct cvy_mirror;
 
-/* What one store has of one kind. */
+/* What one store has of one kind of state. */
 typedef struct cvy_state {
     const struct cvy_state_kind *kind;
     cvy_store *store;
@@ -31,6 +31,7 @@ typedef struct cvy_state {
 typedef struct cvy_state_kind {
     const char *name; /* one of its things, as a message calls it: "resource" */
     size_t size;
+    const struct cvy_record_operations *records; /* only for state/type_records.h */
 
     /* Returns the sum of the kind's terms: see state/hash.h. Since the world's hash only adds these up, a
      * kind may cache partial sums in its data. A kind that is not in use must return zero. */
@@ -74,8 +75,8 @@ typedef struct cvy_state_kind {
     void (*cancel_install)(cvy_state *live, cvy_state *loaded);
     void (*install)(cvy_state *live, cvy_state *loaded);
 
-    void (*trim)(cvy_state *state);    /* frees memory that is not in use */
-    void (*release)(cvy_state *state); /* destroys its values, and frees what `data` points to */
+    void (*trim)(cvy_state *state);                /* frees memory that is not in use */
+    void (*release)(cvy_state *state, void *data); /* destroys the values, and frees what `data` points to */
 } cvy_state_kind;
 
 /* Appends a kind to the store's list, before any snapshot is made. Reports failure. */

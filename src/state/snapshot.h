@@ -39,6 +39,15 @@ static inline void *cvy_mirror_from(const cvy_mirror *mirror, void *live, void *
     return mirror->restoring ? copy : live;
 }
 
+/* Plans a copy of plain bytes. Reports failure. */
+static inline cvy_result cvy_mirror_add_bytes(const cvy_mirror *mirror, void *to, const void *from,
+                                              size_t size)
+{
+    const cvy_transfer bytes = {.to = to, .from = from, .size = 1, .count = size};
+    cvy_result result = cvy_transfers_expect(mirror->store, mirror->transfers, 1);
+    return result ? result : cvy_transfers_add(mirror->store, mirror->transfers, bytes);
+}
+
 /* Their namesakes in covey/state.h, while nothing else uses the world. */
 cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store);
 cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot);

@@ -41,26 +41,16 @@ static cvy_result widen_buffers(cvy_store *store, const cvy_transfer *transfer, 
     return result;
 }
 
-static void append_transfer(cvy_transfers *transfers, cvy_transfer transfer)
-{
-    CVY_ASSERT(transfers->list.count < transfers->most);
-    transfer.start = transfers->bytes;
-    transfers->bytes += transfer.count * transfer.size;
-    transfers->list.items[transfers->list.count++] = transfer;
-}
-
-void cvy_transfers_add_bytes(cvy_transfers *transfers, void *to, const void *from, size_t size)
-{
-    append_transfer(transfers, (cvy_transfer){.to = to, .from = from, .size = 1, .count = size});
-}
-
 cvy_result cvy_transfers_add(cvy_store *store, cvy_transfers *transfers, cvy_transfer transfer)
 {
     if (transfer.owner && transfer.count &&
         cvy_component_check_copy(&store->context, transfer.owner, "take a snapshot")) {
         return CVY_ERROR_TYPE;
     }
-    append_transfer(transfers, transfer);
+    CVY_ASSERT(transfers->list.count < transfers->most);
+    transfer.start = transfers->bytes;
+    transfers->bytes += transfer.count * transfer.size;
+    transfers->list.items[transfers->list.count++] = transfer;
     const cvy_type *buffer_type = buffer_type_of(&transfer);
     return buffer_type ? widen_buffers(store, &transfer, buffer_type) : CVY_OK;
 }

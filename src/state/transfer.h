@@ -5,12 +5,12 @@
 
 #include "tables/store.h"
 
-/* Turns the `held` values at `to` into copies of the `count` at `from`. There is room for them. */
+/* Replaces the `held` values at `to` with copies of the `count` values at `from`. `to` has room for those. */
 typedef struct cvy_transfer {
     char *to;
     const char *from;
     size_t size, count, held;
-    const cvy_component *owner; /* null where values are just bytes */
+    const cvy_component *owner; /* their type if it has hooks or is a buffer, and otherwise null */
     /* For rows of a column: the stamps of their chunks, `stamp_stride` apart, whose versions go along. */
     cvy_stamp *to_stamps;
     const cvy_stamp *from_stamps;
@@ -24,15 +24,12 @@ typedef struct cvy_transfers {
     size_t most; /* how long the list could be by now, had everything changed */
 } cvy_transfers;
 
-/* Allows for `count` more. Callers give their worst case, so that the pattern of changes never costs an
- * allocation. Reports failure. */
+/* Makes room for `count` more transfers. Callers give their worst case, so that the pattern of changes never
+ * costs an allocation. Reports failure. */
 cvy_result cvy_transfers_expect(cvy_store *store, cvy_transfers *transfers, size_t count);
 
 /* Reports failure, after which the list must be cancelled. */
 cvy_result cvy_transfers_add(cvy_store *store, cvy_transfers *transfers, cvy_transfer transfer);
-
-/* Adds a copy of plain bytes, which cannot fail. */
-void cvy_transfers_add_bytes(cvy_transfers *transfers, void *to, const void *from, size_t size);
 
 /* These leave the list empty. */
 void cvy_transfers_run(cvy_store *store, cvy_transfers *transfers);

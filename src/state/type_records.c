@@ -1,4 +1,4 @@
-/* Makes, installs and frees the records that a kind of state keeps for types. */
+/* The operations of a kind of state that keeps a record for each type. */
 #include "state/type_records.h"
 
 static const cvy_component **component_of_record(void *record)
@@ -25,15 +25,16 @@ static void insert_type_record(cvy_type_records *records, void *record, const cv
     sorted[at] = record;
 }
 
-void *cvy_type_record_keep(cvy_store *store, cvy_type_records *records, const cvy_component *component,
-                           size_t size)
+static void *keep_record_in(const cvy_state *state, cvy_type_records *records, const cvy_component *component)
 {
+    cvy_store *store = state->store;
     void *record = cvy_type_record_find(records, component);
     if (record) {
         return record;
     }
     if (reserve_type_records(store, records, 1)) {
-        record = cvy_allocate_zeroed(&store->context.allocator, size, CVY_VECTOR_ALIGNMENT);
+        record =
+            cvy_allocate_zeroed(&store->context.allocator, state->kind->records->size, CVY_VECTOR_ALIGNMENT);
     }
     if (!record) {
         cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while making room for %s",
@@ -44,18 +45,76 @@ void *cvy_type_record_keep(cvy_store *store, cvy_type_records *records, const cv
     return record;
 }
 
-void cvy_type_records_release(cvy_store *store, cvy_type_records *records, size_t size,
-                              void (*empty)(cvy_store *store, void *record))
+void *cvy_type_record_keep(const cvy_state *state, const cvy_component *component)
 {
-    for (size_t i = 0; i < records->by_key.count; i++) {
-        empty(store, records->by_key.items[i]);
-        cvy_release(&store->context.allocator, records->by_key.items[i], size, CVY_VECTOR_ALIGNMENT);
-    }
-    CVY_FREE(&store->context.allocator, &records->by_id);
-    CVY_FREE(&store->context.allocator, &records->by_key);
+    return keep_record_in(state, state->data, component);
 }
 
-cvy_result cvy_type_records_prepare_install(cvy_state *live, cvy_state *loaded)
+bool cvy_records_validate(const cvy_state *state, cvy_flaw *flaw)
+{
+    CVY_EACH_RECORD (void, record, state->data) {
+        const char *fault = state->kind->records->fault(record);
+        if (fault) {
+            return cvy_flaw_found(flaw, "type %s %s", (*component_of_record(record))->type.name, fault);
+        }
+    }
+    return true;
+}
+
+/* A record that was made after the take gets an empty copy, so a restore empties it. */
+cvy_result cvy_records_plan_copy(cvy_state *state, void *copies, const cvy_mirror *mirror)
+{
+    CVY_EACH_RECORD (void, live, state->data) {
+        void *copy = keep_record_in(state, copies, *component_of_record(live));
+        cvy_result result = copy ? state->kind->records->plan_copy(mirror, cvy_mirror_to(mirror, live, copy),
+                                                                   cvy_mirror_from(mirror, live, copy))
+                                 : CVY_ERROR_MEMORY;
+        if (result) {
+            return result;
+        }
+    }
+    return CVY_OK;
+}
+
+void cvy_records_commit_copy(cvy_state *state, void *copies, const cvy_mirror *mirror)
+{
+    CVY_EACH_RECORD (void, live, state->data) {
+        void *copy = cvy_type_record_find(copies, *component_of_record(live));
+        CVY_ASSERT(copy);
+        state->kind->records->commit_copy(state->store, cvy_mirror_to(mirror, live, copy),
+                                          cvy_mirror_from(mirror, live, copy));
+    }
+}
+
+void cvy_records_mark_types(const cvy_state *state, bool *used)
+{
+    CVY_EACH_RECORD (void, record, state->data) {
+        used[(*component_of_record(record))->id] |= state->kind->records->is_saved(record);
+    }
+}
+
+void cvy_records_encode(const cvy_state *state, cvy_encoder *encoder)
+{
+    CVY_EACH_RECORD (void, record, state->data) {
+        if (state->kind->records->is_saved(record)) {
+            cvy_section_begin(encoder);
+            cvy_encode_u64(encoder, (*component_of_record(record))->type.key);
+            state->kind->records->encode(encoder, record);
+            cvy_section_end(encoder);
+        }
+    }
+}
+
+void cvy_records_decode(cvy_state *loaded, cvy_decoder *decoder)
+{
+    cvy_saved_type *saved = cvy_decode_type_key(decoder);
+    void *record = saved ? cvy_type_record_keep(loaded, saved->component) : NULL;
+    if (cvy_decode_allocated(decoder, record)) {
+        loaded->kind->records->decode(decoder, saved, record);
+    }
+}
+
+cvy_result cvy_records_prepare_install(cvy_state *live, cvy_state *loaded)
 {
     const cvy_type_records *incoming = loaded->data;
     return !incoming->by_key.count || reserve_type_records(live->store, live->data, incoming->by_key.count)
@@ -63,8 +122,8 @@ cvy_result cvy_type_records_prepare_install(cvy_state *live, cvy_state *loaded)
                : cvy_fail_memory(&live->store->context, "loading a world");
 }
 
-void cvy_type_records_install(cvy_state *live, cvy_state *loaded,
-                              void (*replace)(cvy_store *store, void *record, void *loaded_record))
+/* Live records stay where they are. The loaded records of other types move into the live store. */
+void cvy_records_install(cvy_state *live, cvy_state *loaded)
 {
     cvy_type_records *records = live->data;
     cvy_type_records *incoming = loaded->data;
@@ -72,7 +131,8 @@ void cvy_type_records_install(cvy_state *live, cvy_state *loaded,
         void *record = records->by_key.items[i];
         const cvy_component *theirs =
             cvy_component_counterpart(&loaded->store->types, *component_of_record(record));
-        replace(live->store, record, theirs ? cvy_type_record_find(incoming, theirs) : NULL);
+        live->kind->records->install(live->store, record,
+                                     theirs ? cvy_type_record_find(incoming, theirs) : NULL);
     }
     size_t left = 0;
     for (size_t i = 0; i < incoming->by_key.count; i++) {
@@ -86,4 +146,25 @@ void cvy_type_records_install(cvy_state *live, cvy_state *loaded,
         }
     }
     incoming->by_key.count = left;
+}
+
+void cvy_records_trim(cvy_state *state)
+{
+    CVY_EACH_RECORD (void, record, state->data) {
+        if (state->kind->records->trim) {
+            state->kind->records->trim(state->store, record);
+        }
+    }
+}
+
+void cvy_records_release(cvy_state *state, void *data)
+{
+    const cvy_allocator *allocator = &state->store->context.allocator;
+    cvy_type_records *records = data;
+    CVY_EACH_RECORD (void, record, records) {
+        state->kind->records->release(state->store, record);
+        cvy_release(allocator, record, state->kind->records->size, CVY_VECTOR_ALIGNMENT);
+    }
+    CVY_FREE(allocator, &records->by_id);
+    CVY_FREE(allocator, &records->by_key);
 }

@@ -58,11 +58,7 @@ static cvy_result plan_scores(cvy_state *state, void *copy, const cvy_mirror *mi
     if (!CVY_RESERVE(&state->store->context.allocator, to, from->count)) {
         return cvy_fail_memory(&state->store->context, "copying scores");
     }
-    cvy_result result = cvy_transfers_expect(state->store, mirror->transfers, 1);
-    if (!result) {
-        cvy_transfers_add_bytes(mirror->transfers, to->items, from->items, from->count * sizeof(uint32_t));
-    }
-    return result;
+    return cvy_mirror_add_bytes(mirror, to->items, from->items, from->count * sizeof(uint32_t));
 }
 
 static void commit_scores(cvy_state *state, void *copy, const cvy_mirror *mirror)
@@ -72,9 +68,9 @@ static void commit_scores(cvy_state *state, void *copy, const cvy_mirror *mirror
     to->count = from->count;
 }
 
-static void release_copy_of_scores(cvy_state *state, void *copy)
+static void release_scores(cvy_state *state, void *data)
 {
-    CVY_FREE(&state->store->context.allocator, (scores *)copy);
+    CVY_FREE(&state->store->context.allocator, (scores *)data);
 }
 
 static void encode_scores(const cvy_state *state, cvy_encoder *encoder)
@@ -104,15 +100,10 @@ static void install_scores(cvy_state *live, cvy_state *loaded)
     CVY_EXCHANGE(scores, *(scores *)live->data, *(scores *)loaded->data);
 }
 
-static void release_scores(cvy_state *state)
-{
-    release_copy_of_scores(state, state->data);
-}
-
 static void trim_scores(cvy_state *state)
 {
     if (!((scores *)state->data)->count) {
-        release_scores(state);
+        release_scores(state, state->data);
     }
 }
 
@@ -125,7 +116,7 @@ static const cvy_state_kind scores_kind = {
     .copy_size = sizeof(scores),
     .plan_copy = plan_scores,
     .commit_copy = commit_scores,
-    .release_copy = release_copy_of_scores,
+    .release_copy = release_scores,
     .tag = "SCOR",
     .encode = encode_scores,
     .decode = decode_score,

@@ -90,7 +90,8 @@ static bool records_are_sound(const cvy_store *store, cvy_flaw *flaw)
     return true;
 }
 
-/* A dead record's row is zero, which leaves it free to note that its id was listed. */
+/* A dead record's row is zero. To find an id that is listed twice, this sets the row of each listed id to
+ * one, and afterwards clears it. */
 static bool free_ids_are_sound(const cvy_index *index, cvy_flaw *flaw)
 {
     size_t sound = 0;
@@ -120,6 +121,8 @@ static bool validate_index(const cvy_state *state, cvy_flaw *flaw)
     return records_are_sound(store, flaw) && free_ids_are_sound(&store->index, flaw);
 }
 
+/* Plans the copy of the records or of the free ids. `epoch_offset` picks that array's member of
+ * cvy_index_epochs. */
 static cvy_result plan_index_array(const cvy_mirror *mirror, cvy_chunk_scan scan, size_t epoch_offset,
                                    void *to, const void *from, size_t size)
 {
@@ -130,7 +133,8 @@ static cvy_result plan_index_array(const cvy_mirror *mirror, cvy_chunk_scan scan
     char *epochs = (char *)store->index.epochs.items + epoch_offset;
     scan.own = scan.rows = epochs;
     scan.stride = sizeof(cvy_index_epochs);
-    /* Reserved ids are freed between plan and commit, which may write anywhere. */
+    /* A restore frees reserved ids between plan and commit, which may write to any chunk. So copy them all.
+     */
     scan.since = store->index.reserved ? 0 : mirror->since;
     cvy_result result = cvy_transfers_expect(store, mirror->transfers, cvy_scan_most_ranges(&scan));
     while (!result && cvy_scan_next(&scan)) {

@@ -7,6 +7,7 @@
 #include "change/commit.h"
 #include "state/kinds/kinds.h"
 
+/* Only a load uses this. */
 typedef struct loaded_tables {
     size_t count_before;           /* how many the live store had before the load */
     cvy_sorted_map before;         /* those tables, in the order in which hooks see their values dropped */
@@ -215,7 +216,7 @@ static void withdraw_tables(cvy_state *live, cvy_state *loaded)
     }
 }
 
-/* The two have the same components, and so the same columns. */
+/* The two tables have the same components, and so the same columns. */
 static void take_table_memory(cvy_store *store, cvy_table *home, cvy_table *loaded)
 {
     CVY_ASSERT(home->stored == loaded->stored && !home->count);
@@ -262,9 +263,9 @@ static void trim_tables(cvy_state *state)
 }
 
 /* The store would release its tables too, but their destroy hooks must run before those of later kinds. */
-static void release_tables(cvy_state *state)
+static void release_tables(cvy_state *state, void *data)
 {
-    loaded_tables *self = state->data;
+    loaded_tables *self = data;
     CVY_FREE(&state->store->context.allocator, &self->before);
     CVY_FREE(&state->store->context.allocator, &self->homes);
     cvy_tables_release(state->store);

@@ -74,7 +74,7 @@ static cvy_result plan_table(const cvy_mirror *mirror, cvy_table_pair *table)
     }
     cvy_table *to = mirror->restoring ? table->live : table->copy;
     const cvy_table *from = mirror->restoring ? table->copy : table->live;
-    /* A row more than none, so that a live table which was trimmed has stamps to point at. */
+    /* A trimmed table has no stamps. Room for one row gives the scans below some to point at. */
     cvy_result result = cvy_table_reserve(store, table->live, 1);
     result = result ? result : cvy_table_reserve(store, to, from ? from->count : 0);
     size_t listed = mirror->transfers->list.count;

@@ -143,7 +143,7 @@ static bool saved_verbatim(const cvy_saved_type *saved)
     return saved->item_bytes == size && saved->spans.count == 1 && saved->spans.items[0].size == size;
 }
 
-/* Plain values, or a buffer's items, into memory that is zeroed unless they fill it. */
+/* Reads values that have no hooks, or a buffer's items. The memory is zeroed, unless they fill all of it. */
 static void read_items(cvy_decoder *decoder, cvy_saved_type *saved, char *items, size_t count)
 {
     size_t stride = cvy_described_size(&saved->component->type);

@@ -17,13 +17,12 @@ typedef CVY_VECTOR(cvy_saved_span) cvy_saved_spans;
 /* How the file's values of a type become those of the program. */
 typedef struct cvy_saved_type {
     cvy_component *component; /* of the decoder's store */
-    bool unknown;             /* only the file vouches for its size */
-    size_t item_bytes;        /* in the file, of a plain value or a buffer's item */
+    bool unknown;             /* the program has no such type, so its size comes from the file */
+    size_t item_bytes;        /* in the file, of a buffer's item or a value with no hooks */
     size_t least_bytes;       /* in the file, of any value */
     cvy_saved_spans spans;
-    cvy_saved_spans
-        gaps;        /* where the layout has changed: what no field of the file covers, which goes nowhere */
-    bool lost_bytes; /* some of that was not zero */
+    cvy_saved_spans gaps; /* after a change of layout: the saved bytes that no field covers */
+    bool lost_bytes;      /* some byte in a gap was not zero */
 } cvy_saved_type;
 
 /* After a failure, reads give zero and null, so a series of them needs one check. */

@@ -119,7 +119,7 @@ void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *v
     if (encoding == CVY_ENCODING_TRANSIENT) {
         cvy_encode_bytes(encoder, NULL, count);
     } else if (encoding != CVY_ENCODING_HOOK && !type->item_size) {
-        /* All bytes: what no field covers may be a member that was not declared, and not padding. */
+        /* Every byte is saved, since what no field covers may be an undeclared member rather than padding. */
         cvy_encode_bytes(encoder, values, count * type->size);
     } else {
         for (size_t i = 0; i < count && !encoder->result; i++) {
