@@ -61,8 +61,8 @@ static inline unsigned cvy_gate_shut_for_hooks(cvy_context *context)
     return cvy_gate_swap(context, cvy_gate_get(context) | CVY_GATE_HOOK);
 }
 
-/* Returns a version for one run of a system: later than all that came before, and earlier than whatever the
- * host does next. */
+/* Returns a version for one update of a system: later than all that came before, and earlier than whatever
+ * the host does next. */
 static inline uint64_t cvy_version_take(cvy_context *context)
 {
     context->version += 2;

@@ -1,6 +1,8 @@
 /* Spreads the library's own work over a pool. */
 #include "context/executor.h"
 
+#include "base/assert.h"
+
 typedef struct spread {
     cvy_task task;
     cvy_executor *executor;
@@ -12,6 +14,7 @@ typedef struct spread {
 
 size_t cvy_chaos_draw(cvy_executor *executor, size_t bound)
 {
+    CVY_ASSERT(bound > 0);
     return (size_t)(cvy_mix(atomic_fetch_add_explicit(&executor->chaos, 1, memory_order_relaxed)) % bound);
 }
 

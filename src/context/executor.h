@@ -10,7 +10,7 @@
 
 #define CVY_MAX_PARTS 256
 
-/* Spans nest on each slot. */
+/* A span is a timed interval that the profiler is told of. The spans of one slot nest. */
 typedef enum cvy_span_kind {
     CVY_SPAN_SYNC,    /* a sync point that has commands */
     CVY_SPAN_SERIAL,  /* a system's work that cannot be split: planning, publishing, a `run` callback */
@@ -22,7 +22,7 @@ typedef enum cvy_span_kind {
 struct cvy_system_record;
 struct cvy_segment;
 
-/* Called from every slot at once. `system` is null for a sync point's spans. */
+/* The profiler's callbacks. All slots may call `begin` and `end` at once. A sync point has no `system`. */
 typedef struct cvy_observer {
     void (*begin)(struct cvy_observer *observer, size_t slot, cvy_span_kind kind,
                   const struct cvy_system_record *system);
@@ -40,15 +40,15 @@ typedef struct cvy_executor {
     cvy_observer *observer; /* set only while a step runs, and null inside exclusive systems and hooks */
     bool chaotic;
     bool unfused; /* for tests: the plain order, one system at a time, with nothing split */
-    /* Relaxed: any thread draws from it, and it publishes nothing. */
+    /* Chaos mode's random counter. Relaxed: any thread draws from it, and it publishes nothing. */
     _Atomic uint64_t chaos;
 } cvy_executor;
 
-/* Into how many parts, at most CVY_MAX_PARTS, to cut `count` items, where fewer than `least` are not worth a
- * thread. It varies with the worker count, so the result of the work must not depend on it. */
+/* Returns how many parts to cut `count` items into: at most CVY_MAX_PARTS, each of at least `least` items.
+ * The answer varies with the worker count, so the result of the work must not depend on it. */
 size_t cvy_count_parts(cvy_executor *executor, size_t count, size_t least);
 
-/* Where part `part` of `parts` begins in [0, count). */
+/* Returns where part `part` of `parts` begins in [0, count). */
 static inline size_t cvy_part_begin(size_t count, size_t parts, size_t part)
 {
     return (size_t)((uint64_t)count * part / parts);
@@ -59,7 +59,7 @@ static inline size_t cvy_part_begin(size_t count, size_t parts, size_t part)
 void cvy_spread(cvy_executor *executor, const struct cvy_system_record *system, size_t parts,
                 void (*work)(void *context, size_t part), void *context);
 
-/* Chaos mode's next number below `bound`. */
+/* Returns chaos mode's next random number below `bound`. */
 size_t cvy_chaos_draw(cvy_executor *executor, size_t bound);
 
 /* A permutation of [0, count): the identity, unless the executor is chaotic. */

@@ -8,7 +8,8 @@
 
 CVY_THREAD_LOCAL cvy_origin *cvy_running;
 
-/* A parallel-for comes after what its caller did before it, and before what the caller does next. */
+/* Writes a callback's place in replay order as a path. A parallel-for comes after what its caller did before
+ * it, and before what the caller does next. */
 static void trace_origin(cvy_failure *failure, const cvy_origin *origin)
 {
     failure->path[0] = origin->version;
@@ -16,6 +17,7 @@ static void trace_origin(cvy_failure *failure, const cvy_origin *origin)
     for (const cvy_origin *level = origin; level; level = level->caller) {
         failure->depth += 2;
     }
+    CVY_ASSERT(failure->depth <= CVY_LENGTH(failure->path));
     size_t at = failure->depth;
     for (const cvy_origin *level = origin; level; level = level->caller) {
         failure->path[--at] = 2 * level->calls + (level != origin);

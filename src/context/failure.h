@@ -1,6 +1,4 @@
-/* Reports a world's errors, and keeps the one that comes first in replay order, whichever thread met it
- * first.
- */
+/* Reports a world's errors, and keeps the first in replay order, whichever thread met an error first. */
 #ifndef COVEY_CONTEXT_FAILURE_H
 #define COVEY_CONTEXT_FAILURE_H
 
@@ -15,10 +13,10 @@ typedef struct cvy_origin {
     const struct cvy_context *context;
     const struct cvy_origin *caller; /* the callback whose parallel-for this is in, or null */
     const char *name;                /* of the system */
-    uint64_t version;                /* of this run of the system */
+    uint64_t version;                /* of the system's current update */
     uint64_t piece;                  /* within the system or the parallel-for */
     uint64_t calls;                  /* parallel-fors that this piece has finished */
-    /* The queries that it declared. Null if it uses the world directly, as the host does. */
+    /* The queries that the system declared. Null if it uses the world directly, as the host does. */
     const struct cvy_permit *permit;
 } cvy_origin;
 
@@ -43,16 +41,16 @@ typedef struct cvy_failures {
     cvy_reporter reporter;
 } cvy_failures;
 
-/* For the driving thread and for callbacks. Returns `code`. */
+/* Reports an error from the driving thread or from a callback, whose system it then names. Returns `code`. */
 CVY_PRINTF(3) cvy_result cvy_fail(struct cvy_context *context, cvy_result code, const char *format, ...);
 
 /* `purpose` completes "out of memory while ...". */
 cvy_result cvy_fail_memory(struct cvy_context *context, const char *purpose);
 
-/* While no callback runs. Returns and forgets the first error, and makes it the world's last. */
+/* Returns the first error, forgets it, and makes it the world's last error. No callback may be running. */
 cvy_result cvy_failures_take(cvy_failures *failures);
 
-/* Null, or why a name cannot be used. */
+/* Returns why a name cannot be used and sets `code`, or returns null. */
 const char *cvy_name_fault(const char *name, cvy_result *code);
 
 #endif

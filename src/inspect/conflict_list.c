@@ -15,29 +15,30 @@ static const cvy_type *type_in_conflict(const cvy_system_record *first, const cv
     return NULL;
 }
 
-static void mark_successors(const cvy_outline *outline, const cvy_item *item, size_t mark)
+static void note_successors(const cvy_outline *outline, const cvy_item *item, size_t search)
 {
     for (size_t i = 0; i < item->successors.count; i++) {
         cvy_outline_item *successor = cvy_map_find(&outline->by_handle, item->successors.items[i]->handle);
-        successor->follows = mark;
+        successor->follows = search;
     }
 }
 
-/* Constraints hold between siblings, so the order of two systems is settled where their lineages part.
- * Siblings are sorted, which lets one pass forward carry constraints through. */
+/* Visits the conflicts of one system with later ones. Constraints hold between siblings, so two systems are
+ * ordered by the children of their nearest common group. Siblings are sorted, so one pass forward finds all
+ * that follow the system, directly or through others. */
 static bool visit_later_conflicts(const cvy_outline *outline, size_t index,
                                   bool (*visit)(const cvy_conflict_info *, void *), void *context)
 {
     const cvy_outline_item *items = outline->items.items;
     const cvy_item *first = items[index].record;
-    size_t at = index + 1, mark = index + 1;
+    size_t at = index + 1, search = index + 1;
     for (const cvy_item *own = first; own->parent->parent; own = own->parent) {
         const cvy_outline_item *parent = cvy_map_find(&outline->by_handle, own->parent->handle);
-        mark_successors(outline, own, mark);
+        note_successors(outline, own, search);
         while (at < parent->end) {
             const cvy_item *second = items[at].record;
-            if (second->parent == own->parent && (items[at].follows == mark || second->tier != own->tier)) {
-                mark_successors(outline, second, mark);
+            if (second->parent == own->parent && (items[at].follows == search || second->tier != own->tier)) {
+                note_successors(outline, second, search);
                 at = items[at].end;
                 continue;
             }

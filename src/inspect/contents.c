@@ -3,11 +3,6 @@
 
 #include "types/values.h"
 
-static bool table_is_listed_before(const void *a, const void *b)
-{
-    return (*(const cvy_table *const *)a)->signature < (*(const cvy_table *const *)b)->signature;
-}
-
 static bool type_is_listed_before(const void *a, const void *b)
 {
     return strcmp((*(const cvy_type *const *)a)->name, (*(const cvy_type *const *)b)->name) < 0;
@@ -25,8 +20,7 @@ cvy_result cvy_contents_gather(cvy_contents *contents, cvy_store *store)
             return cvy_fail_memory(&store->context, "listing tables");
         }
     }
-    cvy_sort((void *)contents->tables.items, contents->tables.count, sizeof(cvy_table *),
-             table_is_listed_before);
+    cvy_sort((void *)contents->tables.items, contents->tables.count, sizeof(cvy_table *), cvy_table_precedes);
     return CVY_OK;
 }
 

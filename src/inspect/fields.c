@@ -15,7 +15,7 @@ typedef struct value_printer {
     bool cut;
 } value_printer;
 
-/* False once there is no room for another number; the first such call marks the cut. */
+/* Returns false once there is no room for another number. The first such call prints an ellipsis. */
 static bool has_room_to_print(value_printer *values)
 {
     if (!values->left && !values->cut) {
@@ -30,7 +30,7 @@ void cvy_print_entity_id(cvy_printer *printer, cvy_entity entity)
     cvy_print(printer, entity ? "#%u.%u" : "null", CVY_ENTITY_PARTS(entity));
 }
 
-/* With the fewest digits, from the type's guaranteed ones, that read back as the same value. */
+/* Prints a number with the fewest digits that read back as it, starting from FLT_DIG or DBL_DIG. */
 static void print_exactly(cvy_printer *printer, double value, bool single)
 {
     int digits = single ? FLT_DIG : DBL_DIG;

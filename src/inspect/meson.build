@@ -8,7 +8,7 @@ inspect_sources = files(
   'outline.c',
   'printer.c',
   'profile.c',
-  'profile_fold.c',
+  'profile_summary.c',
   'report_contents.c',
   'report_page.c',
   'schedule_dot.c',

@@ -66,10 +66,11 @@ void cvy_outline_release(cvy_outline *outline)
 static void describe_term(cvy_outline *outline, const cvy_component *component, uint32_t access,
                           uint32_t flags)
 {
+    CVY_ASSERT(outline->terms.count < outline->terms.capacity);
     outline->terms.items[outline->terms.count++] = (cvy_term){&component->type, access, flags, 0};
 }
 
-/* Returns its matches. */
+/* Adds the query's terms to the description, and returns how many rows it matches. */
 static size_t describe_query(cvy_outline *outline, const cvy_query_record *query)
 {
     for (size_t i = 0; i < query->terms.count; i++) {
@@ -132,7 +133,7 @@ cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_item *item)
 
 const cvy_system_record *cvy_segment_last_system(const cvy_segment *segment)
 {
-    /* A segment's first node is never a joint, as it has no edges to join. */
+    /* A segment's first node is never a join, as it has no edges to join. */
     const cvy_node *node = cvy_segment_nodes(segment) + segment->node_count - 1;
     while (!node->system) {
         node--;

@@ -1,4 +1,4 @@
-/* The schedule as it is shown: its tree, flattened, and words for what the frame's program holds. */
+/* An outline is the schedule prepared for showing: its tree as a flat list, and the program of a frame. */
 #ifndef COVEY_INSPECT_OUTLINE_H
 #define COVEY_INSPECT_OUTLINE_H
 
@@ -7,8 +7,8 @@
 
 typedef struct cvy_outline_item {
     const cvy_item *record;
-    size_t end;     /* the first item that is not within it */
-    size_t follows; /* working memory of listing conflicts */
+    size_t end;     /* the index of the first item that is not within this one */
+    size_t follows; /* while listing conflicts: the last search that found it constrained */
 } cvy_outline_item;
 
 /* Holds all the memory that showing the schedule takes, so that nothing fails once a view has begun. */
@@ -22,18 +22,18 @@ typedef struct cvy_outline {
     char serial[CVY_MAX_NAME + 64];
 } cvy_outline;
 
-/* Builds the frame's program if need be. Reports failure, and then needs no release. */
+/* Makes the outline, building the frame's program if need be. On failure it reports, and needs no release. */
 cvy_result cvy_outline_gather(cvy_outline *outline, cvy_schedule *schedule);
 void cvy_outline_release(cvy_outline *outline);
 
-/* What it points to is valid until the next such call. */
+/* Describes a system or group. The result points into the outline, and is valid until the next such call. */
 cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_item *item);
 
-/* Stops when `visit` returns false. */
+/* Visits the conflicting pairs of systems that no constraint orders, until `visit` returns false. */
 void cvy_outline_conflicts(cvy_outline *outline, bool (*visit)(const cvy_conflict_info *, void *),
                            void *context);
 
-/* The root group that an instruction opens: null for a sync point, or if that group is `current`. */
+/* Returns an instruction's root group, or null for a sync point or if that group is `current`. */
 const cvy_item *cvy_root_opened(const cvy_program *program, const cvy_instruction *instruction,
                                 const cvy_item *current);
 
@@ -42,7 +42,7 @@ static inline const cvy_node *cvy_segment_nodes(const cvy_segment *segment)
     return segment->program->nodes.items + segment->first_node;
 }
 
-/* The system by which the sync point behind a segment is known. */
+/* Returns the segment's last system, after which the next sync point is named. */
 const cvy_system_record *cvy_segment_last_system(const cvy_segment *segment);
 
 void cvy_print_term(cvy_printer *printer, const cvy_term *term);

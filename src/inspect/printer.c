@@ -106,7 +106,7 @@ static size_t decode_character(const char *text, size_t size, uint32_t *characte
     return length;
 }
 
-/* Null if the character stands for itself. */
+/* Returns a character's escape, which may be written in `room`, or null if it stands for itself. */
 static const char *escape_character(cvy_dialect dialect, uint32_t character, char room[8])
 {
     static const char replacement[] = "\xef\xbf\xbd";
@@ -144,7 +144,7 @@ static void print_escaped(cvy_printer *printer, const char *text, size_t size)
     }
 }
 
-static void print_whole(cvy_printer *printer, unsigned long long value)
+static void print_unsigned(cvy_printer *printer, unsigned long long value)
 {
     char digits[20];
     size_t at = sizeof digits;
@@ -175,7 +175,7 @@ static void print_real(cvy_printer *printer, int precision, double value)
     }
 }
 
-/* Takes what follows a percent sign, and returns its end. */
+/* Prints one conversion. `format` points behind its percent sign, and the result behind its end. */
 static const char *print_conversion(cvy_printer *printer, const char *format, va_list *arguments)
 {
     int precision = -1;
@@ -183,8 +183,8 @@ static const char *print_conversion(cvy_printer *printer, const char *format, va
         precision = va_arg(*arguments, int);
         format += 2;
     }
-    size_t marks = strspn(format, "lz");
-    char conversion = format[marks];
+    size_t modifiers = strspn(format, "lz");
+    char conversion = format[modifiers];
     /* NOLINTBEGIN(bugprone-branch-clone): the types that va_arg reads differ. */
     if (conversion == 's') {
         const char *text = va_arg(*arguments, const char *);
@@ -192,19 +192,19 @@ static const char *print_conversion(cvy_printer *printer, const char *format, va
     } else if (conversion == 'g') {
         print_real(printer, precision, va_arg(*arguments, double));
     } else if (conversion == 'u') {
-        print_whole(printer, *format == 'z' ? va_arg(*arguments, size_t)
-                             : marks == 2   ? va_arg(*arguments, unsigned long long)
-                             : marks == 1   ? va_arg(*arguments, unsigned long)
-                                            : va_arg(*arguments, unsigned));
+        print_unsigned(printer, *format == 'z'   ? va_arg(*arguments, size_t)
+                                : modifiers == 2 ? va_arg(*arguments, unsigned long long)
+                                : modifiers == 1 ? va_arg(*arguments, unsigned long)
+                                                 : va_arg(*arguments, unsigned));
     } else {
-        long long value = marks == 2   ? va_arg(*arguments, long long)
-                          : marks == 1 ? va_arg(*arguments, long)
-                                       : va_arg(*arguments, int);
+        long long value = modifiers == 2   ? va_arg(*arguments, long long)
+                          : modifiers == 1 ? va_arg(*arguments, long)
+                                           : va_arg(*arguments, int);
         cvy_print_verbatim(printer, "-", value < 0);
-        print_whole(printer, value < 0 ? 0 - (unsigned long long)value : (unsigned long long)value);
+        print_unsigned(printer, value < 0 ? 0 - (unsigned long long)value : (unsigned long long)value);
     }
     /* NOLINTEND(bugprone-branch-clone) */
-    return format + marks + 1;
+    return format + modifiers + 1;
 }
 
 void cvy_print(cvy_printer *printer, const char *format, ...)
@@ -212,9 +212,9 @@ void cvy_print(cvy_printer *printer, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     while (*format) {
-        size_t plain = strcspn(format, "%");
-        cvy_print_verbatim(printer, format, plain);
-        format += plain;
+        size_t literal = strcspn(format, "%");
+        cvy_print_verbatim(printer, format, literal);
+        format += literal;
         if (*format) {
             format = print_conversion(printer, format + 1, &arguments);
         }

@@ -27,20 +27,20 @@ typedef struct cvy_printer {
     char buffer[4096];
 } cvy_printer;
 
-/* This empties a file, so whatever else can fail comes first. Reports failure, and then needs no close. */
+/* Opening truncates a file, so do first whatever else can fail. On failure it reports, and needs no close. */
 cvy_result cvy_printer_open(cvy_printer *printer, cvy_store *store, const cvy_output *output,
                             cvy_dialect dialect);
 
-/* Reports any failure since it was opened. */
+/* Flushes and closes the output, and reports any failure since the printer was opened. */
 cvy_result cvy_printer_close(cvy_printer *printer);
 
-/* Knows %s, %.*s, %.*g, and %u and %d with their lengths. No locale affects it. */
+/* Like printf, with only %s, %.*s, %.*g, and %u and %d with their lengths. No locale affects it. */
 CVY_PRINTF(2) void cvy_print(cvy_printer *printer, const char *format, ...);
 
-/* The library's own text, unescaped. */
+/* Prints the library's own text, unescaped. */
 void cvy_print_verbatim(cvy_printer *printer, const char *text, size_t size);
 
-/* What goes before item `index` of a list. */
+/* Returns what goes before item `index` of a list. */
 static inline const char *cvy_separator(size_t index, const char *separator)
 {
     return index ? separator : "";

@@ -17,7 +17,7 @@ static cvy_profile *profile_of(cvy_observer *observer)
 static void log_span_event(cvy_profile *profile, size_t slot, cvy_span_event event)
 {
     if (slot >= profile->lanes.count ||
-        !CVY_PUSH(&profile->schedule->store->context.allocator, &profile->lanes.items[slot].events, event)) {
+        !CVY_PUSH(&profile->schedule->context->allocator, &profile->lanes.items[slot].events, event)) {
         cvy_profile_lose(profile);
     }
 }
@@ -36,7 +36,7 @@ static void observe_begin(cvy_observer *observer, size_t slot, cvy_span_kind kin
 {
     cvy_profile *profile = profile_of(observer);
     if (kind == CVY_SPAN_SYNC) {
-        cvy_profile_fold(profile, NULL);
+        cvy_profile_summarize(profile, NULL);
     }
     call_profile_hook(profile, profile->desc.begin, kind, system);
     log_span_event(profile, slot, (cvy_span_event){cvy_os_nanoseconds(), system, 0, kind, true});
@@ -49,21 +49,21 @@ static void observe_end(cvy_observer *observer, size_t slot, cvy_span_kind kind,
     log_span_event(profile, slot, (cvy_span_event){cvy_os_nanoseconds(), system, count, kind, false});
     call_profile_hook(profile, profile->desc.end, kind, system);
     if (kind == CVY_SPAN_SYNC) {
-        cvy_profile_fold(profile, NULL);
+        cvy_profile_summarize(profile, NULL);
     }
 }
 
 static void observe_segment(cvy_observer *observer, const cvy_segment *segment, bool begins)
 {
-    cvy_profile_fold(profile_of(observer), begins ? NULL : segment);
+    cvy_profile_summarize(profile_of(observer), begins ? NULL : segment);
 }
 
 static void begin_profiled_frame(cvy_profile *profile)
 {
     const cvy_schedule *schedule = profile->schedule;
-    const cvy_pool *pool = schedule->store->context.executor.pool;
+    const cvy_pool *pool = schedule->context->executor.pool;
     size_t slots = cvy_pool_slot_count(pool);
-    bool has_lanes = CVY_RESERVE(&schedule->store->context.allocator, &profile->lanes, slots);
+    bool has_lanes = CVY_RESERVE(&schedule->context->allocator, &profile->lanes, slots);
     while (has_lanes && profile->lanes.count < slots) {
         profile->lanes.items[profile->lanes.count++] = (cvy_span_lane){0};
     }
@@ -85,15 +85,15 @@ static void end_profiled_frame(cvy_profile *profile)
     const cvy_schedule *schedule = profile->schedule;
     cvy_frame_profile *figures = &profile->frame->figures;
     figures->duration = cvy_os_nanoseconds() - profile->frame->began;
-    cvy_profile_fold(profile, NULL);
-    cvy_profile_seal(profile);
+    cvy_profile_summarize(profile, NULL);
+    cvy_profile_finish_frame(profile);
 
     uint64_t offered = figures->duration * (uint64_t)figures->workers;
     figures->idle = offered - CVY_MIN(offered, figures->work);
     uint64_t taken = schedule->queue->applied - profile->applied;
     figures->commands_skipped = schedule->queue->skipped - profile->skipped;
     figures->commands_applied = taken - CVY_MIN(taken, figures->commands_skipped);
-    figures->steals = cvy_pool_steals(schedule->store->context.executor.pool) - profile->steals;
+    figures->steals = cvy_pool_steals(schedule->context->executor.pool) - profile->steals;
     figures->incomplete = atomic_load_explicit(&profile->lost, memory_order_relaxed);
     profile->recorded++;
 }
@@ -106,7 +106,7 @@ static void observe_step(cvy_observer *observer, bool begins)
 static void release_profile(cvy_observer *observer)
 {
     cvy_profile *profile = profile_of(observer);
-    const cvy_allocator *allocator = &profile->schedule->store->context.allocator;
+    const cvy_allocator *allocator = &profile->schedule->context->allocator;
     for (size_t i = 0; i < profile->lanes.count; i++) {
         CVY_FREE(allocator, &profile->lanes.items[i].events);
     }

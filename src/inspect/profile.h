@@ -1,7 +1,8 @@
-/* The profiler: an observer that logs spans, and folds them into a ring of frames.
+/* The profiler is an observer that logs spans, and summarizes them into a ring of frames. A frame has a stage
+ * for each system and each sync point. A path is the time that work would take with unlimited workers.
  *
- * Each slot logs into a lane of its own, with no lock or atomic. The log is folded, and emptied, at the end
- * of each segment, sync point and step: the scheduler has then joined all the work that wrote it. */
+ * Each slot logs into a lane of its own, with no lock or atomic. The log is summarized and emptied at the end
+ * of each segment, sync point and step, when the scheduler has waited for all the work that wrote it. */
 #ifndef COVEY_INSPECT_PROFILE_H
 #define COVEY_INSPECT_PROFILE_H
 
@@ -23,7 +24,8 @@ typedef struct cvy_span_lane {
     char apart[2 * CVY_CACHE_LINE]; /* keeps neighbours' writes out of each other's cache lines */
 } cvy_span_lane;
 
-/* A time, from the frame's start, in which one worker did one stage's work. A worker's do not overlap. */
+/* An interval, timed from the frame's start, in which one worker worked on one stage. No two of a worker's
+ * stretches overlap. */
 typedef struct cvy_stretch {
     uint64_t begin, end;
     uint32_t stage;
@@ -32,11 +34,11 @@ typedef struct cvy_stretch {
 
 typedef CVY_VECTOR(cvy_stretch) cvy_stretches;
 
-/* What goes with a cvy_stage_profile. */
+/* The profiler's private data for a cvy_stage_profile. */
 typedef struct cvy_stage_notes {
     cvy_system after; /* sync points: the system before, or zero */
     size_t name_at;
-    /* Of the log that is being folded: the path of its serial work, and the sum of its batches' paths. */
+    /* For the log being summarized: the path of the serial work, and the sum of the paths of the batches. */
     uint64_t serial_path, batch_path, batches, batch_spans;
 } cvy_stage_notes;
 
@@ -51,10 +53,10 @@ typedef struct cvy_kept_frame {
 } cvy_kept_frame;
 
 /* A node's place on the longest path to it. */
-typedef struct cvy_path_step {
+typedef struct cvy_path_node {
     uint64_t finish;
     uint32_t previous;
-} cvy_path_step;
+} cvy_path_node;
 
 typedef struct cvy_profile {
     cvy_observer observer;
@@ -68,20 +70,20 @@ typedef struct cvy_profile {
     uint64_t recorded;
     cvy_kept_frame *frame;             /* the one being recorded */
     const cvy_system_record *latest;   /* the last system so far in this frame's order */
-    uint64_t applied, skipped, steals; /* the running totals when it began */
+    uint64_t applied, skipped, steals; /* the running totals when the frame began */
     uint32_t workers_seen;
 
-    /* Working memory of folding. */
+    /* Working memory for summarizing. */
     cvy_map stage_by_key; /* to an index, from one */
     cvy_stretches stretches;
-    CVY_VECTOR(cvy_path_step) path;
+    CVY_VECTOR(cvy_path_node) path;
 } cvy_profile;
 
 /* Replaces the schedule's profiler, if it has one. Reports failure, which changes nothing. */
 cvy_result cvy_profile_install(cvy_schedule *schedule, const cvy_profile_desc *desc);
 void cvy_profile_remove(cvy_schedule *schedule);
 
-/* Null past the oldest, or with no profiler. */
+/* Returns the frame `age` frames before the latest, or null if it is not kept or there is no profiler. */
 const cvy_kept_frame *cvy_kept_frame_at(const cvy_schedule *schedule, size_t age);
 size_t cvy_kept_frame_count(const cvy_schedule *schedule);
 
@@ -90,14 +92,14 @@ static inline void cvy_profile_lose(cvy_profile *profile)
     atomic_store_explicit(&profile->lost, true, memory_order_relaxed);
 }
 
-/* profile_fold.c. Folds the log of a segment; or, with null, of work that ran one thing after another. */
-void cvy_profile_fold(cvy_profile *profile, const cvy_segment *segment);
+/* profile_summary.c. Summarizes the log of a segment, or with null, of work that ran in sequence. */
+void cvy_profile_summarize(cvy_profile *profile, const cvy_segment *segment);
 /* Completes the frame's stages and timeline, once its duration is known. */
-void cvy_profile_seal(cvy_profile *profile);
+void cvy_profile_finish_frame(cvy_profile *profile);
 
 /* trace.c. */
 void cvy_print_trace(cvy_printer *printer, const cvy_schedule *schedule, const char *name);
-/* The frame's own figures, as members of a JSON object. */
+/* Prints the frame's own figures, as members of a JSON object. */
 void cvy_print_frame_figures(cvy_printer *printer, const cvy_frame_profile *figures);
 
 #endif

@@ -8,7 +8,7 @@ enum {
     MOST_REPORTED_ENTITIES = 2000,
     MOST_REPORTED_VALUES = 64,     /* in one component */
     MOST_REPORTED_NAME = 255,      /* bytes */
-    REPORT_PART_BYTES = 512 << 10, /* tables, and then entities, end with the one that passes this */
+    REPORT_PART_BYTES = 512 << 10, /* the listing of tables, or of entities, stops once past this */
 };
 
 static bool table_is_larger(const void *a, const void *b)
@@ -58,7 +58,7 @@ static void report_entity(cvy_printer *printer, cvy_contents *contents, const cv
 typedef enum entity_rank {
     RANK_PREFAB,
     RANK_NAMED,
-    RANK_PLAIN,
+    RANK_OTHER,
     RANK_COUNT
 } entity_rank;
 
@@ -67,7 +67,7 @@ static entity_rank rank_table(const cvy_store *store, const cvy_table *table)
     if (cvy_table_has(table, store->types.prefab)) {
         return RANK_PREFAB;
     }
-    return cvy_table_column(table, cvy_key_of(CVY_TYPE(cvy_name))) ? RANK_NAMED : RANK_PLAIN;
+    return cvy_table_column(table, cvy_key_of(CVY_TYPE(cvy_name))) ? RANK_NAMED : RANK_OTHER;
 }
 
 /* Takes rows from the tables in turn, so that a small table shows beside a huge one. Where there are too

@@ -65,7 +65,7 @@ static void report_segment(cvy_printer *printer, const cvy_segment *segment)
     cvy_print(printer, "]}\n");
 }
 
-/* Returns the system that a sync point behind it would be known by. */
+/* Prints one instruction. Returns the last system so far, after which a following sync point is named. */
 static const cvy_item *report_instruction(cvy_printer *printer, const cvy_program *program,
                                           const cvy_instruction *instruction, const cvy_item *before)
 {

@@ -1,7 +1,7 @@
-/* A world's queries that have handles.
+/* The catalog holds a world's queries that have handles.
  *
- * A handle is a hash of the terms and of how many queries with those terms came before. So one that was saved
- * in a component means the same in another process, and a destroyed one is never issued again. */
+ * A handle is a hash of the terms and of how many earlier queries had those terms. So a handle saved in a
+ * component means the same in another process, and a destroyed one is never issued again. */
 #ifndef COVEY_QUERY_CATALOG_H
 #define COVEY_QUERY_CATALOG_H
 
@@ -12,15 +12,16 @@ typedef struct cvy_catalog {
     cvy_store *store;
     cvy_map by_handle;       /* to cvy_query_record */
     cvy_map serials;         /* from the hash of some terms to how many queries have had them */
-    size_t seen;             /* the store's table count when all were last up to date */
+    size_t seen;             /* the store's table count at the last refresh */
     cvy_entity_list matches; /* working memory */
     cvy_selections selections;
 } cvy_catalog;
 
-/* What a system may ask of queries: it declared these, so the graph orders what their filters read. */
+/* The queries that a system declared. It may use no other filtered query, since the graph orders the reads
+ * that filters make only for these. */
 typedef struct cvy_permit {
     CVY_VECTOR(cvy_query_record *) queries;
-    uint64_t since; /* the version of its last run */
+    uint64_t since; /* the version of the system's last update that ran */
 } cvy_permit;
 
 /* A query, and the version after which its changed terms look for writes. */
@@ -29,8 +30,7 @@ typedef struct cvy_view {
     uint64_t since;
 } cvy_view;
 
-/* Makes a query under `*handle`, which must be free, or if that is zero, under a new one that it stores
- * there. */
+/* Makes a query under the unused handle in `*handle`, or if that is zero, stores a new handle there. */
 cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_query *handle);
 
 void cvy_catalog_remove(cvy_catalog *catalog, cvy_query_record *query);
@@ -38,13 +38,14 @@ void cvy_catalog_remove(cvy_catalog *catalog, cvy_query_record *query);
 /* Reports a null or stale handle. */
 cvy_result cvy_catalog_find(const cvy_catalog *catalog, cvy_query handle, cvy_query_record **query);
 
-/* The query as the calling thread may see it: as the host, or under the permit of the system that it runs. */
+/* Finds a query for the calling thread. The host gets the changes since its last iteration. A system gets
+ * those since its last update, and is refused a filtered query that its permit lacks. */
 cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *view);
 
-/* Brings every query and lookup up to date, so that systems can use any of them without writing. */
+/* Matches every query and lookup against new tables, so that systems can use any of them without writing. */
 cvy_result cvy_catalog_refresh(cvy_catalog *catalog);
 
-/* Makes a change to all that match. */
+/* Makes a change to every entity that the query matches. */
 cvy_result cvy_catalog_change(cvy_catalog *catalog, cvy_view view, const cvy_change *change);
 
 /* Makes a change to a list of entities, table by table where the list holds whole tables in order. */

@@ -8,6 +8,7 @@ static bool column_changed(const cvy_table *table, const cvy_column *column, siz
     return column && column->size && cvy_stamp_version(cvy_table_stamp(table, column, row)) > since;
 }
 
+/* True if a changed term's values or switches were written, or the chunk got new rows (column zero). */
 static bool chunk_changed(cvy_view view, const cvy_table *table, size_t row)
 {
     for (size_t i = 0; i < view.query->first_excluded; i++) {
@@ -40,7 +41,7 @@ static uint64_t pack_switches(const char *switches, size_t count)
     return bits;
 }
 
-/* Adds the rows that satisfy one term. */
+/* Adds to `admitted` the rows of a chunk that satisfy one term. */
 static void admit_rows(const cvy_term_record *term, const cvy_table *table, size_t row, size_t rows,
                        cvy_mask *admitted)
 {
@@ -82,6 +83,7 @@ size_t cvy_mask_count(const cvy_mask *mask, size_t at, size_t end)
 size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_mask *mask)
 {
     const cvy_query_record *query = view.query;
+    CVY_ASSERT(row % CVY_CHUNK_ROWS == 0 && row < table->count);
     size_t rows = CVY_MIN(table->count - row, CVY_CHUNK_ROWS);
     if (query->filters_changes && !chunk_changed(view, table, row)) {
         return 0;
@@ -108,24 +110,24 @@ size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_ma
     return cvy_mask_count(mask, 0, rows);
 }
 
-cvy_census cvy_view_count(cvy_view view)
+cvy_match_counts cvy_view_count(cvy_view view)
 {
-    cvy_census census = {0};
+    cvy_match_counts counts = {0};
     for (size_t i = 0; i < view.query->tables.count; i++) {
         const cvy_table *table = view.query->tables.items[i];
         if (!cvy_query_is_filtered(view.query)) {
-            census.entities += table->count;
-            census.chunks += cvy_divide_up(table->count, CVY_CHUNK_ROWS);
+            counts.entities += table->count;
+            counts.chunks += cvy_divide_up(table->count, CVY_CHUNK_ROWS);
             continue;
         }
         for (size_t row = 0; row < table->count; row += CVY_CHUNK_ROWS) {
             cvy_mask mask;
             size_t passed = cvy_view_filter(view, table, row, &mask);
-            census.entities += passed;
-            census.chunks += passed != 0;
+            counts.entities += passed;
+            counts.chunks += passed != 0;
         }
     }
-    return census;
+    return counts;
 }
 
 void cvy_view_copy(cvy_view view, cvy_entity *out, size_t capacity)

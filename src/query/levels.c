@@ -11,7 +11,8 @@ static cvy_entity parent_of(const cvy_store *store, cvy_entity entity)
     return links ? links->parent : 0;
 }
 
-/* One for a root. `depths` remembers it for each entity index, so a chain is climbed only once. */
+/* Returns an entity's depth, which is one for a root. `depths` remembers it by id, so each ancestor is
+ * visited only once. */
 static uint32_t depth_of(const cvy_store *store, uint32_t *depths, cvy_entity entity)
 {
     uint32_t depth = 0;
@@ -26,27 +27,27 @@ static uint32_t depth_of(const cvy_store *store, uint32_t *depths, cvy_entity en
     return depths[(uint32_t)entity];
 }
 
-/* Adds a piece's runs of one depth to `unsorted`, each with that depth in place of a mask. */
+/* Adds to `unsorted` each range of a piece's rows that has one depth, with that depth in place of a mask. */
 static bool split_by_depth(cvy_store *store, cvy_plan *plan, cvy_piece piece, uint32_t *deepest)
 {
     const cvy_extent *extent = &plan->extents.items[piece.extent];
-    cvy_piece *run = NULL;
+    cvy_piece *range = NULL;
     for (uint32_t row = piece.row; row < piece.row + piece.count; row++) {
         size_t bit = row % CVY_CHUNK_ROWS;
         if (piece.mask != CVY_NO_MASK && !(plan->masks.items[piece.mask].words[bit / 64] >> (bit % 64) & 1)) {
-            run = NULL;
+            range = NULL;
             continue;
         }
         uint32_t depth = depth_of(store, plan->depths.items, extent->entities[row]);
-        if (!run || run->mask != depth) {
+        if (!range || range->mask != depth) {
             if (!CVY_PUSH(&store->context.allocator, &plan->unsorted,
                           (cvy_piece){piece.extent, row, 0, piece.first, depth})) {
                 return false;
             }
-            run = &plan->unsorted.items[plan->unsorted.count - 1];
+            range = &plan->unsorted.items[plan->unsorted.count - 1];
             *deepest = CVY_MAX(*deepest, depth);
         }
-        run->count++;
+        range->count++;
         piece.first++;
     }
     return true;
@@ -81,10 +82,10 @@ bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan)
         levels[depth] += levels[depth - 1];
     }
     for (size_t i = 0; i < plan->unsorted.count; i++) {
-        cvy_piece run = plan->unsorted.items[i];
-        uint32_t at = levels[run.mask - 1]++;
-        run.mask = CVY_NO_MASK;
-        plan->pieces.items[at] = run;
+        cvy_piece range = plan->unsorted.items[i];
+        uint32_t at = levels[range.mask - 1]++;
+        range.mask = CVY_NO_MASK;
+        plan->pieces.items[at] = range;
     }
     plan->pieces.count = plan->unsorted.count;
     plan->levels.count = deepest;

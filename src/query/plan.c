@@ -72,7 +72,7 @@ static void clear_plan(cvy_plan *plan)
         0;
 }
 
-/* True if what has changed in the store is none of the plan's concern. */
+/* True if no table that the plan depends on has changed since it was made. */
 static bool plan_survives(const cvy_store *store, const cvy_plan *plan, const cvy_query_record *query,
                           bool parents_first)
 {
@@ -99,15 +99,15 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
     plan->asked_grain = grain;
     plan->column_count = query->column_count;
     plan->grain = grain ? CVY_MIN(grain, CVY_CHUNK_ROWS) : grain_for_rows(cvy_query_rows(query));
-    bool whole = true;
-    for (size_t i = 0; i < query->tables.count && whole; i++) {
+    bool ok = true;
+    for (size_t i = 0; i < query->tables.count && ok; i++) {
         cvy_table *table = query->tables.items[i];
-        whole = !table->count || add_extent(store, plan, query, table);
-        for (size_t row = 0; row < table->count && whole; row += CVY_CHUNK_ROWS) {
-            whole = add_chunk(store, plan, view, table, row);
+        ok = !table->count || add_extent(store, plan, query, table);
+        for (size_t row = 0; row < table->count && ok; row += CVY_CHUNK_ROWS) {
+            ok = add_chunk(store, plan, view, table, row);
         }
     }
-    if (!whole || (parents_first && !cvy_plan_order_by_depth(store, plan))) {
+    if (!ok || (parents_first && !cvy_plan_order_by_depth(store, plan))) {
         clear_plan(plan);
         return cvy_fail_memory(&store->context, "cutting a query into batches");
     }

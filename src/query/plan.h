@@ -1,5 +1,5 @@
-/* The batches of one run of a query, fixed before the first is called. They depend on the world's state and
- * the grain alone. */
+/* A plan lists the batches of one pass over a query, and is fixed before the first is called. It depends only
+ * on the world's state and the grain, which is the most rows in a batch. */
 #ifndef COVEY_QUERY_PLAN_H
 #define COVEY_QUERY_PLAN_H
 
@@ -14,7 +14,7 @@ typedef struct cvy_binding {
     uint32_t access;
 } cvy_binding;
 
-/* A table that has rows. Its bindings are `column_count` consecutive ones of the plan. */
+/* An extent is a matching table that has rows. Each has `column_count` of the plan's bindings, in order. */
 typedef struct cvy_extent {
     const cvy_entity *entities;
     cvy_table *table;
@@ -25,8 +25,8 @@ typedef struct cvy_extent {
 
 #define CVY_NO_MASK UINT32_MAX
 
-/* The unit of replay order and of stealing: rows between two multiples of the grain in a chunk. It is one
- * batch, or with a mask, one for each run of rows that pass. */
+/* A piece is what replay orders and workers steal: the rows between two multiples of the grain in a chunk. It
+ * is one batch, or with a mask, one batch for each stretch of adjacent rows that pass. */
 typedef struct cvy_piece {
     uint32_t extent;
     uint32_t row, count;
@@ -54,7 +54,7 @@ typedef struct cvy_plan {
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
                             bool parents_first);
 
-/* Makes the plan hold for the world as it is. `grain` may be zero. Reports failure, and is then empty. */
+/* Makes the plan fit the world as it is. `grain` may be zero. A failure is reported and empties the plan. */
 static inline cvy_result cvy_plan_refresh(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
                                           bool parents_first)
 {
@@ -62,12 +62,11 @@ static inline cvy_result cvy_plan_refresh(cvy_store *store, cvy_plan *plan, cvy_
     return CVY_LIKELY(holds) ? CVY_OK : cvy_plan_rebuild(store, plan, view, grain, parents_first);
 }
 
-/* Cuts the pieces into runs of one depth, and sorts them by it. False if memory runs out. */
+/* Cuts the pieces where the hierarchy depth changes, and sorts them by depth. False if memory runs out. */
 bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan);
 
-/* Starts to fetch the first rows of a table, if the plan has it. The processor follows a column once it has
- * begun, but cannot guess where another table's are. From the cache it fills in between lines; from memory,
- * too late. */
+/* Prefetches the first rows of an extent, if the plan has it, since the processor cannot guess where the next
+ * table's columns lie. For cached data every fourth line is enough; data in memory needs every line. */
 CVY_INLINE void cvy_plan_prefetch(const cvy_plan *plan, size_t extent, bool is_cold)
 {
     enum {

@@ -65,6 +65,7 @@ cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char 
 
 cvy_component *cvy_term_component(const cvy_store *store, const cvy_term *term)
 {
+    CVY_ASSERT(cvy_traits_of(term->access).verb);
     return cvy_component_find(&store->types, cvy_key_of(term->type));
 }
 
@@ -96,7 +97,7 @@ static void hide_unless_named(cvy_query_record *query, cvy_component *tag)
         (cvy_term_record){.component = tag, .access = CVY_ACCESS_WITHOUT, .excludes = true, .implicit = true};
 }
 
-/* Links a term to the earlier ones. Null, or how it contradicts one. */
+/* Links a term into its any-of set. Returns how it contradicts an earlier term, or null. */
 static const char *relate_term(cvy_query_record *query, size_t index)
 {
     cvy_term_record *term = &query->terms.items[index];
@@ -190,22 +191,23 @@ static bool find_candidates(const cvy_store *store, const cvy_query_record *quer
 
 cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
 {
+    CVY_ASSERT(query->seen <= store->tables.count);
     size_t old_count = query->tables.count;
-    bool whole = true;
+    bool ok = true;
     cvy_table_ids candidates = {0};
     const bool is_narrowed = find_candidates(store, query, &candidates);
-    for (size_t left = is_narrowed ? candidates.count : store->tables.count; left && whole; left--) {
+    for (size_t left = is_narrowed ? candidates.count : store->tables.count; left && ok; left--) {
         size_t id = is_narrowed ? candidates.items[left - 1] : left - 1;
         if (id < query->seen) {
             break;
         }
         cvy_table *table = store->tables.items[id];
-        whole = !cvy_query_matches_table(query, table) ||
-                CVY_PUSH(&store->context.allocator, &query->tables, table);
+        ok = !cvy_query_matches_table(query, table) ||
+             CVY_PUSH(&store->context.allocator, &query->tables, table);
     }
     size_t count = query->tables.count;
     size_t fresh = count - old_count;
-    if (!whole || (old_count && !CVY_RESERVE(&store->context.allocator, &query->tables, count + fresh))) {
+    if (!ok || (old_count && !CVY_RESERVE(&store->context.allocator, &query->tables, count + fresh))) {
         query->tables.count = old_count;
         return cvy_fail_memory(&store->context, "matching a query against new tables");
     }

@@ -11,7 +11,7 @@ typedef struct cvy_term_record {
     uint32_t flags;
     uint32_t alternative;  /* the index of the next term of its any-of set, or zero */
     bool writes, excludes; /* from the traits of its kind */
-    bool follows;          /* it is some earlier term's alternative */
+    bool follows;          /* it is an earlier term's alternative */
     bool implicit;         /* it hides prefabs or disabled entities, and the user did not write it */
 } cvy_term_record;
 
@@ -20,10 +20,10 @@ typedef struct cvy_query_record {
     CVY_VECTOR(cvy_term_record) terms;
     size_t column_count;   /* where the with terms begin */
     size_t first_excluded; /* where the without terms begin */
-    uint64_t filter;       /* the bits that a matching table's filter has */
+    uint64_t filter;       /* bits that every matching table's filter has */
     bool filters_changes, filters_switches;
 
-    CVY_VECTOR(cvy_table *) tables; /* by signature; empty ones too */
+    CVY_VECTOR(cvy_table *) tables; /* the matching tables by signature, empty ones too */
     size_t seen;                    /* how many of the store's tables it has looked at */
 
     cvy_query handle;      /* zero for a system's own */
@@ -52,10 +52,10 @@ static inline bool cvy_query_is_filtered(const cvy_query_record *query)
  * messages, as in `system "move"`. */
 cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char *owner);
 
-/* The component of a checked term. */
+/* Returns the component of a term that cvy_terms_check has accepted. */
 cvy_component *cvy_term_component(const cvy_store *store, const cvy_term *term);
 
-/* Makes a zeroed or used record the query of the matching terms in a checked list. */
+/* Compiles the matching terms of a checked list into `query`, which is zeroed or was used before. */
 cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cvy_terms *terms,
                              const char *owner);
 
@@ -63,7 +63,7 @@ void cvy_query_free(cvy_store *store, cvy_query_record *query);
 
 cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query);
 
-/* Brings `tables` up to date. Writes nothing if they are. */
+/* Matches the query against tables made since the last refresh. Writes nothing if there are none. */
 static inline cvy_result cvy_query_refresh(cvy_store *store, cvy_query_record *query)
 {
     return CVY_LIKELY(query->seen == store->tables.count) ? CVY_OK : cvy_query_match_new_tables(store, query);
@@ -71,7 +71,7 @@ static inline cvy_result cvy_query_refresh(cvy_store *store, cvy_query_record *q
 
 bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *table);
 
-/* The rows of its tables, whatever its filters say. */
+/* Counts the rows of the query's tables, ignoring its filters. */
 size_t cvy_query_rows(const cvy_query_record *query);
 
 #endif

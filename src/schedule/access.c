@@ -25,7 +25,7 @@ CVY_INLINE const cvy_binding *find_binding(const cvy_call *call, uint64_t key)
     return NULL;
 }
 
-/* The accesses that the batch has to a type, and the component if it has any. */
+/* Returns the CVY_ALLOWS bits that the batch has for a type. If there are any, also finds the component. */
 static uint32_t declared_access(const cvy_call *call, const cvy_type *type, const cvy_component **component)
 {
     const cvy_binding *binding = find_binding(call, cvy_key_of(type));
@@ -43,23 +43,24 @@ CVY_NOINLINE cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type
     }
     const cvy_call *call = cvy_call_of(batch);
     if (!type || !type->name) {
-        return cvy_fail_type(&call->store->context, NULL, type);
+        return cvy_fail_type(call->context, NULL, type);
     }
     const cvy_component *component = NULL;
     uint32_t declared = declared_access(call, type, &component);
     if (component && component->type.size != type->size) {
-        return cvy_fail_type(&call->store->context, component, type);
+        return cvy_fail_type(call->context, component, type);
     }
     if (declared & request->read_only) {
-        return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
+        return cvy_fail(call->context, CVY_ERROR_ACCESS,
                         "system \"%s\" asked to %s %.255s, which it declared read-only",
                         call->system->item.name, request->verb, type->name);
     }
-    return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
+    return cvy_fail(call->context, CVY_ERROR_ACCESS,
                     "system \"%s\" asked to %s %.255s, which it did not declare with %s",
                     call->system->item.name, request->verb, type->name, request->term);
 }
 
+/* Stamps a chunk that other threads may be stamping too. The latest version wins, whoever writes last. */
 static CVY_NOINLINE void raise_stamp(cvy_stamp *stamp, uint64_t version, uint64_t epoch)
 {
     uint64_t seen = cvy_stamp_version(stamp);
@@ -79,7 +80,7 @@ CVY_INLINE void stamp_written(const cvy_call *call, cvy_stamp *stamp)
     }
 }
 
-/* Null, after reporting, unless the batch has the column. */
+/* Returns the batch's column of the type, or null after reporting why the request is refused. */
 CVY_INLINE const cvy_binding *bound_column(cvy_batch *batch, const cvy_type *type, bool writes,
                                            cvy_result *result)
 {
@@ -92,7 +93,7 @@ CVY_INLINE const cvy_binding *bound_column(cvy_batch *batch, const cvy_type *typ
     return NULL;
 }
 
-/* For a refusal, a descriptor with no key, or a chunk whose stamp is shared. */
+/* The slow path of cvy_read and cvy_write: for a refusal, a descriptor with no key, or a shared stamp. */
 static CVY_NOINLINE void *column_with_checks(cvy_batch *batch, const cvy_type *type, bool writes)
 {
     const cvy_binding *binding = bound_column(batch, type, writes, &(cvy_result){CVY_OK});
@@ -101,7 +102,7 @@ static CVY_NOINLINE void *column_with_checks(cvy_batch *batch, const cvy_type *t
     }
     const cvy_call *call = cvy_call_of(batch);
     if (writes) {
-        stamp_written(call, binding->stamps + call->stamp);
+        stamp_written(call, binding->stamps + call->stamp_offset);
     }
     return binding->data + call->row * binding->size;
 }
@@ -122,7 +123,7 @@ void *cvy_write_type(cvy_batch *batch, const cvy_type *type)
     const cvy_binding *binding = batch && type ? find_binding(call, type->key) : NULL;
     if (CVY_LIKELY(binding && binding->size == type->size && binding->stamps && !call->shares_stamps)) {
         char *values = binding->data + call->row * binding->size;
-        cvy_stamp_set(binding->stamps + call->stamp, call->origin.version, call->epoch);
+        cvy_stamp_set(binding->stamps + call->stamp_offset, call->origin.version, call->epoch);
         return values;
     }
     return column_with_checks(batch, type, true);
@@ -133,9 +134,8 @@ static cvy_result check_row(const cvy_call *call, size_t row)
     if (CVY_LIKELY(call->extent && row < call->batch.count)) {
         return CVY_OK;
     }
-    cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
-             "system \"%s\" asked for row %zu of a batch of %zu entities", call->system->item.name, row,
-             call->extent ? call->batch.count : 0);
+    cvy_fail(call->context, CVY_ERROR_ARGUMENT, "system \"%s\" asked for row %zu of a batch of %zu entities",
+             call->system->item.name, row, call->extent ? call->batch.count : 0);
     return CVY_ERROR_ARGUMENT;
 }
 
@@ -143,8 +143,8 @@ static cvy_result flip_switch(const cvy_call *call, const cvy_type *type, cvy_ce
 {
     cvy_change_kind kind = on ? CVY_CHANGE_ENABLE : CVY_CHANGE_DISABLE;
     if (!(type->kind & CVY_ENABLEABLE)) {
-        return cvy_fail(&call->store->context, CVY_ERROR_TYPE, "cannot %s %s, which %s",
-                        cvy_change_verb(kind), type->name, cvy_change_fault(kind, type));
+        return cvy_fail(call->context, CVY_ERROR_TYPE, "cannot %s %s, which %s", cvy_change_verb(kind),
+                        type->name, cvy_change_fault(kind, type));
     }
     if (cell.column) {
         *(char *)cvy_cell_value(cell) = (char)!on;
@@ -232,7 +232,7 @@ const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy_type *t
     return links ? value_if_any(cvy_cell_find(call->store, links->parent, grant->key)) : NULL;
 }
 
-/* The world's own descriptor of a buffer that the callback may grow. Null after reporting. */
+/* Returns the world's own descriptor of a buffer that the callback may grow, or null after reporting. */
 static const cvy_type *growable(cvy_batch *batch, const cvy_type *type, const void *buffer,
                                 cvy_result *result)
 {
@@ -243,7 +243,7 @@ static const cvy_type *growable(cvy_batch *batch, const cvy_type *type, const vo
         return NULL;
     }
     if (!buffer || !component->type.item_size) {
-        *result = cvy_fail(&cvy_call_of(batch)->store->context, buffer ? CVY_ERROR_TYPE : CVY_ERROR_ARGUMENT,
+        *result = cvy_fail(cvy_call_of(batch)->context, buffer ? CVY_ERROR_TYPE : CVY_ERROR_ARGUMENT,
                            "cannot grow %s, which is %s", type->name, buffer ? "not a buffer" : "null");
         return NULL;
     }
@@ -256,10 +256,10 @@ cvy_result cvy_buffer_append_type(cvy_batch *batch, const cvy_type *type, void *
     cvy_result result = CVY_OK;
     type = growable(batch, type, buffer, &result);
     if (type && count && !items) {
-        return cvy_fail(&cvy_call_of(batch)->store->context, CVY_ERROR_ARGUMENT,
-                        "the items to append to %s are null", type->name);
+        return cvy_fail(cvy_call_of(batch)->context, CVY_ERROR_ARGUMENT, "the items to append to %s are null",
+                        type->name);
     }
-    return type ? cvy_buffer_extend(&cvy_call_of(batch)->store->context, type, buffer, items, count) : result;
+    return type ? cvy_buffer_extend(cvy_call_of(batch)->context, type, buffer, items, count) : result;
 }
 
 cvy_result cvy_buffer_resize_type(cvy_batch *batch, const cvy_type *type, void *buffer, size_t count)
@@ -268,8 +268,7 @@ cvy_result cvy_buffer_resize_type(cvy_batch *batch, const cvy_type *type, void *
     cvy_buffer *header = buffer;
     type = growable(batch, type, buffer, &result);
     if (type && count > header->count) {
-        return cvy_buffer_extend(&cvy_call_of(batch)->store->context, type, buffer, NULL,
-                                 count - header->count);
+        return cvy_buffer_extend(cvy_call_of(batch)->context, type, buffer, NULL, count - header->count);
     }
     if (type) {
         header->count = (uint32_t)count;

@@ -4,17 +4,18 @@
 
 #include "schedule/call.h"
 
-/* What is asked: the accesses that allow it, and the words for refusing it. */
+/* One kind of request from a callback: the terms that allow it, and the words for refusing it. */
 typedef struct cvy_request {
     uint32_t allowed_by;
-    uint32_t read_only; /* accesses that would allow reading it */
+    uint32_t read_only; /* the terms that would allow only reading */
     const char *verb, *term;
 } cvy_request;
 
-/* Reports why a request fails. */
+/* Reports why a request is refused, and returns the error. */
 cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type, const cvy_request *request);
 
-/* Null, after reporting, unless the system declared it. */
+/* Returns the system's grant for the type if that allows the request. Otherwise reports why, sets `result`
+ * and returns null. */
 CVY_INLINE cvy_grant *cvy_access_grant(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
                                        cvy_result *result)
 {

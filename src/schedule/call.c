@@ -8,14 +8,15 @@ void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot)
     call->epoch = schedule->store->epoch;
     call->shares_stamps = false;
     call->store = schedule->store;
+    call->context = schedule->context;
     call->slot = slot;
-    call->origin = (cvy_origin){.context = &schedule->store->context, .name = ""};
+    call->origin = (cvy_origin){.context = schedule->context, .name = ""};
     call->outer = cvy_running;
     call->commands = (cvy_commands){.queue = schedule->queue,
                                     .arena = &schedule->queue->arenas[cvy_slot_index(slot)],
                                     .origin = &call->origin};
     call->scratch = NULL;
-    call->emitter_count = 0;
+    call->writer_count = 0;
     cvy_running = &call->origin;
 }
 
@@ -58,8 +59,8 @@ static void bind_no_rows(cvy_call *call, size_t total)
 void cvy_call_close_writers(cvy_call *call)
 {
     cvy_writer_close(&call->commands.writer, call->commands.arena);
-    while (call->emitter_count) {
-        cvy_writer_close(&call->emitters[--call->emitter_count], call->commands.arena);
+    while (call->writer_count) {
+        cvy_writer_close(&call->writers[--call->writer_count], call->commands.arena);
     }
 }
 
@@ -72,6 +73,7 @@ static void return_scratch(cvy_call *call)
     }
 }
 
+/* Resets what a piece used, so that no piece can tell which others ran before it on this thread. */
 static CVY_NOINLINE void end_piece(cvy_call *call)
 {
     cvy_call_close_writers(call);
@@ -82,6 +84,7 @@ static CVY_NOINLINE void end_piece(cvy_call *call)
     call->origin.calls = 0;
 }
 
+/* Calls the callback once for each stretch of adjacent rows that pass the query's filters. */
 static CVY_NOINLINE void call_masked(cvy_call *call, const cvy_piece *piece)
 {
     const cvy_mask *mask = &call->dispatch->plan->masks.items[piece->mask];
@@ -109,13 +112,14 @@ CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t b
     for (size_t at = begin; at < end; at++) {
         const cvy_piece *piece = &plan->pieces.items[at];
         const cvy_extent *extent = &plan->extents.items[piece->extent];
+        CVY_ASSERT(extent->count == extent->table->count && piece->row + piece->count <= extent->count);
         call->origin.piece = at;
         call->extent = extent;
         call->bindings = plan->bindings.items + piece->extent * columns;
         call->bindings_end = call->bindings + columns;
-        call->stamp = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->stamp_stride;
+        call->stamp_offset = (size_t)(piece->row / CVY_CHUNK_ROWS) * extent->stamp_stride;
         if (piece->row + piece->count == extent->count) {
-            cvy_plan_prefetch(plan, piece->extent + (size_t)2, false); /* the next was fetched a table ago */
+            cvy_plan_prefetch(plan, piece->extent + (size_t)2, false); /* one table ahead of the next */
         }
         if (CVY_LIKELY(piece->mask == CVY_NO_MASK)) {
             call->row = piece->row;
@@ -148,6 +152,7 @@ static CVY_NOINLINE void call_ranges(cvy_call *call, const cvy_dispatch *dispatc
 
 void cvy_call_pieces(cvy_call *call, cvy_dispatch *dispatch, size_t begin, size_t end)
 {
+    CVY_ASSERT(begin <= end && end <= cvy_dispatch_pieces(dispatch));
     bind_dispatch(call, dispatch);
     if (CVY_LIKELY(dispatch->plan)) {
         call_rows(call, dispatch, begin, end);
@@ -171,7 +176,8 @@ void cvy_call_once(cvy_call *call, cvy_system_record *system)
     cvy_recordings_append(&system->update.output, &call->commands.recordings);
 }
 
-/* Of two types that want one shortcut, the one declared first has it. */
+/* Fills the system's finder. It goes backwards, so that of two types that want the same entry, the one
+ * declared first keeps it. */
 void cvy_update_open_lookups(cvy_system_record *system)
 {
     for (size_t i = system->declared.grants.count; i-- > 0;) {

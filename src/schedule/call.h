@@ -8,26 +8,27 @@ enum {
     CVY_MOST_OPEN_WRITERS = 4
 };
 
-/* Lives on the stack of the thread that runs some pieces. */
+/* A call is the state behind a cvy_batch. It lives on the stack of the thread that runs the callbacks. */
 typedef struct cvy_call {
-    cvy_batch batch; /* first: the calls of batch.h get here from it */
+    cvy_batch batch; /* first, so that cvy_call_of can find the call from it */
     const cvy_binding *bindings, *bindings_end;
     size_t row;
-    size_t stamp; /* how far the chunk's stamps lie from the first chunk's */
+    size_t stamp_offset; /* how far the chunk's stamps lie from the first chunk's */
     uint64_t epoch;
-    bool shares_stamps; /* a writer with a later version may have marked the same chunk */
+    bool shares_stamps; /* another writer may be stamping the same chunk */
     const cvy_extent *extent;
     cvy_system_record *system;
     const cvy_dispatch *dispatch;
     cvy_store *store;
+    cvy_context *context;
     cvy_slot *slot;
     cvy_origin origin;
-    cvy_origin *outer; /* what cvy_running was */
+    cvy_origin *outer; /* cvy_running before cvy_call_begin */
     cvy_commands commands;
-    cvy_block *scratch; /* the blocks that it has taken, newest first */
+    cvy_block *scratch; /* the blocks of scratch memory in use, newest first */
     char *scratch_cursor;
-    size_t emitter_count;
-    cvy_writer emitters[CVY_MOST_OPEN_WRITERS];
+    size_t writer_count;
+    cvy_writer writers[CVY_MOST_OPEN_WRITERS]; /* for the emitters that the piece has used */
 } cvy_call;
 
 static inline cvy_call *cvy_call_of(cvy_batch *batch)
@@ -40,19 +41,21 @@ void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot);
 
 static inline void cvy_call_end(const cvy_call *call)
 {
+    CVY_ASSERT(cvy_running == &call->origin && !call->scratch && !call->writer_count);
     cvy_running = call->outer;
 }
 
-/* Runs some pieces in order, and drops what they recorded in the inbox. */
+/* Calls the callback for pieces [begin, end) in order, and puts their recordings in the dispatch's inbox. */
 void cvy_call_pieces(cvy_call *call, cvy_dispatch *dispatch, size_t begin, size_t end);
 
 /* Runs a `run` or exclusive system's callback, recording into the system's output. */
 void cvy_call_once(cvy_call *call, cvy_system_record *system);
 
-/* Ends the runs that the callback is writing. */
+/* Ends the recordings of commands and of emitted items that the callback is writing. */
 void cvy_call_close_writers(cvy_call *call);
 
-/* Makes errors name the system, for work around its callbacks: before its first piece, or after its last. */
+/* Makes errors name the system during the work around its callbacks. In replay order such errors come before
+ * its first piece, or with `after`, behind its last. */
 void cvy_call_blame(cvy_call *call, const cvy_system_record *system, bool after);
 
 static inline size_t cvy_dispatch_pieces(const cvy_dispatch *dispatch)
@@ -60,11 +63,11 @@ static inline size_t cvy_dispatch_pieces(const cvy_dispatch *dispatch)
     return dispatch->plan ? dispatch->plan->pieces.count : cvy_divide_up(dispatch->count, dispatch->grain);
 }
 
-/* Runs all pieces, level by level if there are levels, and returns when they are done. Spreads them unless
- * the system is serial or they are too cheap, which `row_cost` remembers. */
+/* Runs all pieces, one hierarchy depth at a time if the plan has levels, and returns when they are done. They
+ * stay on this thread if the system is serial, or if `row_cost` says that they are too cheap to share. */
 void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *row_cost);
 
-/* An update is: plan, open, the callbacks, close. A system that does not run has only its close. */
+/* An update has four parts: plan, open, the callbacks, and close. A skipped update does only its close. */
 static inline void cvy_update_plan(cvy_call *call, cvy_system_record *system)
 {
     if (system->update.runs && system->declared.query &&
@@ -82,7 +85,7 @@ void cvy_update_close_channels(cvy_call *call, cvy_system_record *system);
 
 static inline void cvy_update_open(cvy_call *call, cvy_system_record *system)
 {
-    /* A callback that has the world can outdate shortcuts. */
+    /* A callback that has the world could move rows, which would leave a finder stale. */
     if (system->declared.looks_up && system->update.runs && !system->is_direct) {
         cvy_update_open_lookups(system);
     }
@@ -91,7 +94,7 @@ static inline void cvy_update_open(cvy_call *call, cvy_system_record *system)
     }
 }
 
-/* Leaves the update's commands in system->update.output. */
+/* Leaves the update's commands in system->update.output, in replay order. */
 static inline void cvy_update_close(cvy_call *call, cvy_system_record *system)
 {
     if (atomic_load_explicit(&system->dispatch.inbox, memory_order_relaxed)) {
@@ -105,14 +108,15 @@ static inline void cvy_update_close(cvy_call *call, cvy_system_record *system)
     }
 }
 
-/* Work below these many nanoseconds is not worth sharing with workers that are awake, or asleep. */
+/* In nanoseconds: the least work that is worth sharing with workers that are awake, the least that is worth
+ * waking them for, and the least that a worker should claim at once. */
 enum {
     CVY_WORTH_SHARING = 8000,
     CVY_WORTH_WAKING = 40000,
     CVY_CLAIM_NANOSECONDS = 2000
 };
 
-/* The fewest pieces to claim at once, of `pieces` that take `cost` in all. */
+/* Returns how many pieces a worker should claim at once, given that all `pieces` take `cost` together. */
 static inline size_t cvy_claim_step(size_t pieces, uint64_t cost)
 {
     return cost == CVY_UNKNOWN_COST

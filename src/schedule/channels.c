@@ -1,5 +1,6 @@
-/* A callback's access to what belongs to no entity: resources, events, lists, reductions and scratch memory.
- */
+/* A callback's access to what belongs to no entity: resources, scratch memory and channels. A channel carries
+ * events, a list or a reduction. An update opens its channels, its callbacks record items for them, and
+ * closing the update publishes those items in replay order. */
 #include "schedule/access.h"
 
 #include "types/values.h"
@@ -34,7 +35,7 @@ void cvy_update_open_channels(cvy_call *call, cvy_system_record *system)
 
 void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
 {
-    /* What a system sends, in any way, is there for its next update. */
+    /* Cursors move before this update publishes, so a system receives its own events in its next update. */
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
@@ -83,37 +84,38 @@ const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
 
 static cvy_result refuse_callers_batch(const cvy_call *call)
 {
-    return cvy_fail(&call->store->context, CVY_ERROR_BUSY,
+    return cvy_fail(call->context, CVY_ERROR_BUSY,
                     "a parallel-for's callback used its caller's batch instead of its own");
 }
 
-/* Closes the emitter's full writer, or another's if too many are open, and opens one with room. */
-static CVY_NOINLINE cvy_writer *open_emitter(cvy_call *call, const cvy_emitter *emitter, size_t count,
-                                             size_t size, cvy_result *result)
+/* Opens a writer with room for `size` bytes. First closes the emitter's full writer, or if too many writers
+ * are open, another emitter's. */
+static CVY_NOINLINE cvy_writer *open_writer(cvy_call *call, const cvy_emitter *emitter, size_t count,
+                                            size_t size, cvy_result *result)
 {
     if (call->commands.suspended) {
         *result = refuse_callers_batch(call);
         return NULL;
     }
     size_t at = 0;
-    while (at < call->emitter_count && call->emitters[at].recording->emitter != emitter) {
+    while (at < call->writer_count && call->writers[at].recording->emitter != emitter) {
         at++;
     }
-    if (at < call->emitter_count || at == CVY_MOST_OPEN_WRITERS) {
+    if (at < call->writer_count || at == CVY_MOST_OPEN_WRITERS) {
         at %= CVY_MOST_OPEN_WRITERS;
-        cvy_writer_close(&call->emitters[at], call->commands.arena);
-        call->emitters[at] = call->emitters[--call->emitter_count];
+        cvy_writer_close(&call->writers[at], call->commands.arena);
+        call->writers[at] = call->writers[--call->writer_count];
     }
     cvy_commands_touch(&call->commands);
-    cvy_writer *writer = &call->emitters[call->emitter_count];
+    cvy_writer *writer = &call->writers[call->writer_count];
     if (!cvy_writer_open(writer, call->commands.arena, &call->commands.queue->blocks,
                          &call->commands.recordings, size)) {
-        *result = cvy_fail(&call->store->context, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s",
-                           count, emitter->component->type.name);
+        *result = cvy_fail(call->context, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s", count,
+                           emitter->component->type.name);
         return NULL;
     }
     writer->recording->emitter = emitter;
-    call->emitter_count++;
+    call->writer_count++;
     return writer;
 }
 
@@ -124,10 +126,11 @@ CVY_INLINE cvy_emitter *granted_emitter(const cvy_call *call, const cvy_grant *g
     while (emitter->key != grant->key || 1U << emitter->access != request->allowed_by) {
         emitter++;
     }
+    CVY_ASSERT(emitter < call->system->declared.emitters.items + call->system->declared.emitters.count);
     return emitter;
 }
 
-/* Writes `count` items in an emitter's run, each with one of `labels` if the emitter has them. */
+/* Records items for an emitter. `labels` is null, or has a key or a combining function for each item. */
 CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
                                    const void *items, const uint64_t *labels, size_t count)
 {
@@ -138,17 +141,17 @@ CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const
     }
     cvy_call *call = cvy_call_of(batch);
     if (CVY_UNLIKELY(!items || count > UINT32_MAX)) {
-        return cvy_fail(&call->store->context, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+        return cvy_fail(call->context, items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
                         "what to %s of %s is null, or more than UINT32_MAX items", request->verb, type->name);
     }
     const cvy_emitter *emitter = granted_emitter(call, grant, request);
     const size_t size = count * (grant->size + (labels ? sizeof *labels : 0));
-    cvy_writer *writer = call->emitters;
-    while (writer < call->emitters + call->emitter_count && writer->recording->emitter != emitter) {
+    cvy_writer *writer = call->writers;
+    while (writer < call->writers + call->writer_count && writer->recording->emitter != emitter) {
         writer++;
     }
-    if (CVY_UNLIKELY(writer == call->emitters + call->emitter_count || !cvy_writer_has_room(writer, size))) {
-        writer = open_emitter(call, emitter, count, size, &result);
+    if (CVY_UNLIKELY(writer == call->writers + call->writer_count || !cvy_writer_has_room(writer, size))) {
+        writer = open_writer(call, emitter, count, size, &result);
         if (!writer) {
             return result;
         }
@@ -186,14 +189,14 @@ void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const ui
     }
     cvy_call *call = cvy_call_of(batch);
     if (call->system->item.kind != CVY_SYSTEM_RUN || call->origin.caller || call->commands.suspended) {
-        cvy_fail(&call->store->context, CVY_ERROR_BUSY,
+        cvy_fail(call->context, CVY_ERROR_BUSY,
                  "system \"%s\" asked to collect %s in place, which only a `run` callback may",
                  call->system->item.name, type->name);
         return NULL;
     }
     if (count && (!keys || !places || cvy_list_holds(grant->shared.list, keys) ||
                   cvy_list_holds(grant->shared.list, places))) {
-        cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
+        cvy_fail(call->context, CVY_ERROR_ARGUMENT,
                  "the keys or places with which to collect %s are null, or lie in the list that they would "
                  "replace",
                  type->name);
@@ -222,18 +225,17 @@ void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t 
         return NULL;
     }
     if (!alignment || (alignment & (alignment - 1)) || alignment > CVY_MAX_ALIGNMENT) {
-        cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT, "scratch memory cannot be aligned to %zu",
-                 alignment);
+        cvy_fail(call->context, CVY_ERROR_ARGUMENT, "scratch memory cannot be aligned to %zu", alignment);
         return NULL;
     }
     size_t needed = size && count > SIZE_MAX / 4 / size ? SIZE_MAX / 4 : size * count + alignment;
-    /* The blocks' own cursors stay where they were, so putting them back frees all of this. */
+    /* The blocks' own cursors do not move, so putting the blocks back frees all scratch memory. */
     if (!call->scratch || (size_t)(call->scratch->limit - call->scratch_cursor) < needed) {
         cvy_commands_touch(&call->commands);
         cvy_block *block = cvy_arena_take(call->commands.arena, &call->commands.queue->blocks, needed);
         if (!block) {
-            cvy_fail(&call->store->context, CVY_ERROR_MEMORY,
-                     "out of memory for scratch of %zu times %zu bytes", count, size);
+            cvy_fail(call->context, CVY_ERROR_MEMORY, "out of memory for scratch of %zu times %zu bytes",
+                     count, size);
             return NULL;
         }
         block->next = call->scratch;

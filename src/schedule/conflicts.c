@@ -1,15 +1,15 @@
-/* Tracks readers and writers. */
+/* Tracks the reads and writes of each type, as conflicts.h describes. */
 #include "schedule/conflicts.h"
 
 enum {
     USE_REQUIRED = 1,
     USE_EXCLUDED = 2,
-    /* After this many writers of one thing, none of which covered the rest, the next waits for them all. That
-     * may order systems that could overlap, and keeps the graph linear. */
+    /* After this many writes of one type, none of which covered the rest, the next write waits for them all.
+     * That may order systems that could overlap, but it keeps the size of the graph linear. */
     MOST_OPEN_WRITES = 128,
 };
 
-static bool query_says(const cvy_query_record *query, const cvy_component *component, bool excluded)
+static bool query_has_term(const cvy_query_record *query, const cvy_component *component, bool excluded)
 {
     size_t end = excluded ? query->terms.count : query->first_excluded;
     for (size_t i = excluded ? query->first_excluded : 0; i < end; i++) {
@@ -24,7 +24,7 @@ static bool query_says(const cvy_query_record *query, const cvy_component *compo
 static bool excludes_requirement(const cvy_query_record *a, const cvy_query_record *b)
 {
     for (size_t i = a->first_excluded; i < a->terms.count; i++) {
-        if (query_says(b, a->terms.items[i].component, false)) {
+        if (query_has_term(b, a->terms.items[i].component, false)) {
             return true;
         }
     }
@@ -51,7 +51,7 @@ static bool query_covers(const cvy_conflicts *conflicts, const cvy_query_record 
         bool divides =
             id >= conflicts->uses.count || conflicts->uses.items[id] == (USE_REQUIRED | USE_EXCLUDED);
         if (divides && (excluded || cvy_term_is_required(term)) &&
-            !(other && query_says(other, term->component, excluded))) {
+            !(other && query_has_term(other, term->component, excluded))) {
             return false;
         }
     }
@@ -78,29 +78,29 @@ bool cvy_conflicts_survey(cvy_conflicts *conflicts, const cvy_store *store, cons
     return true;
 }
 
-typedef struct newcomer {
+typedef struct new_touch {
     cvy_conflicts *conflicts;
-    cvy_toucher toucher;
+    cvy_tracked_touch tracked;
     cvy_edge_fn edge;
     void *context;
-} newcomer;
+} new_touch;
 
-/* Reports the edges from one list, and retires what a writer covers. */
-static bool follow_touchers(const newcomer *self, uint32_t *link)
+/* Reports the edges from one list of earlier touches, and unlinks those that a new write covers. */
+static bool report_edges(const new_touch *self, uint32_t *link)
 {
-    const cvy_touch *touch = self->toucher.touch;
+    const cvy_touch *touch = self->tracked.touch;
     while (*link) {
-        cvy_toucher *earlier = &self->conflicts->touchers.items[*link - 1];
-        bool forced = self->toucher.meets_all || earlier->meets_all;
+        cvy_tracked_touch *earlier = &self->conflicts->touches.items[*link - 1];
+        bool forced = self->tracked.meets_all || earlier->meets_all;
         bool meets =
-            earlier->node != self->toucher.node && (forced || cvy_touches_conflict(earlier->touch, touch));
+            earlier->node != self->tracked.node && (forced || cvy_touches_conflict(earlier->touch, touch));
         bool own_rows = !forced && earlier->touch->own_rows && touch->own_rows &&
                         !(touch->filters && earlier->touch->writes);
         if (meets && !self->edge(self->context, earlier->node, touch, own_rows)) {
             return false;
         }
         if (meets && touch->writes &&
-            (self->toucher.meets_all || query_covers(self->conflicts, touch->query,
+            (self->tracked.meets_all || query_covers(self->conflicts, touch->query,
                                                      earlier->meets_all ? NULL : earlier->touch->query))) {
             *link = earlier->next;
         } else {
@@ -113,36 +113,36 @@ static bool follow_touchers(const newcomer *self, uint32_t *link)
 bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system,
                        uint32_t node, cvy_edge_fn edge, void *context)
 {
-    size_t things = 1 + store->types.count * CVY_SPACE_COUNT;
-    if (!CVY_RESERVE(&store->context.allocator, &conflicts->things, things) ||
-        !CVY_RESERVE(&store->context.allocator, &conflicts->touchers,
-                     conflicts->touchers.count + system->declared.touches.count)) {
+    size_t list_count = 1 + store->types.count * CVY_SPACE_COUNT;
+    if (!CVY_RESERVE(&store->context.allocator, &conflicts->lists, list_count) ||
+        !CVY_RESERVE(&store->context.allocator, &conflicts->touches,
+                     conflicts->touches.count + system->declared.touches.count)) {
         return false;
     }
-    while (conflicts->things.count < things) {
-        conflicts->things.items[conflicts->things.count++] = (cvy_touchers){0};
+    while (conflicts->lists.count < list_count) {
+        conflicts->lists.items[conflicts->lists.count++] = (cvy_touch_lists){0};
     }
     for (size_t i = 0; i < system->declared.touches.count; i++) {
         const cvy_touch *touch = &system->declared.touches.items[i];
-        cvy_touchers *thing =
-            &conflicts->things
+        cvy_touch_lists *lists =
+            &conflicts->lists
                  .items[touch->component ? 1 + touch->component->id * CVY_SPACE_COUNT + touch->space : 0];
-        if (thing->round != conflicts->round) {
-            *thing = (cvy_touchers){.round = conflicts->round};
+        if (lists->round != conflicts->round) {
+            *lists = (cvy_touch_lists){.round = conflicts->round};
         }
-        bool crowded = touch->writes && thing->writes == MOST_OPEN_WRITES;
-        newcomer self = {conflicts, {.touch = touch, .node = node, .meets_all = crowded}, edge, context};
-        if (!follow_touchers(&self, &thing->writers) ||
-            (touch->writes && !follow_touchers(&self, &thing->readers))) {
+        bool crowded = touch->writes && lists->writes == MOST_OPEN_WRITES;
+        new_touch self = {conflicts, {.touch = touch, .node = node, .meets_all = crowded}, edge, context};
+        if (!report_edges(&self, &lists->writers) ||
+            (touch->writes && !report_edges(&self, &lists->readers))) {
             return false;
         }
         if (touch->writes) {
-            thing->writes = !crowded && (thing->writers || thing->readers) ? thing->writes + 1 : 0;
+            lists->writes = !crowded && (lists->writers || lists->readers) ? lists->writes + 1 : 0;
         }
-        uint32_t *list = touch->writes ? &thing->writers : &thing->readers;
-        self.toucher.next = *list;
-        conflicts->touchers.items[conflicts->touchers.count++] = self.toucher;
-        *list = (uint32_t)conflicts->touchers.count;
+        uint32_t *list = touch->writes ? &lists->writers : &lists->readers;
+        self.tracked.next = *list;
+        conflicts->touches.items[conflicts->touches.count++] = self.tracked;
+        *list = (uint32_t)conflicts->touches.count;
     }
     return true;
 }
@@ -150,12 +150,12 @@ bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const c
 void cvy_conflicts_clear(cvy_conflicts *conflicts)
 {
     conflicts->round++;
-    conflicts->touchers.count = 0;
+    conflicts->touches.count = 0;
 }
 
 void cvy_conflicts_free(cvy_conflicts *conflicts, const cvy_allocator *allocator)
 {
-    CVY_FREE(allocator, &conflicts->things);
-    CVY_FREE(allocator, &conflicts->touchers);
+    CVY_FREE(allocator, &conflicts->lists);
+    CVY_FREE(allocator, &conflicts->touches);
     CVY_FREE(allocator, &conflicts->uses);
 }

@@ -3,9 +3,10 @@
 
 #include <stdio.h>
 
+/* Adds a touch for each column of the query, and for each term that filters rows. */
 static bool touch_query(cvy_system_record *system, const cvy_query_record *query, bool own_rows)
 {
-    const cvy_allocator *allocator = &system->item.schedule->store->context.allocator;
+    const cvy_allocator *allocator = &system->item.schedule->context->allocator;
     for (size_t i = 0; i < query->first_excluded; i++) {
         const cvy_term_record *term = &query->terms.items[i];
         cvy_touch touch = {
@@ -26,13 +27,13 @@ static bool touch_query(cvy_system_record *system, const cvy_query_record *query
 static cvy_result refuse_declaration(const cvy_system_record *system, const char *fault,
                                      const char *type_name)
 {
-    return cvy_fail(&system->item.schedule->store->context, CVY_ERROR_ARGUMENT, "system \"%s\" %s %s",
+    return cvy_fail(system->item.schedule->context, CVY_ERROR_ARGUMENT, "system \"%s\" %s %s",
                     system->item.name, fault, type_name);
 }
 
 static cvy_result no_memory_to_declare(const cvy_system_record *system)
 {
-    return cvy_fail(&system->item.schedule->store->context, CVY_ERROR_MEMORY,
+    return cvy_fail(system->item.schedule->context, CVY_ERROR_MEMORY,
                     "out of memory while making system \"%s\"", system->item.name);
 }
 
@@ -57,29 +58,32 @@ static cvy_result find_shared(cvy_store *store, cvy_grant *grant, cvy_term_trait
 
 static cvy_result add_emitter(cvy_system_record *system, const cvy_grant *grant, uint32_t access)
 {
-    size_t had = system->declared.emitters.capacity;
-    if (!CVY_RESERVE(&system->item.schedule->store->context.allocator, &system->declared.emitters,
-                     system->declared.emitters.count + 1)) {
+    cvy_declarations *declared = &system->declared;
+    size_t had = declared->emitters.capacity;
+    if (!CVY_RESERVE(&system->item.schedule->context->allocator, &declared->emitters,
+                     declared->emitters.count + 1)) {
         return no_memory_to_declare(system);
     }
     /* Emitters beyond the count keep their memory for the record's next use. */
-    for (size_t i = had; i < system->declared.emitters.capacity; i++) {
-        system->declared.emitters.items[i] = (cvy_emitter){0};
+    for (size_t i = had; i < declared->emitters.capacity; i++) {
+        declared->emitters.items[i] = (cvy_emitter){0};
     }
-    cvy_emitter_init(&system->declared.emitters.items[system->declared.emitters.count++], grant->component,
-                     grant->shared, access);
+    cvy_emitter_init(&declared->emitters.items[declared->emitters.count++], grant->component, grant->shared,
+                     access);
     return CVY_OK;
 }
 
-/* The grants have room, so that cursors in them stay where they are. */
+/* Adds a term that grants access. The grants must not move, since event logs point at their cursors. */
 static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, bool is_job)
 {
+    cvy_declarations *declared = &system->declared;
     cvy_store *store = system->item.schedule->store;
     const cvy_term_traits traits = cvy_traits_of(term->access);
     cvy_component *component = cvy_term_component(store, term);
     cvy_grant *grant = cvy_system_grant(system, component->type.key);
     if (!grant) {
-        grant = &system->declared.grants.items[system->declared.grants.count++];
+        CVY_ASSERT(declared->grants.count < declared->grants.capacity);
+        grant = &declared->grants.items[declared->grants.count++];
         *grant =
             (cvy_grant){.key = component->type.key, .size = component->type.size, .component = component};
     }
@@ -102,12 +106,12 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
         return result;
     }
     if (traits.flags & CVY_TRAIT_LOOKS_UP) {
-        system->declared.looks_up = true;
+        declared->looks_up = true;
         grant->column_list = cvy_column_lists_keep(store, component);
     }
     cvy_touch touch = {
         .component = component, .space = traits.space, .writes = traits.flags & CVY_TRAIT_WRITES};
-    if (!CVY_PUSH(&store->context.allocator, &system->declared.touches, touch) ||
+    if (!CVY_PUSH(&store->context.allocator, &declared->touches, touch) ||
         ((traits.flags & CVY_TRAIT_LOOKS_UP) && !grant->column_list) ||
         (term->access == CVY_ACCESS_RECEIVE &&
          !CVY_PUSH(&store->context.allocator, &grant->shared.events->cursors, &grant->cursor))) {
@@ -115,24 +119,24 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
     }
     grant->allows |= bit;
     grant->cursor = grant->shared.events ? grant->shared.events->recent : 0;
-    system->declared.parents_first |= (traits.flags & CVY_TRAIT_PARENTS_FIRST) != 0;
-    system->declared.has_channels |= (traits.flags & CVY_TRAIT_CHANNEL) != 0;
+    declared->parents_first |= (traits.flags & CVY_TRAIT_PARENTS_FIRST) != 0;
+    declared->has_channels |= (traits.flags & CVY_TRAIT_CHANNEL) != 0;
     return CVY_OK;
 }
 
+/* Takes the descriptor's .queries or .needs, and keeps those queries from being destroyed. */
 static cvy_result hold_queries(cvy_system_record *system, const cvy_queries *handles, bool needs)
 {
-    const cvy_allocator *allocator = &system->item.schedule->store->context.allocator;
+    const cvy_allocator *allocator = &system->item.schedule->context->allocator;
     if (handles && handles->count && (!handles->items || handles->count > CVY_MAX_TERMS)) {
-        return cvy_fail(&system->item.schedule->store->context,
-                        handles->items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
+        return cvy_fail(system->item.schedule->context, handles->items ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
                         "system \"%s\" has a list of queries that is null or longer than CVY_MAX_TERMS",
                         system->item.name);
     }
     for (size_t i = 0; handles && i < handles->count; i++) {
         cvy_query_record *query = cvy_map_find(&system->item.schedule->catalog->by_handle, handles->items[i]);
         if (!query) {
-            return cvy_fail(&system->item.schedule->store->context, CVY_ERROR_STALE,
+            return cvy_fail(system->item.schedule->context, CVY_ERROR_STALE,
                             "system \"%s\" names a query that is null or was destroyed", system->item.name);
         }
         bool held = needs ? CVY_PUSH(allocator, &system->declared.needs, query)
@@ -159,11 +163,13 @@ static bool writes_rows_of(const cvy_system_record *system, const cvy_component 
     return false;
 }
 
+/* Decides whether the system's batches could race, and so must run in order on one worker. */
 static void find_serial_reason(cvy_system_record *system)
 {
-    for (size_t i = 0; i < system->declared.grants.count && !system->declared.serial_reason; i++) {
-        const cvy_grant *grant = &system->declared.grants.items[i];
-        system->declared.serial_component = grant->component;
+    cvy_declarations *declared = &system->declared;
+    for (size_t i = 0; i < declared->grants.count && !declared->serial_reason; i++) {
+        const cvy_grant *grant = &declared->grants.items[i];
+        declared->serial_component = grant->component;
         const char *reason = (grant->allows & CVY_ALLOWS(LOOKUP)) && writes_rows_of(system, grant->component)
                                  ? "looks up what it also writes:"
                                  : NULL;
@@ -171,15 +177,15 @@ static void find_serial_reason(cvy_system_record *system)
             const char *of_kind = cvy_traits_of(cvy_lowest_bit(allows)).serial_reason;
             reason = of_kind ? of_kind : reason;
         }
-        system->declared.serial_reason = reason;
+        declared->serial_reason = reason;
     }
     /* Counting a declared query's matches reads the switches and versions of every row. */
-    for (size_t i = 0; i < system->declared.touches.count && !system->declared.serial_reason; i++) {
-        const cvy_touch *touch = &system->declared.touches.items[i];
-        system->declared.serial_component = touch->component;
+    for (size_t i = 0; i < declared->touches.count && !declared->serial_reason; i++) {
+        const cvy_touch *touch = &declared->touches.items[i];
+        declared->serial_component = touch->component;
         if (system->item.kind == CVY_SYSTEM_EACH && touch->filters && !touch->own_rows &&
             writes_rows_of(system, touch->component)) {
-            system->declared.serial_reason = "has a query that filters on what it also writes:";
+            declared->serial_reason = "has a query that filters on what it also writes:";
         }
     }
 }
@@ -249,8 +255,9 @@ cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declare_desc 
 
 void cvy_system_undeclare(cvy_system_record *system)
 {
-    for (size_t i = 0; i < system->declared.grants.count; i++) {
-        cvy_grant *grant = &system->declared.grants.items[i];
+    cvy_declarations *declared = &system->declared;
+    for (size_t i = 0; i < declared->grants.count; i++) {
+        cvy_grant *grant = &declared->grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
             cvy_events_remove_cursor(grant->shared.events, &grant->cursor);
         }
@@ -258,41 +265,43 @@ void cvy_system_undeclare(cvy_system_record *system)
     for (size_t i = 0; i < system->permit.queries.count; i++) {
         system->permit.queries.items[i]->users--;
     }
-    for (size_t i = 0; i < system->declared.needs.count; i++) {
-        system->declared.needs.items[i]->users--;
+    for (size_t i = 0; i < declared->needs.count; i++) {
+        declared->needs.items[i]->users--;
     }
-    if (system->declared.query) {
-        system->declared.query->users--;
+    if (declared->query) {
+        CVY_ASSERT(declared->query->users > 0);
+        declared->query->users--;
     }
     cvy_queue_keep_source(system->item.schedule->queue, system->item.name);
-    system->declared.query = NULL;
-    system->declared.grants.count = system->declared.emitters.count = system->declared.touches.count = 0;
-    system->permit.queries.count = system->declared.query_handles.count = system->declared.needs.count = 0;
-    system->declared.parents_first = system->declared.has_channels = system->declared.looks_up = false;
+    declared->query = NULL;
+    declared->grants.count = declared->emitters.count = declared->touches.count = 0;
+    system->permit.queries.count = declared->query_handles.count = declared->needs.count = 0;
+    declared->parents_first = declared->has_channels = declared->looks_up = false;
     system->finder = (cvy_finder_){0};
-    system->declared.serial_reason = NULL;
+    declared->serial_reason = NULL;
     system->plan.revision = 0;
 }
 
 void cvy_system_release(cvy_system_record *system)
 {
+    cvy_declarations *declared = &system->declared;
     cvy_store *store = system->item.schedule->store;
     const cvy_allocator *allocator = &store->context.allocator;
     cvy_system_undeclare(system);
-    for (size_t i = 0; i < system->declared.emitters.capacity; i++) {
-        cvy_emitter_free(store, &system->declared.emitters.items[i]);
+    for (size_t i = 0; i < declared->emitters.capacity; i++) {
+        cvy_emitter_free(store, &declared->emitters.items[i]);
     }
     for (size_t i = 0; i < system->query_plans.count; i++) {
         cvy_plan_free(store, &system->query_plans.items[i]);
     }
     cvy_plan_free(store, &system->plan);
-    cvy_query_free(store, &system->declared.own_query);
+    cvy_query_free(store, &declared->own_query);
     CVY_FREE(allocator, &system->permit.queries);
-    CVY_FREE(allocator, &system->declared.query_handles);
-    CVY_FREE(allocator, &system->declared.needs);
-    CVY_FREE(allocator, &system->declared.grants);
-    CVY_FREE(allocator, &system->declared.emitters);
+    CVY_FREE(allocator, &declared->query_handles);
+    CVY_FREE(allocator, &declared->needs);
+    CVY_FREE(allocator, &declared->grants);
+    CVY_FREE(allocator, &declared->emitters);
     CVY_FREE(allocator, &system->query_plans);
-    CVY_FREE(allocator, &system->declared.touches);
+    CVY_FREE(allocator, &declared->touches);
     cvy_release(allocator, system->state, system->state_size, CVY_CACHE_LINE);
 }

@@ -1,5 +1,5 @@
-/* Entity jobs and the host's iteration: systems that have one update. Started jobs are ordered by the same
- * conflicts as systems, which become dependencies of plain jobs. */
+/* Entity jobs and the host's iteration, both of which are systems with a single update. Started jobs are
+ * ordered by the same conflicts as systems; each conflict becomes a dependency between the pool's jobs. */
 #include "schedule/call.h"
 
 #include <string.h>
@@ -7,14 +7,15 @@
 static void free_job(const cvy_schedule *schedule, cvy_entity_job_record *job)
 {
     cvy_system_release(&job->system);
-    CVY_DELETE(&schedule->store->context.allocator, cvy_entity_job_record, job);
+    CVY_DELETE(&schedule->context->allocator, cvy_entity_job_record, job);
 }
 
+/* Queues the job's commands for the next sync point, and keeps its record as a spare. */
 static void retire_job(cvy_schedule *schedule, cvy_entity_job_record *job)
 {
     cvy_recordings_append(&schedule->queue->waiting, &job->system.update.output);
     cvy_system_undeclare(&job->system);
-    if (!CVY_PUSH(&schedule->store->context.allocator, &schedule->spare_jobs, job)) {
+    if (!CVY_PUSH(&schedule->context->allocator, &schedule->spare_jobs, job)) {
         free_job(schedule, job);
     }
 }
@@ -34,21 +35,20 @@ static cvy_result check_job(cvy_store *store, const cvy_entity_job_desc *desc, c
     return CVY_OK;
 }
 
-/* Records are used again, with their memory, so that a job started every frame allocates nothing. */
+/* Reuses a spare record and its memory, so that a job started every frame allocates nothing. */
 static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host,
                            cvy_entity_job_record **out)
 {
     const char *name = desc->name ? desc->name : on_host ? "host iteration" : "entity job";
     cvy_result result = check_job(schedule->store, desc, name);
-
     if (result) {
         return result;
     }
     cvy_entity_job_record *job = schedule->spare_jobs.count
                                      ? schedule->spare_jobs.items[--schedule->spare_jobs.count]
-                                     : CVY_NEW(&schedule->store->context.allocator, cvy_entity_job_record);
+                                     : CVY_NEW(&schedule->context->allocator, cvy_entity_job_record);
     if (!job) {
-        return cvy_fail_memory(&schedule->store->context, "making an entity job");
+        return cvy_fail_memory(schedule->context, "making an entity job");
     }
     job->system.item.schedule = schedule;
     job->system.item.kind = CVY_SYSTEM_EACH;
@@ -64,10 +64,8 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     job->system.update.runs = true;
     job->system.is_direct = on_host;
     job->system.pinned = false;
-    result = cvy_system_declare(&job->system, &(cvy_declare_desc){.terms = desc->terms,
-                                                                  .query = desc->query,
-                                                                  .scatter = desc->scatter,
-                                                                  .is_job = true});
+    cvy_declare_desc terms = {desc->terms, desc->query, .scatter = desc->scatter, .is_job = true};
+    result = cvy_system_declare(&job->system, &terms);
     result = result ? result : cvy_catalog_refresh(schedule->catalog);
     if (result) {
         retire_job(schedule, job);
@@ -75,21 +73,21 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     }
     job->system.pinned = on_host;
     job->system.permit.since = job->system.declared.query->last_version;
-    job->system.update.version = schedule->store->context.version + 1;
+    job->system.update.version = schedule->context->version + 1;
     *out = job;
     return CVY_OK;
 }
 
-/* The job will run: it takes the version that make_job foresaw. */
-static void commit_job(cvy_schedule *schedule, const cvy_entity_job_record *job)
+/* Takes the version that make_job foresaw, once it is certain that the job will run. */
+static void take_job_version(cvy_schedule *schedule, const cvy_entity_job_record *job)
 {
-    job->system.declared.query->last_version = cvy_version_take(&schedule->store->context);
+    job->system.declared.query->last_version = cvy_version_take(schedule->context);
     cvy_queue_note_driver(schedule->queue);
 }
 
 static void run_job_update(cvy_entity_job_record *job)
 {
-    cvy_slot *slot = cvy_pool_enter(job->system.item.schedule->store->context.executor.pool);
+    cvy_slot *slot = cvy_pool_enter(job->system.item.schedule->context->executor.pool);
     cvy_call call;
     cvy_call_begin(&call, job->system.item.schedule, slot);
     cvy_update_plan(&call, &job->system);
@@ -114,14 +112,14 @@ static bool add_dependency(void *context, uint32_t from, const cvy_touch *cause,
     (void)cause;
     (void)own_rows;
     cvy_schedule *schedule = context;
-    return CVY_PUSH(&schedule->store->context.allocator, &schedule->job_dependencies,
+    return CVY_PUSH(&schedule->context->allocator, &schedule->job_dependencies,
                     schedule->jobs.items[from]->handle);
 }
 
 static bool list_dependencies(cvy_schedule *schedule, const cvy_entity_job_record *job,
                               const cvy_entity_job_desc *desc)
 {
-    const cvy_allocator *allocator = &schedule->store->context.allocator;
+    const cvy_allocator *allocator = &schedule->context->allocator;
     schedule->job_dependencies.count = 0;
     for (size_t i = 0; i < cvy_jobs_count(desc->after); i++) {
         if (!CVY_PUSH(allocator, &schedule->job_dependencies, desc->after->items[i])) {
@@ -144,10 +142,10 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
         return 0;
     }
     job->handle = 0;
-    atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->store->context.executor.pool),
+    atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->context->executor.pool),
                           memory_order_relaxed);
 
-    /* Before it can run: its callbacks must find the gate shut. */
+    /* Shut the gate before the job can run, so that its callbacks never find it open. */
     unsigned gate = cvy_gate_swap(&store->context, cvy_gate_get(&store->context) | CVY_GATE_STARTED);
     cvy_queue_note_driver(schedule->queue);
     if (list_dependencies(schedule, job, desc)) {
@@ -158,7 +156,7 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
                                                                          schedule->job_dependencies.count}});
     }
     if (!job->handle) {
-        /* The tracker may have retired earlier jobs in favour of this one. */
+        /* The tracker may have dropped earlier jobs that this one covers, so finish those first. */
         cvy_gate_swap(&store->context, gate);
         cvy_jobs_settle(schedule);
         cvy_conflicts_clear(&schedule->job_conflicts);
@@ -169,7 +167,7 @@ cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
         retire_job(schedule, job);
         return 0;
     }
-    commit_job(schedule, job);
+    take_job_version(schedule, job);
     schedule->jobs.items[schedule->jobs.count++] = job;
     return job->handle;
 }
@@ -179,21 +177,21 @@ void cvy_jobs_settle(cvy_schedule *schedule)
     if (!schedule->jobs.count) {
         return;
     }
-    unsigned gate = cvy_gate_swap(&schedule->store->context, CVY_GATE_DRIVING);
+    unsigned gate = cvy_gate_swap(schedule->context, CVY_GATE_DRIVING);
     for (size_t i = 0; i < schedule->jobs.count; i++) {
-        cvy_job_wait(schedule->store->context.executor.pool, schedule->jobs.items[i]->handle);
+        cvy_job_wait(schedule->context->executor.pool, schedule->jobs.items[i]->handle);
     }
     for (size_t i = 0; i < schedule->jobs.count; i++) {
         cvy_recordings_append(&schedule->queue->waiting, &schedule->jobs.items[i]->system.update.output);
     }
-    /* Last first, so that each job of the next frame finds the record that it had. */
+    /* Retire the last job first, so that each job gets the same record again in the next frame. */
     while (schedule->jobs.count) {
         retire_job(schedule, schedule->jobs.items[--schedule->jobs.count]);
     }
     atomic_store_explicit(&schedule->jobs_done, 0, memory_order_relaxed);
     cvy_conflicts_clear(&schedule->job_conflicts);
     cvy_queue_recycle(schedule->queue);
-    cvy_gate_swap(&schedule->store->context, gate & ~(unsigned)CVY_GATE_STARTED);
+    cvy_gate_swap(schedule->context, gate & ~(unsigned)CVY_GATE_STARTED);
 }
 
 cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host)
@@ -210,14 +208,14 @@ cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc,
         }
         return result;
     }
-    /* An earlier error is for the step or sync to return, and this job's for this call. */
+    /* This call returns only the job's own error. Keep any earlier one for the step or sync to return. */
     cvy_failure earlier;
     earlier.code = store->context.failures.first.code;
     if (earlier.code) {
         earlier = store->context.failures.first;
         store->context.failures.first.code = CVY_OK;
     }
-    commit_job(schedule, job);
+    take_job_version(schedule, job);
     unsigned gate = cvy_gate_swap(&store->context, cvy_gate_get(&store->context) |
                                                        (on_host ? CVY_GATE_ITERATING : CVY_GATE_DRIVING));
     schedule->queue->holders++;
@@ -237,7 +235,7 @@ cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc,
 
 void cvy_jobs_trim(cvy_schedule *schedule)
 {
-    const cvy_allocator *allocator = &schedule->store->context.allocator;
+    const cvy_allocator *allocator = &schedule->context->allocator;
     while (schedule->spare_jobs.count) {
         free_job(schedule, schedule->spare_jobs.items[--schedule->spare_jobs.count]);
     }

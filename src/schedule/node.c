@@ -1,5 +1,4 @@
-/* Runs nodes. A fused chain takes each tile of rows through all of its systems while the rows are in cache.
- */
+/* Runs nodes. A fused chain takes each tile of rows through all its systems while the rows are in cache. */
 #include "schedule/node.h"
 
 static bool tile_precedes(const void *a, const void *b)
@@ -66,7 +65,7 @@ static CVY_NOINLINE bool fuse_chain(cvy_call *call, cvy_node *node, size_t worke
         }
         node->tiles_revision = all_run ? call->store->tables.revision : 0;
     }
-    return node->tiles.count >= workers || (node->is_line && least_grain >= tile_rows);
+    return node->tiles.count >= workers || (node->is_sequence && least_grain >= tile_rows);
 }
 
 void cvy_node_open(cvy_call *call, cvy_node *node, size_t workers)
@@ -141,6 +140,7 @@ static CVY_NOINLINE void run_tiles(cvy_call *call, const cvy_node *node, size_t 
     size_t count = 0;
     for (const cvy_node *member = node; member; member = cvy_next_fused(member)) {
         if (member->system->update.runs) {
+            CVY_ASSERT(count < CVY_MAX_CHAIN);
             members[count].system = member->system;
             members[count++].next = piece_at_tile(&member->system->plan, &node->tiles.items[begin], begin);
         }
@@ -193,6 +193,7 @@ static CVY_NOINLINE void run_shuffled(cvy_call *call, cvy_node *node, size_t beg
 
 void cvy_node_run(cvy_call *call, cvy_node *node, size_t begin, size_t end)
 {
+    CVY_ASSERT(end <= node->pieces);
     if (CVY_UNLIKELY(call->store->context.executor.chaotic)) {
         run_shuffled(call, node, begin, end);
     } else if (begin < end) {

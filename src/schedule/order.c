@@ -74,8 +74,8 @@ static cvy_item *unsorted_predecessor(const cvy_item *item)
     return item->predecessors.items[at];
 }
 
-/* Whatever is left unsorted has such a predecessor, so going back as many steps as there are children ends on
- * a cycle. `path` has room for them all. */
+/* Names a cycle among the children that could not be sorted. Each of them has an unsorted predecessor, so
+ * going back as many times as there are children must end on a cycle. `path` has room for all children. */
 static cvy_result report_cycle(cvy_store *store, const cvy_group_record *group, cvy_item **path)
 {
     cvy_item *start = NULL;
@@ -97,6 +97,7 @@ static cvy_result report_cycle(cvy_store *store, const cvy_group_record *group, 
                     group->item.name, text, start->name);
 }
 
+/* A topological sort (Kahn's algorithm), with the ready items in a heap. It goes on into nested groups. */
 static cvy_result sort_group(cvy_schedule *schedule, cvy_group_record *group, cvy_item_list *heap)
 {
     cvy_item **children = group->children.items;
@@ -142,13 +143,13 @@ cvy_result cvy_schedule_sort(cvy_schedule *schedule)
     if (schedule->sorted_revision == schedule->revision) {
         return CVY_OK;
     }
-    /* Room for a heap, and behind it the order. */
+    /* One array holds the heap, and behind it the sorted order. */
     cvy_item_list heap = {0};
-    if (!CVY_RESERVE(&schedule->store->context.allocator, &heap, 2 * schedule->by_handle.count + 1)) {
-        return cvy_fail_memory(&schedule->store->context, "sorting the schedule");
+    if (!CVY_RESERVE(&schedule->context->allocator, &heap, 2 * schedule->by_handle.count + 1)) {
+        return cvy_fail_memory(schedule->context, "sorting the schedule");
     }
     cvy_result result = sort_group(schedule, schedule->top, &heap);
-    CVY_FREE(&schedule->store->context.allocator, &heap);
+    CVY_FREE(&schedule->context->allocator, &heap);
     schedule->sorted_revision = result ? 0 : schedule->revision;
     return result;
 }

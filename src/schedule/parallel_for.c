@@ -40,10 +40,11 @@ static size_t rows_of_pieces(const cvy_dispatch *dispatch, size_t pieces)
                           : dispatch->count;
 }
 
+/* Runs pieces [begin, end), on the pool if they cost enough, and measures their cost for the next time. */
 static void fork_pieces(cvy_dispatch *dispatch, cvy_slot *slot, size_t begin, size_t end,
                         _Atomic uint64_t *row_cost)
 {
-    cvy_executor *executor = &dispatch->system->item.schedule->store->context.executor;
+    cvy_executor *executor = &dispatch->system->item.schedule->context->executor;
     size_t pieces = end - begin;
     size_t rows = rows_of_pieces(dispatch, pieces);
     uint64_t known = atomic_load_explicit(row_cost, memory_order_relaxed);
@@ -104,7 +105,7 @@ static cvy_result plan_declared_query(cvy_call *call, const cvy_parallel_for_des
     }
     if (system->item.kind != CVY_SYSTEM_RUN || call->origin.caller) {
         return cvy_fail(
-            &call->store->context, CVY_ERROR_BUSY,
+            call->context, CVY_ERROR_BUSY,
             "system \"%s\" asked for a parallel-for over a query, which only a `run` callback may",
             system->item.name);
     }
@@ -117,7 +118,7 @@ static cvy_result plan_declared_query(cvy_call *call, const cvy_parallel_for_des
                                     system->declared.parents_first);
         }
     }
-    return cvy_fail(&call->store->context, CVY_ERROR_ACCESS,
+    return cvy_fail(call->context, CVY_ERROR_ACCESS,
                     "system \"%s\" asked for a parallel-for over a query that it did not declare in .queries",
                     system->item.name);
 }
@@ -131,18 +132,18 @@ static cvy_result check_parallel_for(cvy_call *call, const cvy_parallel_for_desc
         depth++;
     }
     if (!desc->each || (desc->query && desc->count)) {
-        return cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
+        return cvy_fail(call->context, CVY_ERROR_ARGUMENT,
                         "system \"%s\" gave a parallel-for no .each, or both .query and .count", name);
     }
     if (call->system->is_direct || call->commands.suspended) {
-        return cvy_fail(
-            &call->store->context, CVY_ERROR_BUSY, "system \"%s\" asked for a parallel-for %s", name,
-            call->system->is_direct ? "while it has the world; use cvy_entity_job_run or cvy_job_run"
-                                    : "with its caller's batch instead of its own");
+        return cvy_fail(call->context, CVY_ERROR_BUSY, "system \"%s\" asked for a parallel-for %s", name,
+                        call->system->is_direct
+                            ? "while it has the world; use cvy_entity_job_run or cvy_job_run"
+                            : "with its caller's batch instead of its own");
     }
     if (depth == CVY_MAX_NESTING || cvy_divide_up(dispatch->count, dispatch->grain) > UINT32_MAX) {
         return cvy_fail(
-            &call->store->context, CVY_ERROR_LIMIT,
+            call->context, CVY_ERROR_LIMIT,
             "system \"%s\" asked for a parallel-for deeper than CVY_MAX_NESTING, or with more than "
             "UINT32_MAX batches",
             name);
@@ -159,7 +160,7 @@ cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc 
     cvy_call *call = cvy_call_of(batch);
     cvy_system_record *system = call->system;
     if (!cvy_descriptor_read(&desc, sizeof desc, given, desc_size)) {
-        return cvy_fail(&call->store->context, CVY_ERROR_ARGUMENT,
+        return cvy_fail(call->context, CVY_ERROR_ARGUMENT,
                         "a cvy_parallel_for_desc sets a field that this Covey lacks");
     }
     cvy_dispatch dispatch = {
@@ -183,7 +184,8 @@ cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc 
     call->commands.suspended = false;
     call->origin.calls++;
     cvy_inbox_empty(&dispatch.inbox, &call->commands.recordings);
-    /* Events wait for the end of the update: the system may be holding the log that they would move. */
+    /* Publish lists and reductions now. Events wait for the close of the update, since the callback may hold
+     * a pointer into the log that publishing would move. */
     for (size_t i = 0;
          system->item.kind == CVY_SYSTEM_RUN && !call->origin.caller && i < system->declared.emitters.count;
          i++) {

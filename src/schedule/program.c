@@ -23,6 +23,7 @@ static void add_edge(builder *self, cvy_edge edge)
         return;
     }
     edge.to = (uint32_t)program->nodes.count;
+    CVY_ASSERT(edge.from < edge.to);
     size_t *latest = &self->latest_edges.items[edge.from];
     if (*latest >= self->edges_begin && *latest < program->edges.count) {
         cvy_edge *known = &program->edges.items[*latest];
@@ -63,7 +64,8 @@ static bool waits_for(const cvy_program *program, const cvy_node *node, uint32_t
     return false;
 }
 
-/* Sees all direct edges, but longer paths only among the 64 nodes before it, which keeps building linear. */
+/* True if a path leads from `other` to the node at `index`. It sees every direct edge, but longer paths only
+ * among the 64 nodes before that one, which keeps building linear. */
 static bool comes_after(const cvy_program *program, uint32_t index, uint32_t other)
 {
     const cvy_node *node = &program->nodes.items[index];
@@ -82,8 +84,7 @@ static uint64_t find_ancestors(const cvy_program *program, uint32_t index, size_
     return ancestors;
 }
 
-/* Joins the latest chain that the node depends on, if all else that it needs is done when that chain starts.
- */
+/* Adds the node to the latest chain that it depends on, if its other predecessors all precede that chain. */
 static void try_to_fuse(cvy_program *program, uint32_t index)
 {
     cvy_node *nodes = program->nodes.items;
@@ -106,14 +107,15 @@ static void try_to_fuse(cvy_program *program, uint32_t index)
             return;
         }
     }
-    head->is_line &= waits_for(program, node, head->chain_tail);
+    head->is_sequence &= waits_for(program, node, head->chain_tail);
     nodes[head->chain_tail].next_fused = index;
     head->chain_tail = index;
     head->chain_length++;
     node->head = latest;
 }
 
-/* Makes a node of the edges added since the last one. A joint with fewer than two is not needed. */
+/* Adds a node with the edges added since the last node, and returns its index. A join of fewer than two edges
+ * is left out: the result is then its one predecessor, or CVY_NO_NODE. */
 static uint32_t add_node(builder *self, const cvy_item *item)
 {
     cvy_program *program = self->program;
@@ -134,7 +136,7 @@ static uint32_t add_node(builder *self, const cvy_item *item)
         .first_edge = (uint32_t)self->edges_begin,
         .edge_count = (uint32_t)edge_count,
         .ancestors = find_ancestors(program, index, self->edges_begin),
-        .is_line = true,
+        .is_sequence = true,
         .chain_length = 1,
         .chain_tail = index,
         .cost = CVY_UNKNOWN_COST,
@@ -192,7 +194,7 @@ static uint32_t join_children(builder *self, cvy_group_record *group, uint32_t a
 
 static void add_item(builder *self, cvy_item *item, uint32_t after, bool wants_exit);
 
-/* The first, the ordinary and the last children each wait for all of the tier before. */
+/* Adds a group's children. Each tier (first, ordinary, last) waits for the whole of the tier before it. */
 static uint32_t add_children(builder *self, cvy_group_record *group, uint32_t after, bool wants_exit)
 {
     cvy_item **children = group->children.items;
@@ -232,7 +234,8 @@ static void add_group(builder *self, cvy_group_record *group, uint32_t after, bo
     }
 }
 
-/* Leaves in exit_node a node that is done only when the whole item is, if one is wanted and needed. */
+/* Adds an item that waits for the node `after`. With `wants_exit`, something will wait for the item, so its
+ * exit_node must be a node that is done only when the whole item is, or CVY_NO_NODE if none is needed. */
 static void add_item(builder *self, cvy_item *item, uint32_t after, bool wants_exit)
 {
     item->exit_node = CVY_NO_NODE;
@@ -258,16 +261,17 @@ static void add_item(builder *self, cvy_item *item, uint32_t after, bool wants_e
 
 static bool survey_group(builder *self, const cvy_group_record *group)
 {
-    bool whole = true;
-    for (size_t i = 0; i < group->children.count && whole; i++) {
+    bool ok = true;
+    for (size_t i = 0; i < group->children.count && ok; i++) {
         const cvy_item *child = group->children.items[i];
-        whole = cvy_is_group(child)
-                    ? survey_group(self, cvy_as_group(child))
-                    : cvy_conflicts_survey(&self->conflicts, self->schedule->store, cvy_as_system(child));
+        ok = cvy_is_group(child)
+                 ? survey_group(self, cvy_as_group(child))
+                 : cvy_conflicts_survey(&self->conflicts, self->schedule->store, cvy_as_system(child));
     }
-    return whole;
+    return ok;
 }
 
+/* Lists the successors of each node, and points nodes at their segments, now that no array will move. */
 static bool link_program(builder *self)
 {
     cvy_program *program = self->program;
@@ -311,7 +315,7 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_group_record *group)
         return result;
     }
     cvy_program_free(schedule->store, group->program);
-    const cvy_allocator *allocator = &schedule->store->context.allocator;
+    const cvy_allocator *allocator = &schedule->context->allocator;
     group->program = CVY_NEW(allocator, cvy_program);
     builder self = {.schedule = schedule, .allocator = allocator, .program = group->program};
     self.failed = !self.program || !survey_group(&self, group);
@@ -323,7 +327,7 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_group_record *group)
     cvy_conflicts_free(&self.conflicts, allocator);
     CVY_FREE(allocator, &self.latest_edges);
     if (self.failed || !group->program || !link_program(&self)) {
-        return cvy_fail_memory(&schedule->store->context, "building the schedule");
+        return cvy_fail_memory(schedule->context, "building the schedule");
     }
     group->program->revision = schedule->revision;
     return CVY_OK;

@@ -1,5 +1,6 @@
-/* What stepping one group does, flattened: sync points, exclusive systems, fixed-step loops, and between
- * those, segments of systems that run as a graph. It is built when systems change, not for each frame. */
+/* A program is what stepping one group does, as a list of instructions: sync points, exclusive systems,
+ * fixed-step loops, and between those, segments. A segment is a graph of systems that may overlap. Programs
+ * are built when the systems change, not for each frame. */
 #ifndef COVEY_SCHEDULE_PROGRAM_H
 #define COVEY_SCHEDULE_PROGRAM_H
 
@@ -25,17 +26,17 @@ typedef struct cvy_tile {
     uint32_t row, table_rows;
 } cvy_tile;
 
-/* A system, or a joint: no work, only a place where the edges of a group's constraints meet. */
+/* A node is a system, or a join: a node with no work, where the edges of a group's constraints meet. */
 typedef struct cvy_node {
-    cvy_system_record *system; /* null for a joint */
-    const cvy_item *item;      /* the system's, or the group whose edges the joint joins */
-    /* A chain is an `each` system, its head, and later ones that depend on it only through their own rows,
-     * and on nothing that it does not. A node in no chain is its own head, with no next. */
+    cvy_system_record *system; /* null for a join */
+    const cvy_item *item;      /* the system's, or the group whose edges it joins */
+    /* A chain is an `each` system, called its head, and later systems that depend on the chain only through
+     * their own rows and wait for nothing that the head does not. A node in no chain is its own head. */
     uint32_t head, next_fused;
     uint32_t first_edge, edge_count; /* those that end here */
     uint32_t first_successor, successor_count;
     uint64_t ancestors; /* bit k: a path leads here from the node k + 1 places back */
-    bool is_line;       /* heads: each member of the chain depends on the one before */
+    bool is_sequence;   /* heads: each member of the chain depends on the one before */
     bool fused;         /* heads: in this update, the chain runs as one */
     bool in_order;      /* heads: in this update, its work is one indivisible piece */
     uint32_t chain_length, chain_tail;
@@ -47,8 +48,7 @@ typedef struct cvy_node {
     uint64_t tiles_revision; /* the store's when `tiles` were listed */
     CVY_VECTOR(cvy_tile) tiles;
 
-    /* Predecessors not yet done. Each one's decrement releases its effects, and the last acquires them all.
-     */
+    /* Predecessors not yet done. Each decrement releases one's effects, and the last acquires them all. */
     atomic_uint waiting;
     _Atomic uint64_t busy; /* relaxed: the pool orders its pieces before their finish */
     struct cvy_node *next_ready;
@@ -62,9 +62,9 @@ typedef struct cvy_segment {
     struct cvy_program *program;
     uint32_t first_node, node_count; /* in schedule order */
     bool has_hooks, has_pinned;
-    bool costs_stale;     /* its nodes' costs have proved wrong */
+    bool costs_stale;     /* the costs of its nodes have proved wrong, and must be measured again */
     uint64_t cost;        /* nanoseconds of work, as a decaying maximum */
-    size_t cost_entities; /* how many the world had then */
+    size_t cost_entities; /* how many entities the world had when `cost` was measured */
     uint64_t finished_at;
 } cvy_segment;
 
@@ -92,13 +92,12 @@ typedef struct cvy_program {
     CVY_VECTOR(cvy_node *) ready; /* working memory, with room for every node */
 } cvy_program;
 
-/* Sorts the schedule and builds group->program, unless they are up to date. Reports a cycle or lack of
- * memory. */
+/* Sorts the schedule and builds group->program, if they are out of date. Reports failure. */
 cvy_result cvy_program_prepare(struct cvy_schedule *schedule, cvy_group_record *group);
 
 void cvy_program_free(cvy_store *store, cvy_program *program);
 
-/* Null at the end of the chain. */
+/* Returns the next member of the node's chain, or null. */
 static inline cvy_node *cvy_next_fused(const cvy_node *node)
 {
     return node->next_fused == CVY_NO_NODE ? NULL : &node->segment->program->nodes.items[node->next_fused];

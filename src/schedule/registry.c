@@ -11,7 +11,7 @@ enum {
     DEFAULT_MAX_STEPS = 8
 };
 
-/* What systems and groups both say about their place. */
+/* The members of a system's or a group's descriptor that say where it goes in the tree. */
 typedef struct placement {
     const char *noun, *name;
     cvy_group group;
@@ -29,7 +29,7 @@ cvy_item *cvy_schedule_find(const cvy_schedule *schedule, cvy_system handle)
 {
     cvy_item *found = cvy_map_find(&schedule->by_handle, handle);
     if (!found) {
-        cvy_fail(&schedule->store->context, CVY_ERROR_STALE,
+        cvy_fail(schedule->context, CVY_ERROR_STALE,
                  "system or group %llu is null, was destroyed, or never existed", (unsigned long long)handle);
     }
     return found;
@@ -37,13 +37,13 @@ cvy_item *cvy_schedule_find(const cvy_schedule *schedule, cvy_system handle)
 
 static cvy_result refuse_item(const cvy_item *item, cvy_result code, const char *fault)
 {
-    return cvy_fail(&item->schedule->store->context, code, "%s \"%s\" %s",
-                    cvy_is_group(item) ? "group" : "system", item->name, fault);
+    return cvy_fail(item->schedule->context, code, "%s \"%s\" %s", cvy_is_group(item) ? "group" : "system",
+                    item->name, fault);
 }
 
 static cvy_result copy_constraints(cvy_item *item, const cvy_names *names, bool before)
 {
-    const cvy_allocator *allocator = &item->schedule->store->context.allocator;
+    const cvy_allocator *allocator = &item->schedule->context->allocator;
     if (names && names->count > CVY_MAX_SYSTEMS) {
         return refuse_item(item, CVY_ERROR_LIMIT, "has more constraints than CVY_MAX_SYSTEMS");
     }
@@ -69,8 +69,8 @@ static cvy_result name_item(cvy_item *item, const placement *place)
     cvy_result code = CVY_OK;
     const char *fault = place->name ? cvy_name_fault(place->name, &code) : NULL;
     if (fault) {
-        return cvy_fail(&schedule->store->context, code, "the name of %s \"%.40s\" %s", place->noun,
-                        place->name, fault);
+        return cvy_fail(schedule->context, code, "the name of %s \"%.40s\" %s", place->noun, place->name,
+                        fault);
     }
     uint64_t number = schedule->last_handle;
     bool taken = false;
@@ -86,7 +86,7 @@ static cvy_result name_item(cvy_item *item, const placement *place)
     return taken ? refuse_item(item, CVY_ERROR_ARGUMENT, "has the name of another system or group") : CVY_OK;
 }
 
-/* Checks the item's place and makes room for it there, so that enlist_item cannot fail. */
+/* Checks the item's place and makes room for it there, so that insert_item cannot fail. */
 static cvy_result place_item(cvy_item *item, const placement *place)
 {
     cvy_schedule *schedule = item->schedule;
@@ -112,7 +112,7 @@ static cvy_result place_item(cvy_item *item, const placement *place)
         return refuse_item(item, CVY_ERROR_ARGUMENT, "cannot be both first and last");
     }
     item->tier = place->last - place->first;
-    const cvy_allocator *allocator = &schedule->store->context.allocator;
+    const cvy_allocator *allocator = &schedule->context->allocator;
     cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
     if (!cvy_map_reserve(allocator, &schedule->by_handle, 1) ||
         !cvy_map_reserve(allocator, &schedule->by_name, 1) ||
@@ -144,7 +144,7 @@ static void free_item(cvy_item *item)
 }
 
 /* Puts a placed item in the tree and returns its handle. If `result` is an error, frees the item instead. */
-static cvy_system enlist_item(cvy_item *item, cvy_result result)
+static cvy_system insert_item(cvy_item *item, cvy_result result)
 {
     cvy_schedule *schedule = item->schedule;
     if (result) {
@@ -154,6 +154,7 @@ static cvy_system enlist_item(cvy_item *item, cvy_result result)
     item->handle = ++schedule->last_handle;
     item->active = item->parent->active;
     cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
+    CVY_ASSERT(siblings->count < siblings->capacity);
     siblings->items[siblings->count++] = item;
     cvy_map_insert(&schedule->by_handle, item->handle, item);
     cvy_map_insert(&schedule->by_name, cvy_type_key(item->name), item);
@@ -164,13 +165,13 @@ static cvy_system enlist_item(cvy_item *item, cvy_result result)
 /* Returns a zeroed cvy_group_record or cvy_system_record, as `kind` says, or null after reporting. */
 static void *new_item(cvy_schedule *schedule, cvy_item_kind kind)
 {
-    const cvy_allocator *allocator = &schedule->store->context.allocator;
+    const cvy_allocator *allocator = &schedule->context->allocator;
     cvy_item *item = kind == CVY_ITEM_GROUP ? (void *)CVY_NEW(allocator, cvy_group_record)
                                             : (void *)CVY_NEW(allocator, cvy_system_record);
     if (item) {
         *item = (cvy_item){.schedule = schedule, .kind = kind, .enabled = true};
     } else {
-        cvy_fail_memory(&schedule->store->context, "making a system or group");
+        cvy_fail_memory(schedule->context, "making a system or group");
     }
     return item;
 }
@@ -190,7 +191,7 @@ cvy_group cvy_schedule_add_group(cvy_schedule *schedule, const cvy_group_desc *d
     group->sync = desc->sync;
     group->fixed_dt = desc->fixed_dt;
     group->max_steps = desc->max_steps ? desc->max_steps : DEFAULT_MAX_STEPS;
-    return enlist_item(&group->item, result);
+    return insert_item(&group->item, result);
 }
 
 static int callback_count(const cvy_system_desc *desc)
@@ -213,7 +214,7 @@ static void take_callbacks(cvy_system_record *system, const cvy_system_desc *des
     system->stop = desc->stop ? desc->stop : system->stop;
 }
 
-/* The same for the same terms in any order. */
+/* Hashes a list of terms, whatever their order. */
 static uint64_t fingerprint_terms(const cvy_terms *terms)
 {
     uint64_t sum = 0;
@@ -225,15 +226,15 @@ static uint64_t fingerprint_terms(const cvy_terms *terms)
     return sum;
 }
 
-static cvy_result furnish_system(cvy_system_record *system, const cvy_system_desc *desc)
+static cvy_result configure_system(cvy_system_record *system, const cvy_system_desc *desc)
 {
     if (callback_count(desc) != 1) {
         return refuse_item(&system->item, CVY_ERROR_ARGUMENT,
                            "needs exactly one of .each, .run and .exclusive");
     }
     if (desc->state_size) {
-        system->state = cvy_allocate_zeroed(&system->item.schedule->store->context.allocator,
-                                            desc->state_size, CVY_CACHE_LINE);
+        system->state =
+            cvy_allocate_zeroed(&system->item.schedule->context->allocator, desc->state_size, CVY_CACHE_LINE);
         if (!system->state) {
             return refuse_item(&system->item, CVY_ERROR_MEMORY,
                                "could not be made: out of memory for its state");
@@ -261,7 +262,7 @@ cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc
     cvy_result result =
         place_item(&system->item, &(placement){"system", desc->name, desc->group, desc->before, desc->after,
                                                desc->first, desc->last});
-    cvy_system handle = enlist_item(&system->item, result ? result : furnish_system(system, desc));
+    cvy_system handle = insert_item(&system->item, result ? result : configure_system(system, desc));
     if (handle) {
         cvy_schedule_call_hook(system, desc->create);
     }
@@ -317,11 +318,11 @@ void cvy_item_set_progress(cvy_item *item, cvy_item_progress progress)
 }
 
 /* Destroys an item, and a group's children from last to first. The caller takes it from its parent's list. */
-static void end_item(cvy_schedule *schedule, cvy_item *item)
+static void destroy_item(cvy_schedule *schedule, cvy_item *item)
 {
     if (cvy_is_group(item)) {
         for (cvy_item_list *children = &cvy_as_group(item)->children; children->count; children->count--) {
-            end_item(schedule, children->items[children->count - 1]);
+            destroy_item(schedule, children->items[children->count - 1]);
         }
     } else {
         cvy_system_record *system = cvy_as_system(item);
@@ -345,12 +346,13 @@ void cvy_schedule_remove(cvy_schedule *schedule, cvy_item *item)
     }
     memmove(siblings->items + at, siblings->items + at + 1,
             (--siblings->count - at) * sizeof *siblings->items);
-    end_item(schedule, item);
+    destroy_item(schedule, item);
 }
 
 cvy_result cvy_schedule_init(cvy_schedule *schedule)
 {
     static const char *const roots[] = {"initialization", "simulation", "presentation"};
+    schedule->context = &schedule->store->context;
     schedule->top = new_item(schedule, CVY_ITEM_GROUP);
     if (!schedule->top) {
         return CVY_ERROR_MEMORY;
@@ -368,11 +370,11 @@ cvy_result cvy_schedule_init(cvy_schedule *schedule)
 void cvy_schedule_release(cvy_schedule *schedule)
 {
     if (schedule->top) {
-        end_item(schedule, &schedule->top->item);
+        destroy_item(schedule, &schedule->top->item);
     }
     cvy_jobs_trim(schedule);
-    cvy_map_release(&schedule->store->context.allocator, &schedule->by_handle);
-    cvy_map_release(&schedule->store->context.allocator, &schedule->by_name);
+    cvy_map_release(&schedule->context->allocator, &schedule->by_handle);
+    cvy_map_release(&schedule->context->allocator, &schedule->by_name);
 }
 
 static void trim_system(cvy_store *store, cvy_system_record *system)

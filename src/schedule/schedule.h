@@ -5,12 +5,12 @@
 #include "schedule/conflicts.h"
 #include "schedule/program.h"
 
-/* One thread at a time holds a step and advances it: the driver, or after a started step's segment, whichever
- * worker ended that. */
+/* The step that is under way. One thread at a time holds it and advances it. That is the driver (the host's
+ * thread, which asked for the step), or in a started step, whichever worker finished the last segment. */
 typedef struct cvy_step {
     cvy_program *program; /* null while none is under way */
-    size_t next;          /* instruction */
-    cvy_segment *segment; /* the one that is running on the pool */
+    size_t next;          /* the index of the next instruction */
+    cvy_segment *segment; /* the segment that is running on the pool, or null */
     bool is_started;      /* by cvy_world_start */
     bool counts_frame;
     cvy_result result; /* of a started step that is over, until it is asked for */
@@ -18,8 +18,9 @@ typedef struct cvy_step {
      * releases all that the step has done, and the driver's load acquires it. */
     atomic_bool needs_driver;
     _Atomic(cvy_node *) pinned; /* edges order pinned systems, so at most one is ready */
-    cvy_task sweep;             /* runs the segment's cheap roots */
-    /* Nodes not yet done, and one for each launcher. Every decrement releases, and the last acquires. */
+    cvy_task sweep;             /* runs the segment's cheap nodes that wait for no other */
+    /* The segment's nodes that are not done, plus one for the thread that launches it and one for `sweep`.
+     * Every decrement releases, and the last acquires. */
     _Alignas(CVY_CACHE_LINE) atomic_size_t remaining;
     _Atomic uint64_t busy;  /* relaxed: ordered by `remaining` */
     atomic_bool has_output; /* likewise */
@@ -43,22 +44,23 @@ typedef struct cvy_schedule {
     cvy_store *store;
     cvy_catalog *catalog;
     cvy_queue *queue;
-    cvy_world *world; /* only handed to callbacks */
+    cvy_world *world;     /* only handed to callbacks */
+    cvy_context *context; /* the store's */
     cvy_moment moment;
     uint64_t frame;
-    cvy_observer *observer; /* the executor's during steps */
+    cvy_observer *observer; /* the profiler, which the executor is given during steps */
 
     cvy_group_record *top;      /* the parent of the root groups; stepping it is a frame */
     cvy_map by_handle, by_name; /* to cvy_item */
     cvy_system last_handle;
     uint64_t revision;        /* counts changes that outdate programs */
     uint64_t sorted_revision; /* when the groups were last sorted */
-    size_t lent; /* hooks, exclusive systems and visits that have the world: they may not step it */
+    size_t lent;              /* how many hooks, exclusive systems and visits have the world now */
 
-    /* The pool's task, if any, inside which the host started the step or jobs that are under way. Relaxed: it
-     * is only compared. */
+    /* The pool's task, if any, from which the host started the current step or jobs. Relaxed: it is only
+     * compared, never followed. */
     _Atomic(const void *) starter;
-    CVY_VECTOR(cvy_entity_job_record *) jobs; /* started and not yet settled, in order */
+    CVY_VECTOR(cvy_entity_job_record *) jobs; /* started and not yet settled */
     atomic_size_t jobs_done;                  /* relaxed: a hint that settling would not wait */
     CVY_VECTOR(cvy_entity_job_record *) spare_jobs;
     cvy_conflicts job_conflicts;
@@ -67,7 +69,7 @@ typedef struct cvy_schedule {
     cvy_step step;
 } cvy_schedule;
 
-/* registry.c. The schedule is zeroed but for its first four members. Release it even on failure. */
+/* registry.c. The caller zeroes the schedule and sets its first four members. Release it even on failure. */
 cvy_result cvy_schedule_init(cvy_schedule *schedule);
 void cvy_schedule_release(cvy_schedule *schedule);
 void cvy_schedule_trim(cvy_schedule *schedule);
@@ -84,7 +86,7 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cv
 /* order.c. Sorts every group's children. Warns of constraints that it ignores, and reports a cycle. */
 cvy_result cvy_schedule_sort(cvy_schedule *schedule);
 
-/* step.c. All for the driving thread. */
+/* step.c. Only the driver calls these. */
 cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, float dt);
 cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt);
 bool cvy_schedule_poll(cvy_schedule *schedule);
@@ -96,7 +98,7 @@ void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook);
 
 /* entity_jobs.c. */
 cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc);
-/* `on_host`: in order on this thread, and with the world's values in reach. */
+/* With `on_host`, the batches run in order on this thread, and the callback may use the world's values. */
 cvy_result cvy_jobs_run(cvy_schedule *schedule, const cvy_entity_job_desc *desc, bool on_host);
 void cvy_jobs_settle(cvy_schedule *schedule);
 void cvy_jobs_trim(cvy_schedule *schedule);

@@ -105,7 +105,8 @@ static void run_here(runner *self, cvy_node *node)
     complete_node(self, node, cvy_os_nanoseconds() - started);
 }
 
-/* Runs the nodes that it kept, and gives up `holds` on the segment. True if that ended it. */
+/* Runs the nodes that the runner kept, and subtracts them and `holds` from step.remaining. Returns true if
+ * that ended the segment. */
 static bool end_runner(runner *self, size_t holds)
 {
     cvy_step *step = &self->schedule->step;
@@ -164,7 +165,7 @@ static bool is_cheap(const cvy_node *node)
         return true;
     }
     return node->cost < CVY_WORTH_SHARING && !node->segment->costs_stale && !system->pinned &&
-           !system->item.schedule->store->context.executor.chaotic;
+           !system->item.schedule->context->executor.chaotic;
 }
 
 static void make_ready(void *context, cvy_node *node)
@@ -198,8 +199,7 @@ static void sweep_roots(cvy_task *task, cvy_slot *slot, size_t begin, size_t end
     cvy_schedule *schedule = CVY_CONTAINER(task, cvy_schedule, step.sweep);
     runner self;
     begin_runner(&self, schedule, slot);
-    /* One reading of the clock serves the lot: should one of them grow dear, they are all timed next update.
-     */
+    /* Read the clock once for all roots. If they take too long together, each is timed alone next frame. */
     cvy_node **roots = schedule->step.program->ready.items;
     uint64_t started = cvy_os_nanoseconds();
     for (size_t i = begin; i < end; i++) {
@@ -249,10 +249,10 @@ static bool launch_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slo
     atomic_store_explicit(&step->remaining, segment->node_count + (size_t)2, memory_order_relaxed);
     runner self;
     begin_runner(&self, schedule, slot);
-    cvy_shuffle order = cvy_chaos_shuffle(&schedule->store->context.executor, segment->node_count);
+    cvy_shuffle order = cvy_chaos_shuffle(&schedule->context->executor, segment->node_count);
     for (size_t i = 0; i < segment->node_count; i++) {
         cvy_node *node =
-            nodes_of(segment) + (schedule->store->context.executor.chaotic ? cvy_shuffled(&order, i) : i);
+            nodes_of(segment) + (schedule->context->executor.chaotic ? cvy_shuffled(&order, i) : i);
         if (!node->edge_count && is_cheap(node)) {
             cheap_roots[cheap_count++] = node;
             cheap_cost += CVY_MIN(node->cost, CVY_WORTH_SHARING);
@@ -276,7 +276,7 @@ static void list_as_ready(void *context, cvy_node *node)
     program->ready.items[program->ready.count++] = node;
 }
 
-/* Any order that the graph allows. */
+/* For chaos mode: runs the nodes in a random order that the graph allows. */
 static void run_in_random_order(cvy_call *call, const cvy_segment *segment)
 {
     cvy_program *program = segment->program;
@@ -301,7 +301,7 @@ static void run_on_this_thread(cvy_schedule *schedule, const cvy_segment *segmen
     cvy_node *all = segment->program->nodes.items;
     cvy_call call;
     cvy_call_begin(&call, schedule, slot);
-    if (CVY_UNLIKELY(schedule->store->context.executor.chaotic)) {
+    if (CVY_UNLIKELY(schedule->context->executor.chaotic)) {
         run_in_random_order(&call, segment);
     } else {
         for (size_t i = segment->first_node; i < segment->first_node + (size_t)segment->node_count; i++) {
@@ -318,7 +318,7 @@ static void run_on_this_thread(cvy_schedule *schedule, const cvy_segment *segmen
 
 static void note_segment_cost(const cvy_schedule *schedule, cvy_segment *segment, uint64_t cost, uint64_t now)
 {
-    /* A frame that is dear now and then should find the workers, so the estimate falls slowly. */
+    /* The estimate falls slowly, so that an occasional expensive frame still gets the workers. */
     segment->cost =
         segment->cost == CVY_UNKNOWN_COST ? cost : CVY_MAX(cost, segment->cost - segment->cost / 4);
     segment->cost_entities = schedule->store->index.alive;
@@ -338,7 +338,7 @@ static bool is_small(const cvy_schedule *schedule, cvy_segment *segment, uint64_
 
 bool cvy_segment_run(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
 {
-    cvy_executor *executor = &schedule->store->context.executor;
+    cvy_executor *executor = &schedule->context->executor;
     bool may_stay = holder == CVY_HELD_BY_DRIVER || (holder == CVY_HELD_BY_WORKER && !segment->has_pinned);
     bool alone = executor->unfused || cvy_pool_workers(executor->pool) == 1 ||
                  (executor->chaotic && !cvy_chaos_draw(executor, 4));

@@ -4,24 +4,24 @@
 
 #include "schedule/node.h"
 
-/* Who holds the step, and so what it may do. */
+/* Which thread holds the step. That limits what it may run. */
 typedef enum cvy_holder {
-    CVY_HELD_BY_DRIVER,  /* in a step, wait or poll: anything */
-    CVY_HELD_BY_STARTER, /* in cvy_world_start: hooks, but no system's work */
-    CVY_HELD_BY_WORKER,  /* nothing that belongs on the stepping thread */
+    CVY_HELD_BY_DRIVER,  /* in a step, wait or poll: it may run anything */
+    CVY_HELD_BY_STARTER, /* in cvy_world_start: it must return soon, so it runs no system */
+    CVY_HELD_BY_WORKER,  /* it may run nothing that is pinned to the stepping thread */
 } cvy_holder;
 
-/* Its systems have their versions and know whether they run. True if the segment is over on return; otherwise
- * whoever ends it calls cvy_step_resume. Either way, cvy_segment_gather comes next. */
+/* Runs a segment whose systems know their versions and whether they run. Returns true if it is over;
+ * otherwise the thread that ends it calls cvy_step_resume. Either way, cvy_segment_gather comes next. */
 bool cvy_segment_run(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder);
 
 /* Runs the pinned node that was handed to the driver. */
 void cvy_segment_run_pinned(cvy_schedule *schedule, cvy_node *node, cvy_slot *slot);
 
-/* Queues its systems' commands, in schedule order. */
+/* Queues the commands of the segment's systems for the next sync point, in schedule order. */
 void cvy_segment_gather(cvy_schedule *schedule, cvy_segment *segment);
 
-/* step.c */
+/* step.c. Goes on with the step after the pool has finished a segment. */
 void cvy_step_resume(cvy_schedule *schedule, cvy_slot *slot);
 
 #endif

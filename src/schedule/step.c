@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-/* What the step gives up while user code has the world. */
+/* What the step sets aside while it lends the world to a hook or an exclusive system. */
 typedef struct loan {
     unsigned gate;
     cvy_observer *observer;
@@ -12,8 +12,8 @@ typedef struct loan {
 
 static loan lend_world(cvy_schedule *schedule)
 {
-    loan held = {cvy_gate_swap(&schedule->store->context, 0), schedule->store->context.executor.observer};
-    schedule->store->context.executor.observer = NULL;
+    loan held = {cvy_gate_swap(schedule->context, 0), schedule->context->executor.observer};
+    schedule->context->executor.observer = NULL;
     schedule->lent++;
     return held;
 }
@@ -21,9 +21,10 @@ static loan lend_world(cvy_schedule *schedule)
 static void reclaim_world(cvy_schedule *schedule, loan held)
 {
     cvy_jobs_settle(schedule);
+    CVY_ASSERT(schedule->lent > 0);
     schedule->lent--;
-    schedule->store->context.executor.observer = held.observer;
-    cvy_gate_swap(&schedule->store->context, held.gate);
+    schedule->context->executor.observer = held.observer;
+    cvy_gate_swap(schedule->context, held.gate);
 }
 
 void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook)
@@ -35,7 +36,7 @@ void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook)
     }
 }
 
-/* Tables do not change within a segment, so neither does this. */
+/* True if the system is active and each query that it needs has rows. That cannot change within a segment. */
 static bool wants_to_run(const cvy_system_record *system)
 {
     for (size_t i = 0; system->item.active && i < system->declared.needs.count; i++) {
@@ -46,14 +47,15 @@ static bool wants_to_run(const cvy_system_record *system)
     return system->item.active;
 }
 
-static bool has_running_hooks(const cvy_system_record *system)
+static bool has_start_or_stop(const cvy_system_record *system)
 {
     return system->start || system->stop;
 }
 
-static void call_running_hooks(cvy_schedule *schedule, cvy_system_record *system)
+/* Calls the hook of a system that is about to start or stop running. `system` is null for a join. */
+static void call_start_or_stop(cvy_schedule *schedule, cvy_system_record *system)
 {
-    if (system && has_running_hooks(system) && !cvy_catalog_refresh(schedule->catalog) &&
+    if (system && has_start_or_stop(system) && !cvy_catalog_refresh(schedule->catalog) &&
         wants_to_run(system) != system->started) {
         system->started = !system->started;
         cvy_schedule_call_hook(system, system->started ? system->start : system->stop);
@@ -62,16 +64,17 @@ static void call_running_hooks(cvy_schedule *schedule, cvy_system_record *system
 
 CVY_INLINE void decide_update(cvy_schedule *schedule, cvy_system_record *system, bool can_run, bool hooked)
 {
+    CVY_ASSERT(!system->update.output.first);
     system->update.runs =
-        can_run && (hooked && has_running_hooks(system) ? system->started : wants_to_run(system));
-    system->update.version = cvy_version_take(&schedule->store->context);
+        can_run && (hooked && has_start_or_stop(system) ? system->started : wants_to_run(system));
+    system->update.version = cvy_version_take(schedule->context);
 }
 
 static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
 {
     cvy_node *nodes = segment->program->nodes.items + segment->first_node;
     for (size_t i = 0; segment->has_hooks && i < segment->node_count; i++) {
-        call_running_hooks(schedule, nodes[i].system);
+        call_start_or_stop(schedule, nodes[i].system);
     }
     bool can_run = !cvy_catalog_refresh(schedule->catalog);
     for (size_t i = 0; i < segment->node_count; i++) {
@@ -79,7 +82,7 @@ static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot
             decide_update(schedule, nodes[i].system, can_run, segment->has_hooks);
         }
     }
-    cvy_observer *observer = schedule->store->context.executor.observer;
+    cvy_observer *observer = schedule->context->executor.observer;
     if (observer) {
         observer->segment(observer, segment, true);
     }
@@ -89,7 +92,7 @@ static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot
 static void end_segment(cvy_schedule *schedule, cvy_segment *segment)
 {
     cvy_segment_gather(schedule, segment);
-    cvy_observer *observer = schedule->store->context.executor.observer;
+    cvy_observer *observer = schedule->context->executor.observer;
     if (observer) {
         observer->segment(observer, segment, false);
     }
@@ -97,19 +100,19 @@ static void end_segment(cvy_schedule *schedule, cvy_segment *segment)
 
 static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy_slot *slot)
 {
-    call_running_hooks(schedule, system);
+    call_start_or_stop(schedule, system);
     decide_update(schedule, system, !cvy_catalog_refresh(schedule->catalog), true);
     cvy_call call;
     cvy_call_begin(&call, schedule, slot);
     cvy_update_open(&call, system);
     if (system->update.runs) {
-        cvy_span_begin(&schedule->store->context.executor, slot, CVY_SPAN_SERIAL, system);
+        cvy_span_begin(&schedule->context->executor, slot, CVY_SPAN_SERIAL, system);
         schedule->queue->holders++;
         loan held = lend_world(schedule);
         cvy_call_once(&call, system);
         reclaim_world(schedule, held);
         schedule->queue->holders--;
-        cvy_span_end(&schedule->store->context.executor, slot, CVY_SPAN_SERIAL, system, 0);
+        cvy_span_end(&schedule->context->executor, slot, CVY_SPAN_SERIAL, system, 0);
     }
     cvy_update_close(&call, system);
     cvy_call_end(&call);
@@ -145,6 +148,7 @@ static size_t next_fixed_step(cvy_schedule *schedule, cvy_group_record *group, s
     return begin + 1;
 }
 
+/* True if `holder` must leave the instruction to the driver: it may run hooks or an exclusive system. */
 static bool needs_driver(const cvy_schedule *schedule, const cvy_instruction *instruction, cvy_holder holder)
 {
     if (holder == CVY_HELD_BY_DRIVER || instruction->kind == CVY_DO_EXCLUSIVE) {
@@ -162,7 +166,8 @@ static void hand_to_driver(cvy_schedule *schedule, cvy_slot *slot)
     cvy_slot_notify(slot);
 }
 
-/* Goes on until the step is over, which only the driver is told, or the caller no longer holds it. */
+/* Runs instructions until the step is over or passes to another thread. Returns true if it is over, which
+ * only the driver may be told: any other holder hands the step to the driver. */
 static bool advance_step(cvy_schedule *schedule, cvy_slot *slot, cvy_holder holder)
 {
     cvy_step *step = &schedule->step;
@@ -217,7 +222,7 @@ static bool driver_is_wanted(void *context)
     return atomic_load(&step->needs_driver) || atomic_load(&step->pinned);
 }
 
-/* Does what has been handed to the driver. True if the step is over. */
+/* Does the work that other threads have handed to the driver. Returns true if the step is over. */
 static bool serve_step(cvy_schedule *schedule, cvy_slot *slot)
 {
     cvy_step *step = &schedule->step;
@@ -251,6 +256,7 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, flo
         return result;
     }
     cvy_step *step = &schedule->step;
+    CVY_ASSERT(!step->program && !step->segment && !schedule->jobs.count);
     step->program = group->program;
     step->next = 0;
     step->is_started = is_started;
@@ -283,6 +289,7 @@ static cvy_result close_step(cvy_schedule *schedule)
     }
     cvy_events_end_step(store);
     schedule->frame += schedule->step.counts_frame;
+    CVY_ASSERT(!schedule->step.segment && schedule->step.next == schedule->step.program->instructions.count);
     schedule->step.program = NULL;
     store->context.failures.stepping = false;
     cvy_gate_swap(&store->context, 0);
@@ -295,7 +302,7 @@ cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, fl
     if (result) {
         return result;
     }
-    cvy_slot *slot = cvy_pool_enter(schedule->store->context.executor.pool);
+    cvy_slot *slot = cvy_pool_enter(schedule->context->executor.pool);
     if (!advance_step(schedule, slot, CVY_HELD_BY_DRIVER)) {
         drive_to_end(schedule, slot);
     }
@@ -307,23 +314,22 @@ cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt)
 {
     cvy_result result = open_step(schedule, schedule->top, dt, true);
     if (!result) {
-        atomic_store_explicit(&schedule->starter,
-                              cvy_pool_current_task(schedule->store->context.executor.pool),
+        atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->context->executor.pool),
                               memory_order_relaxed);
-        cvy_slot *slot = cvy_pool_enter(schedule->store->context.executor.pool);
+        cvy_slot *slot = cvy_pool_enter(schedule->context->executor.pool);
         advance_step(schedule, slot, CVY_HELD_BY_STARTER);
         cvy_pool_leave(slot);
-        cvy_gate_swap(&schedule->store->context, CVY_GATE_STARTED);
+        cvy_gate_swap(schedule->context, CVY_GATE_STARTED);
     }
     return result;
 }
 
-/* Works on the started step, a little or to its end. True if it is over. */
+/* Works on the started step, briefly or to its end. Returns true if the step is over. */
 static bool drive_started_step(cvy_schedule *schedule, bool to_end)
 {
-    cvy_gate_swap(&schedule->store->context, CVY_GATE_DRIVING);
+    cvy_gate_swap(schedule->context, CVY_GATE_DRIVING);
     cvy_queue_note_driver(schedule->queue);
-    cvy_slot *slot = cvy_pool_enter(schedule->store->context.executor.pool);
+    cvy_slot *slot = cvy_pool_enter(schedule->context->executor.pool);
     if (to_end) {
         drive_to_end(schedule, slot);
     } else if (!driver_is_wanted(&schedule->step)) {
@@ -334,7 +340,7 @@ static bool drive_started_step(cvy_schedule *schedule, bool to_end)
     if (over) {
         schedule->step.result = close_step(schedule);
     } else {
-        cvy_gate_swap(&schedule->store->context, CVY_GATE_STARTED);
+        cvy_gate_swap(schedule->context, CVY_GATE_STARTED);
     }
     return over;
 }

@@ -32,8 +32,7 @@ typedef struct cvy_grant {
 
 typedef CVY_VECTOR(cvy_grant) cvy_grant_list;
 
-/* What follows from a system's terms and queries (declare.c). Every update reads the members before `grants`.
- */
+/* What a system's terms and queries imply (declare.c). Every update reads the members before `grants`. */
 typedef struct cvy_declarations {
     bool parents_first, has_channels, looks_up; /* some term has that trait */
     cvy_query_record *query; /* of an `each` system: `own_query`, or the query that an entity job names */

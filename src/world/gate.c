@@ -1,4 +1,4 @@
-/* Decides whether a call on a world may go ahead, when something else is under way. */
+/* The slow path of cvy_world_enter: decides whether a call may go ahead while something else is under way. */
 #include "world/world.h"
 
 static cvy_result refuse_call(cvy_world *world, const char *call, const char *reason)
@@ -10,8 +10,8 @@ static cvy_result refuse_call(cvy_world *world, const char *call, const char *re
     return cvy_report(&world->store.context.failures.reporter, CVY_ERROR_BUSY, "%s %s", call, reason);
 }
 
-/* True in a system, or in a plain job, on whichever thread. Neither may wait for the started work, which it
- * may be part of or hold up. */
+/* True if the caller is a system or one of the pool's jobs, on any thread. Neither may wait for a started
+ * step or entity job, since it may be part of that work or hold it up. */
 static bool runs_beside_host(const cvy_world *world, unsigned gate)
 {
     const cvy_origin *origin = cvy_running_in(&world->store.context);

@@ -100,7 +100,7 @@ cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
                       : cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
                                  "cvy_query_visit was given no callback");
     }
-    /* The catalog's list is borrowed, since the callback may need one too. */
+    /* Take the catalog's list away from it for now, since the callback may make calls that use that list. */
     cvy_entity_list matches = world->catalog.matches;
     size_t count = cvy_view_count(view).entities;
     if (!CVY_RESERVE(&world->store.context.allocator, &matches, count)) {

@@ -113,7 +113,7 @@ cvy_job cvy_entity_job_start_sized(cvy_world *world, const cvy_entity_job_desc *
     if (cvy_world_check_caller(world, CVY_NEED_CHANGE, call)) {
         return 0;
     }
-    /* It goes along with earlier jobs, but not with a started step. */
+    /* An entity job may overlap earlier entity jobs, but must wait for a started step. */
     if ((cvy_gate_get(&world->store.context) & CVY_GATE_STARTED) && !world->schedule.jobs.count) {
         cvy_schedule_settle(&world->schedule);
     }

@@ -25,7 +25,7 @@ static uint64_t key_of_stage(cvy_system system, cvy_system after)
 
 static bool add_stage(cvy_profile *profile, const cvy_system_record *system, cvy_system after)
 {
-    const cvy_allocator *allocator = &profile->schedule->store->context.allocator;
+    const cvy_allocator *allocator = &profile->schedule->context->allocator;
     cvy_kept_frame *frame = profile->frame;
     const char *prefix = system ? "" : after ? "sync after " : "sync at the start";
     const char *name = system ? system->item.name : after ? profile->latest->item.name : "";
@@ -75,7 +75,7 @@ static void add_work(cvy_profile *profile, cvy_span_lane *lane, uint32_t stage, 
     if (lane->last_stretch && earlier[last].stage == stage &&
         stretch.begin - earlier[last].end < STRETCH_GAP) {
         earlier[last].end = stretch.end;
-    } else if (CVY_PUSH(&profile->schedule->store->context.allocator, &profile->stretches, stretch)) {
+    } else if (CVY_PUSH(&profile->schedule->context->allocator, &profile->stretches, stretch)) {
         lane->last_stretch = profile->stretches.count;
     } else {
         cvy_profile_lose(profile);
@@ -119,8 +119,8 @@ static void close_span(cvy_kept_frame *frame, const open_span *span, open_span *
     }
 }
 
-/* Stops where the log makes no sense, which takes a lost event. */
-static void fold_lane(cvy_profile *profile, cvy_span_lane *lane)
+/* Adds one slot's events to the frame. Stops if a lost event has left spans that do not nest. */
+static void summarize_lane(cvy_profile *profile, cvy_span_lane *lane)
 {
     open_span open[MOST_OPEN_SPANS];
     size_t depth = 0;
@@ -144,13 +144,13 @@ static void fold_lane(cvy_profile *profile, cvy_span_lane *lane)
     }
 }
 
-/* The stage's path in the log just folded. A fused system's piece is its part of one tile. */
+/* Returns the stage's path in the log just summarized. A fused system's piece is its part of one tile. */
 static uint64_t update_path(const cvy_stage_notes *notes, bool fused)
 {
     return notes->serial_path + notes->batch_path / CVY_MAX(fused ? notes->batch_spans : notes->batches, 1);
 }
 
-static void book_update(cvy_kept_frame *frame, uint32_t index, bool fused, bool critical)
+static void account_update(cvy_kept_frame *frame, uint32_t index, bool fused, bool critical)
 {
     cvy_stage_notes *notes = &frame->notes.items[index];
     uint64_t path = update_path(notes, fused);
@@ -166,29 +166,29 @@ static uint32_t stage_of_node(cvy_profile *profile, const cvy_node *node)
     return found ? (uint32_t)(found - 1) : NO_STAGE;
 }
 
-/* A fused chain is one step of a path, kept at its head. */
-static uint32_t step_of_node(const cvy_node *nodes, uint32_t index)
+/* A fused chain counts as one node of a path: its head. */
+static uint32_t path_node_of(const cvy_node *nodes, uint32_t index)
 {
     return nodes[nodes[index].head].fused ? nodes[index].head : index;
 }
 
-/* Returns the step that finishes last. A chain's head waits for all that its members do, and comes before
- * whatever waits for any of them. */
+/* Returns the node that finishes last. A chain's head waits for all that its members wait for, and comes
+ * before whatever waits for any of them. */
 static uint32_t find_longest_path(cvy_profile *profile, const cvy_segment *segment)
 {
     const cvy_program *program = segment->program;
     const cvy_node *nodes = program->nodes.items;
-    cvy_path_step *path = profile->path.items;
+    cvy_path_node *path = profile->path.items;
     uint32_t last = segment->first_node;
     for (uint32_t i = segment->first_node; i < segment->first_node + segment->node_count; i++) {
-        if (step_of_node(nodes, i) != i) {
+        if (path_node_of(nodes, i) != i) {
             continue;
         }
-        path[i] = (cvy_path_step){.previous = CVY_NO_NODE};
+        path[i] = (cvy_path_node){.previous = CVY_NO_NODE};
         for (size_t k = 0; k < nodes[i].edge_count; k++) {
-            uint32_t from = step_of_node(nodes, program->edges.items[nodes[i].first_edge + k].from);
+            uint32_t from = path_node_of(nodes, program->edges.items[nodes[i].first_edge + k].from);
             if (path[from].finish >= path[i].finish) {
-                path[i] = (cvy_path_step){path[from].finish, from};
+                path[i] = (cvy_path_node){path[from].finish, from};
             }
         }
         for (const cvy_node *member = &nodes[i]; member; member = cvy_node_member_after(&nodes[i], member)) {
@@ -201,24 +201,23 @@ static uint32_t find_longest_path(cvy_profile *profile, const cvy_segment *segme
     return last;
 }
 
-static void book_segment(cvy_profile *profile, const cvy_segment *segment)
+static void account_segment(cvy_profile *profile, const cvy_segment *segment)
 {
     const cvy_node *nodes = segment->program->nodes.items;
     uint32_t critical = CVY_NO_NODE;
-    if (CVY_RESERVE(&profile->schedule->store->context.allocator, &profile->path,
-                    segment->program->nodes.count)) {
+    if (CVY_RESERVE(&profile->schedule->context->allocator, &profile->path, segment->program->nodes.count)) {
         critical = find_longest_path(profile, segment);
     } else {
         cvy_profile_lose(profile);
     }
     for (uint32_t i = segment->first_node + segment->node_count; i-- > segment->first_node;) {
-        if (step_of_node(nodes, i) != i) {
+        if (path_node_of(nodes, i) != i) {
             continue;
         }
         for (const cvy_node *member = &nodes[i]; member; member = cvy_node_member_after(&nodes[i], member)) {
             uint32_t stage = stage_of_node(profile, member);
             if (stage != NO_STAGE) {
-                book_update(profile->frame, stage, nodes[i].fused, i == critical);
+                account_update(profile->frame, stage, nodes[i].fused, i == critical);
             }
         }
         critical = i == critical ? profile->path.items[i].previous : critical;
@@ -226,21 +225,21 @@ static void book_segment(cvy_profile *profile, const cvy_segment *segment)
 }
 
 /* Outside segments, systems and sync points run one at a time, so all are on the critical path. */
-static void book_sequence(cvy_profile *profile, const cvy_span_lane *lane)
+static void account_sequence(cvy_profile *profile, const cvy_span_lane *lane)
 {
     for (size_t i = 0; i < lane->events.count; i++) {
         const cvy_span_event *event = &lane->events.items[i];
         if (event->begins && (event->kind == CVY_SPAN_SYNC || event->kind == CVY_SPAN_SERIAL)) {
             uint32_t stage = stage_of(profile, event->system);
             if (stage != NO_STAGE) {
-                book_update(profile->frame, stage, false, true);
+                account_update(profile->frame, stage, false, true);
             }
             profile->latest = event->system ? event->system : profile->latest;
         }
     }
 }
 
-void cvy_profile_fold(cvy_profile *profile, const cvy_segment *segment)
+void cvy_profile_summarize(cvy_profile *profile, const cvy_segment *segment)
 {
     /* Stages go in schedule order, not in the order in which the lanes mention them. */
     for (size_t i = 0; segment && i < segment->node_count; i++) {
@@ -250,16 +249,16 @@ void cvy_profile_fold(cvy_profile *profile, const cvy_segment *segment)
         }
     }
     for (size_t i = 0; i < profile->lanes.count; i++) {
-        fold_lane(profile, &profile->lanes.items[i]);
+        summarize_lane(profile, &profile->lanes.items[i]);
     }
     for (size_t i = 0; i < profile->lanes.count; i++) {
         if (!segment) {
-            book_sequence(profile, &profile->lanes.items[i]);
+            account_sequence(profile, &profile->lanes.items[i]);
         }
         profile->lanes.items[i].events.count = 0;
     }
     if (segment) {
-        book_segment(profile, segment);
+        account_segment(profile, segment);
         profile->latest = cvy_segment_last_system(segment);
     }
 }
@@ -290,7 +289,7 @@ static void forget_last_stretches(cvy_profile *profile)
     }
 }
 
-void cvy_profile_seal(cvy_profile *profile)
+void cvy_profile_finish_frame(cvy_profile *profile)
 {
     cvy_kept_frame *frame = profile->frame;
     for (size_t i = 0; i < frame->stages.count; i++) {
@@ -309,7 +308,7 @@ void cvy_profile_seal(cvy_profile *profile)
         forget_last_stretches(profile);
     }
     size_t count = profile->stretches.count;
-    if (!CVY_RESERVE(&profile->schedule->store->context.allocator, &frame->stretches, count)) {
+    if (!CVY_RESERVE(&profile->schedule->context->allocator, &frame->stretches, count)) {
         cvy_profile_lose(profile);
     } else if (count) {
         memcpy(frame->stretches.items, profile->stretches.items, count * sizeof(cvy_stretch));
