@@ -48,18 +48,16 @@ enum {
  * stages, each one system ahead of the last: the system, then its plan, then its rows. */
 static void prefetch_ahead(const cvy_node *next, const cvy_node *second, const cvy_node *third)
 {
-    if (!next->system || !second->system || !third->system) {
-        return;
-    }
     for (size_t at = offsetof(cvy_system_record, item.schedule);
          at < offsetof(cvy_system_record, declared.grants); at += CVY_CACHE_LINE) {
-        CVY_PREFETCH((const char *)third->system + at);
+        CVY_PREFETCH((const void *)((uintptr_t)third->item + at)); /* harmless if the node is a join */
     }
-    const cvy_plan *plan = &second->system->plan;
-    CVY_PREFETCH(plan->pieces.items);
-    CVY_PREFETCH(plan->extents.items);
-    CVY_PREFETCH(plan->bindings.items);
-    if (next->segment->node_count > MOST_CACHED_NODES) {
+    if (second->system) {
+        CVY_PREFETCH(second->system->plan.pieces.items);
+        CVY_PREFETCH(second->system->plan.extents.items);
+        CVY_PREFETCH(second->system->plan.bindings.items);
+    }
+    if (next->segment->node_count > MOST_CACHED_NODES && next->system) {
         cvy_plan_prefetch(&next->system->plan, 0, true);
     }
 }
