@@ -1,5 +1,4 @@
 state_sources = files(
-  'chunk_scan.c',
   'diff.c',
   'hash.c',
   'kind.c',

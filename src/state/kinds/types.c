@@ -58,7 +58,7 @@ static void encode_types(const cvy_state *state, cvy_encoder *encoder)
                 user->kind->mark_types(user, used.items);
             }
         }
-        for (size_t i = 0; i < sorted.count; i++) {
+        for (size_t i = 0; used.items && i < sorted.count; i++) {
             const cvy_component *component = sorted.items[i].value;
             if (used.items[component->id]) {
                 encode_type(encoder, component);
