@@ -34,7 +34,18 @@ static void look_up_targets(cvy_batch *batch)
     ((aged *)batch->context)->tally += seen;
 }
 
-/* Targets may repeat. If they were a permutation, finding the wrong entities could give the right sum. */
+static void look_up_targets_at_once(cvy_batch *batch)
+{
+    const Position *positions[CVY_CHUNK_ROWS];
+    cvy_lookup_many(batch, cvy_read(batch, Target), batch->count, Position, positions);
+    uint64_t seen = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        seen += aged_scalar(positions[i]->x);
+    ((aged *)batch->context)->tally += seen;
+}
+
+/* Targets may repeat. If they were a permutation, finding the wrong entities could give the right sum. The
+ * load's variant is 1 for the bulk lookup. */
 static void *create_lookup(const bench_load *load)
 {
     aged_world *self = aged_world_create(
@@ -45,7 +56,7 @@ static void *create_lookup(const bench_load *load)
         cvy_set_from(self->world, base->handles[slot], Target, &target);
     }
     cvy_system_create(self->world,
-                      &(cvy_system_desc){.each = look_up_targets,
+                      &(cvy_system_desc){.each = load->variant ? look_up_targets_at_once : look_up_targets,
                                          .terms = CVY_TERMS(CVY_READ(Target), CVY_LOOKUP(Position)),
                                          .context = base});
     return self;
@@ -67,4 +78,8 @@ void bench_list_random_reads(bench_suite *suite)
     row.name = "lookup";
     row.ours = &covey_lookup;
     bench_add_at(suite, row, 1, ENTT(lookup), 1.1);
+    row.name = "lookup-many";
+    row.load.variant = 1;
+    row.note = "the same lookups, made by one `cvy_lookup_many` for each batch.";
+    bench_add_at(suite, row, 1, ENTT(lookup), 0);
 }

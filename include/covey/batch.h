@@ -56,12 +56,20 @@ static inline const void *cvy_lookup_(cvy_batch *batch, cvy_entity entity, const
     if (CVY_RARELY_(!batch)) {
         return cvy_lookup_type(batch, entity, type);
     }
-    if (!cvy_find_(batch->finder_, entity, type, &value)) {
+    if (!cvy_find_value_(batch->finder_, entity, type, &value)) {
         value = cvy_lookup_type(batch, entity, type);
         cvy_finder_load_(batch->finder_, type);
     }
     return value;
 }
+
+/* System, CVY_LOOKUP or CVY_LOOKUP_WRITE. Fills `values`, an array of `count` pointers, with what cvy_lookup
+ * would give for each entity, and starts to fetch those values from memory. For scattered entities this is
+ * quicker than a call for each. The pointers are valid until the callback returns. */
+#define cvy_lookup_many(batch, entities, count, T, values)                                                   \
+    cvy_lookup_many_type(batch, entities, count, CVY_TYPE(T), CVY_POINTERS_(T, values))
+CVY_API cvy_result cvy_lookup_many_type(cvy_batch *batch, const cvy_entity *entities, size_t count,
+                                        const cvy_type *type, const void **values);
 
 /* System, CVY_LOOKUP_WRITE or CVY_LOOKUP. Switches, or asks about, any entity's enableable component. */
 #define cvy_lookup_enable(batch, entity, T, on) cvy_lookup_enable_type(batch, entity, CVY_TYPE(T), on)

@@ -40,8 +40,24 @@ CVY_API cvy_result cvy_destroy_many(cvy_world *world, const cvy_entity *entities
 CVY_API bool cvy_alive(cvy_world *world, cvy_entity entity);
 
 /* Host or system. True also where the component is switched off. */
-#define cvy_has(world, entity, T) cvy_has_type(world, entity, CVY_TYPE(T))
+#define cvy_has(world, entity, T) cvy_has_(world, entity, CVY_TYPE(T))
 CVY_API bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
+static inline bool cvy_has_(cvy_world *world, cvy_entity entity, const cvy_type *type)
+{
+    const void *address = world;
+    const cvy_finder_ *finder = CVY_CAST_(const cvy_finder_ *, address);
+    const char *column = CVY_NULL_;
+    size_t row = 0;
+    if (CVY_RARELY_(!world)) {
+        return cvy_has_type(world, entity, type);
+    }
+    if (cvy_find_(finder, entity, type, &column, &row)) {
+        return column != CVY_NULL_;
+    }
+    const bool has = cvy_has_type(world, entity, type);
+    cvy_finder_load_(finder, type);
+    return has;
+}
 
 /* Host. The component, or null if it is absent or the entity is dead. */
 #define cvy_get(world, entity, T) CVY_CAST_(const T *, cvy_get_(world, entity, CVY_TYPE(T)))
@@ -53,12 +69,19 @@ static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cv
     if (CVY_RARELY_(!world)) {
         return cvy_get_type(world, entity, type);
     }
-    if (!cvy_find_(finder, entity, type, &value)) {
+    if (!cvy_find_value_(finder, entity, type, &value)) {
         value = cvy_get_type(world, entity, type);
         cvy_finder_load_(finder, type);
     }
     return value;
 }
+
+/* Host. Fills `values`, an array of `count` pointers, with what cvy_get would give for each entity, and
+ * starts to fetch those values from memory. For scattered entities this is quicker than a call for each. */
+#define cvy_get_many(world, entities, count, T, values)                                                      \
+    cvy_get_many_type(world, entities, count, CVY_TYPE(T), CVY_POINTERS_(T, values))
+CVY_API cvy_result cvy_get_many_type(cvy_world *world, const cvy_entity *entities, size_t count,
+                                     const cvy_type *type, const void **values);
 
 /* Host. Like cvy_get, for writing: it counts as a change. Write before the next call on the world. */
 #define cvy_modify(world, entity, T) CVY_CAST_(T *, cvy_modify_type(world, entity, CVY_TYPE(T)))

@@ -1,63 +1,94 @@
-/* Not part of the API: the cache that lets cvy_get and cvy_lookup find a component without a call. Random
- * reads are bound by how many cache misses fit in the processor's window, so every load counts.
+/* Not part of the API: the tables that let cvy_get, cvy_has and cvy_lookup find a component without a call.
+ * Random reads are bound by how many cache misses fit in the processor's window, so every load counts.
  *
- * Programs compile this in. A library that stores entities in another way leaves it all zero. */
+ * Programs compile this in. A library that stores entities in another way leaves the shortcuts empty. */
 #ifndef COVEY_FINDER_H
 #define COVEY_FINDER_H
 
 #include <covey/type.h>
 
-#define CVY_SHORTCUT_(key) ((key) >> 32 & 15)
-
+/* One type's entry in a hash table with linear probing. It is empty if it has no columns. */
 typedef struct cvy_shortcut_ {
-    uint64_t key_plus_size;
-    char *const *columns; /* the type's column in each table, or null */
-    /* Only programs built with release 1.0 read these. They prefetch `guess`; the others are zero. */
-    uintptr_t guess;
-    size_t guess_stride;
-    cvy_entity first_sure;
-    uint64_t sure_count;
+    uint64_t check;
+    char *const *columns; /* by table: the type's column, or null; for a tag, any address or null */
 } cvy_shortcut_;
+
+/* How the world's entity index begins. */
+typedef struct CVY_MAY_ALIAS_ cvy_finder_index_ {
+    const uint32_t *records; /* a generation, a table and a row for each id */
+    size_t count;
+} cvy_finder_index_;
 
 /* A world begins with one. */
 typedef struct cvy_finder_ {
-    const uint32_t *records; /* a generation, a table and a row for each entity index */
-    size_t record_count;
-    cvy_shortcut_ shortcuts[16];
+    /* Programs built with release 1.0 look for their shortcuts here. They find zeros, and call the library.
+     */
+    uint64_t zeros[98];
+    const cvy_finder_index_ *index; /* an empty one while the caller must be checked or kept waiting */
+    const cvy_shortcut_ *shortcuts;
+    size_t mask;
 } cvy_finder_;
+
+#define CVY_SHORTCUT_HOME_(key) ((key) >> 36)
+
+/* It differs for a type of another size. Even for a tag whose key is not known yet, it is not zero. */
+#define CVY_SHORTCUT_CHECK_(key, type) ((key) + (type)->size + 1)
+
+/* The key of a descriptor that the macros made. It is zero until the library has filled a key cache. */
+static inline uint64_t cvy_key_(const cvy_type *type)
+{
+    return type->key || !type->key_cache_ ? type->key : CVY_READ_ONCE_(type->key_cache_);
+}
 
 /* Loads all that cvy_find_ needs, to no effect. Done before it and again after the call that it may lead to,
  * this lets the compiler keep the finder in registers throughout a loop. */
 static inline void cvy_finder_load_(const cvy_finder_ *finder, const cvy_type *type)
 {
-    const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_(type->key)];
-    CVY_LOAD_(finder->records);
-    CVY_LOAD_(finder->record_count);
-    CVY_LOAD_(shortcut->key_plus_size);
+    const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_HOME_(cvy_key_(type)) & finder->mask];
+    CVY_LOAD_(finder->index->records);
+    CVY_LOAD_(finder->index->count);
+    CVY_LOAD_(shortcut->check);
     CVY_LOAD_(shortcut->columns);
 }
 
-/* False if the library must be asked. */
+/* Finds the entity's row and the type's column there, which is null if it lacks the type. False if the
+ * library must be asked. */
 static inline bool cvy_find_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
-                             const void **value)
+                             const char **column, size_t *row)
 {
-    const size_t index = entity & UINT32_MAX;
-    const cvy_shortcut_ shortcut = finder->shortcuts[CVY_SHORTCUT_(type->key)];
-    const uint32_t *record = finder->records;
-    const size_t record_count = finder->record_count;
+    const size_t id = entity & UINT32_MAX;
+    const uint64_t key = cvy_key_(type);
+    const uint32_t *record = finder->index->records;
+    const size_t record_count = finder->index->count;
+    cvy_shortcut_ shortcut = finder->shortcuts[CVY_SHORTCUT_HOME_(key) & finder->mask];
     cvy_finder_load_(finder, type);
-    if (CVY_RARELY_(shortcut.key_plus_size != type->key + type->size)) {
+    for (uint64_t at = CVY_SHORTCUT_HOME_(key);
+         CVY_RARELY_(shortcut.check != CVY_SHORTCUT_CHECK_(key, type));) {
+        if (!shortcut.columns) {
+            return false;
+        }
+        shortcut = finder->shortcuts[++at & finder->mask];
+    }
+    if (CVY_RARELY_(id >= record_count)) {
         return false;
     }
-    if (CVY_RARELY_(index >= record_count)) {
-        return false;
-    }
-    record += 3 * index;
+    record += 3 * id;
     if (CVY_RARELY_(record[0] != entity >> 32)) {
         return false;
     }
-    const char *column = shortcut.columns[record[1]];
-    const size_t row = record[2];
+    *column = shortcut.columns[record[1]];
+    *row = record[2];
+    return true;
+}
+
+static inline bool cvy_find_value_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
+                                   const void **value)
+{
+    const char *column = CVY_NULL_;
+    size_t row = 0;
+    if (!cvy_find_(finder, entity, type, &column, &row)) {
+        return false;
+    }
     *value = CVY_RARELY_(!column) ? CVY_NULL_ : column + row * type->size;
     return true;
 }

@@ -7,38 +7,57 @@
 
 /* clang-format off */
 
-/* cvy_type_key of a literal, as a constant: FNV-1a over the name, padded with zeros to CVY_KEY_SPAN_ bytes.
- * Zero, which leaves the hashing to run time, where the name is longer or the compiler cannot fold it. */
+/* cvy_type_key is FNV-1a over the name, padded with zeros to this many bytes. */
 #define CVY_KEY_SPAN_ 48
+
 #ifdef __GNUC__
-#define CVY_KEY_1_(h, s, i) \
-    (((h) ^ CVY_NUMBER_(unsigned char, (s)[(i) < sizeof(s) ? (i) : sizeof(s) - 1])) * UINT64_C(0x100000001b3))
-#define CVY_KEY_4_(h, s, i) \
-    CVY_KEY_1_(CVY_KEY_1_(CVY_KEY_1_(CVY_KEY_1_(h, s, i), s, (i) + 1), s, (i) + 2), s, (i) + 3)
-#define CVY_KEY_16_(h, s, i) \
-    CVY_KEY_4_(CVY_KEY_4_(CVY_KEY_4_(CVY_KEY_4_(h, s, i), s, (i) + 4), s, (i) + 8), s, (i) + 12)
-#define CVY_KEY_(s) \
-    (CVY_KEY_16_(CVY_KEY_16_(CVY_KEY_16_(UINT64_C(0xcbf29ce484222325), s, 0U), s, 16U), s, 32U) * \
-     (sizeof(s) <= CVY_KEY_SPAN_ + 1))
 #define CVY_UNUSED_ __attribute__((unused))
+#define CVY_MAY_ALIAS_ __attribute__((may_alias))
 #define CVY_RARELY_(condition) __builtin_expect(condition, 0)
-#define CVY_PREFETCH_(address) __builtin_prefetch(address)
 #define CVY_LOAD_(value) __asm__("" : : "r"(value))
+#define CVY_READ_ONCE_(word) __atomic_load_n(word, __ATOMIC_RELAXED)
 #else
-#define CVY_KEY_(s) 0
-#define CVY_RARELY_(condition) (condition)
-#define CVY_PREFETCH_(address) (void)(address)
-#define CVY_LOAD_(value) (void)(value)
 #define CVY_UNUSED_
+#define CVY_MAY_ALIAS_
+#define CVY_RARELY_(condition) (condition)
+#define CVY_LOAD_(value) (void)(value)
+#define CVY_READ_ONCE_(word) (*(word))
 #endif
 
 #ifndef __cplusplus
+
+/* GNU C can fold the key of a name that is no longer than the span. The steps are written out, since nested
+ * macros take ten times as long to compile. Any other name lies behind a word in which the library puts its key. */
+#ifdef __GNUC__
+#define CVY_PADDING_ "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+#define CVY_FOLD_KEY_(s, fits) ((fits) * \
+    ((((((((((((((((((((((((((((((((((((((((((((((((0xcbf29ce484222325U \
+    ^ (uint8_t)s[0]) * 0x100000001b3U ^ (uint8_t)s[1]) * 0x100000001b3U ^ (uint8_t)s[2]) * 0x100000001b3U \
+    ^ (uint8_t)s[3]) * 0x100000001b3U ^ (uint8_t)s[4]) * 0x100000001b3U ^ (uint8_t)s[5]) * 0x100000001b3U \
+    ^ (uint8_t)s[6]) * 0x100000001b3U ^ (uint8_t)s[7]) * 0x100000001b3U ^ (uint8_t)s[8]) * 0x100000001b3U \
+    ^ (uint8_t)s[9]) * 0x100000001b3U ^ (uint8_t)s[10]) * 0x100000001b3U ^ (uint8_t)s[11]) * 0x100000001b3U \
+    ^ (uint8_t)s[12]) * 0x100000001b3U ^ (uint8_t)s[13]) * 0x100000001b3U ^ (uint8_t)s[14]) * 0x100000001b3U \
+    ^ (uint8_t)s[15]) * 0x100000001b3U ^ (uint8_t)s[16]) * 0x100000001b3U ^ (uint8_t)s[17]) * 0x100000001b3U \
+    ^ (uint8_t)s[18]) * 0x100000001b3U ^ (uint8_t)s[19]) * 0x100000001b3U ^ (uint8_t)s[20]) * 0x100000001b3U \
+    ^ (uint8_t)s[21]) * 0x100000001b3U ^ (uint8_t)s[22]) * 0x100000001b3U ^ (uint8_t)s[23]) * 0x100000001b3U \
+    ^ (uint8_t)s[24]) * 0x100000001b3U ^ (uint8_t)s[25]) * 0x100000001b3U ^ (uint8_t)s[26]) * 0x100000001b3U \
+    ^ (uint8_t)s[27]) * 0x100000001b3U ^ (uint8_t)s[28]) * 0x100000001b3U ^ (uint8_t)s[29]) * 0x100000001b3U \
+    ^ (uint8_t)s[30]) * 0x100000001b3U ^ (uint8_t)s[31]) * 0x100000001b3U ^ (uint8_t)s[32]) * 0x100000001b3U \
+    ^ (uint8_t)s[33]) * 0x100000001b3U ^ (uint8_t)s[34]) * 0x100000001b3U ^ (uint8_t)s[35]) * 0x100000001b3U \
+    ^ (uint8_t)s[36]) * 0x100000001b3U ^ (uint8_t)s[37]) * 0x100000001b3U ^ (uint8_t)s[38]) * 0x100000001b3U \
+    ^ (uint8_t)s[39]) * 0x100000001b3U ^ (uint8_t)s[40]) * 0x100000001b3U ^ (uint8_t)s[41]) * 0x100000001b3U \
+    ^ (uint8_t)s[42]) * 0x100000001b3U ^ (uint8_t)s[43]) * 0x100000001b3U ^ (uint8_t)s[44]) * 0x100000001b3U \
+    ^ (uint8_t)s[45]) * 0x100000001b3U ^ (uint8_t)s[46]) * 0x100000001b3U ^ (uint8_t)s[47]) * 0x100000001b3U)
+#define CVY_IF_FOLDED_(s, then, otherwise) (sizeof(s) <= CVY_KEY_SPAN_ + 1 ? (then) : (otherwise))
+#else
+#define CVY_IF_FOLDED_(s, then, otherwise) otherwise
+#define CVY_FOLD_KEY_(s, fits) 0
+#endif
 
 #define CVY_RELOCATABLE_(T)
 #define CVY_ALIGNOF_(T) _Alignof(T)
 #define CVY_CAST_(type, pointer) ((type)(pointer))
 #define CVY_NUMBER_(type, number) ((type)(number))
-#define CVY_ADDRESS_(number) ((const void *)(number))
 #define CVY_NULL_ NULL
 #define CVY_STRUCT_(type, ...) ((type){__VA_ARGS__})
 #define CVY_ITEM_(type, ...) {__VA_ARGS__}
@@ -47,6 +66,7 @@
 #define CVY_POINTER_(T, pointer) ((const T *){pointer})
 #define CVY_NULLABLE_ CVY_POINTER_
 #define CVY_MUTABLE_(T, pointer) ((T *){pointer})
+#define CVY_POINTERS_(T, array) ((const void **)(const T **){array})
 #define CVY_ARRAY_(type, ...) (type const[]){__VA_ARGS__}
 #define CVY_COUNT_(type, ...) (sizeof(CVY_ARRAY_(type, __VA_ARGS__)) / sizeof(type))
 #define CVY_LIST_(list, type, ...) (&(const list){CVY_ARRAY_(type, __VA_ARGS__), CVY_COUNT_(type, __VA_ARGS__)})
@@ -56,8 +76,11 @@
 #define CVY_SPAWN_MANY_(function, target, count, out, ...) function(target, count, out, CVY_VALUES_(__VA_ARGS__))
 #define CVY_TYPE_(T) (&cvy_type_of_##T)
 #define CVY_DEFINE_(T, bytes, aligned, item, capacity, ...) \
+    static struct { _Alignas(8) uint64_t key; char name[sizeof #T]; } cvy_name_of_##T CVY_UNUSED_ = {0, #T}; \
     static const cvy_type cvy_type_of_##T CVY_UNUSED_ = { \
-        .descriptor_size = sizeof(cvy_type), .key = CVY_KEY_(#T), .name = #T, .size = (bytes), \
+        .descriptor_size = sizeof(cvy_type), .key = CVY_FOLD_KEY_(#T CVY_PADDING_, sizeof #T <= CVY_KEY_SPAN_ + 1), \
+        .name = CVY_IF_FOLDED_(#T, #T, cvy_name_of_##T.name), \
+        .key_cache_ = CVY_IF_FOLDED_(#T, NULL, &cvy_name_of_##T.key), .size = (bytes), \
         .alignment = (aligned), .item_size = (item), .inline_capacity = (capacity), __VA_ARGS__}
 #define CVY_NO_OPTION_
 
@@ -67,6 +90,13 @@ extern "C++" {
 #include <cstring>
 #include <new>
 #include <type_traits>
+
+constexpr uint64_t cvy_fold_key_(const char *name, size_t done = 0, uint64_t key = 0xcbf29ce484222325U)
+{
+    return !*name && done >= CVY_KEY_SPAN_ ? key
+        : cvy_fold_key_(name + (*name != 0), done + 1, (key ^ static_cast<unsigned char>(*name)) * 0x100000001b3U);
+}
+#define CVY_KEY_(s) (std::integral_constant<uint64_t, cvy_fold_key_(s)>::value)
 
 template <class T> struct cvy_bytes_ { alignas(T) unsigned char bytes[sizeof(T)]; };
 
@@ -156,7 +186,6 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 #define CVY_ALIGNOF_(T) alignof(T)
 #define CVY_CAST_(type, pointer) (static_cast<type>(pointer))
 #define CVY_NUMBER_(type, number) (static_cast<type>(number))
-#define CVY_ADDRESS_(number) (reinterpret_cast<const void *>(number))
 #define CVY_NULL_ nullptr
 #define CVY_STRUCT_(type, ...) (type{__VA_ARGS__})
 #define CVY_ITEM_ CVY_STRUCT_
@@ -165,6 +194,7 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 #define CVY_POINTER_(T, pointer) (cvy_pointer_<T>(pointer))
 #define CVY_NULLABLE_(T, pointer) (cvy_nullable_<T>(pointer))
 #define CVY_MUTABLE_(T, pointer) (static_cast<T *>(pointer))
+#define CVY_POINTERS_(T, array) (static_cast<const void **>(static_cast<void *>(static_cast<const T **>(array))))
 #define CVY_SPAWN_(function, target, ...) cvy_spawn_(function, target, {__VA_ARGS__})
 #define CVY_SPAWN_MANY_(function, target, count, out, ...) cvy_spawn_many_(function, target, count, out, {__VA_ARGS__})
 #define CVY_LIST_(list, type, ...) (cvy_list_<list, type>([] {}, {__VA_ARGS__}))

@@ -87,6 +87,8 @@ typedef struct cvy_type {
     /* Fills a zeroed value from its saved form. False, with nothing to destroy, if that is malformed. */
     bool (*load)(void *value, const void *bytes, size_t size, void *context);
     void *context;
+    uint64_t
+        *key_cache_; /* for the macros only: where the library keeps a key that the compiler cannot fold */
 } cvy_type;
 
 /* A type with bytes for it. Null data means zero. */

@@ -73,6 +73,21 @@ cvy_table *cvy_change_destination(cvy_store *store, cvy_table *table, const cvy_
     return cvy_destination(store, table, change->kind, key, key && cvy_table_column(table, key), true);
 }
 
+bool cvy_edge_find(cvy_store *store, cvy_table *table, uint64_t key, cvy_table_edge *edge)
+{
+    cvy_column *column = cvy_table_column(table, key);
+    cvy_table *to = table->id && !(table->traits & CVY_TABLE_DESTROYED)
+                        ? cvy_destination(store, table, column ? CVY_CHANGE_REMOVE : CVY_CHANGE_ADD, key,
+                                          column != NULL, false)
+                        : NULL;
+    column = to && !column ? cvy_table_column(to, key) : column;
+    if (!to || !column || (column->component->type.kind & CVY_ENABLEABLE)) {
+        return false;
+    }
+    *edge = (cvy_table_edge){to, column};
+    return true;
+}
+
 void cvy_change_move(cvy_store *store, cvy_entity entity, cvy_table *to)
 {
     const cvy_record *record = cvy_record_of(&store->index, entity);
@@ -81,7 +96,7 @@ void cvy_change_move(cvy_store *store, cvy_entity entity, cvy_table *to)
         cvy_tree_detach(store, entity);
     }
     cvy_rows_drop(store, from, record->row, 1, to);
-    cvy_commit_entity(store, entity, to, NULL);
+    cvy_commit_entity(store, entity, to, CVY_NOTHING_COPIED);
 }
 
 /* Writes the change into a row of the table that it leads to. */
@@ -158,15 +173,12 @@ cvy_result cvy_change_entity(cvy_store *store, cvy_entity entity, const cvy_chan
         cvy_change_move(store, entity, to);
         return CVY_OK;
     }
-    /* The value goes in first, since writing it can fail, and it may come from the row that fills the hole.
-     */
-    const cvy_column *column = cvy_table_column(to, type->key);
-    if (column->size) {
-        memset(cvy_column_at(column, to->count), 0, column->size);
-    }
+    /* The new row is finished first, since that can fail, and its value may come from the row that will fill
+     * the hole. */
+    cvy_move_copy_values(&(cvy_move){from, to, {.first = record->row, .count = 1}, .to_row = to->count});
     result = write_change(store, to, to->count, &moved);
     if (!result) {
-        cvy_commit_entity(store, entity, to, column);
+        cvy_commit_entity(store, entity, to, CVY_NEW_ROW_WRITTEN);
     }
     return result;
 }

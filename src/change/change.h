@@ -88,46 +88,49 @@ static inline bool cvy_change_reaches_descendants(const cvy_change *change)
            ((change->component->type.kind & CVY_INHERITED) && change->kind <= CVY_CHANGE_REMOVE);
 }
 
-/* Adds, sets or removes a plain type, for the direct calls, in the common case that needs no preparing: the
- * world recognises the descriptor, and the destination exists and has room. Otherwise this changes nothing,
- * and returns false. */
-CVY_INLINE bool cvy_change_try(cvy_store *store, cvy_entity entity, cvy_change_kind kind,
+/* The next two serve the direct calls in the common case that needs no preparing: the type is plain, and the
+ * world recognises its descriptor. Otherwise they change nothing, and return false. */
+
+/* Sets a component that the entity has. */
+CVY_INLINE bool cvy_try_overwrite(const cvy_store *store, cvy_cell cell, const cvy_type *type,
+                                  const void *data)
+{
+    if (CVY_UNLIKELY(!cell.column->size || !cvy_value_is_ready(cell.column->component, type, data))) {
+        return false;
+    }
+    /* Stores that miss the cache wait their turn, but prefetches overlap. */
+    void *value = cvy_cell_value(cell);
+    CVY_PREFETCH(value);
+    cvy_cell_stamp(store, cell);
+    cvy_bytes_copy(value, data, type->size);
+    return true;
+}
+
+/* Fills the table's edge for a key, if the destination exists and differs by one column and no more. */
+bool cvy_edge_find(cvy_store *store, cvy_table *table, uint64_t key, cvy_table_edge *edge);
+
+/* Removes a component that the entity has, or else adds one that it lacks with this value, if the destination
+ * exists and has room. */
+CVY_INLINE bool cvy_try_toggle(cvy_store *store, cvy_entity entity, cvy_table *from, size_t row, bool removes,
                                const cvy_type *type, const void *data)
 {
-    const cvy_record *record = cvy_index_find(&store->index, entity);
-    if (CVY_UNLIKELY(!record || !type)) {
+    const uint64_t key = cvy_known_key_of(type);
+    cvy_table_edge *edge = &from->edges[cvy_key_home(key) % CVY_TABLE_EDGES];
+    if (CVY_UNLIKELY(!edge->column || edge->column->key != key) && !cvy_edge_find(store, from, key, edge)) {
         return false;
     }
-    cvy_table *from = cvy_table_of_record(store, record);
-    cvy_column *column = cvy_table_column(from, type->key);
-    if (kind == CVY_CHANGE_SET && column) {
-        if (CVY_UNLIKELY(!column->size || !cvy_value_is_ready(column->component, type, data))) {
-            return false;
-        }
-        cvy_cell_stamp(store, (cvy_cell){from, column, record->row});
-        cvy_bytes_copy(cvy_column_at(column, record->row), data, column->size);
-        return true;
-    }
-    const bool removes = kind == CVY_CHANGE_REMOVE;
-    if (removes != (column != NULL) || CVY_UNLIKELY(from->traits & CVY_TABLE_DESTROYED)) {
+    cvy_table *to = edge->table;
+    const cvy_column *odd = edge->column;
+    if (CVY_UNLIKELY(removes != (to->column_count < from->column_count) || to->count == to->capacity ||
+                     !cvy_value_is_ready(odd->component, type, data))) {
         return false;
     }
-    cvy_table *to = cvy_destination(store, from, kind, type->key, removes, false);
-    if (CVY_UNLIKELY(!to || to->count == to->capacity)) {
-        return false;
+    if (!removes && odd->size) {
+        cvy_bytes_copy(cvy_column_at(odd, to->count), data, odd->size);
     }
-    column = removes ? column : cvy_table_column(to, type->key);
-    if (CVY_UNLIKELY(!column || !cvy_value_is_ready(column->component, type, data))) {
-        return false;
-    }
-    const bool writes = kind == CVY_CHANGE_SET && column->size;
-    if (writes) {
-        cvy_bytes_copy(cvy_column_at(column, to->count), data, column->size);
-    }
+    cvy_row_shift_values(from, row, to, odd, removes);
     CVY_ASSUME(from->id && to->id && from != to);
-    cvy_commit_one(
-        store,
-        (cvy_move){from, to, {.first = record->row}, .entities = &entity, .written = writes ? column : NULL});
+    cvy_commit_one(store, entity, from, row, to, CVY_ROWS_SHIFTED);
     return true;
 }
 

@@ -3,17 +3,14 @@
 
 enum {
     ROWS_PER_PART = 8192,
-    ROWS_PER_SLICE = 512 /* their ids stay in the first-level cache, and their journal fits on the stack */
+    ROWS_PER_SLICE = 128 /* their ids stay in the first-level cache, and their journal fits on the stack */
 };
 
-void cvy_commit_entity(cvy_store *store, cvy_entity entity, cvy_table *to, const cvy_column *written)
+void cvy_commit_entity(cvy_store *store, cvy_entity entity, cvy_table *to, cvy_copied copied)
 {
     const cvy_record *record = cvy_record_of(&store->index, entity);
-    cvy_commit_one(store, (cvy_move){cvy_table_of_record(store, record),
-                                     to,
-                                     {.first = record->row},
-                                     .entities = &entity,
-                                     .written = written});
+    cvy_journal_entry entries[2];
+    cvy_commit_and_close(store, entity, cvy_table_of_record(store, record), record->row, to, copied, entries);
 }
 
 /* A move of all the rows of a table, or of new rows, that is cut into parts and those into slices. */

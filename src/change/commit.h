@@ -10,6 +10,10 @@
 
 #include "change/journal.h"
 
+enum {
+    CVY_FEW_COLUMNS = 5
+};
+
 /* Some rows of a table: `count` from `first` on or, given a list, those whose numbers lie `stride` bytes
  * apart in it. */
 typedef struct cvy_rows {
@@ -26,8 +30,7 @@ typedef struct cvy_move {
     size_t to_row;
     /* The entities of those rows, or null to read them from `from`. A spawn gives the ids that it took. */
     const cvy_entity *entities;
-    bool has_values;           /* the caller has written every column of the new rows */
-    const cvy_column *written; /* or else this one column of them, unless it is null */
+    bool has_values; /* the caller has written every column of the new rows */
 } cvy_move;
 
 /* Where commits put what must be in order: each part of a merge has its own. */
@@ -64,9 +67,6 @@ CVY_INLINE void cvy_move_copy_values(const cvy_move *move)
     const cvy_column *sources_end = move->from->columns + move->from->stored;
     const cvy_column *end = move->to->columns + move->to->stored;
     for (const cvy_column *column = move->to->columns + 1; column < end; column++) {
-        if (column == move->written) {
-            continue;
-        }
         /* Both tables keep their columns in order of key. */
         while (move->from != move->to && source < sources_end && source->key < column->key) {
             source++;
@@ -78,6 +78,31 @@ CVY_INLINE void cvy_move_copy_values(const cvy_move *move)
         } else {
             cvy_bytes_copy(cvy_column_at(column, move->to_row), NULL, move->rows.count * column->size);
         }
+    }
+}
+
+/* Copies one row's values to the end of a table that differs only by the column `odd`, which it either lacks
+ * or the caller writes. In the same pass this copies the last row's values over them, since the row will be a
+ * hole. */
+CVY_INLINE void cvy_row_shift_values(const cvy_table *from, size_t row, const cvy_table *to,
+                                     const cvy_column *odd, bool removes)
+{
+    const size_t last = from->count - (size_t)1;
+    const size_t to_row = to->count;
+    const cvy_column *target = to->columns + 1;
+    const cvy_column *end = from->columns + from->stored;
+    for (const cvy_column *column = from->columns + 1; column < end; column++, target++) {
+        const size_t size = column->size;
+        char *value = column->data + row * size;
+        const char *filler = column->data + last * size;
+        if (removes && column == odd) {
+            cvy_bytes_move(value, filler, size);
+            target--;
+            continue;
+        }
+        target += !removes && target == odd;
+        CVY_ASSERT(target->key == column->key);
+        cvy_bytes_shift(target->data + to_row * size, value, filler, size);
     }
 }
 
@@ -124,22 +149,40 @@ CVY_INLINE void cvy_commit(const cvy_store *store, const cvy_move *move, cvy_com
     }
     cvy_rows_stamp(store, to, to->columns, move->to_row, count);
     cvy_entity *entities = cvy_table_entities(to) + move->to_row;
-    for (size_t i = 0; i < count; i++) {
-        const cvy_entity entity = cvy_move_entity(move, i);
-        CVY_ASSERT(cvy_index_match(&index, entity) || !move->from->id);
-        CVY_ASSERT(index.records.items[(uint32_t)entity].table == move->from->id);
-        entities[i] = entity;
-        cvy_index_place(&index, entity, to_id, (uint32_t)(move->to_row + i), epoch);
+    for (size_t i = 0; move->entities != entities && i < count; i++) {
+        entities[i] = cvy_move_entity(move, i);
+    }
+    for (size_t i = 0, row = move->to_row, block = SIZE_MAX; i < count; i++) {
+        const uint32_t id = (uint32_t)entities[i];
+        cvy_record *record = &index.records.items[id];
+        CVY_ASSERT(record->generation == entities[i] >> 32 && record->table == move->from->id);
+        record->table = to_id;
+        record->row = (uint32_t)(row + i);
+        if (id / CVY_CHUNK_ROWS != block) {
+            block = id / CVY_CHUNK_ROWS;
+            cvy_epoch_set(&index.epochs.items[block].records, epoch);
+        }
     }
 }
 
 /* Moves the row `filler` over the row `hole`, whose entity has left. */
 CVY_INLINE void cvy_commit_fill(const cvy_store *store, cvy_table *table, size_t hole, size_t filler,
-                                cvy_commit_cursor *cursor)
+                                bool has_values, cvy_commit_cursor *cursor)
 {
     CVY_ASSERT(hole < filler);
     CVY_ASSUME(table->id);
-    cvy_commit(store, &(cvy_move){table, table, {.first = filler, .count = 1}, .to_row = hole}, cursor);
+    cvy_commit(store,
+               &(cvy_move){table, table, {.first = filler, .count = 1}, hole, .has_values = has_values},
+               cursor);
+}
+
+/* Starts to fetch a row of a table of many columns. Copying it would meet the misses nearly one at a time, as
+ * the branches on its columns' sizes are hard to predict. */
+CVY_INLINE void cvy_row_prefetch(const cvy_table *table, size_t row)
+{
+    for (size_t i = 0; table->stored > CVY_FEW_COLUMNS && i < table->stored; i++) {
+        CVY_PREFETCH(cvy_column_at(&table->columns[i], row));
+    }
 }
 
 /* The driving thread calls this once the rows below `count` are in place. */
@@ -154,41 +197,61 @@ CVY_INLINE void cvy_table_set_count(cvy_store *store, cvy_table *table, size_t c
     }
 }
 
-/* Commits one entity's move to the end of another table, or to nowhere, and fills the hole that it leaves
- * with the last row. The caller gives the tables, the entity, its first row and what it has written. */
-CVY_INLINE void cvy_commit_one(cvy_store *store, cvy_move move)
+/* How much of a single entity's move its caller has done. */
+typedef enum cvy_copied {
+    CVY_NOTHING_COPIED,
+    CVY_NEW_ROW_WRITTEN,
+    CVY_ROWS_SHIFTED /* by cvy_row_shift_values, and the odd column is written too */
+} cvy_copied;
+
+/* The steps of cvy_commit_one. `entries` has room for two, or is null if nobody watches. */
+CVY_INLINE void cvy_commit_and_close(cvy_store *store, cvy_entity entity, cvy_table *from, size_t row,
+                                     cvy_table *to, cvy_copied copied, cvy_journal_entry *entries)
 {
-    cvy_table *from = move.from;
-    cvy_table *to = move.to;
     const bool leaves = from->id != 0;
     const bool arrives = to->id != 0;
-    CVY_ASSERT(from != to && move.entities && (!leaves || move.rows.first < from->count));
-    cvy_journal_entry entries[2];
+    const size_t last = from->count - (size_t)1;
+    CVY_ASSERT(from != to && (!leaves || row <= last));
+    const cvy_move move = {from,      to,      {.first = row, .count = 1},
+                           to->count, &entity, copied != CVY_NOTHING_COPIED};
     cvy_commit_cursor cursor = {store->index.free.count, {entries, 0}};
-    move.rows.count = 1;
-    move.to_row = to->count;
     cvy_commit(store, &move, &cursor);
-    if (leaves) {
-        const size_t last = from->count - 1;
-        if (move.rows.first != last) {
-            cvy_commit_fill(store, from, move.rows.first, last, &cursor);
-        }
-        cvy_table_set_count(store, from, last);
-    } else {
+    if (!leaves) {
         cvy_index_count_spawned(&store->index, 1);
+    } else if (row != last) {
+        if (copied != CVY_ROWS_SHIFTED) {
+            cvy_row_prefetch(from, row);
+            cvy_row_prefetch(from, last);
+        }
+        cvy_commit_fill(store, from, row, last, copied == CVY_ROWS_SHIFTED, &cursor);
     }
     if (arrives) {
         cvy_table_set_count(store, to, move.to_row + 1);
     } else {
         cvy_index_count_ended(&store->index, 1, cursor.free_count);
     }
-    if (CVY_UNLIKELY(cursor.page.count)) {
-        cvy_journal_publish(store, &(cvy_journal_page){entries, cursor.page.count});
+    if (leaves) {
+        cvy_table_set_count(store, from, last);
+    }
+    if (entries) {
+        cvy_journal_publish(store, &cursor.page);
     }
 }
 
-/* cvy_commit_one as a call, for a living entity. `written` is as in cvy_move. */
-void cvy_commit_entity(cvy_store *store, cvy_entity entity, cvy_table *to, const cvy_column *written);
+/* Commits one entity's move to the end of another table, or to nowhere, and fills the hole that it leaves
+ * with the last row. The entity is alive, or reserved for a spawn. */
+void cvy_commit_entity(cvy_store *store, cvy_entity entity, cvy_table *to, cvy_copied copied);
+
+/* The same inline, for the commonest calls, which have found the entity's table and row already. */
+CVY_INLINE void cvy_commit_one(cvy_store *store, cvy_entity entity, cvy_table *from, size_t row,
+                               cvy_table *to, cvy_copied copied)
+{
+    if (cvy_journal_watches(store, from, to)) {
+        cvy_commit_entity(store, entity, to, copied);
+    } else {
+        cvy_commit_and_close(store, entity, from, row, to, copied, NULL);
+    }
+}
 
 /* Moves every row of `from` to the end of `to`, or to nowhere. It hands over whole columns where it can. */
 void cvy_commit_table(cvy_store *store, cvy_table *from, cvy_table *to);

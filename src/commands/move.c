@@ -244,7 +244,7 @@ static void fill_part(void *context, size_t part)
                 while (tail[rank] <= UINT32_MAX) {
                     rank = (size_t)tail[rank];
                 }
-                cvy_commit_fill(merge->store, table, op[i].row, count + rank, &cursor);
+                cvy_commit_fill(merge->store, table, op[i].row, count + rank, false, &cursor);
             }
         }
     }

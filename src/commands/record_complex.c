@@ -33,7 +33,8 @@ static cvy_result check_recorded_type(cvy_commands *commands, const cvy_complex_
         return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "a command's type is null");
     }
     cvy_result code = CVY_OK;
-    const char *fault = type == commands->checked && type->key ? NULL : cvy_type_fault(type, &code);
+    const char *fault =
+        type == commands->checked && cvy_known_key_of(type) ? NULL : cvy_type_fault(type, &code);
     if (fault) {
         return cvy_commands_fail(commands, code, "type %.255s %s", type->name ? type->name : "(null)", fault);
     }

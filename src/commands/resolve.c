@@ -71,7 +71,7 @@ static CVY_NOINLINE const cvy_component *learn_type(resolver *self, cvy_command 
     cvy_store *store = self->merge->store;
     cvy_component *component = cvy_component_find(&store->types, cvy_key_of(type));
     cvy_result result = CVY_OK;
-    if (component && ((type->key && cvy_component_recognises(component, type)) ||
+    if (component && ((cvy_known_key_of(type) && cvy_component_recognises(component, type)) ||
                       (!cvy_type_fault(type, &result) && !cvy_type_conflict(&component->type, type)))) {
         return component;
     }

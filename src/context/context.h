@@ -20,9 +20,10 @@ enum {
 };
 
 typedef struct cvy_context {
-    /* The cache that the inline cvy_get reads at the world's own address, so it comes first. That code does
-     * not look at the gate, so the finder is emptied whenever the gate changes. */
+    /* The inline cvy_get reads this at the world's own address, so it comes first. That code does not look at
+     * the gate, so the finder leads to the entity index only while the gate would let a read through. */
     cvy_finder_ finder;
+    const cvy_finder_index_ *index;
     /* Only the driving thread writes the gate. Relaxed: other threads read it only to be refused. */
     atomic_uint gate;
     /* The place in replay order of whatever the host or a merge does now, which is after every system that
@@ -38,18 +39,18 @@ static inline unsigned cvy_gate_get(const cvy_context *context)
     return atomic_load_explicit(&context->gate, memory_order_relaxed);
 }
 
-/* Empties the host's finder. It writes only if the finder is in use, when no other thread reads it. */
-static inline void cvy_finder_close(cvy_context *context)
-{
-    if (context->finder.record_count) {
-        context->finder = (cvy_finder_){0};
-    }
-}
+/* A finder that finds nothing. */
+extern const cvy_finder_ cvy_closed_finder;
 
 /* Sets the gate, and returns what it was. */
 static inline unsigned cvy_gate_swap(cvy_context *context, unsigned gate)
 {
-    cvy_finder_close(context);
+    const cvy_finder_index_ *index =
+        gate & ~(unsigned)CVY_GATE_ITERATING ? cvy_closed_finder.index : context->index;
+    /* Threads that ask for no more than the structure may be reading the finder, while it stays closed. */
+    if (context->finder.index != index) {
+        context->finder.index = index;
+    }
     unsigned before = cvy_gate_get(context);
     atomic_store_explicit(&context->gate, gate, memory_order_relaxed);
     return before;

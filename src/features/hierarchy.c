@@ -43,7 +43,7 @@ static cvy_result join_entity(cvy_store *store, cvy_entity entity, const cvy_tab
     if (reserving) {
         return cvy_table_expect(store, to, 1);
     }
-    cvy_commit_entity(store, entity, to, NULL);
+    cvy_commit_entity(store, entity, to, CVY_NOTHING_COPIED);
     return CVY_OK;
 }
 

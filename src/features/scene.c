@@ -104,11 +104,7 @@ static cvy_result meet_component(cvy_store *to, const cvy_component *theirs, cvy
                    ? cvy_fail_type(&to->context, *ours, &theirs->type)
                    : CVY_OK;
     }
-    cvy_result result = cvy_component_register(&to->types, &theirs->type, ours);
-    if (!result) {
-        (*ours)->seen_fields = theirs->seen_fields;
-    }
-    return result;
+    return cvy_component_copy(&to->types, theirs, ours);
 }
 
 static cvy_result reserve_scene_rows(const scene_transfer *self, scene_rows *rows)
@@ -274,7 +270,7 @@ static void unmark_scene_rows(cvy_store *from, const scene_rows *rows, bool endi
     for (size_t row = rows->from->count; row-- > 0;) {
         cvy_entity entity = cvy_table_entities(rows->from)[row];
         if (ending && cvy_mark_get(from, entity)) {
-            cvy_commit_entity(from, entity, cvy_nowhere(from), NULL);
+            cvy_commit_entity(from, entity, cvy_nowhere(from), CVY_NOTHING_COPIED);
         }
         cvy_mark_set(from, entity, 0);
     }

@@ -122,9 +122,6 @@ cvy_result cvy_catalog_refresh(cvy_catalog *catalog)
             return CVY_ERROR_MEMORY;
         }
     }
-    if (!cvy_column_lists_extend(catalog->store)) {
-        return cvy_fail_memory(&catalog->store->context, "preparing lookups");
-    }
     catalog->seen = catalog->store->tables.count;
     return CVY_OK;
 }

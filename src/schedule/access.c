@@ -110,7 +110,7 @@ static CVY_NOINLINE void *column_with_checks(cvy_batch *batch, const cvy_type *t
 const void *cvy_read_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_call *call = cvy_call_of(batch);
-    const cvy_binding *binding = batch && type ? find_binding(call, type->key) : NULL;
+    const cvy_binding *binding = batch && type ? find_binding(call, cvy_known_key_of(type)) : NULL;
     if (CVY_LIKELY(binding && binding->size == type->size)) {
         return binding->data ? binding->data + call->row * binding->size : NULL;
     }
@@ -120,7 +120,7 @@ const void *cvy_read_type(cvy_batch *batch, const cvy_type *type)
 void *cvy_write_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_call *call = cvy_call_of(batch);
-    const cvy_binding *binding = batch && type ? find_binding(call, type->key) : NULL;
+    const cvy_binding *binding = batch && type ? find_binding(call, cvy_known_key_of(type)) : NULL;
     if (CVY_LIKELY(binding && binding->size == type->size && binding->stamps && !call->shares_stamps)) {
         char *values = binding->data + call->row * binding->size;
         cvy_stamp_set(binding->stamps + call->stamp_offset, call->origin.version, call->epoch);
@@ -188,6 +188,15 @@ const void *cvy_lookup_type(cvy_batch *batch, cvy_entity entity, const cvy_type 
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &looking_up, &(cvy_result){CVY_OK});
     return grant ? value_if_any(cvy_cell_find(cvy_call_of(batch)->store, entity, grant->key)) : NULL;
+}
+
+cvy_result cvy_lookup_many_type(cvy_batch *batch, const cvy_entity *entities, size_t count,
+                                const cvy_type *type, const void **values)
+{
+    cvy_result result = CVY_OK;
+    const cvy_grant *grant = cvy_access_grant(batch, type, &looking_up, &result);
+    return grant ? cvy_values_find(cvy_call_of(batch)->store, grant->component, entities, count, values)
+                 : result;
 }
 
 void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type)

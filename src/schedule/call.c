@@ -37,7 +37,7 @@ CVY_INLINE void bind_dispatch(cvy_call *call, const cvy_dispatch *dispatch)
     call->batch.context = dispatch->context;
     call->batch.state = system->state;
     call->batch.queries = system->declared.query_handles.items;
-    call->batch.finder_ = &system->finder;
+    call->batch.finder_ = system->declared.looks_up ? system->finder : &cvy_closed_finder;
     call->batch.frame = system->update.moment->frame;
     call->batch.tick = system->update.moment->tick;
     call->batch.dt = system->update.moment->dt;
@@ -176,14 +176,12 @@ void cvy_call_once(cvy_call *call, cvy_system_record *system)
     cvy_recordings_append(&system->update.output, &call->commands.recordings);
 }
 
-/* Fills the system's finder. It goes backwards, so that of two types that want the same entry, the one
- * declared first keeps it. */
 void cvy_update_open_lookups(cvy_system_record *system)
 {
-    for (size_t i = system->declared.grants.count; i-- > 0;) {
+    for (size_t i = 0; i < system->declared.grants.count; i++) {
         const cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & (CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE))) {
-            cvy_finder_add(&system->finder, system->item.schedule->store, grant->column_list);
+            cvy_finder_add(system->finder, grant->column_list);
         }
     }
 }

@@ -73,6 +73,22 @@ static cvy_result add_emitter(cvy_system_record *system, const cvy_grant *grant,
     return CVY_OK;
 }
 
+/* Each update fills the finder, so growing it loses nothing. */
+static bool reserve_finder(cvy_system_record *system)
+{
+    cvy_context *context = &system->item.schedule->store->context;
+    if (!system->finder) {
+        system->finder = CVY_NEW(&context->allocator, cvy_finder_);
+        if (!system->finder) {
+            return false;
+        }
+        *system->finder = cvy_closed_finder;
+    }
+    system->finder->index = context->index;
+    system->declared.looks_up = true;
+    return cvy_finder_reserve(&context->allocator, system->finder, system->declared.grants.count);
+}
+
 /* Adds a term that grants access. The grants must not move, since event logs point at their cursors. */
 static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, bool is_job)
 {
@@ -106,8 +122,7 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
         return result;
     }
     if (traits.flags & CVY_TRAIT_LOOKS_UP) {
-        declared->looks_up = true;
-        grant->column_list = cvy_column_lists_keep(store, component);
+        grant->column_list = reserve_finder(system) ? cvy_column_lists_keep(store, component) : NULL;
     }
     cvy_touch touch = {
         .component = component, .space = traits.space, .writes = traits.flags & CVY_TRAIT_WRITES};
@@ -277,7 +292,9 @@ void cvy_system_undeclare(cvy_system_record *system)
     declared->grants.count = declared->emitters.count = declared->touches.count = 0;
     system->permit.queries.count = declared->query_handles.count = declared->needs.count = 0;
     declared->parents_first = declared->has_channels = declared->looks_up = false;
-    system->finder = (cvy_finder_){0};
+    if (system->finder) {
+        cvy_finder_clear(system->finder);
+    }
     declared->serial_reason = NULL;
     system->plan.revision = 0;
 }
@@ -301,6 +318,10 @@ void cvy_system_release(cvy_system_record *system)
     CVY_FREE(allocator, &declared->needs);
     CVY_FREE(allocator, &declared->grants);
     CVY_FREE(allocator, &declared->emitters);
+    if (system->finder) {
+        cvy_finder_release(allocator, system->finder);
+        CVY_DELETE(allocator, cvy_finder_, system->finder);
+    }
     CVY_FREE(allocator, &system->query_plans);
     CVY_FREE(allocator, &declared->touches);
     cvy_release(allocator, system->state, system->state_size, CVY_CACHE_LINE);

@@ -86,7 +86,7 @@ typedef struct cvy_system_record {
     cvy_plan plan;
     cvy_declarations declared;
 
-    cvy_finder_ finder;               /* serves the lookups of the current update */
+    cvy_finder_ *finder;              /* serves its lookups; null until it declares one */
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];

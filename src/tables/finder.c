@@ -1,14 +1,75 @@
-/* Keeps column lists, and fills finders from them. */
+/* Keeps column lists, fills finders from them, and finds many values at once. */
 #include "tables/finder.h"
 
 #include "tables/store.h"
 
 enum {
-    MOST_HOST_LISTS = 64 /* each costs a pointer for every table */
+    SHORTEST_LIST = 32,
+    /* Lists up to this length are kept for every type. A longer one needs a share of the tables. */
+    ALWAYS_LISTED = 512,
+    ENTRIES_PER_TABLE = 128,
+    SHORTCUTS_PER_TYPE = 8, /* so that most types are found at the first probe */
+    RECORDS_AHEAD = 16
 };
 
 _Static_assert(sizeof(cvy_record) == 12 && offsetof(cvy_record, table) == 4 && offsetof(cvy_record, row) == 8,
                "cvy_find_ reads records");
+_Static_assert(offsetof(cvy_index, records.items) == offsetof(cvy_finder_index_, records) &&
+                   offsetof(cvy_index, records.count) == offsetof(cvy_finder_index_, count),
+               "cvy_find_ reads the index");
+
+static void free_shortcuts(const cvy_allocator *allocator, const cvy_finder_ *finder)
+{
+    if (finder->mask) {
+        cvy_release(allocator, (void *)finder->shortcuts, (finder->mask + 1) * sizeof(cvy_shortcut_),
+                    _Alignof(cvy_shortcut_));
+    }
+}
+
+bool cvy_finder_reserve(const cvy_allocator *allocator, cvy_finder_ *finder, size_t types)
+{
+    size_t size = finder->mask + 1;
+    while (size < SHORTCUTS_PER_TYPE * types) {
+        size *= 2;
+    }
+    if (size == finder->mask + 1) {
+        return true;
+    }
+    cvy_shortcut_ *shortcuts =
+        cvy_allocate_zeroed(allocator, size * sizeof *shortcuts, _Alignof(cvy_shortcut_));
+    if (shortcuts) {
+        free_shortcuts(allocator, finder);
+        finder->shortcuts = shortcuts;
+        finder->mask = size - 1;
+    }
+    return shortcuts != NULL;
+}
+
+void cvy_finder_add(cvy_finder_ *finder, const cvy_column_list *list)
+{
+    CVY_ASSERT(finder->mask && list->items);
+    const cvy_type *type = &list->component->type;
+    const cvy_shortcut_ added = {CVY_SHORTCUT_CHECK_(type->key, type), list->items};
+    cvy_shortcut_ *shortcuts = (cvy_shortcut_ *)finder->shortcuts;
+    size_t at = CVY_SHORTCUT_HOME_(type->key) & finder->mask;
+    while (shortcuts[at].columns && shortcuts[at].check != added.check) {
+        at = (at + 1) & finder->mask;
+    }
+    shortcuts[at] = added;
+}
+
+void cvy_finder_clear(cvy_finder_ *finder)
+{
+    if (finder->mask) {
+        memset((void *)finder->shortcuts, 0, (finder->mask + 1) * sizeof(cvy_shortcut_));
+    }
+}
+
+void cvy_finder_release(const cvy_allocator *allocator, cvy_finder_ *finder)
+{
+    free_shortcuts(allocator, finder);
+    *finder = cvy_closed_finder;
+}
 
 /* Null if the type has no list. */
 static cvy_column_list *column_list_of(const cvy_store *store, const cvy_component *component)
@@ -17,53 +78,116 @@ static cvy_column_list *column_list_of(const cvy_store *store, const cvy_compone
     return component->id < lists->by_type.count ? lists->by_type.items[component->id] : NULL;
 }
 
-/* Finds or makes the type's list, and extends it over every table. Null if memory runs out. */
+/* The host's finder has a shortcut for every list. */
+static void refill_host_finder(cvy_store *store)
+{
+    cvy_finder_ *finder = &store->context.finder;
+    cvy_finder_clear(finder);
+    for (size_t id = 0; id < store->column_lists.by_type.count; id++) {
+        if (store->column_lists.by_type.items[id]) {
+            cvy_finder_add(finder, store->column_lists.by_type.items[id]);
+        }
+    }
+}
+
+/* A tag has no column, so the table's own address says that it is there. */
+static char *listed_address(const cvy_table *table, const cvy_column *column)
+{
+    return column->size ? column->data : (char *)table;
+}
+
+static void delete_column_list(cvy_store *store, size_t id)
+{
+    cvy_column_list **list = &store->column_lists.by_type.items[id];
+    CVY_FREE(&store->context.allocator, *list);
+    CVY_DELETE(&store->context.allocator, cvy_column_list, *list);
+    *list = NULL;
+    store->column_lists.count--;
+}
+
+/* Finds or makes the type's list. Null if memory runs out. */
 static cvy_column_list *provide_column_list(cvy_store *store, const cvy_component *component)
 {
     const cvy_allocator *allocator = &store->context.allocator;
+    cvy_column_lists *lists = &store->column_lists;
+    cvy_finder_ *finder = &store->context.finder;
     cvy_column_list *list = column_list_of(store, component);
-    if (!list && CVY_EXTEND(allocator, &store->column_lists.by_type, component->id + (size_t)1)) {
-        list = store->column_lists.by_type.items[component->id] = CVY_NEW(allocator, cvy_column_list);
+    const size_t mask = finder->mask;
+    if (list || !CVY_EXTEND(allocator, &lists->by_type, component->id + (size_t)1) ||
+        !cvy_finder_reserve(allocator, finder, lists->count + 1)) {
+        return list;
     }
-    if (!list || !CVY_RESERVE(allocator, list, store->tables.count)) {
+    if (finder->mask != mask) {
+        refill_host_finder(store);
+    }
+    list = CVY_NEW(allocator, cvy_column_list);
+    if (!list || !CVY_EXTEND(allocator, list, lists->length)) {
+        CVY_DELETE(allocator, cvy_column_list, list);
         return NULL;
     }
-    if (!list->component) {
-        list->component = component;
+    list->component = component;
+    const cvy_table_ids ids = cvy_tables_with(&store->tables, component);
+    for (size_t i = 0; i < ids.count; i++) {
+        const cvy_table *table = store->tables.items[ids.items[i]];
+        list->items[table->id] = listed_address(table, cvy_table_column(table, component->type.key));
     }
-    while (list->count < store->tables.count) {
-        const cvy_column *column = cvy_table_column(store->tables.items[list->count], component->type.key);
-        list->items[list->count++] = column ? column->data : NULL;
-    }
+    lists->by_type.items[component->id] = list;
+    lists->count++;
+    cvy_finder_add(finder, list);
     return list;
+}
+
+static bool deserves_list(const cvy_store *store, const cvy_component *component, size_t length)
+{
+    return length <=
+           CVY_MAX(ALWAYS_LISTED, ENTRIES_PER_TABLE * cvy_tables_with(&store->tables, component).count);
+}
+
+static bool lengthen_column_lists(cvy_store *store)
+{
+    cvy_column_lists *lists = &store->column_lists;
+    const size_t length = CVY_MAX(2 * lists->length, SHORTEST_LIST);
+    bool whole = true;
+    for (size_t id = 0; whole && id < lists->by_type.count; id++) {
+        cvy_column_list *list = lists->by_type.items[id];
+        if (list && !list->is_for_systems && !deserves_list(store, list->component, length)) {
+            delete_column_list(store, id);
+        } else if (list) {
+            whole = CVY_EXTEND(&store->context.allocator, list, length);
+        }
+    }
+    refill_host_finder(store);
+    lists->length = whole ? length : lists->length;
+    return whole;
+}
+
+bool cvy_column_lists_reserve(cvy_store *store)
+{
+    bool whole = store->tables.count < store->column_lists.length || lengthen_column_lists(store);
+    for (size_t i = 0; whole && i < store->workspace.components.count; i++) {
+        const cvy_component *component = store->workspace.components.items[i];
+        whole = !deserves_list(store, component, store->column_lists.length) ||
+                provide_column_list(store, component);
+    }
+    return whole;
 }
 
 const cvy_column_list *cvy_column_lists_keep(cvy_store *store, const cvy_component *component)
 {
     cvy_column_list *list = provide_column_list(store, component);
-    if (list && !list->is_for_systems) {
+    if (list) {
         list->is_for_systems = true;
-        list->next_for_systems = store->column_lists.for_systems;
-        store->column_lists.for_systems = list;
     }
     return list;
 }
 
-bool cvy_column_lists_extend(cvy_store *store)
-{
-    const cvy_column_list *list = store->column_lists.for_systems;
-    while (list && provide_column_list(store, list->component)) {
-        list = list->next_for_systems;
-    }
-    return !list;
-}
-
 /* The entry for a table's column in its type's list; null if there is none. */
-static char **listed_address(const cvy_store *store, const cvy_table *table, const cvy_column *column)
+static char **entry_of_column(const cvy_store *store, const cvy_table *table, const cvy_column *column)
 {
     const cvy_column_list *list =
         cvy_column_is_component(column) ? column_list_of(store, column->component) : NULL;
-    return list && table->id < list->count ? &list->items[table->id] : NULL;
+    CVY_ASSERT(!list || table->id < list->count);
+    return list ? &list->items[table->id] : NULL;
 }
 
 void cvy_column_lists_follow(const cvy_store *store, const cvy_table *table)
@@ -72,18 +196,41 @@ void cvy_column_lists_follow(const cvy_store *store, const cvy_table *table)
     if (table->id >= store->tables.count || store->tables.items[table->id] != table) {
         return;
     }
-    for (const cvy_column *column = table->columns + 1; column < table->columns + table->stored; column++) {
-        char **address = listed_address(store, table, column);
-        if (address) {
-            *address = column->data;
+    for (const cvy_column *column = table->columns + 1; column < table->columns + table->column_count;
+         column++) {
+        char **entry = entry_of_column(store, table, column);
+        if (entry) {
+            *entry = listed_address(table, column);
         }
     }
 }
 
+void cvy_column_lists_forget(cvy_store *store, const cvy_table *table)
+{
+    for (const cvy_column *column = table->columns + 1; column < table->columns + table->column_count;
+         column++) {
+        char **entry = entry_of_column(store, table, column);
+        if (entry) {
+            *entry = NULL;
+        }
+    }
+}
+
+void cvy_column_lists_drop_newest(cvy_store *store)
+{
+    cvy_column_lists *lists = &store->column_lists;
+    while (lists->by_type.count > store->types.count) {
+        if (lists->by_type.items[--lists->by_type.count]) {
+            delete_column_list(store, lists->by_type.count);
+        }
+    }
+    refill_host_finder(store);
+}
+
 bool cvy_column_is_listed(const cvy_store *store, const cvy_table *table, const cvy_column *column)
 {
-    char **address = listed_address(store, table, column);
-    return !address || *address == column->data;
+    char **entry = entry_of_column(store, table, column);
+    return !entry || *entry == listed_address(table, column);
 }
 
 void cvy_column_lists_release(cvy_store *store)
@@ -91,45 +238,41 @@ void cvy_column_lists_release(cvy_store *store)
     cvy_column_lists *lists = &store->column_lists;
     for (size_t id = 0; id < lists->by_type.count; id++) {
         if (lists->by_type.items[id]) {
-            CVY_FREE(&store->context.allocator, lists->by_type.items[id]);
-            CVY_DELETE(&store->context.allocator, cvy_column_list, lists->by_type.items[id]);
+            delete_column_list(store, id);
         }
     }
     CVY_FREE(&store->context.allocator, &lists->by_type);
+    cvy_finder_release(&store->context.allocator, &store->context.finder);
 }
 
-static void point_at_index(cvy_finder_ *finder, const cvy_index *index)
+/* A prefetch does not hold up the instructions after it as a load does, so many more misses overlap. */
+cvy_result cvy_values_find(cvy_store *store, const cvy_component *component, const cvy_entity *entities,
+                           size_t count, const void **values)
 {
-    finder->records = (const uint32_t *)(const void *)index->records.items;
-    finder->record_count = index->records.count;
-}
-
-void cvy_finder_add(cvy_finder_ *finder, const cvy_store *store, const cvy_column_list *list)
-{
-    const cvy_component *component = list->component;
-    CVY_ASSERT(list->count == store->tables.count);
-    point_at_index(finder, &store->index);
-    /* Programs built with release 1.0 prefetch `guess`, so it is an address that is in the cache anyway. */
-    finder->shortcuts[CVY_SHORTCUT_(component->type.key)] =
-        (cvy_shortcut_){.key_plus_size = component->type.key + component->type.size,
-                        .columns = list->items,
-                        .guess = (uintptr_t)finder};
-}
-
-void cvy_finder_learn(cvy_store *store, const cvy_component *component)
-{
-    cvy_finder_ *finder = &store->context.finder;
-    /* This or another type has the shortcut. Keep it, and only refresh the pointer to the entity index. */
-    if (finder->shortcuts[CVY_SHORTCUT_(component->type.key)].key_plus_size) {
-        point_at_index(finder, &store->index);
-        return;
+    if (count && (!entities || !values)) {
+        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
+                        "the entities to find, or the array for their values, is null");
     }
-    const bool is_new = !column_list_of(store, component);
-    const cvy_column_list *list = is_new && store->column_lists.for_host == MOST_HOST_LISTS
-                                      ? NULL
-                                      : provide_column_list(store, component);
-    if (list) {
-        store->column_lists.for_host += is_new;
-        cvy_finder_add(finder, store, list);
+    const cvy_index index = store->index;
+    const size_t size = component ? component->type.size : 0;
+    const cvy_column_list *list = size ? column_list_of(store, component) : NULL;
+    char *const *columns = list ? list->items : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t later = (uint32_t)entities[CVY_MIN(i + RECORDS_AHEAD, count - 1)];
+        if (CVY_LIKELY(later < index.records.count)) {
+            CVY_PREFETCH(&index.records.items[later]);
+        }
+        const cvy_record *record = cvy_index_match(&index, entities[i]);
+        const char *column = NULL;
+        if (CVY_LIKELY(record && columns)) {
+            column = columns[record->table];
+        } else if (record && size) {
+            const cvy_column *found =
+                cvy_table_column(cvy_table_of_record(store, record), component->type.key);
+            column = found ? found->data : NULL;
+        }
+        values[i] = CVY_LIKELY(column) ? column + record->row * size : NULL;
+        CVY_PREFETCH(values[i]);
     }
+    return CVY_OK;
 }

@@ -1,45 +1,63 @@
-/* Fills the finders of covey/finder.h, through which the inline cvy_get and cvy_lookup reach a component
- * without a call. A finder needs a type's column list: the address of the type's column in each table. */
+/* Keeps the finders of covey/finder.h, through which the inline cvy_get, cvy_has and cvy_lookup reach a
+ * component without a call. A finder leads from a type to its column list: the address of the type's column
+ * in each table. Lists change only when tables do, so reading never writes, and any number of threads may
+ * read. */
 #ifndef COVEY_TABLES_FINDER_H
 #define COVEY_TABLES_FINDER_H
 
 #include "tables/table.h"
 
-/* The first three members make it a vector, by table id, of the type's column or null. It may not reach the
- * newest tables yet. A list never moves, since entity jobs read theirs while the host makes others. */
+/* The first three members make it a vector, by table id, of the type's column or null. It covers every table.
+ * Its items move only when a table is made. */
 typedef struct cvy_column_list {
     char **items;
     size_t count, capacity;
     const cvy_component *component;
-    bool is_for_systems;
-    struct cvy_column_list *next_for_systems;
+    bool is_for_systems; /* then it is kept however few tables have the type */
 } cvy_column_list;
 
+/* A list costs a pointer for every table, so a type that very few of very many tables have goes without. */
 typedef struct cvy_column_lists {
-    CVY_VECTOR(cvy_column_list *) by_type; /* by component id; null for most */
-    cvy_column_list *for_systems;          /* the first of those that systems use */
-    size_t for_host;                       /* how many were made because the host gets the type */
+    CVY_VECTOR(cvy_column_list *) by_type; /* by component id */
+    size_t count;                          /* of lists */
+    size_t length;                         /* of each */
 } cvy_column_lists;
 
-/* Returns the column list for a type that a system looks up. Null if memory runs out. */
+/* Readies the lists for one more table, of the components in the store's workspace. False if memory runs out.
+ */
+bool cvy_column_lists_reserve(struct cvy_store *store);
+
+/* Returns the column list for a type that a system looks up, which lasts as long as the store. Null if memory
+ * runs out. */
 const cvy_column_list *cvy_column_lists_keep(struct cvy_store *store, const cvy_component *component);
 
-/* Extends the lists that systems use over every table. False if memory runs out. */
-bool cvy_column_lists_extend(struct cvy_store *store);
-
-/* Whatever moves a table's columns calls this afterwards. */
+/* Whatever makes a table or moves its columns calls this afterwards. */
 void cvy_column_lists_follow(const struct cvy_store *store, const cvy_table *table);
+
+/* These undo a failed load: the first before it removes a table, and the second after it has removed types.
+ */
+void cvy_column_lists_forget(struct cvy_store *store, const cvy_table *table);
+void cvy_column_lists_drop_newest(struct cvy_store *store);
 
 /* For the validator: false if the column's type has a list that gives another address for this table. */
 bool cvy_column_is_listed(const struct cvy_store *store, const cvy_table *table, const cvy_column *column);
 
 void cvy_column_lists_release(struct cvy_store *store);
 
-/* Gives a system's finder the entity index as it is now, and a shortcut to a type whose column list covers
- * every table. Both hold until the next structural change. */
-void cvy_finder_add(cvy_finder_ *finder, const struct cvy_store *store, const cvy_column_list *list);
+/* Makes a finder, which began as a copy of cvy_closed_finder, large enough for so many types. If that
+ * replaces its shortcuts, they are empty. False if memory runs out. */
+bool cvy_finder_reserve(const cvy_allocator *allocator, cvy_finder_ *finder, size_t types);
 
-/* Gives the host's finder a shortcut to the type, as far as memory allows. The gate must be open. */
-void cvy_finder_learn(struct cvy_store *store, const cvy_component *component);
+/* Adds or refreshes a shortcut, which holds until a table is made. The finder has room. */
+void cvy_finder_add(cvy_finder_ *finder, const cvy_column_list *list);
+
+/* The first empties the shortcuts. The second frees them, and leaves the finder closed. */
+void cvy_finder_clear(cvy_finder_ *finder);
+void cvy_finder_release(const cvy_allocator *allocator, cvy_finder_ *finder);
+
+/* Does the work of cvy_get_many and cvy_lookup_many. `component` is null if the world has not met the type.
+ */
+cvy_result cvy_values_find(struct cvy_store *store, const cvy_component *component,
+                           const cvy_entity *entities, size_t count, const void **values);
 
 #endif

@@ -36,8 +36,8 @@ typedef struct cvy_index {
     CVY_VECTOR(cvy_record) records;
     CVY_VECTOR(uint32_t) free; /* a stack, with room for every record, so that destroying never allocates */
     CVY_VECTOR(cvy_index_epochs) epochs;
-    size_t room; /* records for which all three have capacity */
     size_t alive;
+    size_t room; /* records for which all three have capacity */
     size_t reserved;
 } cvy_index;
 
@@ -113,13 +113,11 @@ static inline void cvy_epoch_set(_Atomic uint64_t *epoch, uint64_t value)
     }
 }
 
-static inline void cvy_index_place(const cvy_index *index, cvy_entity entity, uint32_t table, uint32_t row,
-                                   uint64_t epoch)
+/* For building an index that no snapshot has seen. Every later change goes through cvy_commit. */
+static inline void cvy_index_place(const cvy_index *index, cvy_entity entity, uint32_t table, uint32_t row)
 {
-    uint32_t id = (uint32_t)entity;
-    index->records.items[id].table = table;
-    index->records.items[id].row = row;
-    cvy_epoch_set(&index->epochs.items[id / CVY_CHUNK_ROWS].records, epoch);
+    index->records.items[(uint32_t)entity].table = table;
+    index->records.items[(uint32_t)entity].row = row;
 }
 
 /* Ends the entity's generation. Unless that was the last, this writes the id at `position` of the free stack,
@@ -128,8 +126,8 @@ static inline bool cvy_index_end(const cvy_index *index, cvy_entity entity, size
 {
     uint32_t generation = (uint32_t)(entity >> 32);
     bool recycled = generation != CVY_LAST_GENERATION;
-    index->records.items[(uint32_t)entity].generation = recycled ? generation + 1 : 0;
-    cvy_index_place(index, entity, 0, 0, epoch);
+    index->records.items[(uint32_t)entity] = (cvy_record){.generation = recycled ? generation + 1 : 0};
+    cvy_epoch_set(&index->epochs.items[(uint32_t)entity / CVY_CHUNK_ROWS].records, epoch);
     if (CVY_LIKELY(recycled)) {
         index->free.items[position] = (uint32_t)entity;
         cvy_epoch_set(&index->epochs.items[position / CVY_CHUNK_ROWS].free, epoch);

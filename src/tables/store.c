@@ -8,13 +8,28 @@
 cvy_result cvy_store_init(cvy_store *store)
 {
     store->context.version = 1;
+    store->context.finder = cvy_closed_finder;
+    store->context.finder.index = store->context.index = (const cvy_finder_index_ *)(void *)&store->index;
     store->epoch = 1;
     cvy_result result = cvy_tables_init(store);
     return result ? result : cvy_registry_init(&store->types, &store->context);
 }
 
+void cvy_spawn_layouts_release(cvy_store *store)
+{
+    for (size_t i = 0; i < store->spawn_layouts.capacity; i++) {
+        cvy_spawn_layout *layout = store->spawn_layouts.slots[i].value;
+        if (layout) {
+            cvy_release(&store->context.allocator, layout, cvy_spawn_layout_bytes(layout->count),
+                        _Alignof(cvy_spawn_layout));
+        }
+    }
+    cvy_map_release(&store->context.allocator, &store->spawn_layouts);
+}
+
 void cvy_store_trim(cvy_store *store)
 {
+    cvy_spawn_layouts_release(store);
     CVY_FREE(&store->context.allocator, &store->workspace.components);
     CVY_FREE(&store->context.allocator, &store->workspace.entities);
     CVY_FREE(&store->context.allocator, &store->workspace.values);
@@ -26,8 +41,8 @@ void cvy_store_release(cvy_store *store)
 {
     CVY_ASSERT(!store->states.count);
     cvy_tables_release(store);
-    cvy_registry_release(&store->types);
     cvy_column_lists_release(store);
+    cvy_registry_release(&store->types);
     cvy_index_release(&store->context.allocator, &store->index);
     cvy_store_trim(store);
 }

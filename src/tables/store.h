@@ -29,6 +29,25 @@ typedef struct cvy_journal {
     uint32_t watched_traits; /* the tables whose rows some subscriber follows have one of these */
 } cvy_journal;
 
+/* A descriptor as a spawn gave it, and the column for its value. */
+typedef struct cvy_spawn_place {
+    uint64_t key, layout;
+    const cvy_fields *fields; /* never dereferenced */
+    uint32_t kind, column;
+} cvy_spawn_place;
+
+/* The table for one list of plain types, and the place of each. change/spawn_one.c makes and uses these. */
+typedef struct cvy_spawn_layout {
+    cvy_table *table;
+    size_t count;
+    cvy_spawn_place places[];
+} cvy_spawn_layout;
+
+static inline size_t cvy_spawn_layout_bytes(size_t count)
+{
+    return sizeof(cvy_spawn_layout) + count * sizeof(cvy_spawn_place);
+}
+
 typedef struct cvy_store {
     cvy_context context; /* first, as the store is first in its world: see cvy_context.finder */
     cvy_index index;
@@ -39,6 +58,7 @@ typedef struct cvy_store {
     cvy_journal journal;
     cvy_registry types;
     cvy_column_lists column_lists;
+    cvy_map spawn_layouts; /* by a hash of their descriptors' addresses */
     cvy_workspace workspace;
     CVY_VECTOR(struct cvy_state) states; /* what higher layers keep for this store: see state/kind.h */
 } cvy_store;
@@ -51,6 +71,8 @@ void cvy_store_release(cvy_store *store);
 
 /* Frees the workspace. */
 void cvy_store_trim(cvy_store *store);
+
+void cvy_spawn_layouts_release(cvy_store *store);
 
 /* Makes sure that every entity id has a mark. False if memory runs out. */
 bool cvy_store_reserve_marks(cvy_store *store);
@@ -130,9 +152,10 @@ CVY_INLINE void cvy_rows_stamp(const cvy_store *store, const cvy_table *table, c
                                size_t row, size_t count)
 {
     CVY_ASSERT(count && row + count <= table->capacity);
+    cvy_stamp *stamp = cvy_table_stamp(table, column, row);
     for (size_t chunk = row / CVY_CHUNK_ROWS; chunk <= (row + count - 1) / CVY_CHUNK_ROWS; chunk++) {
-        cvy_stamp_refresh(cvy_table_stamp(table, column, chunk * CVY_CHUNK_ROWS), store->context.version,
-                          store->epoch);
+        cvy_stamp_refresh(stamp, store->context.version, store->epoch);
+        stamp += table->stored;
     }
 }
 

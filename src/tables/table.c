@@ -67,11 +67,12 @@ static cvy_table *make_table(cvy_store *store)
                                     store->tables.by_type.items[component->id].count + 1);
     }
     size_t lookup_size = 8;
-    while (lookup_size < 2 * column_count) {
+    while (lookup_size < 4 * column_count) {
         lookup_size *= 2;
     }
     cvy_table *table = NULL;
-    if (listable && CVY_RESERVE(&store->context.allocator, &store->tables, store->tables.count + 1) &&
+    if (listable && cvy_column_lists_reserve(store) &&
+        CVY_RESERVE(&store->context.allocator, &store->tables, store->tables.count + 1) &&
         cvy_map_reserve(&store->context.allocator, &store->tables.by_signature, 1)) {
         table = cvy_allocate_zeroed(&store->context.allocator, table_bytes(column_count, lookup_size),
                                     _Alignof(cvy_table));
@@ -80,7 +81,6 @@ static cvy_table *make_table(cvy_store *store)
         cvy_fail_memory(&store->context, "making a table");
         return NULL;
     }
-    cvy_finder_close(&store->context);
     table->id = (uint32_t)store->tables.count;
     table->traits = table->id ? CVY_TABLE_SOMEWHERE : 0;
     table->column_count = (uint32_t)column_count;
@@ -89,6 +89,7 @@ static cvy_table *make_table(cvy_store *store)
     lay_out_columns(store, table);
     store->tables.any_needs_teardown |= (table->traits & CVY_TABLE_NEEDS_TEARDOWN) != 0;
     store->tables.items[store->tables.count++] = table;
+    cvy_column_lists_follow(store, table);
     return table;
 }
 
@@ -201,6 +202,7 @@ void cvy_tables_remove_last(cvy_store *store)
             store->tables.by_type.items[table->columns[i].component->id].count--;
         }
     }
+    cvy_column_lists_forget(store, table);
     cvy_map_remove(&store->tables.by_signature, table->signature);
     cvy_table_release(store, table);
 }

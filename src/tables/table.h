@@ -36,6 +36,16 @@ enum {
     CVY_TABLE_NEEDS_TEARDOWN = CVY_TABLE_OWNS | CVY_TABLE_CLEANUP | CVY_TABLE_LINKS,
 };
 
+/* Where adding or removing one plain component led. */
+typedef struct cvy_table_edge {
+    struct cvy_table *table;
+    cvy_column *column; /* the component's, in whichever of the two tables has it */
+} cvy_table_edge;
+
+enum {
+    CVY_TABLE_EDGES = 4
+};
+
 typedef struct cvy_table {
     uint32_t count;
     uint32_t capacity;     /* the rows for which every column has room */
@@ -51,12 +61,13 @@ typedef struct cvy_table {
     /* The sum of its components' mixed keys. It depends on their names alone, no two tables share one, and
      * every observable order of tables follows it. */
     uint64_t signature;
-    uint64_t filter;           /* a bit for each component's key, to dismiss queries quickly */
-    char *packed;              /* the one block that holds all columns of a small table */
-    struct cvy_table *remains; /* a cache for cvy_table_remains */
-    uint64_t reservation;      /* the next two members hold only while this equals the store's */
-    size_t expected;           /* rows that the current operation will append */
-    size_t departing;          /* rows that a merge is taking out */
+    uint64_t filter;                       /* a bit for each component's key, to dismiss queries quickly */
+    char *packed;                          /* the one block that holds all columns of a small table */
+    cvy_table_edge edges[CVY_TABLE_EDGES]; /* a cache for the direct calls, by key */
+    struct cvy_table *remains;             /* a cache for cvy_table_remains */
+    uint64_t reservation;                  /* the next two members hold only while this equals the store's */
+    size_t expected;                       /* rows that the current operation will append */
+    size_t departing;                      /* rows that a merge is taking out */
     /* First comes the entities' column, then the columns that have bytes in order of key, and then the tags
      * in order of key. */
     cvy_column columns[];

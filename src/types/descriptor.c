@@ -17,6 +17,19 @@ uint64_t cvy_type_key(const char *name)
     return key;
 }
 
+uint64_t cvy_key_compute(const cvy_type *type)
+{
+    uint64_t key = cvy_known_key_of(type);
+    if (!key) {
+        key = cvy_type_key(type->name);
+        _Atomic uint64_t *cache = cvy_key_cache_of(type);
+        if (cache) {
+            atomic_store_explicit(cache, key, memory_order_relaxed);
+        }
+    }
+    return key;
+}
+
 static uint64_t field_end(const cvy_field *field)
 {
     return field->offset + (uint64_t)field->count * (field->kind & 0xffU);

@@ -7,6 +7,7 @@
 
 #include <covey/type.h>
 
+#include <stdatomic.h>
 #include <string.h>
 
 /* The members up to `context` are in every descriptor. A later one may be read only through cvy_type_read. */
@@ -21,9 +22,31 @@ static inline cvy_type cvy_type_read(const cvy_type *type)
     return whole;
 }
 
+/* Null unless the macros gave the descriptor a place for its key. A copy that was renamed has none. Relaxed:
+ * every thread that writes there writes the same value. */
+static inline _Atomic uint64_t *cvy_key_cache_of(const cvy_type *type)
+{
+    const bool has_member = type->descriptor_size >= offsetof(cvy_type, key_cache_) + sizeof(void *);
+    uint64_t *cache = has_member ? type->key_cache_ : NULL;
+    return cache && type->name == (const char *)(cache + 1) ? (_Atomic uint64_t *)cache : NULL;
+}
+
+/* The descriptor's key if that takes no hashing, and otherwise zero. */
+CVY_INLINE uint64_t cvy_known_key_of(const cvy_type *type)
+{
+    if (CVY_LIKELY(type->key)) {
+        return type->key;
+    }
+    _Atomic uint64_t *cache = cvy_key_cache_of(type);
+    return cache ? atomic_load_explicit(cache, memory_order_relaxed) : 0;
+}
+
+/* Hashes the name of a descriptor that has no key, unless its key cache is filled, and fills that. */
+uint64_t cvy_key_compute(const cvy_type *type);
+
 static inline uint64_t cvy_key_of(const cvy_type *type)
 {
-    return CVY_LIKELY(type->key) ? type->key : cvy_type_key(type->name);
+    return CVY_LIKELY(type->key) ? type->key : cvy_key_compute(type);
 }
 
 static inline size_t cvy_field_count(const cvy_type *type)

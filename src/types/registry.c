@@ -1,6 +1,11 @@
 /* Copies descriptors into a world. */
 #include "types/registry.h"
 
+enum {
+    MOST_SEEN_FIELDS =
+        4096 /* more source files than use one type; only descriptors made at run time pass it */
+};
+
 cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, const cvy_type *type)
 {
     if (!type) {
@@ -42,6 +47,22 @@ static bool copy_fields(cvy_context *context, cvy_component *component, const cv
     return true;
 }
 
+/* False if some entity field does not lie on one of the words. */
+static bool list_entity_words(cvy_component *component)
+{
+    for (size_t i = 0; i < component->fields.count; i++) {
+        const cvy_field *field = &component->fields.items[i];
+        for (size_t k = 0; field->kind == CVY_ENTITY && k < field->count; k++) {
+            const size_t word = field->offset / sizeof(cvy_entity) + k;
+            if (field->offset % sizeof(cvy_entity) || word >= 64) {
+                return false;
+            }
+            component->entity_words |= UINT64_C(1) << word;
+        }
+    }
+    return true;
+}
+
 static void delete_component(cvy_context *context, cvy_component *component)
 {
     const cvy_allocator *allocator = &context->allocator;
@@ -51,6 +72,7 @@ static void delete_component(cvy_context *context, cvy_component *component)
     cvy_release(allocator, (void *)component->fields.items, component->fields.count * sizeof(cvy_field),
                 _Alignof(cvy_field));
     cvy_text_release(allocator, (char *)component->type.name);
+    cvy_map_release(allocator, &component->more_seen_fields);
     CVY_DELETE(allocator, cvy_component, component);
 }
 
@@ -70,6 +92,7 @@ static cvy_component *make_component(cvy_registry *registry, const cvy_type *typ
     component->type.key = cvy_key_of(type);
     component->type.alignment = type->size ? type->alignment : 1;
     component->type.fields = NULL;
+    component->type.key_cache_ = NULL;
     component->type.name = cvy_text_copy(allocator, type->name);
     if (!component->type.name || !copy_fields(registry->context, component, type)) {
         delete_component(registry->context, component);
@@ -77,10 +100,29 @@ static cvy_component *make_component(cvy_registry *registry, const cvy_type *typ
     }
     component->id = (uint32_t)registry->count;
     component->owns = cvy_type_owns(type);
+    component->plain_kind = list_entity_words(component) && cvy_type_is_plain(type) ? type->kind : UINT64_MAX;
+    component->seen_fields = type->fields;
     registry->has_hooks |= type->copy || type->destroy;
     registry->items[registry->count++] = component;
     cvy_map_insert(&registry->by_key, component->type.key, component);
     return component;
+}
+
+/* If memory runs out, the descriptor is only compared in full again the next time. */
+static void remember_fields(const cvy_registry *registry, cvy_component *component, const cvy_type *type)
+{
+    cvy_map *seen = &component->more_seen_fields;
+    if (seen->count == MOST_SEEN_FIELDS) {
+        cvy_map_release(&registry->context->allocator, seen);
+    }
+    if (cvy_component_has_seen_fields(component, type)) {
+        return;
+    }
+    if (component->seen_fields == &component->fields) {
+        component->seen_fields = type->fields;
+    } else if (cvy_map_reserve(&registry->context->allocator, seen, 1)) {
+        cvy_map_insert(seen, (uintptr_t)type->fields, component);
+    }
 }
 
 cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, cvy_component **out)
@@ -113,7 +155,7 @@ cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, 
                             type->name);
         }
     }
-    component->seen_fields = type->fields;
+    remember_fields(registry, component, type);
     if (cvy_type_owns(type) || type->save || type->load || type->context) {
         component->type.copy = type->copy;
         component->type.destroy = type->destroy;
@@ -127,9 +169,21 @@ cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, 
 
 cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, cvy_component **out)
 {
-    *out = type && type->key ? cvy_component_find(registry, type->key) : NULL;
+    const uint64_t key = type ? cvy_known_key_of(type) : 0;
+    *out = key ? cvy_component_find(registry, key) : NULL;
     return *out && cvy_component_recognises(*out, type) ? CVY_OK
                                                         : cvy_component_register(registry, type, out);
+}
+
+cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other, cvy_component **out)
+{
+    CVY_ASSERT(!cvy_component_counterpart(registry, other));
+    cvy_result result = cvy_component_register(registry, &other->type, out);
+    if (!result) {
+        /* The other registry may be freed, and the address of its fields reused. */
+        (*out)->seen_fields = (*out)->type.fields;
+    }
+    return result;
 }
 
 cvy_result cvy_component_check_channel(cvy_context *context, const cvy_component *component)

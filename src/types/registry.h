@@ -10,8 +10,14 @@
 
 typedef struct cvy_component {
     cvy_type type; /* with its key filled in, and pointing to the world's copies of the name and fields */
-    /* Where the last descriptor that was compared in full keeps its fields. It is never dereferenced. */
+    /* Its kind, if it is plain and `entity_words` covers its entity fields. Otherwise no descriptor's kind.
+     */
+    uint64_t plain_kind;
+    uint64_t entity_words; /* a bit for each of its first 64 words of eight bytes that is an entity */
+    /* Where the descriptors that were compared in full keep their fields: the first, and then as the keys of
+     * a map those of other source files. These addresses are never dereferenced. */
     const cvy_fields *seen_fields;
+    cvy_map more_seen_fields;
     uint32_t id;       /* counts types in order of first use, so no observable order may follow it */
     bool owns;         /* cvy_type_owns */
     bool has_entities; /* some field is an entity */
@@ -48,17 +54,40 @@ static inline cvy_component *cvy_component_counterpart(const cvy_registry *regis
     return cvy_component_find(registry, other->type.key);
 }
 
-/* True if a descriptor that has the component's key agrees with it so far that it needs no closer look. */
+CVY_INLINE bool cvy_component_has_seen_fields(const cvy_component *component, const cvy_type *type)
+{
+    return CVY_LIKELY(component->seen_fields == type->fields) ||
+           cvy_map_find(&component->more_seen_fields, (uintptr_t)type->fields);
+}
+
+/* A descriptor's size and alignment, as one word to compare. */
+CVY_INLINE uint64_t cvy_layout_of(const cvy_type *type)
+{
+    _Static_assert(offsetof(cvy_type, alignment) == offsetof(cvy_type, size) + sizeof(uint32_t), "adjacent");
+    uint64_t layout = 0;
+    memcpy(&layout, (const char *)type + offsetof(cvy_type, size), sizeof layout);
+    return layout;
+}
+
+/* True if a descriptor that has the component's key agrees with it so far that it needs no closer look. Any
+ * thread may ask. */
 CVY_INLINE bool cvy_component_recognises(const cvy_component *component, const cvy_type *type)
 {
     const cvy_type *known = &component->type;
-    _Static_assert(offsetof(cvy_type, alignment) == offsetof(cvy_type, size) + sizeof(uint32_t), "adjacent");
-    return memcmp(&known->size, &type->size, 2 * sizeof(uint32_t)) == 0 && known->kind == type->kind &&
-           component->seen_fields == type->fields &&
+    return cvy_layout_of(known) == cvy_layout_of(type) && known->kind == type->kind &&
+           cvy_component_has_seen_fields(component, type) &&
            (CVY_LIKELY(
                 !(component->owns | type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy)) ||
             (known->item_size == type->item_size && known->copy == type->copy &&
              known->destroy == type->destroy && known->context == type->context));
+}
+
+/* The same question for the direct calls' inline paths, which is also false unless the type is plain. */
+CVY_INLINE bool cvy_component_recognises_plain(const cvy_component *component, const cvy_type *type)
+{
+    return !((cvy_layout_of(&component->type) ^ cvy_layout_of(type)) | (component->plain_kind ^ type->kind) |
+             type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy) &&
+           cvy_component_has_seen_fields(component, type);
 }
 
 /* Finds or makes the component, after checking the whole descriptor. It takes the descriptor's hooks, so that
@@ -67,6 +96,9 @@ cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, 
 
 /* Does the same, but skips the checks if it recognises the descriptor. */
 cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, cvy_component **out);
+
+/* Registers a type that the registry lacks, from another registry's component. */
+cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other, cvy_component **out);
 
 /* Reports that a descriptor is null, unsound, or at odds with the component, which may be null. */
 cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, const cvy_type *type);

@@ -59,11 +59,24 @@ static inline bool cvy_value_has_unknown_bits(const cvy_value *value)
 
 bool cvy_value_holds_pending(const cvy_type *type, const void *data);
 
+/* cvy_value_holds_pending for a type that cvy_component_recognises_plain accepts. It makes no call. */
+CVY_INLINE bool cvy_plain_value_holds_pending(const cvy_component *component, const void *data)
+{
+    for (uint64_t words = component->entity_words; CVY_UNLIKELY(words) && data; words &= words - 1) {
+        cvy_entity entity = 0;
+        memcpy(&entity, (const char *)data + cvy_lowest_bit(words) * sizeof entity, sizeof entity);
+        if (cvy_entity_is_pending(entity)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* True if the value is of a plain type, and needs neither cvy_component_resolve nor cvy_value_check. */
 CVY_INLINE bool cvy_value_is_ready(const cvy_component *component, const cvy_type *type, const void *data)
 {
-    return cvy_type_is_plain(type) && cvy_component_recognises(component, type) &&
-           !(CVY_UNLIKELY(component->has_entities) && data && cvy_value_holds_pending(type, data));
+    return CVY_LIKELY(cvy_component_recognises_plain(component, type)) &&
+           !cvy_plain_value_holds_pending(component, data);
 }
 
 /* Checks a value from the user: a sound buffer, and no pending entity in its fields. Reports failure. */

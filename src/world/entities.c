@@ -10,11 +10,17 @@ static bool is_open(const cvy_world *world)
     return CVY_LIKELY(world && !cvy_gate_get(&world->store.context));
 }
 
-cvy_entity cvy_spawn_values(cvy_world *world, const cvy_value *values, size_t value_count)
+static CVY_NOINLINE cvy_entity spawn_after_gate(cvy_world *world, const cvy_value *values, size_t value_count)
 {
     return cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_spawn")
                ? 0
                : cvy_spawn_one(&world->store, values, value_count);
+}
+
+cvy_entity cvy_spawn_values(cvy_world *world, const cvy_value *values, size_t value_count)
+{
+    return is_open(world) ? cvy_spawn_one(&world->store, values, value_count)
+                          : spawn_after_gate(world, values, value_count);
 }
 
 cvy_result cvy_spawn_many_values(cvy_world *world, size_t count, cvy_entity *out, const cvy_value *values,
@@ -47,7 +53,7 @@ cvy_result cvy_destroy(cvy_world *world, cvy_entity entity)
     }
     cvy_table *nowhere = cvy_nowhere(store);
     CVY_ASSUME(table->id && !nowhere->id);
-    cvy_commit_one(store, (cvy_move){table, nowhere, {.first = record->row}, .entities = &entity});
+    cvy_commit_one(store, entity, table, record->row, nowhere, CVY_NOTHING_COPIED);
     return CVY_OK;
 }
 
@@ -99,13 +105,21 @@ bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
     cvy_cell cell = ask_for_cell(world, CVY_NEED_VALUES, entity, type, "cvy_get");
-    if (!cell.column || !cell.column->size) {
-        return NULL;
+    return cell.column && cell.column->size ? cvy_cell_value(cell) : NULL;
+}
+
+cvy_result cvy_get_many_type(cvy_world *world, const cvy_entity *entities, size_t count, const cvy_type *type,
+                             const void **values)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, "cvy_get_many");
+    if (result) {
+        return result;
     }
-    if (is_open(world)) {
-        cvy_finder_learn(&world->store, cell.column->component);
+    const cvy_component *component = type ? cvy_component_find(&world->store.types, cvy_key_of(type)) : NULL;
+    if (!type || (component && component->type.size != type->size)) {
+        return cvy_fail_type(&world->store.context, component, type);
     }
-    return cvy_cell_value(cell);
+    return cvy_values_find(&world->store, component, entities, count, values);
 }
 
 void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
@@ -146,18 +160,54 @@ static CVY_NOINLINE cvy_result change_directly(cvy_world *world, cvy_entity enti
     return cvy_change_entity(&world->store, entity, &change);
 }
 
-cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data)
+/* Null unless the call can go ahead at once, and the handle is current. */
+CVY_INLINE const cvy_record *record_to_change(const cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
-    if (is_open(world) && cvy_change_try(&world->store, entity, CVY_CHANGE_SET, type, data)) {
-        return CVY_OK;
-    }
+    return is_open(world) && type ? cvy_index_match(&world->store.index, entity) : NULL;
+}
+
+CVY_INLINE bool try_toggle(cvy_world *world, cvy_entity entity, const cvy_record *record, bool removes,
+                           const cvy_type *type, const void *data)
+{
+    cvy_store *store = &world->store;
+    return cvy_try_toggle(store, entity, cvy_table_of_record(store, record), record->row, removes, type,
+                          data);
+}
+
+static CVY_NOINLINE cvy_result set_directly(cvy_world *world, cvy_entity entity, const cvy_type *type,
+                                            const void *data)
+{
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_SET, .data = data},
                            "cvy_set");
 }
 
+/* This is apart from cvy_set_type so that overwriting a value has fewer registers to save. */
+static CVY_NOINLINE cvy_result set_absent(cvy_world *world, cvy_entity entity, const cvy_type *type,
+                                          const void *data, const cvy_record *record)
+{
+    return try_toggle(world, entity, record, false, type, data) ? CVY_OK
+                                                                : set_directly(world, entity, type, data);
+}
+
+cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data)
+{
+    const cvy_record *record = record_to_change(world, entity, type);
+    if (CVY_UNLIKELY(!record)) {
+        return set_directly(world, entity, type, data);
+    }
+    cvy_table *table = cvy_table_of_record(&world->store, record);
+    const cvy_cell cell = {table, cvy_table_column(table, cvy_known_key_of(type)), record->row};
+    if (!cell.column) {
+        return set_absent(world, entity, type, data, record);
+    }
+    return cvy_try_overwrite(&world->store, cell, type, data) ? CVY_OK
+                                                              : set_directly(world, entity, type, data);
+}
+
 cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
-    if (is_open(world) && cvy_change_try(&world->store, entity, CVY_CHANGE_ADD, type, NULL)) {
+    const cvy_record *record = record_to_change(world, entity, type);
+    if (record && try_toggle(world, entity, record, false, type, NULL)) {
         return CVY_OK;
     }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_ADD}, "cvy_add");
@@ -165,7 +215,8 @@ cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *typ
 
 cvy_result cvy_remove_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
-    if (is_open(world) && cvy_change_try(&world->store, entity, CVY_CHANGE_REMOVE, type, NULL)) {
+    const cvy_record *record = record_to_change(world, entity, type);
+    if (record && try_toggle(world, entity, record, true, type, NULL)) {
         return CVY_OK;
     }
     return change_directly(world, entity, type, (cvy_change){.kind = CVY_CHANGE_REMOVE}, "cvy_remove");

@@ -37,9 +37,6 @@ CVY_INLINE cvy_result cvy_world_enter(cvy_world *world, cvy_need need, const cha
 {
     if (CVY_LIKELY(world && !cvy_gate_get(&world->store.context) &&
                    (need != CVY_NEED_IDLE || !world->schedule.lent))) {
-        if (need >= CVY_NEED_CHANGE) {
-            cvy_finder_close(&world->store.context);
-        }
         return CVY_OK;
     }
     cvy_result result = cvy_world_admit(world, need, call);

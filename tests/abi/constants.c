@@ -16,7 +16,9 @@ FROZEN(CVY_ACCESS_COLLECT == 13 && CVY_ACCESS_COLLECT_BY_KEY == 14 && CVY_ACCESS
 FROZEN(CVY_OPTIONAL == 1 && CVY_CHANGED == 2 && CVY_OFF == 4 && CVY_ON_OR_OFF == 8 &&
        CVY_ANY_OF(3) == 0x30000);
 FROZEN(CVY_INITIALIZATION == 1 && CVY_SIMULATION == 2 && CVY_PRESENTATION == 3 && CVY_CHUNK_ROWS == 1024);
-FROZEN(CVY_KEY_SPAN_ == 48 && CVY_SHORTCUT_(UINT64_C(0xfedcba9876543210)) == 8);
+FROZEN(CVY_KEY_SPAN_ == 48 && CVY_SHORTCUT_HOME_(UINT64_C(0xfedcba9876543210)) == 0xfedcba9);
+/* Release 1.0 looks for its shortcuts in the first 784 bytes of a finder. */
+FROZEN(offsetof(cvy_finder_, index) == 784 && sizeof(cvy_shortcut_) == 16);
 
 CVY_BUFFER(Bytes, uint8_t, 9);
 FROZEN(offsetof(Bytes, spilled) == 4 && offsetof(Bytes, heap) == 8 && offsetof(Bytes, local) == 8);
@@ -25,7 +27,7 @@ FROZEN(sizeof(Bytes) == 24 && sizeof(cvy_name) == 32 && sizeof(cvy_links) == 40)
 /* A field appended in a descriptor's padding would leave its size, and hold garbage in older programs. */
 #define ENDS_WITH(type, member)                                                                              \
     FROZEN(offsetof(type, member) + sizeof(__typeof__(((type *)0)->member)) == sizeof(type))
-ENDS_WITH(cvy_type, context);
+ENDS_WITH(cvy_type, key_cache_);
 ENDS_WITH(cvy_pool_desc, host_context);
 ENDS_WITH(cvy_job_desc, after);
 ENDS_WITH(cvy_world_desc, error_context);

@@ -1,16 +1,16 @@
-/* cvy_get and cvy_lookup answer from a cache, which must never be out of date or bypass a refusal. */
+/* cvy_get, cvy_has and cvy_lookup answer from a finder, which must never be out of date or bypass a refusal.
+ */
 #include "support/scene.h"
 
 enum {
-    SHORTCUTS = 16,
-    TYPES = 80 /* more than there are shortcuts, and more than the host's cache learns */
+    LOOKED_UP = 17,
+    TYPES = 80 /* enough for some to want the same entry */
 };
 
-/* Asks twice, since the first call may fill the cache. */
 static void assert_numbered(cvy_world *world, const cvy_entity *entities, size_t count)
 {
-    for (size_t i = 0; i < 2 * count; i++) {
-        assert_value(world, entities[i % count], Number, i % count);
+    for (size_t i = 0; i < count; i++) {
+        assert_value(world, entities[i], Number, i);
     }
 }
 
@@ -218,7 +218,7 @@ SINGLE_TEST(get_tells_apart_types_that_share_a_shortcut)
 
 static void look_up_all_types(cvy_batch *batch)
 {
-    for (int i = 0; i <= SHORTCUTS; i++) {
+    for (int i = 0; i < LOOKED_UP; i++) {
         const int *value = cvy_lookup_(batch, *(const cvy_entity *)batch->context, &types[i]);
         CHECK(value && *value == i);
     }
@@ -227,7 +227,7 @@ static void look_up_all_types(cvy_batch *batch)
 WORLD_TEST(lookup_tells_apart_types_that_share_a_shortcut_as_tables_come)
 {
     cvy_entity e = spawn_with_all_types(world);
-    cvy_term terms[SHORTCUTS + 1];
+    cvy_term terms[LOOKED_UP];
     for (size_t i = 0; i < COUNT_OF(terms); i++) {
         terms[i] = (cvy_term){.type = &types[i], .access = CVY_ACCESS_LOOKUP};
     }
@@ -237,6 +237,132 @@ WORLD_TEST(lookup_tells_apart_types_that_share_a_shortcut_as_tables_come)
         assert_ok(cvy_remove_type(world, e, &types[i]));
         SPAWN_NUMBERED(world, 10);
     }
+}
+
+SINGLE_TEST(every_type_is_found_inline_whatever_its_name)
+{
+    const cvy_entity e = spawn_with_all_types(world);
+    for (int i = 0; i < TYPES; i++) {
+        const void *value = NULL;
+        assert_true(cvy_find_value_((const void *)world, e, &types[i], &value));
+        assert_int_equal(*(const int *)value, i);
+    }
+}
+
+/* Makes a table for each subset of the first `count` types. */
+static void spawn_subsets(cvy_world *world, size_t count)
+{
+    for (size_t subset = 0; subset < (size_t)1 << count; subset++) {
+        cvy_value values[TYPES];
+        size_t used = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (subset >> i & 1) {
+                values[used++] = (cvy_value){.type = &types[i]};
+            }
+        }
+        made(cvy_spawn_values(world, values, used));
+    }
+}
+
+static void look_up_many_masses(cvy_batch *batch)
+{
+    const cvy_entity *entities = batch->context;
+    const Mass *masses[3];
+    CHECK(cvy_lookup_many(batch, entities, 3, Mass, masses) == CVY_OK);
+    CHECK(masses[0] && masses[0]->value == 2 && !masses[1] && !masses[2]);
+    CHECK(masses[0] == cvy_lookup(batch, entities[0], Mass));
+}
+
+WORLD_TEST(a_type_that_few_of_many_tables_have_is_still_found)
+{
+    const cvy_entity e[] = {SPAWN(world, CVY_VALUE(Number, {1}), CVY_VALUE(Mass, {2}), CVY_ZERO(Red)),
+                            spawn_with_all_types(world), 0};
+    SYSTEM(world, .terms = CVY_TERMS(CVY_LOOKUP(Mass)), .run = look_up_many_masses, .context = (void *)e);
+    assert_steps(world);
+    spawn_subsets(world, 11);
+    const void *value = NULL;
+    assert_false(cvy_find_value_((const void *)world, e[0], CVY_TYPE(Number), &value));
+    assert_true(cvy_find_value_((const void *)world, e[1], &types[0], &value));
+    assert_value(world, e[0], Number, 1);
+    assert_true(cvy_has(world, e[0], Red) && !cvy_has(world, e[1], Red));
+    const Number *numbers[3];
+    assert_ok(cvy_get_many(world, e, 3, Number, numbers));
+    assert_true(numbers[0] == cvy_get(world, e[0], Number) && !numbers[1] && !numbers[2]);
+    assert_steps(world);
+}
+
+SINGLE_TEST(get_many_gives_what_get_gives)
+{
+    static cvy_entity e[MANY];
+    static const Number *numbers[MANY];
+    memcpy(e, SPAWN_NUMBERED(world, MANY), sizeof e);
+    for (size_t i = 0; i + 4 < MANY; i += 5) {
+        assert_ok(cvy_destroy(world, e[i]));
+        assert_ok(cvy_remove(world, e[i + 1], Number));
+        assert_ok(cvy_add(world, e[i + 2], Red));
+    }
+    e[3] = UINT64_MAX;
+    assert_ok(cvy_get_many(world, e, MANY, Number, numbers));
+    for (size_t i = 0; i < MANY; i++) {
+        assert_ptr_equal(numbers[i], cvy_get(world, e[i], Number));
+        assert_int_equal(numbers[i] != NULL, i % 5 > 1 && i != 3);
+    }
+    const Heat *unknown[1] = {&(Heat){0}};
+    assert_ok(cvy_get_many(world, &e[4], 1, Heat, unknown));
+    assert_null(unknown[0]);
+    assert_ok(cvy_get_many(world, NULL, 0, Number, NULL));
+    assert_fails(test, cvy_get_many(world, NULL, 1, Number, numbers), CVY_ERROR_ARGUMENT, "null");
+    cvy_type wrong = *CVY_TYPE(Number);
+    wrong.size *= 2;
+    assert_fails(test, cvy_get_many_type(world, e, 1, &wrong, (const void **)numbers), CVY_ERROR_TYPE,
+                 "Number");
+}
+
+static void look_up_undeclared(cvy_batch *batch)
+{
+    const Number *number = NULL;
+    CHECK(cvy_lookup_many(batch, batch->context, 1, Number, &number) == CVY_ERROR_ACCESS);
+}
+
+SINGLE_TEST(lookup_many_needs_the_term_that_lookup_needs)
+{
+    cvy_entity e = SPAWN(world, CVY_ZERO(Number));
+    SYSTEM(world, .name = "nosy", .run = look_up_undeclared, .context = &e);
+    assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_ACCESS, "nosy", "Number", "CVY_LOOKUP");
+}
+
+typedef struct reading {
+    cvy_world *world;
+    const cvy_entity *entities;
+    rendezvous start;
+} reading;
+
+static void read_beside_another(size_t begin, size_t end, void *context)
+{
+    reading *self = context;
+    rendezvous_meet(&self->start, 2);
+    for (int i = 0; begin < end && i < MANY; i++) {
+        const Number *number = cvy_get(self->world, self->entities[i], Number);
+        CHECK(number && number->value == i && !cvy_has(self->world, self->entities[i], Red));
+    }
+}
+
+SINGLE_TEST(two_threads_get_from_a_world_at_rest_and_nothing_is_allocated)
+{
+    reading self = {.world = world, .entities = SPAWN_NUMBERED(world, MANY)};
+    cvy_pool *pool = cvy_pool_create(&(cvy_pool_desc){.workers = 2});
+    const size_t calls = test->memory.calls;
+    assert_ok(cvy_job_run(
+        pool, &(cvy_job_desc){.range = read_beside_another, .count = 2, .grain = 1, .context = &self}));
+    assert_int_equal(test->memory.calls, calls);
+    cvy_pool_destroy(pool);
+}
+
+SINGLE_TEST(programs_built_with_the_first_release_find_no_shortcut)
+{
+    SPAWN(world, CVY_ZERO(Number));
+    static const char zeros[784];
+    assert_memory_equal(world, zeros, sizeof zeros);
 }
 
 SINGLE_TEST(get_refuses_a_known_name_with_another_size)

@@ -9,6 +9,7 @@ test_programs += {'storage': files(
   'hierarchy.c',
   'hooks.c',
   'journal.c',
+  'other_compilers.c',
   'prefabs.c',
   'quick_calls.c',
   'types.c',

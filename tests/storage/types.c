@@ -1,5 +1,6 @@
 /* A type's identity, and values of unusual size and alignment. */
 #include "support/scene.h"
+#include "world/world.h"
 
 typedef struct {
     unsigned char bytes[25600];
@@ -65,6 +66,41 @@ SINGLE_TEST(long_names_differ_in_their_last_letter)
     assert_false(cvy_has(world, e, ANameThatIsExactlyFortyEightCharactersLong_____x));
     const cvy_type *longest_folded = CVY_TYPE(ANameThatIsExactlyFortyEightCharactersLong_____x);
     assert_int_equal(longest_folded->key, cvy_type_key(longest_folded->name));
+}
+
+SINGLE_TEST(descriptors_from_many_source_files_are_each_compared_once)
+{
+    const cvy_entity e = SPAWN(world, CVY_ZERO(Aim));
+    cvy_fields fields[40];
+    cvy_type types[COUNT_OF(fields)];
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        fields[i] = *CVY_TYPE(Aim)->fields;
+        types[i] = *CVY_TYPE(Aim);
+        types[i].fields = &fields[i];
+        assert_ok(cvy_set_type(world, e, &types[i], &e));
+    }
+    const cvy_component *component = cvy_component_find(&world->store.types, CVY_TYPE(Aim)->key);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        assert_true(cvy_component_recognises(component, &types[i]));
+    }
+    types[0].fields = NULL;
+    assert_fails(test, cvy_set_type(world, e, &types[0], &e), CVY_ERROR_TYPE, "Aim", "fields");
+}
+
+SINGLE_TEST(a_spawn_notices_that_its_descriptor_has_changed_in_place)
+{
+    cvy_type type = *CVY_TYPE(Number);
+    const cvy_value value = {.type = &type};
+    for (int i = 0; i < 2; i++) {
+        made(cvy_spawn_values(world, &value, 1));
+    }
+    type.kind = CVY_TRANSIENT;
+    assert_refused(test, cvy_spawn_values(world, &value, 1), CVY_ERROR_TYPE, "Number", "kind");
+    type = *CVY_TYPE(Mass);
+    for (int i = 0; i < 3; i++) {
+        const cvy_entity e = made(cvy_spawn_values(world, &value, 1));
+        assert_true(cvy_has(world, e, Mass) && !cvy_has(world, e, Number));
+    }
 }
 
 SINGLE_TEST(the_world_keeps_its_own_copy_of_a_type)

@@ -141,7 +141,7 @@ static void read_entity_column(cvy_decoder *decoder, const cvy_table *table)
         }
         cvy_entity entity = cvy_entity_make(id, index->records.items[id].generation);
         cvy_table_entities(table)[row] = entity;
-        cvy_index_place(index, entity, table->id, row, decoder->store.epoch);
+        cvy_index_place(index, entity, table->id, row);
     }
     index->alive += table->count;
     read_versions(decoder, table, table->columns);

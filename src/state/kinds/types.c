@@ -78,11 +78,7 @@ static cvy_result provide_types(cvy_state *live, cvy_state *loaded)
         const cvy_component *theirs = loaded->store->types.items[id];
         cvy_component *ours = cvy_component_counterpart(types, theirs);
         if (!ours) {
-            result = cvy_component_register(types, &theirs->type, &ours);
-        }
-        /* The decoder's copy of the fields is about to be freed, and its address reused. */
-        if (ours && ours->seen_fields == &theirs->fields) {
-            ours->seen_fields = ours->type.fields;
+            result = cvy_component_copy(types, theirs, &ours);
         }
     }
     return result;
@@ -93,6 +89,7 @@ static void withdraw_types(cvy_state *live, cvy_state *loaded)
     while (live->store->types.count > ((loaded_types *)loaded->data)->count_before) {
         cvy_registry_remove_last(&live->store->types);
     }
+    cvy_column_lists_drop_newest(live->store);
 }
 
 const cvy_state_kind cvy_types_kind = {

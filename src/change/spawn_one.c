@@ -1,0 +1,127 @@
+/* Spawns single entities quickly. A program spawns from a limited number of lists of types, each many times,
+ * so the store remembers for every such list which table it leads to and where each value goes. */
+#include "change/spawn.h"
+
+#include "change/commit.h"
+
+enum {
+    LAYOUTS_PER_TABLE =
+        8 /* several places in a program may list one table's types; beyond that, start afresh */
+};
+
+/* Addresses only say where to look: a descriptor may have changed, so each spawn compares it again. */
+CVY_INLINE uint64_t hash_of_descriptors(const cvy_value *values, size_t count)
+{
+    uint64_t hash = count;
+    for (const cvy_value *value = values; value < values + count; value++) {
+        hash = 9 * hash + (uintptr_t)value->type;
+    }
+    return hash;
+}
+
+CVY_INLINE bool fits_place(const cvy_value *value, const cvy_spawn_place *place)
+{
+    const cvy_type *type = value->type;
+    return type && cvy_known_key_of(type) == place->key && cvy_layout_of(type) == place->layout &&
+           type->kind == place->kind && type->fields == place->fields &&
+           !(type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy) &&
+           !cvy_value_has_unknown_bits(value);
+}
+
+/* Switches start on, and entity fields must not be pending. */
+static CVY_NOINLINE bool finish_special_columns(const cvy_table *table)
+{
+    for (const cvy_column *column = table->columns + 1; column < table->columns + table->stored; column++) {
+        char *value = cvy_column_at(column, table->count);
+        if (!cvy_column_is_component(column)) {
+            *value = 0;
+        } else if (cvy_plain_value_holds_pending(column->component, value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Writes the row past the end of the layout's table. False if there is no room, or the values do not fit. */
+CVY_INLINE bool write_row_by_layout(const cvy_spawn_layout *layout, const cvy_value *values, size_t count)
+{
+    const cvy_table *table = layout->table;
+    const size_t row = table->count;
+    if (CVY_UNLIKELY(row == table->capacity || count != layout->count)) {
+        return false;
+    }
+    cvy_row_prefetch(table, row);
+    for (const cvy_spawn_place *place = layout->places; place < layout->places + count; place++, values++) {
+        if (CVY_UNLIKELY(!fits_place(values, place))) {
+            return false;
+        }
+        const size_t size = values->type->size;
+        if (size) {
+            cvy_bytes_copy(table->columns[place->column].data + row * size, values->data, size);
+        }
+    }
+    return CVY_LIKELY(!(table->traits & (CVY_TABLE_SWITCHES | CVY_TABLE_ENTITY_FIELDS))) ||
+           finish_special_columns(table);
+}
+
+/* Remembers where a spawn that has just succeeded went, if its types are plain and memory allows. */
+static void remember_layout(cvy_store *store, cvy_table *table, const cvy_value *values, size_t count)
+{
+    const cvy_allocator *allocator = &store->context.allocator;
+    for (size_t i = 0; i < count; i++) {
+        const cvy_column *column = cvy_table_column(table, cvy_known_key_of(values[i].type));
+        if (!column || !cvy_component_recognises_plain(column->component, values[i].type)) {
+            return;
+        }
+    }
+    const uint64_t hash = hash_of_descriptors(values, count);
+    cvy_spawn_layout *layout = cvy_map_find(&store->spawn_layouts, hash);
+    if (!layout) {
+        if (store->spawn_layouts.count >= LAYOUTS_PER_TABLE * store->tables.count) {
+            cvy_spawn_layouts_release(store);
+        }
+        layout = cvy_map_reserve(allocator, &store->spawn_layouts, 1)
+                     ? cvy_allocate(allocator, cvy_spawn_layout_bytes(count), _Alignof(cvy_spawn_layout))
+                     : NULL;
+        if (!layout) {
+            return;
+        }
+        layout->count = count;
+        cvy_map_insert(&store->spawn_layouts, hash, layout);
+    }
+    if (layout->count == count) {
+        layout->table = table;
+        for (size_t i = 0; i < count; i++) {
+            const cvy_type *type = values[i].type;
+            const cvy_column *column = cvy_table_column(table, cvy_known_key_of(type));
+            layout->places[i] = (cvy_spawn_place){column->key, cvy_layout_of(type), type->fields, type->kind,
+                                                  (uint32_t)(column - table->columns)};
+        }
+    }
+}
+
+static CVY_NOINLINE cvy_entity spawn_and_remember(cvy_store *store, const cvy_value *values, size_t count)
+{
+    cvy_entity entity = 0;
+    if (!cvy_spawn_rows(store, &(cvy_spawn_ids){.count = 1, .out = &entity}, values, count)) {
+        remember_layout(store, cvy_table_of_entity(store, entity), values, count);
+    }
+    return entity;
+}
+
+cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value_count)
+{
+    if (CVY_UNLIKELY(!values || value_count > CVY_MAX_TYPES || !cvy_index_has_room(&store->index))) {
+        return spawn_and_remember(store, values, value_count);
+    }
+    const cvy_spawn_layout *layout =
+        cvy_map_find(&store->spawn_layouts, hash_of_descriptors(values, value_count));
+    if (CVY_UNLIKELY(!layout || !write_row_by_layout(layout, values, value_count))) {
+        return spawn_and_remember(store, values, value_count);
+    }
+    const cvy_entity entity = cvy_index_take(&store->index);
+    cvy_table *nowhere = cvy_nowhere(store);
+    CVY_ASSUME(!nowhere->id && layout->table->id);
+    cvy_commit_one(store, entity, nowhere, 0, layout->table, CVY_NEW_ROW_WRITTEN);
+    return entity;
+}
