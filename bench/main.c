@@ -173,9 +173,6 @@ static bool run(bench_suite *suite)
         fputs(terminal ? "\r\033[K" : "", stderr);
         if (result->outcome == BENCH_MISMATCH)
             fprintf(stderr, "bench: the checksums of \"%s\" differ\n", result->label);
-        /* A change filter misses the descendants of a node that moved. The table reports the wrong result. */
-        if (result->outcome == BENCH_MISMATCH && strcmp(result->row.name, "transforms-still") == 0)
-            continue;
         ok &= result->outcome != BENCH_MISMATCH && result->outcome != BENCH_FAILED;
     }
     bench_write_table(stdout, suite->results, suite->count);

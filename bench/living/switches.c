@@ -9,12 +9,17 @@ CVY_TAG(Active, .kind = CVY_ENABLEABLE);
 
 static void move(cvy_batch *batch)
 {
-    add_scaled(cvy_write(batch, Position), cvy_read(batch, Velocity), batch->dt, batch->count);
+    Position *position = cvy_write(batch, Position);
+    const Velocity *velocity = cvy_read(batch, Velocity);
+    const float dt = batch->dt;
+    for (size_t n = 0; n < batch->count; n++)
+        add_scaled(&position[batch->rows[n]], &velocity[batch->rows[n]], dt, 1);
 }
 
 static void add_system(cvy_world *world)
 {
-    const cvy_terms *terms = CVY_TERMS(CVY_WRITE(Position), CVY_READ(Velocity), CVY_WITH(Active));
+    const cvy_terms *terms =
+        CVY_TERMS(CVY_WRITE(Position), CVY_READ(Velocity), CVY_WITH(Active, CVY_ROW_LIST));
     cvy_system_create(world, &(cvy_system_desc){.each = move, .terms = terms});
 }
 

@@ -96,11 +96,23 @@ static void *create_filtered(const bench_load *load)
     return create(load, FOREST_DEPTH_FIRST, &(cvy_system_desc){.each = propagate, .terms = terms});
 }
 
-/* `transforms-best` follows the recipe in docs/entities.md, which is to spawn each depth together. */
+/* `transforms-best` follows the recipe in docs/entities.md: take row lists, and spawn each depth together. */
+
+static void propagate_listed(cvy_batch *batch)
+{
+    Global *global = cvy_write(batch, Global);
+    const Local *local = cvy_read(batch, Local);
+    for (size_t n = 0; n < batch->count; n++) {
+        const size_t i = batch->rows[n];
+        const Global *parent = cvy_read_parent(batch, i, Global);
+        global[i] = parent ? compose(*parent, local[i]) : local[i];
+    }
+}
+
 static void *create_best(const bench_load *load)
 {
-    const cvy_terms *terms = CVY_TERMS(CVY_WRITE(Global), CVY_READ(Local), CVY_PARENT(Global));
-    return create(load, FOREST_BY_DEPTH, &(cvy_system_desc){.each = propagate, .terms = terms});
+    const cvy_terms *terms = CVY_TERMS(CVY_WRITE(Global, CVY_ROW_LIST), CVY_READ(Local), CVY_PARENT(Global));
+    return create(load, FOREST_BY_DEPTH, &(cvy_system_desc){.each = propagate_listed, .terms = terms});
 }
 
 static void reshape_and_step(void *state)

@@ -13,7 +13,15 @@ extern "C" {
 
 #define CVY_MAX_NESTING 16 /* parallel-fors inside one another */
 
-/* Consecutive rows of one chunk, or a range of indexes. A `run` or exclusive system gets one with no rows.
+/* Not part of the API: lets cvy_read_parent find one type without a call. A library may leave it all zero. */
+typedef struct cvy_parents_ {
+    uint64_t key_plus_size;
+    char *const *columns;   /* the type's column in each table, or null */
+    const uint32_t *places; /* the parent's table and row, for each of `rows` */
+    size_t rows;
+} cvy_parents_;
+
+/* Some rows of one chunk, or a range of indexes. A `run` or exclusive system gets one with no rows.
  * Only the library makes these. */
 struct cvy_batch {
     size_t count;
@@ -29,10 +37,13 @@ struct cvy_batch {
     uint64_t tick;  /* earlier steps of the nearest fixed-step group; outside one, `frame` */
     float dt;
     const cvy_finder_ *finder_;
+    /* For entities: the `count` rows to visit, ascending. They index `entities` and the columns, and are what
+     * the calls below take as a row. Without CVY_ROW_LIST they are 0, 1, 2 and so on. */
+    const uint16_t *rows;
+    cvy_parents_ parents_;
 };
 
-/* System, CVY_READ or CVY_WRITE. The batch's `count` values, as an array; null for an absent optional term.
- */
+/* System, CVY_READ or CVY_WRITE. The batch's values, as an array by row; null for an absent optional term. */
 #define cvy_read(batch, T) CVY_CAST_(const T *, cvy_read_type(batch, CVY_TYPE(T)))
 #define cvy_write(batch, T) CVY_CAST_(T *, cvy_write_type(batch, CVY_TYPE(T)))
 CVY_API const void *cvy_read_type(cvy_batch *batch, const cvy_type *type);
@@ -79,8 +90,18 @@ CVY_API bool cvy_lookup_enabled_type(cvy_batch *batch, cvy_entity entity, const 
 
 /* System, CVY_PARENT. The component of the row's parent, which this system has finished with; null if there
  * is no parent or it has none. */
-#define cvy_read_parent(batch, row, T) CVY_CAST_(const T *, cvy_read_parent_type(batch, row, CVY_TYPE(T)))
+#define cvy_read_parent(batch, row, T) CVY_CAST_(const T *, cvy_read_parent_(batch, row, CVY_TYPE(T)))
 CVY_API const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy_type *type);
+static inline const void *cvy_read_parent_(cvy_batch *batch, size_t row, const cvy_type *type)
+{
+    if (CVY_RARELY_(!batch || row >= batch->parents_.rows ||
+                    batch->parents_.key_plus_size != cvy_key_(type) + type->size)) {
+        return cvy_read_parent_type(batch, row, type);
+    }
+    const char *column = batch->parents_.columns[batch->parents_.places[2 * row]];
+    const size_t parent_row = batch->parents_.places[2 * row + 1];
+    return CVY_RARELY_(!column || !type->size) ? CVY_NULL_ : column + parent_row * type->size;
+}
 
 /* System, with leave to write the buffer. Appends items; or sets the count, zeroing new items. */
 #define cvy_buffer_append(batch, T, buffer, items, count)                                                    \

@@ -39,11 +39,15 @@ enum cvy_access {
 /* Flags of read, write and with terms. */
 enum cvy_term_flag {
     CVY_OPTIONAL = 1, /* matches with or without the component; its column is then null */
-    /* Only chunks in which this, or another such term's column, was written or got new rows since the system
-     * last ran or the host last iterated the query. */
+    /* Only chunks in which this, or another such term's column, was written or that got new rows, since the
+     * system last ran or the host last iterated the query. With CVY_PARENT, also the rows whose parent has
+     * changed or is visited. */
     CVY_CHANGED = 2,
-    CVY_OFF = 4,      /* enableable types: the rows that are switched off, rather than on */
-    CVY_ON_OR_OFF = 8 /* enableable types: all rows */
+    CVY_OFF = 4,       /* enableable types: the rows that are switched off, rather than on */
+    CVY_ON_OR_OFF = 8, /* enableable types: all rows */
+    /* On any one term, for the whole query: where switches or depths leave gaps, a batch spans them, and
+     * lists the rows that pass in `batch->rows`. Without it, each run of adjacent rows is a batch. */
+    CVY_ROW_LIST = 16
 };
 
 /* A flag: of the terms that share a number (1 to 65535), at least one must match. Any other number gives a

@@ -1,7 +1,7 @@
 /* Changes one entity. */
 #include "change/change.h"
 
-#include "tables/links.h"
+#include "change/links.h"
 
 const char *cvy_change_verb(cvy_change_kind kind)
 {

@@ -1,7 +1,7 @@
 /* Changes a selection of entities: whole tables at once, and lists one entity at a time. */
 #include "change/change.h"
 
-#include "tables/links.h"
+#include "change/links.h"
 
 /* One change on its way over a selection. */
 typedef struct sweep {

@@ -3,7 +3,7 @@
 #include "change/spawn.h"
 
 #include "change/commit.h"
-#include "tables/links.h"
+#include "change/links.h"
 
 /* An entity of the prefab's tree. While its copies are made, its mark is its number, counted from one. */
 typedef struct original {

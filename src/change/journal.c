@@ -41,6 +41,15 @@ void cvy_journal_filled_or_emptied(const cvy_store *store, const cvy_table *tabl
     }
 }
 
+void cvy_journal_reparented(const cvy_store *store, cvy_entity child)
+{
+    for (cvy_subscriber *at = store->journal.subscribers; at; at = at->next) {
+        if (at->reparented) {
+            at->reparented(at, child);
+        }
+    }
+}
+
 void cvy_journal_replaced(const cvy_store *store)
 {
     for (cvy_subscriber *at = store->journal.subscribers; at; at = at->next) {

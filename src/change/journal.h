@@ -33,6 +33,8 @@ typedef struct cvy_subscriber {
     void (*moved)(struct cvy_subscriber *subscriber, const cvy_journal_entry *entries, size_t count);
     /* The table got its first rows, or lost its last. Its count says which. */
     void (*filled_or_emptied)(struct cvy_subscriber *subscriber, const cvy_table *table);
+    /* The entity was given a parent, or lost the one that it had. */
+    void (*reparented)(struct cvy_subscriber *subscriber, cvy_entity child);
     /* A restore or a load has replaced rows without moving them, so all that `moved` said is void. */
     void (*replaced)(struct cvy_subscriber *subscriber);
     struct cvy_subscriber *next;
@@ -50,6 +52,7 @@ static inline bool cvy_journal_watches(const cvy_store *store, const cvy_table *
 /* These call the subscribers. Publishing leaves the page empty. */
 void cvy_journal_publish(const cvy_store *store, cvy_journal_page *page);
 void cvy_journal_filled_or_emptied(const cvy_store *store, const cvy_table *table);
+void cvy_journal_reparented(const cvy_store *store, cvy_entity child);
 void cvy_journal_replaced(const cvy_store *store);
 
 #endif

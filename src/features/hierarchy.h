@@ -1,8 +1,8 @@
-/* Changes to the hierarchy that move rows. tables/links.h has those that do not. */
+/* Changes to the hierarchy that move rows. change/links.h has those that do not. */
 #ifndef COVEY_FEATURES_HIERARCHY_H
 #define COVEY_FEATURES_HIERARCHY_H
 
-#include "tables/links.h"
+#include "change/links.h"
 
 extern const struct cvy_state_kind cvy_hierarchy_kind; /* hierarchy_state.c */
 

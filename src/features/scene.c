@@ -5,8 +5,8 @@
 #include "features/scene.h"
 
 #include "change/commit.h"
+#include "change/links.h"
 #include "features/blobs.h"
-#include "tables/links.h"
 
 /* The entities that go from one table. */
 typedef struct scene_rows {
@@ -237,9 +237,6 @@ static void spawn_scene_rows(const scene_transfer *self, const scene_rows *rows)
     }
     CVY_ASSERT(rows->row == rows->to->count);
     cvy_commit_spawns(self->scene->to, rows->to, rows->count, true, NULL);
-    if (rows->to->traits & CVY_TABLE_LINKS) {
-        self->scene->to->tables.links_revision = self->scene->to->tables.revision;
-    }
 }
 
 /* Lets go of what the rows have in the source, apart from the rows themselves. */
@@ -273,9 +270,6 @@ static void unmark_scene_rows(cvy_store *from, const scene_rows *rows, bool endi
             cvy_commit_entity(from, entity, cvy_nowhere(from), CVY_NOTHING_COPIED);
         }
         cvy_mark_set(from, entity, 0);
-    }
-    if (ending && (rows->from->traits & CVY_TABLE_LINKS)) {
-        from->tables.links_revision = from->tables.revision;
     }
 }
 

@@ -155,7 +155,7 @@ const cvy_item *cvy_root_opened(const cvy_program *program, const cvy_instructio
 
 void cvy_print_term(cvy_printer *printer, const cvy_term *term)
 {
-    static const char *const flags[] = {"optional", "changed", "off", "on or off"};
+    static const char *const flags[] = {"optional", "changed", "off", "on or off", "row list"};
     cvy_print(printer, "%s %s", cvy_traits_of(term->access).verb, term->type->name);
     for (size_t bit = 0; bit < CVY_LENGTH(flags); bit++) {
         if (term->flags >> bit & 1) {

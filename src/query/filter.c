@@ -3,22 +3,18 @@
 
 #include <string.h>
 
-static bool column_changed(const cvy_table *table, const cvy_column *column, size_t row, uint64_t since)
+bool cvy_chunk_changed(cvy_view view, const cvy_table *table, size_t row)
 {
-    return column && column->size && cvy_stamp_version(cvy_table_stamp(table, column, row)) > since;
-}
-
-/* True if a changed term's values or switches were written, or the chunk got new rows (column zero). */
-static bool chunk_changed(cvy_view view, const cvy_table *table, size_t row)
-{
+    /* New rows count even in a table that lacks every changed type, since they may just have lost one. */
+    if (cvy_column_changed(table, table->columns, row, view.since)) {
+        return true;
+    }
     for (size_t i = 0; i < view.query->first_excluded; i++) {
         const cvy_term_record *term = &view.query->terms.items[i];
-        uint64_t key = term->component->type.key;
-        const cvy_column *column = term->flags & CVY_CHANGED ? cvy_table_column(table, key) : NULL;
-        if (column &&
-            (column_changed(table, table->columns, row, view.since) ||
-             column_changed(table, column, row, view.since) ||
-             column_changed(table, cvy_table_column(table, cvy_switch_key(key)), row, view.since))) {
+        const uint64_t key = term->component->type.key;
+        if ((term->flags & CVY_CHANGED) &&
+            (cvy_column_changed(table, cvy_table_column(table, key), row, view.since) ||
+             cvy_column_changed(table, cvy_table_column(table, cvy_switch_key(key)), row, view.since))) {
             return true;
         }
     }
@@ -60,34 +56,11 @@ static void admit_rows(const cvy_term_record *term, const cvy_table *table, size
     }
 }
 
-static size_t count_bits(uint64_t bits)
+size_t cvy_chunk_switched_on(const cvy_query_record *query, const cvy_table *table, size_t row,
+                             cvy_mask *mask)
 {
-    /* Without a -march flag, the builtin is a library call. */
-    bits -= (bits >> 1) & UINT64_C(0x5555555555555555);
-    bits = (bits & UINT64_C(0x3333333333333333)) + ((bits >> 2) & UINT64_C(0x3333333333333333));
-    return (size_t)((((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101)) >>
-                    56);
-}
-
-size_t cvy_mask_count(const cvy_mask *mask, size_t at, size_t end)
-{
-    size_t count = 0;
-    while (at < end) {
-        size_t width = CVY_MIN(64 - at % 64, end - at);
-        count += count_bits(mask->words[at / 64] >> (at % 64) << (64 - width));
-        at += width;
-    }
-    return count;
-}
-
-size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_mask *mask)
-{
-    const cvy_query_record *query = view.query;
     CVY_ASSERT(row % CVY_CHUNK_ROWS == 0 && row < table->count);
     size_t rows = CVY_MIN(table->count - row, CVY_CHUNK_ROWS);
-    if (query->filters_changes && !chunk_changed(view, table, row)) {
-        return 0;
-    }
     if (!query->filters_switches || !(table->traits & CVY_TABLE_SWITCHES)) {
         return rows;
     }
@@ -103,11 +76,16 @@ size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_ma
             term = &query->terms.items[term->alternative];
             admit_rows(term, table, row, rows, &admitted);
         }
-        for (size_t word = 0; word < CVY_LENGTH(mask->words); word++) {
-            mask->words[word] &= admitted.words[word];
-        }
+        cvy_mask_intersect(mask, mask, &admitted);
     }
     return cvy_mask_count(mask, 0, rows);
+}
+
+size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_mask *mask)
+{
+    return view.query->filters_changes && !cvy_chunk_changed(view, table, row)
+               ? 0
+               : cvy_chunk_switched_on(view.query, table, row, mask);
 }
 
 cvy_match_counts cvy_view_count(cvy_view view)
@@ -144,7 +122,7 @@ void cvy_view_copy(cvy_view view, cvy_entity *out, size_t capacity)
                 memcpy(out, entities, count * sizeof *out);
             }
             for (size_t done = 0, at = 0; passed != rows && done < count; done++, at++) {
-                at = cvy_mask_seek(&mask, at, rows, true);
+                at = cvy_mask_seek(&mask, at, rows);
                 out[done] = entities[at];
             }
             out += count;

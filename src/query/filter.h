@@ -4,30 +4,24 @@
 #define COVEY_QUERY_FILTER_H
 
 #include "query/catalog.h"
+#include "query/mask.h"
 
-/* A bit for each row of a chunk. */
-typedef struct cvy_mask {
-    uint64_t words[CVY_CHUNK_ROWS / 64];
-} cvy_mask;
-
-/* Counts the rows that pass in the chunk at `row`. Unless that is all or none, `mask` says which. */
-size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_mask *mask);
-
-/* Returns the first bit in [at, end) that has the value `set`, or `end` if none has. */
-static inline size_t cvy_mask_seek(const cvy_mask *mask, size_t at, size_t end, bool set)
+/* True if the column, which may be null, was written after `since` in the chunk that holds `row`. */
+static inline bool cvy_column_changed(const cvy_table *table, const cvy_column *column, size_t row,
+                                      uint64_t since)
 {
-    while (at < end) {
-        uint64_t word = (set ? mask->words[at / 64] : ~mask->words[at / 64]) >> (at % 64);
-        if (word) {
-            return CVY_MIN(at + cvy_lowest_bit(word), end);
-        }
-        at += 64 - at % 64;
-    }
-    return end;
+    return column && column->size && cvy_stamp_version(cvy_table_stamp(table, column, row)) > since;
 }
 
-/* Counts the bits that are set in [at, end). */
-size_t cvy_mask_count(const cvy_mask *mask, size_t at, size_t end);
+/* True if the chunk at `row` got new rows, or a changed term's values or switches were written in it. */
+bool cvy_chunk_changed(cvy_view view, const cvy_table *table, size_t row);
+
+/* Counts the rows of that chunk whose switches pass. Unless that is all of them, `mask` says which. */
+size_t cvy_chunk_switched_on(const cvy_query_record *query, const cvy_table *table, size_t row,
+                             cvy_mask *mask);
+
+/* Counts the rows of that chunk that pass both filters. Unless that is all or none, `mask` says which. */
+size_t cvy_view_filter(cvy_view view, const cvy_table *table, size_t row, cvy_mask *mask);
 
 typedef struct cvy_match_counts {
     size_t entities, chunks;

@@ -68,30 +68,30 @@ static void clear_plan(cvy_plan *plan)
 {
     plan->revision = 0;
     plan->total = 0;
-    plan->pieces.count = plan->extents.count = plan->bindings.count = plan->masks.count = plan->levels.count =
-        0;
+    plan->pieces.count = plan->extents.count = plan->bindings.count = plan->masks.count =
+        plan->levels.ends.count = 0;
 }
 
 /* True if no table that the plan depends on has changed since it was made. */
-static bool plan_survives(const cvy_store *store, const cvy_plan *plan, const cvy_query_record *query,
-                          bool parents_first)
+static bool plan_survives(const cvy_plan *plan, const cvy_query_record *query)
 {
     for (size_t i = 0; i < query->tables.count; i++) {
         if (query->tables.items[i]->revision > plan->revision) {
             return false;
         }
     }
-    return plan->revision && !(parents_first && store->tables.links_revision > plan->revision);
+    return plan->revision;
 }
 
-cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain, bool parents_first)
+cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
+                            cvy_ancestry *ancestry)
 {
     cvy_query_record *query = view.query;
     if (cvy_query_refresh(store, query)) {
         clear_plan(plan);
         return CVY_ERROR_MEMORY;
     }
-    if (plan->asked_grain == grain && plan_survives(store, plan, query, parents_first)) {
+    if (plan->asked_grain == grain && plan_survives(plan, query)) {
         plan->revision = store->tables.revision;
         return CVY_OK;
     }
@@ -103,16 +103,16 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
     for (size_t i = 0; i < query->tables.count && ok; i++) {
         cvy_table *table = query->tables.items[i];
         ok = !table->count || add_extent(store, plan, query, table);
-        for (size_t row = 0; row < table->count && ok; row += CVY_CHUNK_ROWS) {
+        for (size_t row = 0; row < table->count && ok && !ancestry; row += CVY_CHUNK_ROWS) {
             ok = add_chunk(store, plan, view, table, row);
         }
     }
-    if (!ok || (parents_first && !cvy_plan_order_by_depth(store, plan))) {
+    if (!ok || (ancestry && !cvy_plan_by_depth(store, plan, view, ancestry))) {
         clear_plan(plan);
         return cvy_fail_memory(&store->context, "cutting a query into batches");
     }
-    /* Filters change without the revision changing. */
-    plan->revision = cvy_query_is_filtered(query) ? 0 : store->tables.revision;
+    /* Filters and parents change without the revision changing. */
+    plan->revision = cvy_query_is_filtered(query) || ancestry ? 0 : store->tables.revision;
     return CVY_OK;
 }
 
@@ -123,7 +123,5 @@ void cvy_plan_free(cvy_store *store, cvy_plan *plan)
     CVY_FREE(&store->context.allocator, &plan->extents);
     CVY_FREE(&store->context.allocator, &plan->bindings);
     CVY_FREE(&store->context.allocator, &plan->masks);
-    CVY_FREE(&store->context.allocator, &plan->levels);
-    CVY_FREE(&store->context.allocator, &plan->depths);
-    CVY_FREE(&store->context.allocator, &plan->unsorted);
+    cvy_levels_free(store, &plan->levels);
 }

@@ -4,6 +4,7 @@
 #define COVEY_QUERY_PLAN_H
 
 #include "query/filter.h"
+#include "query/levels.h"
 
 /* A read or write term's column in one table. */
 typedef struct cvy_binding {
@@ -24,9 +25,10 @@ typedef struct cvy_extent {
 } cvy_extent;
 
 #define CVY_NO_MASK UINT32_MAX
+#define CVY_LEVEL_MASK (UINT32_MAX - 1) /* the piece has a cvy_level_piece, which says which rows pass */
 
-/* A piece is what replay orders and workers steal: the rows between two multiples of the grain in a chunk. It
- * is one batch, or with a mask, one batch for each stretch of adjacent rows that pass. */
+/* A piece is what replay orders and workers steal: the rows between two multiples of the grain in a chunk. If
+ * it has a mask, only some of those rows pass: see schedule/scattered.c. */
 typedef struct cvy_piece {
     uint32_t extent;
     uint32_t row, count;
@@ -46,24 +48,20 @@ typedef struct cvy_plan {
     CVY_VECTOR(cvy_extent) extents;
     CVY_VECTOR(cvy_binding) bindings;
     CVY_VECTOR(cvy_mask) masks;
-    CVY_VECTOR(uint32_t) levels; /* parents first: where the pieces of each depth end */
-    CVY_VECTOR(uint32_t) depths; /* working memory for levels */
-    cvy_pieces unsorted;
+    cvy_levels levels; /* empty unless parents come first */
 } cvy_plan;
 
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
-                            bool parents_first);
+                            cvy_ancestry *ancestry);
 
-/* Makes the plan fit the world as it is. `grain` may be zero. A failure is reported and empties the plan. */
+/* Makes the plan fit the world as it is. `grain` may be zero. Given an ancestry, parents come first. A
+ * failure is reported and empties the plan. */
 static inline cvy_result cvy_plan_refresh(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
-                                          bool parents_first)
+                                          cvy_ancestry *ancestry)
 {
     bool holds = plan->revision == store->tables.revision && plan->asked_grain == grain;
-    return CVY_LIKELY(holds) ? CVY_OK : cvy_plan_rebuild(store, plan, view, grain, parents_first);
+    return CVY_LIKELY(holds) ? CVY_OK : cvy_plan_rebuild(store, plan, view, grain, ancestry);
 }
-
-/* Cuts the pieces where the hierarchy depth changes, and sorts them by depth. False if memory runs out. */
-bool cvy_plan_order_by_depth(cvy_store *store, cvy_plan *plan);
 
 /* Prefetches the first rows of an extent, if the plan has it, since the processor cannot guess where the next
  * table's columns lie. For cached data every fourth line is enough; data in memory needs every line. */

@@ -4,7 +4,7 @@
 static const char *term_fault(const cvy_term *term)
 {
     const uint32_t switches = CVY_OFF | CVY_ON_OR_OFF;
-    const uint32_t known = CVY_OPTIONAL | CVY_CHANGED | switches | CVY_ANY_OF(UINT16_MAX);
+    const uint32_t known = CVY_OPTIONAL | CVY_CHANGED | switches | CVY_ROW_LIST | CVY_ANY_OF(UINT16_MAX);
     const cvy_term_traits traits = cvy_traits_of(term->access);
     if (!traits.verb || term->reserved || (term->flags & ~known)) {
         return "has an access or a flag that does not exist";
@@ -141,6 +141,7 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
         }
         query->filter |= cvy_term_is_required(term) ? cvy_key_filter(term->component->type.key) : 0;
         query->filters_changes |= (term->flags & CVY_CHANGED) != 0;
+        query->lists_rows |= (term->flags & CVY_ROW_LIST) != 0;
         query->filters_switches |= cvy_term_filters_switches(term);
     }
     return CVY_OK;

@@ -22,6 +22,7 @@ typedef struct cvy_query_record {
     size_t first_excluded; /* where the without terms begin */
     uint64_t filter;       /* bits that every matching table's filter has */
     bool filters_changes, filters_switches;
+    bool lists_rows; /* some term has CVY_ROW_LIST */
 
     CVY_VECTOR(cvy_table *) tables; /* the matching tables by signature, empty ones too */
     size_t seen;                    /* how many of the store's tables it has looked at */

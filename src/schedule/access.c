@@ -1,7 +1,6 @@
 /* A callback's access to components: its own rows, other entities, parents and buffers. */
 #include "schedule/access.h"
 
-#include "features/hierarchy.h"
 #include "types/values.h"
 
 static const cvy_request reading = {CVY_ALLOWS(READ) | CVY_ALLOWS(WRITE), 0, "read", "CVY_READ"};
@@ -131,6 +130,14 @@ void *cvy_write_type(cvy_batch *batch, const cvy_type *type)
 
 static cvy_result check_row(const cvy_call *call, size_t row)
 {
+    if (call->listed) {
+        const size_t last = call->batch.rows[call->batch.count - 1];
+        return row <= last && cvy_mask_has(call->listed, call->row % CVY_CHUNK_ROWS + row)
+                   ? CVY_OK
+                   : cvy_fail(call->context, CVY_ERROR_ARGUMENT,
+                              "system \"%s\" asked for row %zu, which is not in its batch's list of rows",
+                              call->system->item.name, row);
+    }
     if (CVY_LIKELY(call->extent && row < call->batch.count)) {
         return CVY_OK;
     }
@@ -237,8 +244,10 @@ const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy_type *t
     if (!grant || check_row(call, row)) {
         return NULL;
     }
-    const cvy_links *links = value_if_any(cell_of_row(call, row, call->store->types.links->type.key));
-    return links ? value_if_any(cvy_cell_find(call->store, links->parent, grant->key)) : NULL;
+    CVY_ASSERT(row < batch->parents_.rows);
+    const cvy_place parent = ((const cvy_place *)(const void *)batch->parents_.places)[row];
+    const char *column = grant->column_list->items[parent.table];
+    return column && grant->size ? column + (size_t)parent.row * grant->size : NULL;
 }
 
 /* Returns the world's own descriptor of a buffer that the callback may grow, or null after reporting. */

@@ -5,6 +5,9 @@ void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot)
 {
     call->batch.commands = &call->commands;
     call->batch.world = schedule->world;
+    call->batch.rows = cvy_consecutive_rows;
+    call->batch.parents_ = (cvy_parents_){0};
+    call->listed = NULL;
     call->epoch = schedule->store->epoch;
     call->shares_stamps = false;
     call->store = schedule->store;
@@ -64,7 +67,7 @@ void cvy_call_close_writers(cvy_call *call)
     }
 }
 
-static void return_scratch(cvy_call *call)
+void cvy_call_return_scratch(cvy_call *call)
 {
     while (call->scratch) {
         cvy_block *block = call->scratch;
@@ -73,35 +76,14 @@ static void return_scratch(cvy_call *call)
     }
 }
 
-/* Resets what a piece used, so that no piece can tell which others ran before it on this thread. */
-static CVY_NOINLINE void end_piece(cvy_call *call)
+CVY_NOINLINE void cvy_call_end_piece(cvy_call *call)
 {
     cvy_call_close_writers(call);
-    return_scratch(call);
+    cvy_call_return_scratch(call);
     call->commands.in_use = false;
     call->commands.spawned = 0;
     call->commands.checked = NULL;
     call->origin.calls = 0;
-}
-
-/* Calls the callback once for each stretch of adjacent rows that pass the query's filters. */
-static CVY_NOINLINE void call_masked(cvy_call *call, const cvy_piece *piece)
-{
-    const cvy_mask *mask = &call->dispatch->plan->masks.items[piece->mask];
-    size_t chunk = piece->row - piece->row % CVY_CHUNK_ROWS;
-    size_t end = piece->row - chunk + piece->count;
-    size_t first = piece->first;
-    for (size_t at = cvy_mask_seek(mask, piece->row - chunk, end, true); at < end;) {
-        size_t stop = cvy_mask_seek(mask, at, end, false);
-        call->row = chunk + at;
-        call->batch.entities = call->extent->entities + call->row;
-        call->batch.count = stop - at;
-        call->batch.first = first;
-        call->dispatch->each(&call->batch);
-        return_scratch(call);
-        first += stop - at;
-        at = cvy_mask_seek(mask, stop, end, true);
-    }
 }
 
 CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t begin, size_t end)
@@ -128,10 +110,10 @@ CVY_INLINE void call_rows(cvy_call *call, const cvy_dispatch *dispatch, size_t b
             call->batch.first = piece->first;
             dispatch->each(&call->batch);
         } else {
-            call_masked(call, piece);
+            cvy_call_scattered(call, piece);
         }
         if (call->commands.in_use) {
-            end_piece(call);
+            cvy_call_end_piece(call);
         }
     }
 }
@@ -145,7 +127,7 @@ static CVY_NOINLINE void call_ranges(cvy_call *call, const cvy_dispatch *dispatc
         call->batch.count = CVY_MIN(dispatch->grain, dispatch->count - call->batch.first);
         dispatch->each(&call->batch);
         if (call->commands.in_use) {
-            end_piece(call);
+            cvy_call_end_piece(call);
         }
     }
 }
@@ -171,7 +153,7 @@ void cvy_call_once(cvy_call *call, cvy_system_record *system)
     call->origin.piece = 0;
     system->dispatch.each(&call->batch);
     if (call->commands.in_use) {
-        end_piece(call);
+        cvy_call_end_piece(call);
     }
     cvy_recordings_append(&system->update.output, &call->commands.recordings);
 }

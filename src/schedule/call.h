@@ -13,7 +13,8 @@ typedef struct cvy_call {
     cvy_batch batch; /* first, so that cvy_call_of can find the call from it */
     const cvy_binding *bindings, *bindings_end;
     size_t row;
-    size_t stamp_offset; /* how far the chunk's stamps lie from the first chunk's */
+    const cvy_mask *listed; /* the rows in the batch's list; null if they are consecutive */
+    size_t stamp_offset;    /* how far the chunk's stamps lie from the first chunk's */
     uint64_t epoch;
     bool shares_stamps; /* another writer may be stamping the same chunk */
     const cvy_extent *extent;
@@ -48,6 +49,13 @@ static inline void cvy_call_end(const cvy_call *call)
 /* Calls the callback for pieces [begin, end) in order, and puts their recordings in the dispatch's inbox. */
 void cvy_call_pieces(cvy_call *call, cvy_dispatch *dispatch, size_t begin, size_t end);
 
+/* Calls the callback for a piece that has a mask, once the call is bound to its extent. */
+void cvy_call_scattered(cvy_call *call, const cvy_piece *piece);
+
+/* Resets what a piece used, so that no piece can tell which others ran before it on this thread. */
+void cvy_call_end_piece(cvy_call *call);
+void cvy_call_return_scratch(cvy_call *call);
+
 /* Runs a `run` or exclusive system's callback, recording into the system's output. */
 void cvy_call_once(cvy_call *call, cvy_system_record *system);
 
@@ -74,8 +82,8 @@ static inline void cvy_update_plan(cvy_call *call, cvy_system_record *system)
         system->plan.revision != call->store->tables.revision) {
         cvy_call_blame(call, system, false);
         cvy_view view = {system->declared.query, system->permit.since};
-        system->update.runs = !cvy_plan_refresh(call->store, &system->plan, view, system->grain,
-                                                system->declared.parents_first);
+        system->update.runs =
+            !cvy_plan_refresh(call->store, &system->plan, view, system->grain, cvy_system_ancestry(system));
     }
 }
 

@@ -89,6 +89,23 @@ static bool reserve_finder(cvy_system_record *system)
     return cvy_finder_reserve(&context->allocator, system->finder, system->declared.grants.count);
 }
 
+static bool declare_parent(cvy_system_record *system, cvy_grant *grant)
+{
+    cvy_store *store = system->item.schedule->store;
+    if (!system->declared.parents_first) {
+        system->ancestry = system->ancestry ? system->ancestry : cvy_ancestry_create(store);
+        if (!system->ancestry) {
+            return false;
+        }
+        system->ancestry->parent_keys.count = 0;
+        system->declared.first_parent = grant;
+        system->declared.parents_first = true;
+    }
+    grant->column_list = cvy_column_lists_keep(store, grant->component);
+    return grant->column_list &&
+           CVY_PUSH(&store->context.allocator, &system->ancestry->parent_keys, grant->key);
+}
+
 /* Adds a term that grants access. The grants must not move, since event logs point at their cursors. */
 static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, bool is_job)
 {
@@ -128,13 +145,13 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
         .component = component, .space = traits.space, .writes = traits.flags & CVY_TRAIT_WRITES};
     if (!CVY_PUSH(&store->context.allocator, &declared->touches, touch) ||
         ((traits.flags & CVY_TRAIT_LOOKS_UP) && !grant->column_list) ||
+        ((traits.flags & CVY_TRAIT_PARENTS_FIRST) && !declare_parent(system, grant)) ||
         (term->access == CVY_ACCESS_RECEIVE &&
          !CVY_PUSH(&store->context.allocator, &grant->shared.events->cursors, &grant->cursor))) {
         return no_memory_to_declare(system);
     }
     grant->allows |= bit;
     grant->cursor = grant->shared.events ? grant->shared.events->recent : 0;
-    declared->parents_first |= (traits.flags & CVY_TRAIT_PARENTS_FIRST) != 0;
     declared->has_channels |= (traits.flags & CVY_TRAIT_CHANNEL) != 0;
     return CVY_OK;
 }
@@ -312,6 +329,7 @@ void cvy_system_release(cvy_system_record *system)
         cvy_plan_free(store, &system->query_plans.items[i]);
     }
     cvy_plan_free(store, &system->plan);
+    cvy_ancestry_destroy(store, system->ancestry);
     cvy_query_free(store, &declared->own_query);
     CVY_FREE(allocator, &system->permit.queries);
     CVY_FREE(allocator, &declared->query_handles);

@@ -84,9 +84,9 @@ void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *
         cvy_call_end(&call);
         return;
     }
-    size_t levels = dispatch->plan ? dispatch->plan->levels.count : 0;
+    size_t levels = dispatch->plan ? dispatch->plan->levels.ends.count : 0;
     for (size_t level = 0, begin = 0; begin < pieces; level++) {
-        size_t end = level < levels ? dispatch->plan->levels.items[level] : pieces;
+        size_t end = level < levels ? dispatch->plan->levels.ends.items[level] : pieces;
         if (end > begin) {
             fork_pieces(dispatch, slot, begin, end, row_cost);
         }
@@ -115,7 +115,7 @@ static cvy_result plan_declared_query(cvy_call *call, const cvy_parallel_for_des
             dispatch->plan = &system->query_plans.items[i];
             return cvy_plan_refresh(call->store, &system->query_plans.items[i],
                                     (cvy_view){query, system->permit.since}, desc->grain,
-                                    system->declared.parents_first);
+                                    cvy_system_ancestry(system));
         }
     }
     return cvy_fail(call->context, CVY_ERROR_ACCESS,

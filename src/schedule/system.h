@@ -24,7 +24,7 @@ typedef struct cvy_grant {
     uint32_t allows; /* a CVY_ALLOWS bit for each kind of term */
     cvy_component *component;
     cvy_shared shared;
-    const cvy_column_list *column_list; /* set if the system looks the type up */
+    const cvy_column_list *column_list; /* set if the system looks the type up, or reads it from parents */
     uint64_t cursor, update_end; /* a receiver's current update gets the events in [cursor, update_end) */
 } cvy_grant;
 
@@ -44,6 +44,7 @@ typedef struct cvy_declarations {
     CVY_VECTOR(cvy_emitter) emitters;
     CVY_VECTOR(cvy_touch) touches;
     const cvy_component *serial_component;
+    const cvy_grant *first_parent; /* the grant of the first CVY_PARENT term, which is read without a call */
     cvy_query_record own_query;
     uint64_t terms_fingerprint;
 } cvy_declarations;
@@ -86,7 +87,8 @@ typedef struct cvy_system_record {
     cvy_plan plan;
     cvy_declarations declared;
 
-    cvy_finder_ *finder;              /* serves its lookups; null until it declares one */
+    cvy_finder_ *finder;    /* serves its lookups; null until it declares one */
+    cvy_ancestry *ancestry; /* made by the first CVY_PARENT term; a job's record keeps it for later jobs */
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];
@@ -98,6 +100,12 @@ static inline cvy_system_record *cvy_as_system(const cvy_item *item)
 {
     CVY_ASSERT(!cvy_is_group(item));
     return CVY_CONTAINER(item, cvy_system_record, item);
+}
+
+/* Null unless the system runs parents first. */
+static inline cvy_ancestry *cvy_system_ancestry(const cvy_system_record *system)
+{
+    return system->declared.parents_first ? system->ancestry : NULL;
 }
 
 /* A group has no grants. */

@@ -83,8 +83,7 @@ typedef struct cvy_tables {
     size_t count, capacity;
     /* Counts changes to any table's rows or memory. Caches compare it, and nothing observable does. */
     uint64_t revision;
-    uint64_t links_revision; /* the revision when a parent last changed */
-    uint64_t reservation;    /* counts the operations that use cvy_table_expect */
+    uint64_t reservation; /* counts the operations that use cvy_table_expect */
     cvy_map by_signature;
     CVY_VECTOR(cvy_table_ids) by_type; /* by component id: the tables that have it, ascending */
     bool any_needs_teardown;

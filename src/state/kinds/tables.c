@@ -251,7 +251,7 @@ static void install_tables(cvy_state *live, cvy_state *loaded)
         cvy_record *record = &store->index.records.items[id];
         record->table = self->homes.items[record->table]->id;
     }
-    store->tables.links_revision = ++store->tables.revision;
+    store->tables.revision++;
     cvy_journal_replaced(store);
 }
 

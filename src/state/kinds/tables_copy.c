@@ -83,8 +83,6 @@ static cvy_result plan_table(const cvy_mirror *mirror, cvy_table_pair *table)
     }
     if (mirror->restoring && mirror->transfers->list.count > listed) {
         to->revision = ++store->tables.revision;
-        store->tables.links_revision =
-            to->traits & CVY_TABLE_LINKS ? store->tables.revision : store->tables.links_revision;
     }
     return result;
 }

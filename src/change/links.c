@@ -1,5 +1,7 @@
 /* Walks trees of entities, and edits their links. */
-#include "tables/links.h"
+#include "change/links.h"
+
+#include "change/journal.h"
 
 cvy_entity cvy_tree_next(const cvy_store *store, cvy_entity root, cvy_entity at, bool skip_children)
 {
@@ -23,7 +25,6 @@ static cvy_links *edit_links(cvy_store *store, cvy_entity entity)
     cvy_cell cell = {table, cvy_table_column(table, store->types.links->type.key), record->row};
     CVY_ASSUME(cell.column);
     cvy_cell_stamp(store, cell);
-    store->tables.links_revision = ++store->tables.revision;
     return cvy_cell_value(cell);
 }
 
@@ -40,6 +41,7 @@ void cvy_tree_detach(cvy_store *store, cvy_entity child)
     *(links->next_sibling ? &edit_links(store, links->next_sibling)->previous_sibling : &parent->last_child) =
         links->previous_sibling;
     links->parent = links->previous_sibling = links->next_sibling = 0;
+    cvy_journal_reparented(store, child);
 }
 
 void cvy_tree_link(cvy_store *store, cvy_entity child, cvy_entity parent)
@@ -51,4 +53,5 @@ void cvy_tree_link(cvy_store *store, cvy_entity child, cvy_entity parent)
     links->previous_sibling = above->last_child;
     *(above->last_child ? &edit_links(store, above->last_child)->next_sibling : &above->first_child) = child;
     above->last_child = child;
+    cvy_journal_reparented(store, child);
 }

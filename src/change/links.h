@@ -1,7 +1,7 @@
 /* Parents and ordered children, which the built-in component cvy_links holds. This is the part that
  * structural changes need: walking a tree, and editing its links. Nothing here recurses or moves a row. */
-#ifndef COVEY_TABLES_LINKS_H
-#define COVEY_TABLES_LINKS_H
+#ifndef COVEY_CHANGE_LINKS_H
+#define COVEY_CHANGE_LINKS_H
 
 #include "tables/store.h"
 

@@ -1,0 +1,92 @@
+/* A system that runs parents first keeps an ancestry: for each row that it matches, the row's depth in the
+ * hierarchy and the place of its parent. The journal says which entities moved or got another parent, and the
+ * next refresh looks only at those and at what hangs from them.
+ *
+ * An ancestry belongs to one system, so a refresh needs no lock, and costs nothing for tables that the system
+ * does not match. It is a cache: nothing observable may depend on what it had kept. */
+#ifndef COVEY_QUERY_ANCESTRY_H
+#define COVEY_QUERY_ANCESTRY_H
+
+#include "change/journal.h"
+#include "query/mask.h"
+#include "query/query.h"
+
+/* A row of a table, which is given by id. A root's parent is at row zero of nowhere. covey/batch.h reads
+ * these. */
+typedef struct cvy_place {
+    uint32_t table, row;
+} cvy_place;
+
+/* A layer is the rows of one chunk that have one depth. A root's depth is one. */
+typedef struct cvy_layer {
+    uint32_t depth, count;
+    cvy_mask rows;
+} cvy_layer;
+
+enum {
+    CVY_MOST_PARENT_CHUNKS = 64
+};
+
+typedef struct cvy_ancestry_chunk {
+    CVY_VECTOR(cvy_layer) layers; /* in no order, and none is empty */
+    bool has_layers;              /* or else they must be made again from the depths */
+
+    /* The rest serves change filters: see query/descendants.c. */
+    bool has_parent_chunks;
+    bool has_news;               /* `news` is valid, and is not empty */
+    uint32_t parent_chunk_count; /* above CVY_MOST_PARENT_CHUNKS, they were too many to list */
+    cvy_mask news;               /* the rows whose children the current plan must visit */
+    cvy_place parent_chunks[CVY_MOST_PARENT_CHUNKS]; /* the first row of each chunk that holds a parent */
+} cvy_ancestry_chunk;
+
+/* What an ancestry knows of one table that has links. */
+typedef struct cvy_ancestry_table {
+    const cvy_table *table;
+    CVY_VECTOR(uint32_t) depths; /* by row. Zero is unknown, which no depth is after a refresh. */
+    CVY_VECTOR(cvy_place) parents;
+    CVY_VECTOR(cvy_ancestry_chunk) chunks; /* those beyond the rows keep their memory */
+    size_t first_new;                      /* the rows from here on were added by the current refresh */
+    bool is_followed;
+    uint64_t news_plan; /* its chunks' news hold if this equals the ancestry's `plans` */
+} cvy_ancestry_table;
+
+typedef struct cvy_ancestry_note {
+    cvy_entity entity;
+    bool has_new_parent; /* or else it moved, which changes no depth */
+} cvy_ancestry_note;
+
+typedef struct cvy_ancestry {
+    cvy_subscriber subscriber;
+    CVY_VECTOR(cvy_ancestry_table *) by_table; /* by id; null for most */
+    CVY_VECTOR(cvy_ancestry_table *) followed; /* those that had rows at the last refresh */
+    CVY_VECTOR(cvy_ancestry_note) notes;       /* what the journal has said since */
+    /* The most notes, and the most entities to walk over for them, that cost less than starting again. */
+    size_t budget;
+    bool is_void; /* the next refresh starts again */
+
+    CVY_VECTOR(uint64_t) parent_keys; /* of the types that the system reads from parents */
+    uint64_t plans;                   /* counts the plans with a change filter */
+    uint64_t work; /* counts the entities that it has looked at. Only the tests of cost read it. */
+
+    /* Working memory of a refresh: forgotten rows, and the depths of ancestors in other tables. */
+    CVY_VECTOR(cvy_place) forgotten;
+    cvy_map other_depths;
+    cvy_entity_list others;
+} cvy_ancestry;
+
+/* The driving thread calls these three. Creating returns null if memory runs out; the others accept null. */
+cvy_ancestry *cvy_ancestry_create(cvy_store *store);
+void cvy_ancestry_trim(cvy_store *store, cvy_ancestry *self);
+void cvy_ancestry_destroy(cvy_store *store, cvy_ancestry *self);
+
+/* Makes the ancestry right for the query's tables that have links and rows. False if memory runs out. */
+bool cvy_ancestry_refresh(const cvy_store *store, cvy_ancestry *self, const cvy_query_record *query);
+
+/* Null unless the ancestry follows the table of this id. */
+static inline cvy_ancestry_table *cvy_ancestry_of(const cvy_ancestry *self, size_t id)
+{
+    cvy_ancestry_table *known = id < self->by_table.count ? self->by_table.items[id] : NULL;
+    return known && known->is_followed ? known : NULL;
+}
+
+#endif
