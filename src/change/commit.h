@@ -9,6 +9,7 @@
 #define COVEY_CHANGE_COMMIT_H
 
 #include "change/journal.h"
+#include "tables/active.h"
 
 enum {
     CVY_FEW_COLUMNS = 5
@@ -193,6 +194,7 @@ CVY_INLINE void cvy_table_set_count(cvy_store *store, cvy_table *table, size_t c
     table->count = (uint32_t)count;
     table->revision = ++store->tables.revision;
     if (CVY_UNLIKELY(fills_or_empties)) {
+        cvy_table_activate(&store->tables, table);
         cvy_journal_filled_or_emptied(store, table);
     }
 }

@@ -62,12 +62,21 @@ static inline unsigned cvy_gate_shut_for_hooks(cvy_context *context)
     return cvy_gate_swap(context, cvy_gate_get(context) | CVY_GATE_HOOK);
 }
 
-/* Returns a version for one update of a system: later than all that came before, and earlier than whatever
- * the host does next. */
+/* Updates have odd versions, and what the host does between them has the even ones. */
+#define CVY_VERSION_STEP 2U
+
+/* Takes versions for some updates, CVY_VERSION_STEP apart, and returns the first. They are later than all
+ * that came before, and earlier than whatever the host does next. */
+static inline uint64_t cvy_versions_take(cvy_context *context, size_t updates)
+{
+    const uint64_t first = context->version + 1;
+    context->version += CVY_VERSION_STEP * (uint64_t)updates;
+    return first;
+}
+
 static inline uint64_t cvy_version_take(cvy_context *context)
 {
-    context->version += 2;
-    return context->version - 1;
+    return cvy_versions_take(context, 1);
 }
 
 #endif

@@ -5,8 +5,6 @@
  * mean from the pieces that its own thread ran, as a stolen piece does not say which fork it is from. */
 #include "inspect/profile.h"
 
-#include "schedule/node.h"
-
 #include <string.h>
 
 #define NO_STAGE UINT32_MAX
@@ -166,14 +164,13 @@ static uint32_t stage_of_node(cvy_profile *profile, const cvy_node *node)
     return found ? (uint32_t)(found - 1) : NO_STAGE;
 }
 
-/* A fused chain counts as one node of a path: its head. */
-static uint32_t path_node_of(const cvy_node *nodes, uint32_t index)
+static bool was_fused(const cvy_node *nodes, uint32_t index)
 {
-    return nodes[nodes[index].head].fused ? nodes[index].head : index;
+    return nodes[nodes[index].head].fused && nodes[nodes[index].head].chain_length > 1;
 }
 
-/* Returns the node that finishes last. A chain's head waits for all that its members wait for, and comes
- * before whatever waits for any of them. */
+/* Returns the node that finishes last. With unlimited workers, the members of a chain that do not depend on
+ * one another would overlap, so a path follows the edges and not the chains. */
 static uint32_t find_longest_path(cvy_profile *profile, const cvy_segment *segment)
 {
     const cvy_program *program = segment->program;
@@ -181,20 +178,16 @@ static uint32_t find_longest_path(cvy_profile *profile, const cvy_segment *segme
     cvy_path_node *path = profile->path.items;
     uint32_t last = segment->first_node;
     for (uint32_t i = segment->first_node; i < segment->first_node + segment->node_count; i++) {
-        if (path_node_of(nodes, i) != i) {
-            continue;
-        }
         path[i] = (cvy_path_node){.previous = CVY_NO_NODE};
         for (size_t k = 0; k < nodes[i].edge_count; k++) {
-            uint32_t from = path_node_of(nodes, program->edges.items[nodes[i].first_edge + k].from);
+            uint32_t from = program->edges.items[nodes[i].first_edge + k].from;
             if (path[from].finish >= path[i].finish) {
                 path[i] = (cvy_path_node){path[from].finish, from};
             }
         }
-        for (const cvy_node *member = &nodes[i]; member; member = cvy_node_member_after(&nodes[i], member)) {
-            uint32_t stage = stage_of_node(profile, member);
-            path[i].finish +=
-                stage == NO_STAGE ? 0 : update_path(&profile->frame->notes.items[stage], nodes[i].fused);
+        uint32_t stage = stage_of_node(profile, &nodes[i]);
+        if (stage != NO_STAGE) {
+            path[i].finish += update_path(&profile->frame->notes.items[stage], was_fused(nodes, i));
         }
         last = path[i].finish >= path[last].finish ? i : last;
     }
@@ -211,14 +204,9 @@ static void account_segment(cvy_profile *profile, const cvy_segment *segment)
         cvy_profile_lose(profile);
     }
     for (uint32_t i = segment->first_node + segment->node_count; i-- > segment->first_node;) {
-        if (path_node_of(nodes, i) != i) {
-            continue;
-        }
-        for (const cvy_node *member = &nodes[i]; member; member = cvy_node_member_after(&nodes[i], member)) {
-            uint32_t stage = stage_of_node(profile, member);
-            if (stage != NO_STAGE) {
-                account_update(profile->frame, stage, nodes[i].fused, i == critical);
-            }
+        uint32_t stage = stage_of_node(profile, &nodes[i]);
+        if (stage != NO_STAGE) {
+            account_update(profile->frame, stage, was_fused(nodes, i), i == critical);
         }
         critical = i == critical ? profile->path.items[i].previous : critical;
     }

@@ -54,10 +54,13 @@ static void report_segment(cvy_printer *printer, const cvy_segment *segment)
     cvy_print(printer, "],\"edges\":[");
     size_t edges = 0;
     for (uint32_t i = first; i < end; i++) {
-        for (size_t k = 0; nodes[i].head == i && k < nodes[i].edge_count; k++) {
+        for (size_t k = 0; k < nodes[i].edge_count; k++) {
             const cvy_edge *edge = &program->edges.items[nodes[i].first_edge + k];
+            if (nodes[edge->from].head == nodes[i].head) {
+                continue;
+            }
             cvy_print(printer, "%s[%u,%u,\"", cvy_separator(edges++, ","), (unsigned)nodes[edge->from].head,
-                      (unsigned)i);
+                      (unsigned)nodes[i].head);
             cvy_print_cause(printer, edge);
             cvy_print(printer, "\"]");
         }

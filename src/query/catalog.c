@@ -113,7 +113,7 @@ cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *vi
 
 cvy_result cvy_catalog_refresh(cvy_catalog *catalog)
 {
-    if (CVY_LIKELY(catalog->seen == catalog->store->tables.count)) {
+    if (CVY_LIKELY(catalog->seen == catalog->store->tables.active_revision)) {
         return CVY_OK;
     }
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
@@ -122,7 +122,7 @@ cvy_result cvy_catalog_refresh(cvy_catalog *catalog)
             return CVY_ERROR_MEMORY;
         }
     }
-    catalog->seen = catalog->store->tables.count;
+    catalog->seen = catalog->store->tables.active_revision;
     return CVY_OK;
 }
 

@@ -12,7 +12,7 @@ typedef struct cvy_catalog {
     cvy_store *store;
     cvy_map by_handle;       /* to cvy_query_record */
     cvy_map serials;         /* from the hash of some terms to how many queries have had them */
-    size_t seen;             /* the store's table count at the last refresh */
+    uint64_t seen;           /* the tables' active_revision at the last refresh */
     cvy_entity_list matches; /* working memory */
     cvy_selections selections;
 } cvy_catalog;

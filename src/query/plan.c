@@ -1,39 +1,30 @@
 /* Cuts a query's rows into pieces. */
 #include "query/plan.h"
 
-/* Small queries still make a few batches, so that expensive entities spread over a few workers. */
-static size_t grain_for_rows(size_t rows)
+void cvy_bind_columns(const cvy_query_record *query, const cvy_table *table, cvy_binding *bindings)
 {
-    enum {
-        LEAST_GRAIN = 64,
-        FEW_BATCHES = 4
-    };
-    size_t grain = LEAST_GRAIN;
-    while (grain < CVY_CHUNK_ROWS && grain * FEW_BATCHES < rows) {
-        grain *= 2;
+    for (size_t i = 0; i < query->column_count; i++) {
+        const cvy_term_record *term = &query->terms.items[i];
+        const cvy_type *type = &term->component->type;
+        const cvy_column *column = type->size ? cvy_table_column(table, type->key) : NULL;
+        bindings[i] = (cvy_binding){.key = type->key,
+                                    .size = type->size,
+                                    .column = column ? (unsigned)(column - table->columns) & 0xffffff : 0,
+                                    .access = term->access & 0x7f,
+                                    .writes = column && term->writes};
     }
-    return grain;
+    cvy_bindings_follow(bindings, query->column_count, table);
 }
 
 static bool add_extent(cvy_store *store, cvy_plan *plan, const cvy_query_record *query, cvy_table *table)
 {
-    cvy_extent extent = {cvy_table_entities(table), table, table->signature, table->stored, table->count};
-    if (!CVY_PUSH(&store->context.allocator, &plan->extents, extent) ||
+    if (!CVY_PUSH(&store->context.allocator, &plan->extents, cvy_extent_of(table)) ||
         !CVY_RESERVE(&store->context.allocator, &plan->bindings,
                      plan->bindings.count + query->column_count + 1)) {
         return false;
     }
-    for (size_t i = 0; i < query->column_count; i++) {
-        const cvy_term_record *term = &query->terms.items[i];
-        const cvy_type *type = &term->component->type;
-        const cvy_column *column = cvy_table_column(table, type->key);
-        cvy_binding binding = {.key = type->key, .size = type->size, .access = term->access};
-        if (column && column->size) {
-            binding.data = column->data;
-            binding.stamps = term->writes ? cvy_table_stamp(table, column, 0) : NULL;
-        }
-        plan->bindings.items[plan->bindings.count++] = binding;
-    }
+    cvy_bind_columns(query, table, plan->bindings.items + plan->bindings.count);
+    plan->bindings.count += query->column_count;
     return true;
 }
 
@@ -73,14 +64,14 @@ static void clear_plan(cvy_plan *plan)
 }
 
 /* True if no table that the plan depends on has changed since it was made. */
-static bool plan_survives(const cvy_plan *plan, const cvy_query_record *query)
+static bool plan_survives(const cvy_store *store, const cvy_plan *plan, const cvy_query_record *query)
 {
     for (size_t i = 0; i < query->tables.count; i++) {
         if (query->tables.items[i]->revision > plan->revision) {
             return false;
         }
     }
-    return plan->revision;
+    return plan->revision >= store->tables.retired_revision;
 }
 
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
@@ -91,14 +82,14 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
         clear_plan(plan);
         return CVY_ERROR_MEMORY;
     }
-    if (plan->asked_grain == grain && plan_survives(plan, query)) {
+    if (plan->asked_grain == grain && plan_survives(store, plan, query)) {
         plan->revision = store->tables.revision;
         return CVY_OK;
     }
     clear_plan(plan);
     plan->asked_grain = grain;
     plan->column_count = query->column_count;
-    plan->grain = grain ? CVY_MIN(grain, CVY_CHUNK_ROWS) : grain_for_rows(cvy_query_rows(query));
+    plan->grain = cvy_plan_grain(grain, grain ? 0 : cvy_query_rows(query));
     bool ok = true;
     for (size_t i = 0; i < query->tables.count && ok; i++) {
         cvy_table *table = query->tables.items[i];

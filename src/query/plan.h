@@ -12,8 +12,22 @@ typedef struct cvy_binding {
     char *data;        /* null if the table lacks the component, or it is a tag */
     cvy_stamp *stamps; /* the column's for the first chunk; null unless `data` may be written */
     uint32_t size;
-    uint32_t access;
+    unsigned column : 24; /* its index in the table; zero if it has no `data` */
+    unsigned access : 7, writes : 1;
 } cvy_binding;
+
+/* Makes a binding for each of the query's columns. */
+void cvy_bind_columns(const cvy_query_record *query, const cvy_table *table, cvy_binding *bindings);
+
+/* Points bindings at their table's memory, which may have moved. */
+static inline void cvy_bindings_follow(cvy_binding *bindings, size_t count, const cvy_table *table)
+{
+    for (cvy_binding *binding = bindings; table->count && binding < bindings + count; binding++) {
+        const cvy_column *column = &table->columns[binding->column];
+        binding->data = binding->column ? column->data : NULL;
+        binding->stamps = binding->writes ? cvy_table_stamp(table, column, 0) : NULL;
+    }
+}
 
 /* An extent is a matching table that has rows. Each has `column_count` of the plan's bindings, in order. */
 typedef struct cvy_extent {
@@ -23,6 +37,11 @@ typedef struct cvy_extent {
     uint32_t stamp_stride;
     uint32_t count;
 } cvy_extent;
+
+static inline cvy_extent cvy_extent_of(cvy_table *table)
+{
+    return (cvy_extent){cvy_table_entities(table), table, table->signature, table->stored, table->count};
+}
 
 #define CVY_NO_MASK UINT32_MAX
 #define CVY_LEVEL_MASK (UINT32_MAX - 1) /* the piece has a cvy_level_piece, which says which rows pass */
@@ -50,6 +69,21 @@ typedef struct cvy_plan {
     CVY_VECTOR(cvy_mask) masks;
     cvy_levels levels; /* empty unless parents come first */
 } cvy_plan;
+
+/* Returns the grain for a query that matches `rows` rows before filtering. If none is asked for, a small
+ * query still makes a few batches, so that expensive entities spread over a few workers. */
+static inline size_t cvy_plan_grain(size_t asked, size_t rows)
+{
+    enum {
+        LEAST_GRAIN = 64,
+        FEW_BATCHES = 4
+    };
+    size_t grain = asked ? CVY_MIN(asked, CVY_CHUNK_ROWS) : LEAST_GRAIN;
+    while (!asked && grain < CVY_CHUNK_ROWS && grain * FEW_BATCHES < rows) {
+        grain *= 2;
+    }
+    return grain;
+}
 
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
                             cvy_ancestry *ancestry);

@@ -120,7 +120,7 @@ static const char *relate_term(cvy_query_record *query, size_t index)
 cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cvy_terms *terms,
                              const char *owner)
 {
-    *query = (cvy_query_record){.terms = query->terms, .tables = query->tables, .seen = 1};
+    *query = (cvy_query_record){.terms = query->terms, .tables = query->tables};
     query->terms.count = query->tables.count = 0;
     if (!CVY_RESERVE(&store->context.allocator, &query->terms, (terms ? terms->count : 0) + 2)) {
         return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while making %s", owner);
@@ -190,31 +190,44 @@ static bool find_candidates(const cvy_store *store, const cvy_query_record *quer
     return found;
 }
 
-cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
+/* Appends the matching tables that have become active since `seen`, searching the shorter of two lists. */
+static bool append_new_matches(cvy_store *store, cvy_query_record *query, uint64_t seen)
 {
-    CVY_ASSERT(query->seen <= store->tables.count);
-    size_t old_count = query->tables.count;
-    bool ok = true;
+    const cvy_tables *tables = &store->tables;
     cvy_table_ids candidates = {0};
-    const bool is_narrowed = find_candidates(store, query, &candidates);
-    for (size_t left = is_narrowed ? candidates.count : store->tables.count; left && ok; left--) {
-        size_t id = is_narrowed ? candidates.items[left - 1] : left - 1;
-        if (id < query->seen) {
+    const bool is_narrowed =
+        find_candidates(store, query, &candidates) && candidates.count < tables->active.count &&
+        tables->active.items[tables->active.count - 1 - candidates.count]->active_since > seen;
+    for (size_t left = is_narrowed ? candidates.count : tables->active.count; left; left--) {
+        cvy_table *table =
+            is_narrowed ? tables->items[candidates.items[left - 1]] : tables->active.items[left - 1];
+        if (table->active_since <= seen && !is_narrowed) {
             break;
         }
-        cvy_table *table = store->tables.items[id];
-        ok = !cvy_query_matches_table(query, table) ||
-             CVY_PUSH(&store->context.allocator, &query->tables, table);
+        if (table->active_since > seen && cvy_query_matches_table(query, table) &&
+            !CVY_PUSH(&store->context.allocator, &query->tables, table)) {
+            return false;
+        }
     }
-    size_t count = query->tables.count;
+    return true;
+}
+
+bool cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
+{
+    if (query->seen < store->tables.retired_revision) {
+        query->seen = query->tables.count = 0;
+    }
+    const size_t old_count = query->tables.count;
+    const bool ok = append_new_matches(store, query, query->seen);
+    const size_t count = query->tables.count;
     size_t fresh = count - old_count;
     if (!ok || (old_count && !CVY_RESERVE(&store->context.allocator, &query->tables, count + fresh))) {
         query->tables.count = old_count;
-        return cvy_fail_memory(&store->context, "matching a query against new tables");
+        return false;
     }
-    query->seen = store->tables.count;
+    query->seen = store->tables.active_revision;
     if (!fresh) {
-        return CVY_OK;
+        return true;
     }
     /* Sort the new ones, set them aside past the end, and merge from the back. */
     cvy_table **tables = query->tables.items;
@@ -227,7 +240,17 @@ cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
         cvy_table *last = take_old ? tables[--old] : tables[count + --fresh];
         tables[old + fresh] = last;
     }
-    return CVY_OK;
+    return true;
+}
+
+bool cvy_query_has_rows(const cvy_query_record *query)
+{
+    for (size_t i = 0; i < query->tables.count; i++) {
+        if (query->tables.items[i]->count) {
+            return true;
+        }
+    }
+    return false;
 }
 
 size_t cvy_query_rows(const cvy_query_record *query)

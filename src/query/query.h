@@ -24,8 +24,8 @@ typedef struct cvy_query_record {
     bool filters_changes, filters_switches;
     bool lists_rows; /* some term has CVY_ROW_LIST */
 
-    CVY_VECTOR(cvy_table *) tables; /* the matching tables by signature, empty ones too */
-    size_t seen;                    /* how many of the store's tables it has looked at */
+    CVY_VECTOR(cvy_table *) tables; /* the active tables that match, by signature; some may be empty */
+    uint64_t seen;                  /* the tables' active_revision at the last refresh */
 
     cvy_query handle;      /* zero for a system's own */
     uint64_t last_version; /* of the host's last iteration or entity job */
@@ -62,17 +62,28 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
 
 void cvy_query_free(cvy_store *store, cvy_query_record *query);
 
-cvy_result cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query);
+bool cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query);
 
-/* Matches the query against tables made since the last refresh. Writes nothing if there are none. */
+/* Matches the query against the tables that have become active since the last refresh. Writes nothing if the
+ * active tables are the same. False if memory runs out. */
+static inline bool cvy_query_try_refresh(cvy_store *store, cvy_query_record *query)
+{
+    return CVY_LIKELY(query->seen == store->tables.active_revision) ||
+           cvy_query_match_new_tables(store, query);
+}
+
+/* The same, but reports failure. */
 static inline cvy_result cvy_query_refresh(cvy_store *store, cvy_query_record *query)
 {
-    return CVY_LIKELY(query->seen == store->tables.count) ? CVY_OK : cvy_query_match_new_tables(store, query);
+    return cvy_query_try_refresh(store, query)
+               ? CVY_OK
+               : cvy_fail_memory(&store->context, "matching a query against new tables");
 }
 
 bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *table);
 
 /* Counts the rows of the query's tables, ignoring its filters. */
 size_t cvy_query_rows(const cvy_query_record *query);
+bool cvy_query_has_rows(const cvy_query_record *query);
 
 #endif

@@ -23,8 +23,11 @@ typedef struct loaded_queries {
 
 const char *cvy_query_fault(const cvy_store *store, const cvy_query_record *query)
 {
-    if (query->seen > store->tables.count || query->last_version > store->context.version) {
+    if (query->seen > store->tables.active_revision || query->last_version > store->context.version) {
         return "has seen the future";
+    }
+    if (query->seen < store->tables.retired_revision) {
+        return NULL; /* its next refresh starts over */
     }
     for (size_t i = 0; i < query->tables.count; i++) {
         const cvy_table *table = query->tables.items[i];
@@ -34,8 +37,9 @@ const char *cvy_query_fault(const cvy_store *store, const cvy_query_record *quer
         }
     }
     size_t matching = 0;
-    for (size_t id = 1; id < query->seen; id++) {
-        matching += cvy_query_matches_table(query, store->tables.items[id]);
+    for (size_t i = 0; i < store->tables.active.count; i++) {
+        const cvy_table *table = store->tables.active.items[i];
+        matching += table->active_since <= query->seen && cvy_query_matches_table(query, table);
     }
     return matching == query->tables.count ? NULL : "has missed a table";
 }

@@ -40,13 +40,11 @@ CVY_INLINE void bind_dispatch(cvy_call *call, const cvy_dispatch *dispatch)
     call->batch.context = dispatch->context;
     call->batch.state = system->state;
     call->batch.queries = system->declared.query_handles.items;
-    call->batch.finder_ = system->declared.looks_up ? system->finder : &cvy_closed_finder;
-    call->batch.frame = system->update.moment->frame;
-    call->batch.tick = system->update.moment->tick;
-    call->batch.dt = system->update.moment->dt;
+    call->batch.finder_ = cvy_system_finder(system);
+    cvy_call_bind_moment(call, system->update.moment);
     call->origin.caller = dispatch->caller;
     call->origin.name = system->item.name;
-    call->origin.version = system->update.version;
+    call->origin.version = dispatch->caller ? dispatch->caller->version : system->update.version;
     call->origin.permit = system->is_direct ? NULL : &system->permit;
 }
 

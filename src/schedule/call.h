@@ -46,6 +46,13 @@ static inline void cvy_call_end(const cvy_call *call)
     cvy_running = call->outer;
 }
 
+static inline void cvy_call_bind_moment(cvy_call *call, const cvy_moment *moment)
+{
+    call->batch.frame = moment->frame;
+    call->batch.tick = moment->tick;
+    call->batch.dt = moment->dt;
+}
+
 /* Calls the callback for pieces [begin, end) in order, and puts their recordings in the dispatch's inbox. */
 void cvy_call_pieces(cvy_call *call, cvy_dispatch *dispatch, size_t begin, size_t end);
 
@@ -75,7 +82,16 @@ static inline size_t cvy_dispatch_pieces(const cvy_dispatch *dispatch)
  * stay on this thread if the system is serial, or if `row_cost` says that they are too cheap to share. */
 void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *row_cost);
 
-/* An update has four parts: plan, open, the callbacks, and close. A skipped update does only its close. */
+/* An update is decided, and then has four parts: plan, open, the callbacks, and close. A skipped update does
+ * only its close. */
+static inline void cvy_update_decide(cvy_system_record *system, uint64_t version, bool can_run)
+{
+    CVY_ASSERT(!system->update.output.first);
+    system->update.runs =
+        can_run && (cvy_system_has_hooks(system) ? system->started : cvy_system_wants_to_run(system));
+    system->update.version = version;
+}
+
 static inline void cvy_update_plan(cvy_call *call, cvy_system_record *system)
 {
     if (system->update.runs && system->declared.query &&
@@ -102,12 +118,17 @@ static inline void cvy_update_open(cvy_call *call, cvy_system_record *system)
     }
 }
 
-/* Leaves the update's commands in system->update.output, in replay order. */
-static inline void cvy_update_close(cvy_call *call, cvy_system_record *system)
+static inline void cvy_update_take_inbox(cvy_system_record *system)
 {
     if (atomic_load_explicit(&system->dispatch.inbox, memory_order_relaxed)) {
         cvy_inbox_empty(&system->dispatch.inbox, &system->update.output);
     }
+}
+
+/* Leaves the update's commands in system->update.output, in replay order. */
+static inline void cvy_update_close(cvy_call *call, cvy_system_record *system)
+{
+    cvy_update_take_inbox(system);
     if (system->declared.has_channels) {
         cvy_update_close_channels(call, system);
     }

@@ -1,7 +1,7 @@
-/* Flattens a group into a program, and builds each segment's graph and chains. */
+/* Flattens a group into a program, and builds each segment's graph. */
 #include "schedule/program.h"
 
-#include "schedule/schedule.h"
+#include "schedule/chain.h"
 
 typedef struct builder {
     cvy_schedule *schedule;
@@ -48,72 +48,6 @@ static void add_constraint(builder *self, uint32_t from)
     add_edge(self, (cvy_edge){.from = from, .space = CVY_SPACE_CONSTRAINT});
 }
 
-static bool can_fuse(const cvy_system_record *system)
-{
-    return system && system->item.kind == CVY_SYSTEM_EACH && !system->pinned &&
-           !system->declared.serial_reason && !system->declared.parents_first;
-}
-
-static bool waits_for(const cvy_program *program, const cvy_node *node, uint32_t from)
-{
-    for (size_t i = 0; i < node->edge_count; i++) {
-        if (program->edges.items[node->first_edge + i].from == from) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* True if a path leads from `other` to the node at `index`. It sees every direct edge, but longer paths only
- * among the 64 nodes before that one, which keeps building linear. */
-static bool comes_after(const cvy_program *program, uint32_t index, uint32_t other)
-{
-    const cvy_node *node = &program->nodes.items[index];
-    const uint32_t back = index - 1 - other;
-    return back < 64 ? node->ancestors >> back & 1 : waits_for(program, node, other);
-}
-
-static uint64_t find_ancestors(const cvy_program *program, uint32_t index, size_t first_edge)
-{
-    uint64_t ancestors = 0;
-    for (size_t i = first_edge; i < program->edges.count; i++) {
-        const uint32_t from = program->edges.items[i].from;
-        const uint32_t back = index - 1 - from;
-        ancestors |= back < 64 ? (program->nodes.items[from].ancestors << 1 | 1) << back : 0;
-    }
-    return ancestors;
-}
-
-/* Adds the node to the latest chain that it depends on, if its other predecessors all precede that chain. */
-static void try_to_fuse(cvy_program *program, uint32_t index)
-{
-    cvy_node *nodes = program->nodes.items;
-    cvy_node *node = &nodes[index];
-    if (!node->edge_count || node->edge_count > CVY_MAX_CHAIN || !can_fuse(node->system)) {
-        return;
-    }
-    const cvy_edge *edges = program->edges.items + node->first_edge;
-    uint32_t latest = 0;
-    for (size_t i = 0; i < node->edge_count; i++) {
-        latest = CVY_MAX(latest, nodes[edges[i].from].head);
-    }
-    cvy_node *head = &nodes[latest];
-    if (!can_fuse(head->system) || head->chain_length == CVY_MAX_CHAIN) {
-        return;
-    }
-    for (size_t i = 0; i < node->edge_count; i++) {
-        if (nodes[edges[i].from].head == latest ? !edges[i].own_rows
-                                                : !comes_after(program, latest, edges[i].from)) {
-            return;
-        }
-    }
-    head->is_sequence &= waits_for(program, node, head->chain_tail);
-    nodes[head->chain_tail].next_fused = index;
-    head->chain_tail = index;
-    head->chain_length++;
-    node->head = latest;
-}
-
 /* Adds a node with the edges added since the last node, and returns its index. A join of fewer than two edges
  * is left out: the result is then its one predecessor, or CVY_NO_NODE. */
 static uint32_t add_node(builder *self, const cvy_item *item)
@@ -135,10 +69,6 @@ static uint32_t add_node(builder *self, const cvy_item *item)
         .next_fused = CVY_NO_NODE,
         .first_edge = (uint32_t)self->edges_begin,
         .edge_count = (uint32_t)edge_count,
-        .ancestors = find_ancestors(program, index, self->edges_begin),
-        .is_sequence = true,
-        .chain_length = 1,
-        .chain_tail = index,
         .cost = CVY_UNKNOWN_COST,
     };
     self->failed = self->failed || !CVY_PUSH(self->allocator, &self->latest_edges, SIZE_MAX) ||
@@ -147,7 +77,6 @@ static uint32_t add_node(builder *self, const cvy_item *item)
         return CVY_NO_NODE;
     }
     self->edges_begin = program->edges.count;
-    try_to_fuse(program, index);
     return index;
 }
 
@@ -277,6 +206,7 @@ static bool link_program(builder *self)
     cvy_program *program = self->program;
     cvy_node *nodes = program->nodes.items;
     if (!CVY_RESERVE(self->allocator, &program->successors, program->edges.count) ||
+        !CVY_RESERVE(self->allocator, &program->heads, program->nodes.count) ||
         !CVY_RESERVE(self->allocator, &program->ready, program->nodes.count)) {
         return false;
     }
@@ -298,8 +228,13 @@ static bool link_program(builder *self)
         for (size_t at = segment->first_node; at < segment->first_node + (size_t)segment->node_count; at++) {
             nodes[at].segment = segment;
             const cvy_system_record *system = nodes[at].system;
-            segment->has_hooks |= system && (system->start || system->stop);
+            nodes[at].version_offset = CVY_VERSION_STEP * segment->system_count;
+            segment->system_count += system != NULL;
+            segment->has_hooks |= system && cvy_system_has_hooks(system);
             segment->has_pinned |= system && system->pinned;
+        }
+        if (!cvy_segment_fuse(segment)) {
+            return false;
         }
     }
     return true;
@@ -314,6 +249,7 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_group_record *group)
     if (result) {
         return result;
     }
+    cvy_chains_settle_versions(schedule);
     cvy_program_free(schedule->store, group->program);
     const cvy_allocator *allocator = &schedule->context->allocator;
     group->program = CVY_NEW(allocator, cvy_program);
@@ -339,13 +275,14 @@ void cvy_program_free(cvy_store *store, cvy_program *program)
         return;
     }
     for (size_t i = 0; i < program->nodes.count; i++) {
-        CVY_FREE(&store->context.allocator, &program->nodes.items[i].tiles);
+        cvy_chain_free(program->nodes.items[i].chain);
     }
     CVY_FREE(&store->context.allocator, &program->instructions);
     CVY_FREE(&store->context.allocator, &program->segments);
     CVY_FREE(&store->context.allocator, &program->nodes);
     CVY_FREE(&store->context.allocator, &program->edges);
     CVY_FREE(&store->context.allocator, &program->successors);
+    CVY_FREE(&store->context.allocator, &program->heads);
     CVY_FREE(&store->context.allocator, &program->ready);
     CVY_DELETE(&store->context.allocator, cvy_program, program);
 }

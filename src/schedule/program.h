@@ -9,10 +9,6 @@
 #define CVY_NO_NODE UINT32_MAX
 #define CVY_UNKNOWN_COST UINT64_MAX
 
-enum {
-    CVY_MAX_CHAIN = 128
-};
-
 typedef struct cvy_edge {
     uint32_t from, to;              /* nodes; `from` is the earlier */
     const cvy_component *component; /* the cause, with `space`; null for the spaces that have no type */
@@ -20,37 +16,41 @@ typedef struct cvy_edge {
     bool own_rows; /* `to` needs only the same rows of `from` */
 } cvy_edge;
 
-/* The rows [row, row + tile_rows) of one table, which a fused chain takes through all its systems at once. */
-typedef struct cvy_tile {
-    uint64_t signature;
-    uint32_t row, table_rows;
-} cvy_tile;
-
 /* A node is a system, or a join: a node with no work, where the edges of a group's constraints meet. */
 typedef struct cvy_node {
-    cvy_system_record *system; /* null for a join */
-    const cvy_item *item;      /* the system's, or the group whose edges it joins */
-    /* A chain is an `each` system, called its head, and later systems that depend on the chain only through
-     * their own rows and wait for nothing that the head does not. A node in no chain is its own head. */
-    uint32_t head, next_fused;
+    cvy_system_record *system;       /* null for a join */
+    const cvy_item *item;            /* the system's, or the group whose edges it joins */
+    uint32_t version_offset;         /* of its system's update, from the segment's version */
     uint32_t first_edge, edge_count; /* those that end here */
     uint32_t first_successor, successor_count;
-    uint64_t ancestors; /* bit k: a path leads here from the node k + 1 places back */
-    bool is_sequence;   /* heads: each member of the chain depends on the one before */
-    bool fused;         /* heads: in this update, the chain runs as one */
-    bool in_order;      /* heads: in this update, its work is one indivisible piece */
+
+    /* A chain is `each` systems that depend on one another only through their own rows, if at all (fusion.c).
+     * The first is its head. A node in no chain is its own head. */
+    uint32_t head, next_fused;
+    uint32_t inner_edges; /* from other members of its chain */
+    /* While fusing: one past the last system before it that cannot be fused, and the first such after it. */
+    uint32_t past_lone_ancestors, first_lone_descendant;
+
+    /* Only heads use this group. */
+    struct cvy_chain *chain; /* null for a node that always runs by itself */
     uint32_t chain_length, chain_tail;
+    uint32_t outer_edges; /* from outside the chain, to any member */
+    bool has_outer_successors;
+    bool is_sequence; /* each member depends on the one before */
+    bool fused;       /* in this update, the chain runs as one */
+    /* The updates in a row in which one tile took most of the time, and those for which it now stays split.
+     */
+    uint8_t lopsided_updates, split_updates;
+
+    bool in_order; /* in this update, its work is one indivisible piece */
     /* Nanoseconds that its work took when last measured. It steers only how work is spread. */
     uint64_t cost;
     size_t pieces; /* in this update; of a fused chain, its tiles */
 
-    size_t tile_rows;
-    uint64_t tiles_revision; /* the store's when `tiles` were listed */
-    CVY_VECTOR(cvy_tile) tiles;
-
     /* Predecessors not yet done. Each decrement releases one's effects, and the last acquires them all. */
     atomic_uint waiting;
-    _Atomic uint64_t busy; /* relaxed: the pool orders its pieces before their finish */
+    /* The time of all its pieces, and of the longest. Relaxed: the pool orders pieces before their finish. */
+    _Atomic uint64_t busy, longest;
     struct cvy_node *next_ready;
     struct cvy_segment *segment;
     cvy_shuffle shuffle;
@@ -61,7 +61,12 @@ typedef struct cvy_segment {
     struct cvy_schedule *schedule;
     struct cvy_program *program;
     uint32_t first_node, node_count; /* in schedule order */
+    uint32_t head_count;
+    uint32_t system_count;
+    cvy_node **heads; /* in schedule order, which is one that the graph allows */
     bool has_hooks, has_pinned;
+    bool can_run;         /* in this update; false if memory ran out */
+    uint64_t version;     /* of its first system's current update */
     bool costs_stale;     /* the costs of its nodes have proved wrong, and must be measured again */
     uint64_t cost;        /* nanoseconds of work, as a decaying maximum */
     size_t cost_entities; /* how many entities the world had when `cost` was measured */
@@ -89,6 +94,7 @@ typedef struct cvy_program {
     CVY_VECTOR(cvy_node) nodes;
     CVY_VECTOR(cvy_edge) edges; /* by `to`; a reduced set, whose paths cover every conflict */
     CVY_VECTOR(uint32_t) successors;
+    CVY_VECTOR(cvy_node *) heads; /* of all segments */
     CVY_VECTOR(cvy_node *) ready; /* working memory, with room for every node */
 } cvy_program;
 
@@ -96,6 +102,9 @@ typedef struct cvy_program {
 cvy_result cvy_program_prepare(struct cvy_schedule *schedule, cvy_group_record *group);
 
 void cvy_program_free(cvy_store *store, cvy_program *program);
+
+/* fusion.c. Groups a linked segment's nodes into chains. False if memory runs out. */
+bool cvy_segment_fuse(cvy_segment *segment);
 
 /* Returns the next member of the node's chain, or null. */
 static inline cvy_node *cvy_next_fused(const cvy_node *node)

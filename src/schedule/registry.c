@@ -2,6 +2,7 @@
 #include "schedule/schedule.h"
 
 #include "base/hash.h"
+#include "schedule/chain.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -288,6 +289,8 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cv
 
 void cvy_schedule_enable(cvy_item *item, bool on)
 {
+    cvy_chains_settle_versions(item->schedule);
+    item->schedule->enablings++;
     item->enabled = on;
     item->active = on && item->parent->active;
     const cvy_item_list children = cvy_children_of(item);
@@ -298,6 +301,7 @@ void cvy_schedule_enable(cvy_item *item, bool on)
 
 cvy_item_progress cvy_item_get_progress(const cvy_item *item)
 {
+    cvy_chains_settle_versions(item->schedule);
     if (cvy_is_group(item)) {
         return (cvy_item_progress){.tick = cvy_as_group(item)->tick,
                                    .leftover = cvy_as_group(item)->leftover};
@@ -308,6 +312,7 @@ cvy_item_progress cvy_item_get_progress(const cvy_item *item)
 
 void cvy_item_set_progress(cvy_item *item, cvy_item_progress progress)
 {
+    cvy_chains_settle_versions(item->schedule);
     if (cvy_is_group(item)) {
         cvy_as_group(item)->tick = progress.tick;
         cvy_as_group(item)->leftover = progress.leftover;
@@ -320,6 +325,7 @@ void cvy_item_set_progress(cvy_item *item, cvy_item_progress progress)
 /* Destroys an item, and a group's children from last to first. The caller takes it from its parent's list. */
 static void destroy_item(cvy_schedule *schedule, cvy_item *item)
 {
+    cvy_chains_settle_versions(schedule);
     if (cvy_is_group(item)) {
         for (cvy_item_list *children = &cvy_as_group(item)->children; children->count; children->count--) {
             destroy_item(schedule, children->items[children->count - 1]);
@@ -397,8 +403,9 @@ static void trim_group(cvy_store *store, const cvy_group_record *group)
                             : trim_system(store, cvy_as_system(child));
     }
     for (size_t i = 0; group->program && i < group->program->nodes.count; i++) {
-        CVY_FREE(&store->context.allocator, &group->program->nodes.items[i].tiles);
-        group->program->nodes.items[i].tiles_revision = 0;
+        if (group->program->nodes.items[i].chain) {
+            cvy_route_free(group->program->nodes.items[i].chain);
+        }
     }
 }
 

@@ -53,9 +53,11 @@ typedef struct cvy_schedule {
     cvy_group_record *top;      /* the parent of the root groups; stepping it is a frame */
     cvy_map by_handle, by_name; /* to cvy_item */
     cvy_system last_handle;
-    uint64_t revision;        /* counts changes that outdate programs */
-    uint64_t sorted_revision; /* when the groups were last sorted */
-    size_t lent;              /* how many hooks, exclusive systems and visits have the world now */
+    uint64_t revision;           /* counts changes that outdate programs */
+    uint64_t sorted_revision;    /* when the groups were last sorted */
+    uint64_t enablings;          /* counts changes to which items are active */
+    struct cvy_chain *unsettled; /* a list: see cvy_chains_settle_versions */
+    size_t lent;                 /* how many hooks, exclusive systems and visits have the world now */
 
     /* The pool's task, if any, from which the host started the current step or jobs. Relaxed: it is only
      * compared, never followed. */

@@ -40,51 +40,74 @@ static void close_node(cvy_call *call, cvy_node *node)
 }
 
 enum {
-    PREFETCH_STAGES = 3,
-    MOST_CACHED_NODES = 1024
+    PREFETCH_STAGES = 2,
+    /* A chain is split for a while once a single tile has held up its workers in a few updates in a row. */
+    LOPSIDED_NANOSECONDS = 100000,
+    MOST_LOPSIDED_UPDATES = 3,
+    SPLIT_UPDATES = 200
 };
 
-/* In a frame of many small systems, their rows push their records out of the cache. So prefetch in three
- * stages, each one system ahead of the last: the system, then its plan, then its rows. */
-static void prefetch_ahead(const cvy_node *next, const cvy_node *second, const cvy_node *third)
+/* In a frame of many small systems, their rows push their records out of the cache. So prefetch a system, and
+ * the plan of the one before it. */
+static void prefetch_ahead(const cvy_node *next, const cvy_node *second)
 {
     for (size_t at = offsetof(cvy_system_record, item.schedule);
          at < offsetof(cvy_system_record, declared.grants); at += CVY_CACHE_LINE) {
-        CVY_PREFETCH((const void *)((uintptr_t)third->item + at)); /* harmless if the node is a join */
+        CVY_PREFETCH((const void *)((uintptr_t)second->item + at)); /* harmless if the node is a join */
     }
-    if (second->system) {
-        CVY_PREFETCH(second->system->plan.pieces.items);
-        CVY_PREFETCH(second->system->plan.extents.items);
-        CVY_PREFETCH(second->system->plan.bindings.items);
+    if (next->system) {
+        CVY_PREFETCH(next->system->plan.pieces.items);
+        CVY_PREFETCH(next->system->plan.extents.items);
+        CVY_PREFETCH(next->system->plan.bindings.items);
     }
-    if (next->segment->node_count > MOST_CACHED_NODES && next->system) {
-        cvy_plan_prefetch(&next->system->plan, 0, true);
+}
+
+/* Is given each node that has nothing more to wait for. */
+typedef void (*ready_fn)(void *context, cvy_node *node);
+
+/* Fuses the chain that a ready node heads, or else makes its members nodes that wait for their inner edges.
+ */
+static void fuse_or_split(cvy_call *call, cvy_node *node, size_t workers, ready_fn ready, void *context)
+{
+    cvy_node_fuse(call, node, workers);
+    if (!cvy_node_is_split(node)) {
+        return;
+    }
+    for (cvy_node *member = cvy_next_fused(node); member; member = cvy_next_fused(member)) {
+        atomic_store_explicit(&member->waiting, member->inner_edges, memory_order_relaxed);
+    }
+    for (cvy_node *member = cvy_next_fused(node); member; member = cvy_next_fused(member)) {
+        if (!member->inner_edges) {
+            ready(context, member);
+        }
     }
 }
 
 static void run_whole_node(cvy_call *call, cvy_node *node)
 {
-    cvy_node_open(call, node, 1);
+    cvy_node_open(call, node);
     cvy_node_run(call, node, 0, node->pieces);
     close_node(call, node);
 }
 
-/* Counts the node as done for its successors, and passes on those that it was the last to hold up. */
-static size_t release_successors(cvy_node *node, void (*ready)(void *context, cvy_node *node), void *context)
+/* Counts the node as done for its successors, and passes on those that it was the last to hold up. An edge
+ * into another chain holds up that chain's head. Returns how many nodes are done. */
+static size_t release_successors(cvy_node *node, ready_fn ready, void *context)
 {
     const cvy_program *program = node->segment->program;
-    size_t members = 0;
-    for (const cvy_node *member = node; member; member = cvy_node_member_after(node, member)) {
+    const cvy_node *member = node->fused && !node->has_outer_successors ? NULL : node;
+    for (; member; member = node->fused ? cvy_next_fused(member) : NULL) {
         for (size_t i = 0; i < member->successor_count; i++) {
             cvy_node *next = &program->nodes.items[program->successors.items[member->first_successor + i]];
-            if (!(node->fused && next->head == node->head) &&
+            const bool is_inner = next->head == node->head;
+            next = is_inner ? next : &program->nodes.items[next->head];
+            if (!(is_inner && node->fused) &&
                 atomic_fetch_sub_explicit(&next->waiting, 1, memory_order_acq_rel) == 1) {
                 ready(context, next);
             }
         }
-        members++;
     }
-    return members;
+    return node->fused ? node->chain_length : 1;
 }
 
 static void make_ready(void *context, cvy_node *node);
@@ -99,6 +122,7 @@ static void complete_node(runner *self, cvy_node *node, uint64_t busy)
 static void run_here(runner *self, cvy_node *node)
 {
     uint64_t started = cvy_os_nanoseconds();
+    fuse_or_split(&self->call, node, 1, make_ready, self);
     run_whole_node(&self->call, node);
     complete_node(self, node, cvy_os_nanoseconds() - started);
 }
@@ -120,15 +144,45 @@ static bool end_runner(runner *self, size_t holds)
     return atomic_fetch_sub_explicit(&step->remaining, done, memory_order_acq_rel) == done;
 }
 
+/* True if one tile could be holding up work that the chain's members would share if it were split. */
+static bool may_be_lopsided(const cvy_node *node)
+{
+    return node->fused && !node->is_sequence && node->cost > LOPSIDED_NANOSECONDS;
+}
+
 static void run_node_share(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
 {
     cvy_node *node = CVY_CONTAINER(task, cvy_node, task);
     cvy_call call;
     cvy_call_begin(&call, schedule_of(node), slot);
-    uint64_t started = cvy_os_nanoseconds();
-    cvy_node_run(&call, node, begin, CVY_MIN(end, node->pieces));
-    atomic_fetch_add_explicit(&node->busy, cvy_os_nanoseconds() - started, memory_order_relaxed);
+    end = CVY_MIN(end, node->pieces);
+    const size_t step = may_be_lopsided(node) ? task->step : end - begin;
+    const uint64_t started = cvy_os_nanoseconds();
+    uint64_t now = started;
+    for (size_t at = begin; at < end; at += step) {
+        const uint64_t before = now;
+        cvy_node_run(&call, node, at, CVY_MIN(at + step, end));
+        now = cvy_os_nanoseconds();
+        /* Of two threads that raise it at once, either may win. */
+        if (now - before >
+            CVY_MAX(LOPSIDED_NANOSECONDS, atomic_load_explicit(&node->longest, memory_order_relaxed))) {
+            atomic_store_explicit(&node->longest, now - before, memory_order_relaxed);
+        }
+    }
+    atomic_fetch_add_explicit(&node->busy, now - started, memory_order_relaxed);
     cvy_call_end(&call);
+}
+
+static void judge_balance(cvy_node *node, uint64_t busy)
+{
+    const uint64_t share = busy / (uint64_t)cvy_pool_workers(schedule_of(node)->context->executor.pool);
+    const uint64_t longest = atomic_load_explicit(&node->longest, memory_order_relaxed);
+    const bool is_lopsided = may_be_lopsided(node) && longest > share + share / 4 + LOPSIDED_NANOSECONDS;
+    node->lopsided_updates = is_lopsided ? node->lopsided_updates + 1 : 0;
+    if (node->lopsided_updates == MOST_LOPSIDED_UPDATES) {
+        node->lopsided_updates--;
+        node->split_updates = SPLIT_UPDATES;
+    }
 }
 
 static void finish_node_task(cvy_task *task, cvy_slot *slot)
@@ -137,7 +191,11 @@ static void finish_node_task(cvy_task *task, cvy_slot *slot)
     runner self;
     begin_runner(&self, schedule_of(node), slot);
     close_node(&self.call, node);
-    complete_node(&self, node, atomic_load_explicit(&node->busy, memory_order_relaxed));
+    const uint64_t busy = atomic_load_explicit(&node->busy, memory_order_relaxed);
+    if (node->fused) {
+        judge_balance(node, busy);
+    }
+    complete_node(&self, node, busy);
     if (end_runner(&self, 0)) {
         cvy_step_resume(self.schedule, slot);
     }
@@ -146,7 +204,9 @@ static void finish_node_task(cvy_task *task, cvy_slot *slot)
 static void start_node(runner *self, cvy_node *node)
 {
     cvy_executor *executor = &self->call.store->context.executor;
-    cvy_node_open(&self->call, node, (size_t)cvy_pool_workers(executor->pool));
+    fuse_or_split(&self->call, node, (size_t)cvy_pool_workers(executor->pool), make_ready, self);
+    cvy_node_open(&self->call, node);
+    atomic_store_explicit(&node->longest, 0, memory_order_relaxed);
     atomic_store_explicit(&node->busy, 0, memory_order_relaxed);
     /* Even with no pieces it goes through the pool, so that a long line of such nodes takes no stack. */
     node->task.run = run_node_share;
@@ -159,11 +219,12 @@ static void start_node(runner *self, cvy_node *node)
 static bool is_cheap(const cvy_node *node)
 {
     const cvy_system_record *system = node->system;
-    if (!system || (!system->update.runs && node->chain_length == 1)) {
+    if (!system || (!system->item.active && node->chain_length <= 1)) {
         return true;
     }
+    /* The cost of a chain that was split is only its head's. */
     return node->cost < CVY_WORTH_SHARING && !node->segment->costs_stale && !system->pinned &&
-           !system->item.schedule->context->executor.chaotic;
+           !cvy_node_is_split(node) && !system->item.schedule->context->executor.chaotic;
 }
 
 static void make_ready(void *context, cvy_node *node)
@@ -173,7 +234,7 @@ static void make_ready(void *context, cvy_node *node)
         self->kept_cost += CVY_MIN(node->cost, CVY_WORTH_SHARING);
         node->next_ready = self->kept;
         self->kept = node;
-    } else if (node->system && node->system->pinned && node->system->update.runs) {
+    } else if (node->system && node->system->pinned && node->system->item.active) {
         atomic_store(&self->schedule->step.pinned, node);
         cvy_slot_notify(self->call.slot);
     } else {
@@ -202,8 +263,9 @@ static void sweep_roots(cvy_task *task, cvy_slot *slot, size_t begin, size_t end
     uint64_t started = cvy_os_nanoseconds();
     for (size_t i = begin; i < end; i++) {
         if (i + PREFETCH_STAGES < end) {
-            prefetch_ahead(roots[i + 1], roots[i + 2], roots[i + 3]);
+            prefetch_ahead(roots[i + 1], roots[i + 2]);
         }
+        fuse_or_split(&self.call, roots[i], 1, make_ready, &self);
         run_whole_node(&self.call, roots[i]);
         self.done += release_successors(roots[i], make_ready, &self);
     }
@@ -229,9 +291,10 @@ static void finish_sweep(cvy_task *task, cvy_slot *slot)
 
 static void reset_waiting(const cvy_segment *segment)
 {
-    for (cvy_node *node = nodes_of(segment); node < nodes_of(segment) + segment->node_count; node++) {
-        if (node->edge_count) {
-            atomic_store_explicit(&node->waiting, node->edge_count, memory_order_relaxed);
+    for (size_t i = 0; i < segment->head_count; i++) {
+        cvy_node *head = segment->heads[i];
+        if (head->outer_edges) {
+            atomic_store_explicit(&head->waiting, head->outer_edges, memory_order_relaxed);
         }
     }
 }
@@ -247,14 +310,13 @@ static bool launch_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slo
     atomic_store_explicit(&step->remaining, segment->node_count + (size_t)2, memory_order_relaxed);
     runner self;
     begin_runner(&self, schedule, slot);
-    cvy_shuffle order = cvy_chaos_shuffle(&schedule->context->executor, segment->node_count);
-    for (size_t i = 0; i < segment->node_count; i++) {
-        cvy_node *node =
-            nodes_of(segment) + (schedule->context->executor.chaotic ? cvy_shuffled(&order, i) : i);
-        if (!node->edge_count && is_cheap(node)) {
+    cvy_shuffle order = cvy_chaos_shuffle(&schedule->context->executor, segment->head_count);
+    for (size_t i = 0; i < segment->head_count; i++) {
+        cvy_node *node = segment->heads[schedule->context->executor.chaotic ? cvy_shuffled(&order, i) : i];
+        if (!node->outer_edges && is_cheap(node)) {
             cheap_roots[cheap_count++] = node;
             cheap_cost += CVY_MIN(node->cost, CVY_WORTH_SHARING);
-        } else if (!node->edge_count) {
+        } else if (!node->outer_edges) {
             make_ready(&self, node);
         }
     }
@@ -270,7 +332,8 @@ static bool launch_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slo
 
 static void list_as_ready(void *context, cvy_node *node)
 {
-    cvy_program *program = context;
+    cvy_program *program = node->segment->program;
+    fuse_or_split(context, node, 1, list_as_ready, context);
     program->ready.items[program->ready.count++] = node;
 }
 
@@ -279,9 +342,9 @@ static void run_in_random_order(cvy_call *call, const cvy_segment *segment)
 {
     cvy_program *program = segment->program;
     reset_waiting(segment);
-    for (cvy_node *node = nodes_of(segment); node < nodes_of(segment) + segment->node_count; node++) {
-        if (!node->edge_count) {
-            list_as_ready(program, node);
+    for (size_t i = 0; i < segment->head_count; i++) {
+        if (!segment->heads[i]->outer_edges) {
+            list_as_ready(call, segment->heads[i]);
         }
     }
     while (program->ready.count) {
@@ -290,26 +353,36 @@ static void run_in_random_order(cvy_call *call, const cvy_segment *segment)
         cvy_node *node = *drawn;
         *drawn = program->ready.items[--program->ready.count];
         run_whole_node(call, node);
-        release_successors(node, list_as_ready, program);
+        release_successors(node, list_as_ready, call);
+    }
+}
+
+static void run_heads_in_order(cvy_call *call, const cvy_segment *segment)
+{
+    for (size_t i = 0; i < segment->head_count; i++) {
+        if (i + PREFETCH_STAGES < segment->head_count) {
+            prefetch_ahead(segment->heads[i + 1], segment->heads[i + 2]);
+        }
+        cvy_node_fuse(call, segment->heads[i], 1);
+        for (cvy_node *node = segment->heads[i]; node; node = node->fused ? NULL : cvy_next_fused(node)) {
+            run_whole_node(call, node);
+        }
     }
 }
 
 static void run_on_this_thread(cvy_schedule *schedule, const cvy_segment *segment, cvy_slot *slot)
 {
-    cvy_node *all = segment->program->nodes.items;
     cvy_call call;
     cvy_call_begin(&call, schedule, slot);
     if (CVY_UNLIKELY(schedule->context->executor.chaotic)) {
         run_in_random_order(&call, segment);
-    } else {
-        for (size_t i = segment->first_node; i < segment->first_node + (size_t)segment->node_count; i++) {
-            if (all[i].head == i || !all[all[i].head].fused) {
-                if (i + PREFETCH_STAGES < segment->first_node + (size_t)segment->node_count) {
-                    prefetch_ahead(&all[i + 1], &all[i + 2], &all[i + 3]);
-                }
-                run_whole_node(&call, &all[i]);
-            }
+    } else if (CVY_UNLIKELY(schedule->context->executor.unfused)) {
+        for (size_t i = 0; i < segment->node_count; i++) {
+            cvy_node_fuse(&call, &nodes_of(segment)[i], 1);
+            run_whole_node(&call, &nodes_of(segment)[i]);
         }
+    } else {
+        run_heads_in_order(&call, segment);
     }
     cvy_call_end(&call);
 }

@@ -2,6 +2,8 @@
  * without the host until it needs the stepping thread. */
 #include "schedule/segment.h"
 
+#include "tables/active.h"
+
 #include <float.h>
 
 /* What the step sets aside while it lends the world to a hook or an exclusive system. */
@@ -36,38 +38,14 @@ void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook)
     }
 }
 
-/* True if the system is active and each query that it needs has rows. That cannot change within a segment. */
-static bool wants_to_run(const cvy_system_record *system)
-{
-    for (size_t i = 0; system->item.active && i < system->declared.needs.count; i++) {
-        if (!cvy_query_rows(system->declared.needs.items[i])) {
-            return false;
-        }
-    }
-    return system->item.active;
-}
-
-static bool has_start_or_stop(const cvy_system_record *system)
-{
-    return system->start || system->stop;
-}
-
 /* Calls the hook of a system that is about to start or stop running. `system` is null for a join. */
 static void call_start_or_stop(cvy_schedule *schedule, cvy_system_record *system)
 {
-    if (system && has_start_or_stop(system) && !cvy_catalog_refresh(schedule->catalog) &&
-        wants_to_run(system) != system->started) {
+    if (system && cvy_system_has_hooks(system) && !cvy_catalog_refresh(schedule->catalog) &&
+        cvy_system_wants_to_run(system) != system->started) {
         system->started = !system->started;
         cvy_schedule_call_hook(system, system->started ? system->start : system->stop);
     }
-}
-
-CVY_INLINE void decide_update(cvy_schedule *schedule, cvy_system_record *system, bool can_run, bool hooked)
-{
-    CVY_ASSERT(!system->update.output.first);
-    system->update.runs =
-        can_run && (hooked && has_start_or_stop(system) ? system->started : wants_to_run(system));
-    system->update.version = cvy_version_take(schedule->context);
 }
 
 static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
@@ -76,10 +54,14 @@ static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot
     for (size_t i = 0; segment->has_hooks && i < segment->node_count; i++) {
         call_start_or_stop(schedule, nodes[i].system);
     }
-    bool can_run = !cvy_catalog_refresh(schedule->catalog);
-    for (size_t i = 0; i < segment->node_count; i++) {
-        if (nodes[i].system) {
-            decide_update(schedule, nodes[i].system, can_run, segment->has_hooks);
+    segment->can_run = !cvy_catalog_refresh(schedule->catalog);
+    segment->version = cvy_versions_take(schedule->context, segment->system_count);
+    for (size_t i = 0; i < segment->head_count; i++) {
+        cvy_chain *chain = segment->heads[i]->chain;
+        if (chain && !chain->is_unsettled) {
+            chain->is_unsettled = true;
+            chain->next_unsettled = schedule->unsettled;
+            schedule->unsettled = chain;
         }
     }
     cvy_observer *observer = schedule->context->executor.observer;
@@ -101,7 +83,8 @@ static void end_segment(cvy_schedule *schedule, cvy_segment *segment)
 static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy_slot *slot)
 {
     call_start_or_stop(schedule, system);
-    decide_update(schedule, system, !cvy_catalog_refresh(schedule->catalog), true);
+    const bool can_run = !cvy_catalog_refresh(schedule->catalog);
+    cvy_update_decide(system, cvy_version_take(schedule->context), can_run);
     cvy_call call;
     cvy_call_begin(&call, schedule, slot);
     cvy_update_open(&call, system);
@@ -273,6 +256,7 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, flo
     cvy_gate_swap(&store->context, CVY_GATE_DRIVING);
     store->context.failures.stepping = true;
     cvy_events_begin_step(store);
+    cvy_tables_age(&store->tables);
     store->context.executor.observer = schedule->observer;
     if (schedule->observer) {
         schedule->observer->step(schedule->observer, true);

@@ -108,6 +108,28 @@ static inline cvy_ancestry *cvy_system_ancestry(const cvy_system_record *system)
     return system->declared.parents_first ? system->ancestry : NULL;
 }
 
+static inline const cvy_finder_ *cvy_system_finder(const cvy_system_record *system)
+{
+    return system->declared.looks_up ? system->finder : &cvy_closed_finder;
+}
+
+/* True if it has a start or a stop hook. */
+static inline bool cvy_system_has_hooks(const cvy_system_record *system)
+{
+    return system->start || system->stop;
+}
+
+/* True if the system is active and each query that it needs has rows. That cannot change within a segment. */
+static inline bool cvy_system_wants_to_run(const cvy_system_record *system)
+{
+    for (size_t i = 0; system->item.active && i < system->declared.needs.count; i++) {
+        if (!cvy_query_has_rows(system->declared.needs.items[i])) {
+            return false;
+        }
+    }
+    return system->item.active;
+}
+
 /* A group has no grants. */
 static inline cvy_grant_list cvy_grants_of(const cvy_item *item)
 {

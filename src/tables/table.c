@@ -73,6 +73,7 @@ static cvy_table *make_table(cvy_store *store)
     cvy_table *table = NULL;
     if (listable && cvy_column_lists_reserve(store) &&
         CVY_RESERVE(&store->context.allocator, &store->tables, store->tables.count + 1) &&
+        CVY_RESERVE(&store->context.allocator, &store->tables.active, store->tables.count + 1) &&
         cvy_map_reserve(&store->context.allocator, &store->tables.by_signature, 1)) {
         table = cvy_allocate_zeroed(&store->context.allocator, table_bytes(column_count, lookup_size),
                                     _Alignof(cvy_table));
@@ -95,7 +96,7 @@ static cvy_table *make_table(cvy_store *store)
 
 cvy_result cvy_tables_init(cvy_store *store)
 {
-    store->tables.revision = 1;
+    store->tables.revision = store->tables.active_revision = store->tables.retired_revision = 1;
     return make_table(store) ? CVY_OK : CVY_ERROR_MEMORY;
 }
 
@@ -229,6 +230,7 @@ void cvy_tables_release(cvy_store *store)
         CVY_FREE(&store->context.allocator, &tables->by_type.items[id]);
     }
     CVY_FREE(&store->context.allocator, &tables->by_type);
+    CVY_FREE(&store->context.allocator, &tables->active);
     CVY_FREE(&store->context.allocator, tables);
     cvy_map_release(&store->context.allocator, &tables->by_signature);
 }

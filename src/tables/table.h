@@ -55,9 +55,10 @@ typedef struct cvy_table {
     uint32_t traits;
     uint32_t lookup_mask;
     uint32_t stamp_chunks;
-    uint32_t *lookup;  /* open addressing from key to column; zero is empty */
-    cvy_stamp *stamps; /* `stored` for each of `stamp_chunks` */
-    uint64_t revision; /* the store's, when its rows or memory last changed */
+    uint32_t *lookup;      /* open addressing from key to column; zero is empty */
+    cvy_stamp *stamps;     /* `stored` for each of `stamp_chunks` */
+    uint64_t revision;     /* the store's, when its rows or memory last changed */
+    uint64_t active_since; /* the store's revision when it became active (active.h); zero if it is not */
     /* The sum of its components' mixed keys. It depends on their names alone, no two tables share one, and
      * every observable order of tables follows it. */
     uint64_t signature;
@@ -83,7 +84,12 @@ typedef struct cvy_tables {
     size_t count, capacity;
     /* Counts changes to any table's rows or memory. Caches compare it, and nothing observable does. */
     uint64_t revision;
-    uint64_t reservation; /* counts the operations that use cvy_table_expect */
+    uint64_t reservation;           /* counts the operations that use cvy_table_expect */
+    CVY_VECTOR(cvy_table *) active; /* in order of active_since */
+    uint64_t active_revision;       /* the revision when that list last changed */
+    uint64_t retired_revision;      /* and when tables last left it */
+    uint64_t census_revision;       /* and when its empty tables were last counted */
+    size_t steps_since_census;
     cvy_map by_signature;
     CVY_VECTOR(cvy_table_ids) by_type; /* by component id: the tables that have it, ascending */
     bool any_needs_teardown;

@@ -257,6 +257,7 @@ static void install_tables(cvy_state *live, cvy_state *loaded)
 
 static void trim_tables(cvy_state *state)
 {
+    cvy_tables_retire_empty(&state->store->tables);
     for (size_t id = 0; id < state->store->tables.count; id++) {
         cvy_table_trim(state->store, state->store->tables.items[id]);
     }

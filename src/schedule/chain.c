@@ -1,0 +1,138 @@
+/* Makes chains, and decides, opens and closes their members' updates. */
+#include "schedule/chain.h"
+
+static cvy_member member_of_node(const cvy_node *node)
+{
+    cvy_system_record *system = node->system;
+    const cvy_declarations *declared = &system->declared;
+    const size_t grain = cvy_plan_grain(system->grain, 0);
+    const bool is_even = !(grain & (grain - 1));
+    const bool has_plan = !is_even || cvy_query_is_filtered(declared->query);
+    return (cvy_member){
+        .system = system,
+        .each = system->dispatch.each,
+        .context = system->dispatch.context,
+        .state = system->state,
+        .queries = declared->query_handles.items,
+        .finder = cvy_system_finder(system),
+        .version_offset = node->version_offset,
+        .column_count = (uint16_t)declared->query->column_count,
+        .grain_shift = (uint8_t)cvy_lowest_bit(is_even ? grain : CVY_CHUNK_ROWS),
+        .grain_follows_rows = !system->grain,
+        .has_plan = has_plan,
+        .is_attended = has_plan || declared->has_channels || declared->looks_up || declared->needs.count ||
+                       system->permit.queries.count || cvy_system_has_hooks(system),
+    };
+}
+
+cvy_chain *cvy_chain_make(cvy_schedule *schedule, const cvy_node *head)
+{
+    const cvy_allocator *allocator = &schedule->context->allocator;
+    cvy_chain *chain = CVY_NEW(allocator, cvy_chain);
+    if (!chain) {
+        return NULL;
+    }
+    chain->schedule = schedule;
+    chain->enablings = schedule->enablings - 1;
+    bool ok = CVY_RESERVE(allocator, &chain->members, head->chain_length);
+    for (const cvy_node *node = head; node && ok; node = cvy_next_fused(node)) {
+        cvy_member *member = &chain->members.items[chain->members.count++];
+        *member = member_of_node(node);
+        chain->has_plans |= member->has_plan;
+        ok = !member->is_attended || CVY_PUSH(allocator, &chain->attended, member);
+    }
+    if (!ok) {
+        cvy_chain_free(chain);
+    }
+    return ok ? chain : NULL;
+}
+
+void cvy_chain_free(cvy_chain *chain)
+{
+    if (chain) {
+        const cvy_allocator *allocator = &chain->schedule->context->allocator;
+        CVY_ASSERT(!chain->is_unsettled);
+        cvy_route_free(chain);
+        CVY_FREE(allocator, &chain->members);
+        CVY_FREE(allocator, &chain->attended);
+        CVY_DELETE(allocator, cvy_chain, chain);
+    }
+}
+
+static CVY_NOINLINE void follow_enablings(cvy_chain *chain)
+{
+    chain->enablings = chain->schedule->enablings;
+    chain->running = 0;
+    for (size_t i = 0; i < chain->members.count; i++) {
+        cvy_member *member = &chain->members.items[i];
+        member->runs = member->system->item.active;
+        chain->running += member->runs && !member->is_attended;
+    }
+}
+
+bool cvy_chain_plan(cvy_call *call, cvy_chain *chain, const cvy_segment *segment, bool small_tiles)
+{
+    if (CVY_UNLIKELY(chain->enablings != chain->schedule->enablings)) {
+        follow_enablings(chain);
+    }
+    size_t running = chain->running;
+    for (size_t i = 0; i < chain->attended.count; i++) {
+        cvy_member *member = chain->attended.items[i];
+        cvy_update_decide(member->system, segment->version + member->version_offset, true);
+        if (member->has_plan) {
+            cvy_update_plan(call, member->system);
+        }
+        member->runs = member->system->update.runs;
+        running += member->runs;
+    }
+    if (!running) {
+        chain->tiles = chain->most_pieces = 0;
+        chain->rows_revision = 0;
+        return true;
+    }
+    return cvy_route_refresh(chain, small_tiles);
+}
+
+void cvy_chain_open(cvy_call *call, cvy_chain *chain, const cvy_segment *segment)
+{
+    CVY_ASSERT(chain->is_unsettled);
+    chain->version = segment->version;
+    for (size_t i = 0; i < chain->attended.count; i++) {
+        cvy_update_open(call, chain->attended.items[i]->system);
+    }
+}
+
+bool cvy_chain_close(cvy_call *call, cvy_chain *chain)
+{
+    bool recorded = atomic_load_explicit(&chain->has_recorded, memory_order_relaxed);
+    if (recorded) {
+        atomic_store_explicit(&chain->has_recorded, false, memory_order_relaxed);
+        for (size_t i = 0; i < chain->members.count; i++) {
+            cvy_update_take_inbox(chain->members.items[i].system);
+        }
+    }
+    for (size_t i = 0; i < chain->attended.count; i++) {
+        cvy_system_record *system = chain->attended.items[i]->system;
+        cvy_update_close(call, system);
+        recorded |= system->update.output.first != NULL;
+    }
+    return recorded;
+}
+
+void cvy_chains_settle_versions(cvy_schedule *schedule)
+{
+    while (schedule->unsettled) {
+        cvy_chain *chain = schedule->unsettled;
+        schedule->unsettled = chain->next_unsettled;
+        for (size_t i = 0; chain->version && i < chain->members.count; i++) {
+            const cvy_member *member = &chain->members.items[i];
+            /* The system may since have run alone, or in the chain of another group's program. */
+            if (member->runs && !member->is_attended) {
+                cvy_permit *permit = &member->system->permit;
+                permit->since = CVY_MAX(permit->since, chain->version + member->version_offset);
+            }
+        }
+        chain->version = 0;
+        chain->is_unsettled = false;
+    }
+}
