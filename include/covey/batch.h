@@ -64,14 +64,9 @@ CVY_API void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const c
 static inline const void *cvy_lookup_(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
 {
     const void *value = CVY_NULL_;
-    if (CVY_RARELY_(!batch)) {
-        return cvy_lookup_type(batch, entity, type);
-    }
-    if (!cvy_find_value_(batch->finder_, entity, type, &value)) {
-        value = cvy_lookup_type(batch, entity, type);
-        cvy_finder_load_(batch->finder_, type);
-    }
-    return value;
+    return CVY_RARELY_(!batch || !cvy_find_value_(batch->finder_, CVY_BATCH_SHORTCUTS_, entity, type, &value))
+               ? cvy_lookup_type(batch, entity, type)
+               : value;
 }
 
 /* System, CVY_LOOKUP or CVY_LOOKUP_WRITE. Fills `values`, an array of `count` pointers, with what cvy_lookup

@@ -44,19 +44,11 @@ CVY_API bool cvy_alive(cvy_world *world, cvy_entity entity);
 CVY_API bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 static inline bool cvy_has_(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
-    const void *address = world;
-    const cvy_finder_ *finder = CVY_CAST_(const cvy_finder_ *, address);
     const char *column = CVY_NULL_;
     size_t row = 0;
-    if (CVY_RARELY_(!world)) {
-        return cvy_has_type(world, entity, type);
-    }
-    if (cvy_find_(finder, entity, type, &column, &row)) {
-        return column != CVY_NULL_;
-    }
-    const bool has = cvy_has_type(world, entity, type);
-    cvy_finder_load_(finder, type);
-    return has;
+    return CVY_RARELY_(!world || !cvy_find_(world, CVY_WORLD_SHORTCUTS_, entity, type, &column, &row))
+               ? cvy_has_type(world, entity, type)
+               : column != CVY_NULL_;
 }
 
 /* Host. The component, or null if it is absent or the entity is dead. */
@@ -64,16 +56,10 @@ static inline bool cvy_has_(cvy_world *world, cvy_entity entity, const cvy_type 
 CVY_API const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cvy_type *type)
 {
-    const void *value = world;
-    const cvy_finder_ *finder = CVY_CAST_(const cvy_finder_ *, value);
-    if (CVY_RARELY_(!world)) {
-        return cvy_get_type(world, entity, type);
-    }
-    if (!cvy_find_value_(finder, entity, type, &value)) {
-        value = cvy_get_type(world, entity, type);
-        cvy_finder_load_(finder, type);
-    }
-    return value;
+    const void *value = CVY_NULL_;
+    return CVY_RARELY_(!world || !cvy_find_value_(world, CVY_WORLD_SHORTCUTS_, entity, type, &value))
+               ? cvy_get_type(world, entity, type)
+               : value;
 }
 
 /* Host. Fills `values`, an array of `count` pointers, with what cvy_get would give for each entity, and

@@ -19,16 +19,18 @@ typedef struct CVY_MAY_ALIAS_ cvy_finder_index_ {
     size_t count;
 } cvy_finder_index_;
 
-/* A world begins with one. */
+/* A world begins with one, and a batch points to one. Its shortcuts follow it. Their number is fixed so that
+ * the place of a type's shortcut is a constant; a type that finds no room is left to the library. */
 typedef struct cvy_finder_ {
     /* Programs built with release 1.0 look for their shortcuts here. They find zeros, and call the library.
      */
     uint64_t zeros[98];
     const cvy_finder_index_ *index; /* an empty one while the caller must be checked or kept waiting */
-    const cvy_shortcut_ *shortcuts;
-    size_t mask;
+    uint64_t reserved;
 } cvy_finder_;
 
+#define CVY_WORLD_SHORTCUTS_ 1024
+#define CVY_BATCH_SHORTCUTS_ 64
 #define CVY_SHORTCUT_HOME_(key) ((key) >> 36)
 
 /* It differs for a type of another size. Even for a tag whose key is not known yet, it is not zero. */
@@ -40,53 +42,43 @@ static inline uint64_t cvy_key_(const cvy_type *type)
     return type->key || !type->key_cache_ ? type->key : CVY_READ_ONCE_(type->key_cache_);
 }
 
-/* Loads all that cvy_find_ needs, to no effect. Done before it and again after the call that it may lead to,
- * this lets the compiler keep the finder in registers throughout a loop. */
-static inline void cvy_finder_load_(const cvy_finder_ *finder, const cvy_type *type)
-{
-    const cvy_shortcut_ *shortcut = &finder->shortcuts[CVY_SHORTCUT_HOME_(cvy_key_(type)) & finder->mask];
-    CVY_LOAD_(finder->index->records);
-    CVY_LOAD_(finder->index->count);
-    CVY_LOAD_(shortcut->check);
-    CVY_LOAD_(shortcut->columns);
-}
-
 /* Finds the entity's row and the type's column there, which is null if it lacks the type. False if the
  * library must be asked. */
-static inline bool cvy_find_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
-                             const char **column, size_t *row)
+static inline bool cvy_find_(const void *address, size_t shortcut_count, cvy_entity entity,
+                             const cvy_type *type, const char **column, size_t *row)
 {
-    const size_t id = entity & UINT32_MAX;
+    const cvy_finder_ *finder = CVY_CAST_(const cvy_finder_ *, address);
+    const void *end = finder + 1;
+    const cvy_shortcut_ *shortcuts = CVY_CAST_(const cvy_shortcut_ *, end);
     const uint64_t key = cvy_key_(type);
-    const uint32_t *record = finder->index->records;
-    const size_t record_count = finder->index->count;
-    cvy_shortcut_ shortcut = finder->shortcuts[CVY_SHORTCUT_HOME_(key) & finder->mask];
-    cvy_finder_load_(finder, type);
-    for (uint64_t at = CVY_SHORTCUT_HOME_(key);
-         CVY_RARELY_(shortcut.check != CVY_SHORTCUT_CHECK_(key, type));) {
-        if (!shortcut.columns) {
+    uint64_t at = CVY_SHORTCUT_HOME_(key) % shortcut_count;
+    char *const *columns = shortcuts[at].columns;
+    while (CVY_RARELY_(shortcuts[at].check != CVY_SHORTCUT_CHECK_(key, type))) {
+        if (!columns) {
             return false;
         }
-        shortcut = finder->shortcuts[++at & finder->mask];
+        at = (at + 1) % shortcut_count;
+        columns = shortcuts[at].columns;
     }
-    if (CVY_RARELY_(id >= record_count)) {
+    const size_t id = entity & UINT32_MAX;
+    if (CVY_RARELY_(id >= finder->index->count)) {
         return false;
     }
-    record += 3 * id;
-    if (CVY_RARELY_(record[0] != entity >> 32)) {
+    const uint32_t *record = finder->index->records + 3 * id;
+    if (CVY_RARELY_(record[0] != CVY_NUMBER_(uint32_t, entity >> 32))) {
         return false;
     }
-    *column = shortcut.columns[record[1]];
+    *column = columns[record[1]];
     *row = record[2];
     return true;
 }
 
-static inline bool cvy_find_value_(const cvy_finder_ *finder, cvy_entity entity, const cvy_type *type,
-                                   const void **value)
+static inline bool cvy_find_value_(const void *address, size_t shortcut_count, cvy_entity entity,
+                                   const cvy_type *type, const void **value)
 {
     const char *column = CVY_NULL_;
     size_t row = 0;
-    if (!cvy_find_(finder, entity, type, &column, &row)) {
+    if (!cvy_find_(address, shortcut_count, entity, type, &column, &row)) {
         return false;
     }
     *value = CVY_RARELY_(!column) ? CVY_NULL_ : column + row * type->size;

@@ -14,13 +14,11 @@
 #define CVY_UNUSED_ __attribute__((unused))
 #define CVY_MAY_ALIAS_ __attribute__((may_alias))
 #define CVY_RARELY_(condition) __builtin_expect(condition, 0)
-#define CVY_LOAD_(value) __asm__("" : : "r"(value))
 #define CVY_READ_ONCE_(word) __atomic_load_n(word, __ATOMIC_RELAXED)
 #else
 #define CVY_UNUSED_
 #define CVY_MAY_ALIAS_
 #define CVY_RARELY_(condition) (condition)
-#define CVY_LOAD_(value) (void)(value)
 #define CVY_READ_ONCE_(word) (*(word))
 #endif
 

@@ -23,6 +23,7 @@ typedef struct cvy_context {
     /* The inline cvy_get reads this at the world's own address, so it comes first. That code does not look at
      * the gate, so the finder leads to the entity index only while the gate would let a read through. */
     cvy_finder_ finder;
+    cvy_shortcut_ shortcuts[CVY_WORLD_SHORTCUTS_];
     const cvy_finder_index_ *index;
     /* Only the driving thread writes the gate. Relaxed: other threads read it only to be refused. */
     atomic_uint gate;
@@ -39,14 +40,12 @@ static inline unsigned cvy_gate_get(const cvy_context *context)
     return atomic_load_explicit(&context->gate, memory_order_relaxed);
 }
 
-/* A finder that finds nothing. */
-extern const cvy_finder_ cvy_closed_finder;
+extern const cvy_finder_index_ cvy_no_index;
 
 /* Sets the gate, and returns what it was. */
 static inline unsigned cvy_gate_swap(cvy_context *context, unsigned gate)
 {
-    const cvy_finder_index_ *index =
-        gate & ~(unsigned)CVY_GATE_ITERATING ? cvy_closed_finder.index : context->index;
+    const cvy_finder_index_ *index = gate & ~(unsigned)CVY_GATE_ITERATING ? &cvy_no_index : context->index;
     /* Threads that ask for no more than the structure may be reading the finder, while it stays closed. */
     if (context->finder.index != index) {
         context->finder.index = index;

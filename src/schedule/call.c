@@ -161,7 +161,7 @@ void cvy_update_open_lookups(cvy_system_record *system)
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         const cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & (CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE))) {
-            cvy_finder_add(system->finder, grant->column_list);
+            cvy_shortcuts_add(system->finder->shortcuts, CVY_BATCH_SHORTCUTS_, grant->column_list);
         }
     }
 }

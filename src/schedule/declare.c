@@ -73,20 +73,16 @@ static cvy_result add_emitter(cvy_system_record *system, const cvy_grant *grant,
     return CVY_OK;
 }
 
-/* Each update fills the finder, so growing it loses nothing. */
-static bool reserve_finder(cvy_system_record *system)
+/* Each update fills in the finder's shortcuts. False if memory runs out. */
+static bool provide_finder(cvy_system_record *system)
 {
-    cvy_context *context = &system->item.schedule->store->context;
-    if (!system->finder) {
-        system->finder = CVY_NEW(&context->allocator, cvy_finder_);
-        if (!system->finder) {
-            return false;
-        }
-        *system->finder = cvy_closed_finder;
+    const cvy_context *context = &system->item.schedule->store->context;
+    system->finder = system->finder ? system->finder : CVY_NEW(&context->allocator, cvy_lookup_finder);
+    if (system->finder) {
+        *system->finder = (cvy_lookup_finder){.finder.index = context->index};
+        system->declared.looks_up = true;
     }
-    system->finder->index = context->index;
-    system->declared.looks_up = true;
-    return cvy_finder_reserve(&context->allocator, system->finder, system->declared.grants.count);
+    return system->finder != NULL;
 }
 
 static bool declare_parent(cvy_system_record *system, cvy_grant *grant)
@@ -139,7 +135,7 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
         return result;
     }
     if (traits.flags & CVY_TRAIT_LOOKS_UP) {
-        grant->column_list = reserve_finder(system) ? cvy_column_lists_keep(store, component) : NULL;
+        grant->column_list = provide_finder(system) ? cvy_column_lists_keep(store, component) : NULL;
     }
     cvy_touch touch = {
         .component = component, .space = traits.space, .writes = traits.flags & CVY_TRAIT_WRITES};
@@ -309,9 +305,6 @@ void cvy_system_undeclare(cvy_system_record *system)
     declared->grants.count = declared->emitters.count = declared->touches.count = 0;
     system->permit.queries.count = declared->query_handles.count = declared->needs.count = 0;
     declared->parents_first = declared->has_channels = declared->looks_up = false;
-    if (system->finder) {
-        cvy_finder_clear(system->finder);
-    }
     declared->serial_reason = NULL;
     system->plan.revision = 0;
 }
@@ -336,10 +329,7 @@ void cvy_system_release(cvy_system_record *system)
     CVY_FREE(allocator, &declared->needs);
     CVY_FREE(allocator, &declared->grants);
     CVY_FREE(allocator, &declared->emitters);
-    if (system->finder) {
-        cvy_finder_release(allocator, system->finder);
-        CVY_DELETE(allocator, cvy_finder_, system->finder);
-    }
+    CVY_DELETE(allocator, cvy_lookup_finder, system->finder);
     CVY_FREE(allocator, &system->query_plans);
     CVY_FREE(allocator, &declared->touches);
     cvy_release(allocator, system->state, system->state_size, CVY_CACHE_LINE);

@@ -87,8 +87,8 @@ typedef struct cvy_system_record {
     cvy_plan plan;
     cvy_declarations declared;
 
-    cvy_finder_ *finder;    /* serves its lookups; null until it declares one */
-    cvy_ancestry *ancestry; /* made by the first CVY_PARENT term; a job's record keeps it for later jobs */
+    cvy_lookup_finder *finder; /* serves its lookups; null until it declares one */
+    cvy_ancestry *ancestry;    /* made by the first CVY_PARENT term; a job's record keeps it for later jobs */
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];
@@ -110,7 +110,7 @@ static inline cvy_ancestry *cvy_system_ancestry(const cvy_system_record *system)
 
 static inline const cvy_finder_ *cvy_system_finder(const cvy_system_record *system)
 {
-    return system->declared.looks_up ? system->finder : &cvy_closed_finder;
+    return system->declared.looks_up ? &system->finder->finder : &cvy_empty_finder.finder;
 }
 
 /* True if it has a start or a stop hook. */

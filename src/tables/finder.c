@@ -8,67 +8,41 @@ enum {
     /* Lists up to this length are kept for every type. A longer one needs a share of the tables. */
     ALWAYS_LISTED = 512,
     ENTRIES_PER_TABLE = 128,
-    SHORTCUTS_PER_TYPE = 8, /* so that most types are found at the first probe */
+    MOST_NEIGHBOURS = 16, /* shortcuts in a row, which bounds the probes for any type */
     RECORDS_AHEAD = 16
 };
 
 _Static_assert(sizeof(cvy_record) == 12 && offsetof(cvy_record, table) == 4 && offsetof(cvy_record, row) == 8,
                "cvy_find_ reads records");
+_Static_assert(offsetof(cvy_context, shortcuts) == sizeof(cvy_finder_) &&
+                   offsetof(cvy_lookup_finder, shortcuts) == sizeof(cvy_finder_),
+               "cvy_find_ reads shortcuts");
 _Static_assert(offsetof(cvy_index, records.items) == offsetof(cvy_finder_index_, records) &&
                    offsetof(cvy_index, records.count) == offsetof(cvy_finder_index_, count),
                "cvy_find_ reads the index");
 
-static void free_shortcuts(const cvy_allocator *allocator, const cvy_finder_ *finder)
-{
-    if (finder->mask) {
-        cvy_release(allocator, (void *)finder->shortcuts, (finder->mask + 1) * sizeof(cvy_shortcut_),
-                    _Alignof(cvy_shortcut_));
-    }
-}
+const cvy_lookup_finder cvy_empty_finder = {.finder.index = &cvy_no_index};
 
-bool cvy_finder_reserve(const cvy_allocator *allocator, cvy_finder_ *finder, size_t types)
+void cvy_shortcuts_add(cvy_shortcut_ *shortcuts, size_t count, const cvy_column_list *list)
 {
-    size_t size = finder->mask + 1;
-    while (size < SHORTCUTS_PER_TYPE * types) {
-        size *= 2;
-    }
-    if (size == finder->mask + 1) {
-        return true;
-    }
-    cvy_shortcut_ *shortcuts =
-        cvy_allocate_zeroed(allocator, size * sizeof *shortcuts, _Alignof(cvy_shortcut_));
-    if (shortcuts) {
-        free_shortcuts(allocator, finder);
-        finder->shortcuts = shortcuts;
-        finder->mask = size - 1;
-    }
-    return shortcuts != NULL;
-}
-
-void cvy_finder_add(cvy_finder_ *finder, const cvy_column_list *list)
-{
-    CVY_ASSERT(finder->mask && list->items);
+    CVY_ASSERT(list->items && count > MOST_NEIGHBOURS);
     const cvy_type *type = &list->component->type;
     const cvy_shortcut_ added = {CVY_SHORTCUT_CHECK_(type->key, type), list->items};
-    cvy_shortcut_ *shortcuts = (cvy_shortcut_ *)finder->shortcuts;
-    size_t at = CVY_SHORTCUT_HOME_(type->key) & finder->mask;
+    const size_t mask = count - 1;
+    size_t at = CVY_SHORTCUT_HOME_(type->key) & mask;
     while (shortcuts[at].columns && shortcuts[at].check != added.check) {
-        at = (at + 1) & finder->mask;
+        at = (at + 1) & mask;
     }
-    shortcuts[at] = added;
-}
-
-void cvy_finder_clear(cvy_finder_ *finder)
-{
-    if (finder->mask) {
-        memset((void *)finder->shortcuts, 0, (finder->mask + 1) * sizeof(cvy_shortcut_));
+    size_t neighbours = 1;
+    for (size_t i = 1; !shortcuts[at].columns && shortcuts[(at + i) & mask].columns; i++) {
+        neighbours++;
     }
-}
-
-void cvy_finder_release(const cvy_allocator *allocator, cvy_finder_ *finder)
-{
-    free_shortcuts(allocator, finder);
-    *finder = cvy_closed_finder;
+    for (size_t i = 1; !shortcuts[at].columns && shortcuts[(at - i) & mask].columns; i++) {
+        neighbours++;
+    }
+    if (neighbours <= MOST_NEIGHBOURS) {
+        shortcuts[at] = added;
+    }
 }
 
 /* Null if the type has no list. */
@@ -78,14 +52,13 @@ static cvy_column_list *column_list_of(const cvy_store *store, const cvy_compone
     return component->id < lists->by_type.count ? lists->by_type.items[component->id] : NULL;
 }
 
-/* The host's finder has a shortcut for every list. */
 static void refill_host_finder(cvy_store *store)
 {
-    cvy_finder_ *finder = &store->context.finder;
-    cvy_finder_clear(finder);
+    memset(store->context.shortcuts, 0, sizeof store->context.shortcuts);
     for (size_t id = 0; id < store->column_lists.by_type.count; id++) {
         if (store->column_lists.by_type.items[id]) {
-            cvy_finder_add(finder, store->column_lists.by_type.items[id]);
+            cvy_shortcuts_add(store->context.shortcuts, CVY_WORLD_SHORTCUTS_,
+                              store->column_lists.by_type.items[id]);
         }
     }
 }
@@ -102,7 +75,6 @@ static void delete_column_list(cvy_store *store, size_t id)
     CVY_FREE(&store->context.allocator, *list);
     CVY_DELETE(&store->context.allocator, cvy_column_list, *list);
     *list = NULL;
-    store->column_lists.count--;
 }
 
 /* Finds or makes the type's list. Null if memory runs out. */
@@ -110,15 +82,9 @@ static cvy_column_list *provide_column_list(cvy_store *store, const cvy_componen
 {
     const cvy_allocator *allocator = &store->context.allocator;
     cvy_column_lists *lists = &store->column_lists;
-    cvy_finder_ *finder = &store->context.finder;
     cvy_column_list *list = column_list_of(store, component);
-    const size_t mask = finder->mask;
-    if (list || !CVY_EXTEND(allocator, &lists->by_type, component->id + (size_t)1) ||
-        !cvy_finder_reserve(allocator, finder, lists->count + 1)) {
+    if (list || !CVY_EXTEND(allocator, &lists->by_type, component->id + (size_t)1)) {
         return list;
-    }
-    if (finder->mask != mask) {
-        refill_host_finder(store);
     }
     list = CVY_NEW(allocator, cvy_column_list);
     if (!list || !CVY_EXTEND(allocator, list, lists->length)) {
@@ -132,8 +98,7 @@ static cvy_column_list *provide_column_list(cvy_store *store, const cvy_componen
         list->items[table->id] = listed_address(table, cvy_table_column(table, component->type.key));
     }
     lists->by_type.items[component->id] = list;
-    lists->count++;
-    cvy_finder_add(finder, list);
+    cvy_shortcuts_add(store->context.shortcuts, CVY_WORLD_SHORTCUTS_, list);
     return list;
 }
 
@@ -242,7 +207,6 @@ void cvy_column_lists_release(cvy_store *store)
         }
     }
     CVY_FREE(&store->context.allocator, &lists->by_type);
-    cvy_finder_release(&store->context.allocator, &store->context.finder);
 }
 
 /* A prefetch does not hold up the instructions after it as a load does, so many more misses overlap. */

@@ -19,8 +19,7 @@ typedef struct cvy_column_list {
 /* A list costs a pointer for every table, so a type that very few of very many tables have goes without. */
 typedef struct cvy_column_lists {
     CVY_VECTOR(cvy_column_list *) by_type; /* by component id */
-    size_t count;                          /* of lists */
-    size_t length;                         /* of each */
+    size_t length;                         /* of each list */
 } cvy_column_lists;
 
 /* Readies the lists for one more table, of the components in the store's workspace. False if memory runs out.
@@ -44,16 +43,18 @@ bool cvy_column_is_listed(const struct cvy_store *store, const cvy_table *table,
 
 void cvy_column_lists_release(struct cvy_store *store);
 
-/* Makes a finder, which began as a copy of cvy_closed_finder, large enough for so many types. If that
- * replaces its shortcuts, they are empty. False if memory runs out. */
-bool cvy_finder_reserve(const cvy_allocator *allocator, cvy_finder_ *finder, size_t types);
+/* What serves the lookups of one system. */
+typedef struct cvy_lookup_finder {
+    cvy_finder_ finder;
+    cvy_shortcut_ shortcuts[CVY_BATCH_SHORTCUTS_];
+} cvy_lookup_finder;
 
-/* Adds or refreshes a shortcut, which holds until a table is made. The finder has room. */
-void cvy_finder_add(cvy_finder_ *finder, const cvy_column_list *list);
+/* For the systems that declare no lookup. */
+extern const cvy_lookup_finder cvy_empty_finder;
 
-/* The first empties the shortcuts. The second frees them, and leaves the finder closed. */
-void cvy_finder_clear(cvy_finder_ *finder);
-void cvy_finder_release(const cvy_allocator *allocator, cvy_finder_ *finder);
+/* Adds or refreshes a shortcut among `count`, unless they are crowded there. It holds until a table is made.
+ */
+void cvy_shortcuts_add(cvy_shortcut_ *shortcuts, size_t count, const cvy_column_list *list);
 
 /* Does the work of cvy_get_many and cvy_lookup_many. `component` is null if the world has not met the type.
  */

@@ -8,7 +8,6 @@
 cvy_result cvy_store_init(cvy_store *store)
 {
     store->context.version = 1;
-    store->context.finder = cvy_closed_finder;
     store->context.finder.index = store->context.index = (const cvy_finder_index_ *)(void *)&store->index;
     store->epoch = 1;
     cvy_result result = cvy_tables_init(store);

@@ -18,7 +18,8 @@ FROZEN(CVY_OPTIONAL == 1 && CVY_CHANGED == 2 && CVY_OFF == 4 && CVY_ON_OR_OFF ==
 FROZEN(CVY_INITIALIZATION == 1 && CVY_SIMULATION == 2 && CVY_PRESENTATION == 3 && CVY_CHUNK_ROWS == 1024);
 FROZEN(CVY_KEY_SPAN_ == 48 && CVY_SHORTCUT_HOME_(UINT64_C(0xfedcba9876543210)) == 0xfedcba9);
 /* Release 1.0 looks for its shortcuts in the first 784 bytes of a finder. */
-FROZEN(offsetof(cvy_finder_, index) == 784 && sizeof(cvy_shortcut_) == 16);
+FROZEN(offsetof(cvy_finder_, index) == 784 && sizeof(cvy_finder_) == 800);
+FROZEN(sizeof(cvy_shortcut_) == 16 && CVY_WORLD_SHORTCUTS_ == 1024 && CVY_BATCH_SHORTCUTS_ == 64);
 
 CVY_BUFFER(Bytes, uint8_t, 9);
 FROZEN(offsetof(Bytes, spilled) == 4 && offsetof(Bytes, heap) == 8 && offsetof(Bytes, local) == 8);

@@ -244,7 +244,7 @@ SINGLE_TEST(every_type_is_found_inline_whatever_its_name)
     const cvy_entity e = spawn_with_all_types(world);
     for (int i = 0; i < TYPES; i++) {
         const void *value = NULL;
-        assert_true(cvy_find_value_((const void *)world, e, &types[i], &value));
+        assert_true(cvy_find_value_(world, CVY_WORLD_SHORTCUTS_, e, &types[i], &value));
         assert_int_equal(*(const int *)value, i);
     }
 }
@@ -281,8 +281,8 @@ WORLD_TEST(a_type_that_few_of_many_tables_have_is_still_found)
     assert_steps(world);
     spawn_subsets(world, 11);
     const void *value = NULL;
-    assert_false(cvy_find_value_((const void *)world, e[0], CVY_TYPE(Number), &value));
-    assert_true(cvy_find_value_((const void *)world, e[1], &types[0], &value));
+    assert_false(cvy_find_value_(world, CVY_WORLD_SHORTCUTS_, e[0], CVY_TYPE(Number), &value));
+    assert_true(cvy_find_value_(world, CVY_WORLD_SHORTCUTS_, e[1], &types[0], &value));
     assert_value(world, e[0], Number, 1);
     assert_true(cvy_has(world, e[0], Red) && !cvy_has(world, e[1], Red));
     const Number *numbers[3];

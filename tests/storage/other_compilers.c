@@ -22,7 +22,7 @@ SINGLE_TEST(a_key_that_was_not_folded_is_computed_once_and_then_found_inline)
     const cvy_entity entity = cvy_spawn(world, CVY_VALUE(Unfolded, {7}));
     assert_int_equal(cvy_key_(type), cvy_type_key("Unfolded"));
     const void *value = NULL;
-    assert_true(cvy_find_value_((const void *)world, entity, type, &value));
+    assert_true(cvy_find_value_(world, CVY_WORLD_SHORTCUTS_, entity, type, &value));
     assert_int_equal(((const Unfolded *)value)->value, 7);
     assert_false(cvy_has(world, entity, cvy_prefab) || cvy_has(world, entity, cvy_disabled) ||
                  cvy_has(world, entity, cvy_destroyed) || cvy_has(world, entity, cvy_links));
