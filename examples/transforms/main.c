@@ -71,7 +71,9 @@ static void propagate(cvy_batch *batch)
     Global *global = cvy_write(batch, Global);
     const Local *local = cvy_read(batch, Local);
 
-    for (size_t i = 0; i < batch->count; i++) {
+    /* Stars, planets and moons lie mixed in a chunk. The batch lists those of one depth. */
+    for (size_t n = 0; n < batch->count; n++) {
+        const size_t i = batch->rows[n];
         const Global *parent = cvy_read_parent(batch, i, Global);
         global[i] = parent ? compose(*parent, local[i]) : local[i];
     }
@@ -85,9 +87,12 @@ static void create_systems(cvy_world *world, Example *example)
                                  .terms = CVY_TERMS(CVY_WRITE(Local), CVY_READ(Spin)),
                                  .each = turn,
                              });
+    /* Here everything turns. In a scene that is mostly still, CVY_CHANGED skips the trees that did not move.
+     */
     cvy_system_create(world, &(cvy_system_desc){
                                  .name = "propagate",
-                                 .terms = CVY_TERMS(CVY_WRITE(Global), CVY_READ(Local), CVY_PARENT(Global)),
+                                 .terms = CVY_TERMS(CVY_WRITE(Global, CVY_ROW_LIST),
+                                                    CVY_READ(Local, CVY_CHANGED), CVY_PARENT(Global)),
                                  .each = propagate,
                              });
 }

@@ -228,6 +228,47 @@ static uint64_t step_twice(trial *attempt)
     return 0;
 }
 
+static void weigh_branch(cvy_batch *batch)
+{
+    Mass *mass = cvy_write(batch, Mass);
+    for (size_t i = 0; i < batch->count; i++) {
+        const Mass *parent = cvy_read_parent(batch, i, Mass);
+        mass[i].value = 1 + (parent ? parent->value : 0);
+    }
+}
+
+/* The chain's top is not matched, and the second step has changes to catch up with. */
+static uint64_t step_a_changing_chain(trial *attempt)
+{
+    enum {
+        LINKS = 40
+    };
+    fixture *test = fixture_open(attempt->workers);
+    cvy_world *world = test->world;
+    cvy_entity chain[LINKS] = {SPAWN(world, CVY_ZERO(Heat))};
+    for (size_t i = 1; i < LINKS; i++) {
+        chain[i] = SPAWN(world, CVY_ZERO(Mass));
+        assert_ok(cvy_set_parent(world, chain[i], chain[i - 1]));
+    }
+    SYSTEM(world, .each = weigh_branch, .terms = CVY_TERMS(CVY_WRITE(Mass, CVY_CHANGED), CVY_PARENT(Mass)));
+
+    starve(attempt, test);
+    relent(attempt, test,
+           !cvy_world_step(world, 1) && !cvy_set_parent(world, chain[LINKS / 2], 0) &&
+               !cvy_world_step(world, 1));
+    assert_ok(cvy_set_parent(world, chain[LINKS / 2], 0));
+    assert_steps(world);
+    assert_value(world, chain[LINKS / 2 - 1], Mass, LINKS / 2 - 1);
+    assert_value(world, chain[LINKS - 1], Mass, LINKS / 2);
+    fixture_close(test);
+    return 0;
+}
+
+SINGLE_TEST(a_hierarchy_is_right_again_after_a_step_without_memory)
+{
+    assert_true(sweep((trial){.workers = 1}, step_a_changing_chain) > 10);
+}
+
 WORLD_TEST_AT(a_step_without_memory_says_so_and_loses_no_accepted_command, 1, 4)
 {
     assert_true(sweep((trial){.workers = test->workers}, step_twice) > 20);

@@ -9,7 +9,11 @@
 
 static const level levels[LATEST_LEVEL] = {
     {.kinds = DISABLED + 1, .verbs = REMOVE_RESOURCE + 1, .host_moves = 16},
-    {.kinds = DISABLED + 1, .verbs = REMOVE_RESOURCE + 1, .host_moves = 16, .any_change_filter = true},
+    {.kinds = DISABLED + 1,
+     .verbs = REMOVE_RESOURCE + 1,
+     .host_moves = 16,
+     .any_change_filter = true,
+     .row_lists = true},
 };
 
 const level *level_numbered(int number)
@@ -122,6 +126,7 @@ static script choose_script(const level *features, cvy_random *random)
         how.read_is_optional = false;
         how.reads_parent = KINDS;
     }
+    how.lists_rows = features->row_lists && choose(random, 2);
     choose_shared_data(random, &how);
     how.commands_in_16 = choose(random, 4);
     how.grain = choose(random, 2) ? 0 : 1 + choose(random, 16);

@@ -37,13 +37,34 @@ void reference_sweep(program *self, action act, kind over)
     }
 }
 
+static bool matches_but_for_switch(const script *how, const thing *it)
+{
+    return it->alive && !it->lingers && !it->has[DISABLED] && it->has[how->writes] &&
+           (how->reads == KINDS || how->read_is_optional || it->has[how->reads]) &&
+           !(how->lacks < KINDS && it->has[how->lacks]);
+}
+
 static bool matches(const script *how, const thing *it)
 {
-    bool needs_read = how->reads < KINDS && !how->read_is_optional;
-    bool needs_on = how->writes == SWITCHED || (needs_read && how->reads == SWITCHED);
-    return it->alive && !it->lingers && !it->has[DISABLED] && it->has[how->writes] &&
-           (!needs_read || it->has[how->reads]) && !(how->lacks < KINDS && it->has[how->lacks]) &&
-           !(needs_on && it->off);
+    bool needs_on = how->writes == SWITCHED || (how->reads == SWITCHED && !how->read_is_optional);
+    return matches_but_for_switch(how, it) && !(needs_on && it->off);
+}
+
+/* Whether a system with a change filter must visit the thing, if it matches. */
+static bool is_due(const program *self, int system, const thing *it, const bool *visited)
+{
+    const script *how = &self->scripts[system];
+    const uint64_t since = self->now.last_run[system];
+    const sighting *seen = &it->seen[system];
+    if (!seen->matched || seen->had_read != it->has[how->reads] ||
+        (it->has[how->reads] && it->written[how->reads] > since)) {
+        return true;
+    }
+    const thing *parent = &self->now.model.things[it->parent];
+    return how->reads_parent < KINDS &&
+           (seen->parent != it->parent || visited[it->parent] ||
+            seen->parent_had_read != parent->has[how->reads_parent] ||
+            (parent->has[how->reads_parent] && parent->written[how->reads_parent] > since));
 }
 
 /* A change filter works by chunk, so it may visit more than changed, but no less. */
@@ -51,7 +72,7 @@ static void check_visits(program *self, int system, const visit_log *log, int vi
 {
     static bool visited[MOST_ENTITIES];
     const script *how = &self->scripts[system];
-    const reference *model = &self->now.model;
+    reference *model = &self->now.model;
     index_labels(self);
     memset(visited, 0, (size_t)model->count);
     for (size_t i = 0; i < log->count; i++) {
@@ -61,10 +82,14 @@ static void check_visits(program *self, int system, const visit_log *log, int vi
         visited[visits[i]] = true;
     }
     for (int at = 1; at < model->count; at++) {
-        const thing *it = &model->things[at];
-        bool due = !how->read_is_changed ||
-                   (it->has[how->reads] && it->written[how->reads] > self->now.last_run[system]);
+        thing *it = &model->things[at];
+        bool due = !how->read_is_changed || is_due(self, system, it, visited);
         expect(self, visited[at] || !matches(how, it) || !due, "a system missed a row");
+        if (how->read_is_changed) {
+            it->seen[system] =
+                (sighting){(uint16_t)it->parent, matches_but_for_switch(how, it), it->has[how->reads],
+                           how->reads_parent < KINDS && model->things[it->parent].has[how->reads_parent]};
+        }
     }
 }
 

@@ -54,11 +54,14 @@ typedef union cell {
     Items items;
 } cell;
 
+_Static_assert((int)MOST_SYSTEMS <= (int)MOST_WATCHERS, "a thing remembers each system's last run");
+
 /* The features that a program may draw from. choices.c says how to add one. */
 typedef struct level {
     uint32_t kinds, verbs, host_moves; /* how many of each, from the start of its list */
     /* A changed term may be optional, or go with CVY_PARENT. Release 1.0 visited too few rows for these. */
     bool any_change_filter;
+    bool row_lists; /* a system or an entity job may ask for them */
 } level;
 
 /* What a system or an entity job does. KINDS and LISTS stand for none. */
@@ -71,7 +74,7 @@ typedef struct script {
     kind writes, reads, lacks, looks_up, reads_parent;
     kind reads_resource, writes_resource, reduces;
     int collects, reads_list;
-    bool read_is_optional, read_is_changed, sends, receives, by_key;
+    bool read_is_optional, read_is_changed, lists_rows, sends, receives, by_key;
     uint32_t commands_in_16;
     size_t grain;
     uint64_t seed;

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int reference_conceive(reference *model, uint64_t label, int frame)
 {
@@ -165,6 +166,7 @@ static int duplicate(reference *model, int original, bool with_cleanup, int fram
     thing *it = &model->things[copy];
     *it = model->things[original];
     it->born = frame;
+    memset(it->seen, 0, sizeof it->seen);
     if (!with_cleanup) {
         it->has[CLEANUP] = false;
         it->value[CLEANUP] = 0;

@@ -8,6 +8,7 @@
 enum {
     MOST_ENTITIES = 8192,
     MOST_ITEMS = 6,
+    MOST_WATCHERS = 10,
     PREFAB_VALUE = 7,
     NOBODY = 0
 };
@@ -27,6 +28,13 @@ typedef enum kind {
     KINDS
 } kind;
 
+/* How a thing stood at the last run of a system with a change filter. */
+typedef struct sighting {
+    uint16_t parent;
+    bool matched; /* whatever its switch */
+    bool had_read, parent_had_read;
+} sighting;
+
 typedef struct thing {
     bool alive, lingers, off;
     bool has[KINDS];
@@ -38,6 +46,7 @@ typedef struct thing {
     uint64_t label;    /* also in the real entity, so that the two can be paired */
     int born;          /* the frame */
     cvy_entity id;     /* once it has been paired */
+    sighting seen[MOST_WATCHERS];
 } thing;
 
 /* A kind may also be a resource, which has nothing to do with the components of that kind. */

@@ -108,7 +108,7 @@ static void log_batch(const cvy_batch *batch, visit_log *log, const Label *label
         log->count = batch->total;
     }
     for (size_t i = 0; i < batch->count; i++) {
-        log->labels[batch->first + i] = labels[i].label;
+        log->labels[batch->first + i] = labels[batch->rows[i]].label;
         log->batch_sizes[batch->first + i] = (uint16_t)(i ? 0 : batch->count);
     }
 }
@@ -122,11 +122,12 @@ static void run_script(cvy_batch *batch)
     const void *read = how->reads < KINDS ? cvy_read_type(batch, &types[how->reads]) : NULL;
     uint32_t heard = listen_to_batch(batch, self) + (uint32_t)(batch->dt / TIME_UNIT);
     log_batch(batch, &self->logs[batch->tick % MOST_STEPS], labels);
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t n = 0; n < batch->count; n++) {
+        const size_t i = batch->rows[n];
         const void *other =
             how->looks_up < KINDS ? cvy_lookup_type(batch, labels[i].target, &types[how->looks_up]) : NULL;
         const void *parent =
-            how->reads_parent < KINDS ? cvy_read_parent_type(batch, i, &types[how->reads_parent]) : NULL;
+            how->reads_parent < KINDS ? cvy_read_parent_(batch, i, &types[how->reads_parent]) : NULL;
         uint32_t value =
             next_value(value_at(cvy_read_type(batch, &types[how->writes]), &types[how->writes], i),
                        read ? value_at(read, &types[how->reads], i) : 0, value_at(other, types, 0),
@@ -155,7 +156,7 @@ static cvy_terms list_terms(const side *self, const script *how, cvy_term items[
         const cvy_type *type;
         uint32_t access, flags;
     } offers[] = {
-        {true, CVY_TYPE(Label), CVY_ACCESS_READ, 0},
+        {true, CVY_TYPE(Label), CVY_ACCESS_READ, how->lists_rows ? CVY_ROW_LIST : 0U},
         {true, self->types + how->writes, CVY_ACCESS_WRITE, 0},
         {how->reads < KINDS, self->types + how->reads, CVY_ACCESS_READ,
          (how->read_is_optional ? CVY_OPTIONAL : 0U) | (how->read_is_changed ? CVY_CHANGED : 0U)},

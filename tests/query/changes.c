@@ -161,6 +161,27 @@ WORLD_TEST(any_of_several_changed_terms_lets_a_chunk_through)
     assert_int_equal(step_and_count(world), CHUNK + 10);
 }
 
+WORLD_TEST(new_rows_pass_though_they_lack_every_changed_type)
+{
+    const cvy_query queries[] = {
+        QUERY(world, CVY_WITH(Red), CVY_READ(Mass, CVY_OPTIONAL | CVY_CHANGED)),
+        QUERY(world, CVY_WITH(Red, CVY_ANY_OF(1)), CVY_READ(Mass, CVY_ANY_OF(1) | CVY_CHANGED)),
+        QUERY(world, CVY_WITH(Red), CVY_WITH(Lit, CVY_OPTIONAL | CVY_CHANGED)),
+    };
+    const cvy_entity heavy = SPAWN(world, CVY_ZERO(Red), CVY_ZERO(Mass), CVY_ZERO(Lit));
+    SPAWN(world, CVY_ZERO(Red), CVY_ZERO(Blue));
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        assert_int_equal(cvy_query_count(world, queries[i]), 2);
+        assert_ok(cvy_query_each(world, queries[i], do_nothing, NULL));
+        assert_int_equal(cvy_query_count(world, queries[i]), 0);
+    }
+    assert_ok(cvy_remove(world, heavy, Mass));
+    assert_ok(cvy_remove(world, heavy, Lit));
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        assert_rows(world, queries[i], heavy);
+    }
+}
+
 static void write_by_lookup(cvy_batch *batch)
 {
     const cvy_entity *e = batch->context;
