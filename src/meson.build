@@ -68,6 +68,7 @@ entity_sources = files(
   'schedule/program.c',
   'schedule/progress.c',
   'schedule/registry.c',
+  'schedule/reload.c',
   'schedule/route.c',
   'schedule/scattered.c',
   'schedule/segment.c',

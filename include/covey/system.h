@@ -105,7 +105,8 @@ CVY_API cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool o
 CVY_API cvy_result cvy_system_destroy(cvy_world *world, cvy_system system);
 
 /* Host, between steps. For hot reload: takes the callback, hooks and context that `desc` sets, and keeps all
- * else, state included. Terms or a state_size that differ from the system's are refused. */
+ * else, state included. Terms or a state_size that differ from the system's are refused, as is a type that
+ * the terms now declare otherwise. The hooks of their types follow too: see cvy_claim. */
 CVY_API cvy_result cvy_system_replace_sized(cvy_world *world, cvy_system system, const cvy_system_desc *desc,
                                             size_t desc_size);
 static inline cvy_result cvy_system_replace(cvy_world *world, cvy_system system, const cvy_system_desc *desc)

@@ -73,6 +73,14 @@ CVY_API cvy_result cvy_world_error(cvy_world *world, const char **message);
  * on one worker too. A result that changes with the seed shows an undeclared dependency. */
 CVY_API cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed);
 
+/* Host, between steps. Makes the world run the hooks of this declaration of T until T is claimed again, and
+ * checks it against the world's. Whoever owns a type with hooks calls this, each time that it is loaded.
+ *
+ * An unclaimed type runs the hooks of the declaration that last wrote it by a direct call or a term. Reading
+ * never takes the hooks, except from the same system's old code in cvy_system_replace. */
+#define cvy_claim(world, T) cvy_claim_type(world, CVY_TYPE(T))
+CVY_API cvy_result cvy_claim_type(cvy_world *world, const cvy_type *type);
+
 /* Host, between steps. Gives back the memory that the world keeps from its peak. */
 CVY_API cvy_result cvy_world_trim(cvy_world *world);
 

@@ -71,15 +71,15 @@ static CVY_NOINLINE const cvy_component *learn_type(resolver *self, cvy_command 
     cvy_store *store = self->merge->store;
     cvy_component *component = cvy_component_find(&store->types, cvy_key_of(type));
     cvy_result result = CVY_OK;
-    if (component && ((cvy_known_key_of(type) && cvy_component_recognises(component, type)) ||
-                      (!cvy_type_fault(type, &result) && !cvy_type_conflict(&component->type, type)))) {
+    if (component && !cvy_component_awaits_hooks(component) && cvy_component_agrees(component, type)) {
         return component;
     }
     if (!self->alone) {
         leave_unfinished(self);
         return NULL;
     }
-    result = self->out_of_memory ? CVY_ERROR_MEMORY : cvy_component_register(&store->types, type, &component);
+    result = self->out_of_memory ? CVY_ERROR_MEMORY
+                                 : cvy_component_register(&store->types, type, CVY_USE_WRITE, &component);
     cvy_merge_note(self->merge, result);
     if (result == CVY_ERROR_MEMORY) {
         self->out_of_memory = true;

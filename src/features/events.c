@@ -4,7 +4,7 @@
 
 cvy_result cvy_events_keep(cvy_store *store, const cvy_component *component, cvy_events **out)
 {
-    cvy_result result = cvy_component_check_channel(&store->context, component);
+    cvy_result result = cvy_type_check_channel(&store->context, &component->type);
     *out = result ? NULL : cvy_type_record_keep(cvy_state_of(store, &cvy_events_kind), component);
     return result || *out ? result : CVY_ERROR_MEMORY;
 }
@@ -147,7 +147,7 @@ static void encode_events(cvy_encoder *encoder, const void *record)
 static void decode_events(cvy_decoder *decoder, cvy_saved_type *saved, void *record)
 {
     cvy_events *events = record;
-    decoder->result = cvy_component_check_channel(&decoder->store.context, saved->component);
+    decoder->result = cvy_type_check_channel(&decoder->store.context, &saved->component->type);
     if (!cvy_decode_require(decoder, !events->count, "repeats a type")) {
         return;
     }

@@ -162,7 +162,7 @@ cvy_range cvy_list_search(const cvy_list *list, uint64_t first, uint64_t last)
 
 cvy_result cvy_list_keep(cvy_store *store, const cvy_component *component, cvy_list_record **out)
 {
-    cvy_result result = cvy_component_check_channel(&store->context, component);
+    cvy_result result = cvy_type_check_channel(&store->context, &component->type);
     *out = result ? NULL : cvy_type_record_keep(cvy_state_of(store, &cvy_lists_kind), component);
     return result || *out ? result : CVY_ERROR_MEMORY;
 }
@@ -290,7 +290,7 @@ static void collect_saved_items(cvy_decoder *decoder, cvy_list_record *record, c
 
 static void decode_list(cvy_decoder *decoder, cvy_saved_type *saved, void *record)
 {
-    decoder->result = cvy_component_check_channel(&decoder->store.context, saved->component);
+    decoder->result = cvy_type_check_channel(&decoder->store.context, &saved->component->type);
     uint32_t count = cvy_decode_u32(decoder);
     const char *keys = cvy_decode_flag(decoder) ? cvy_decode_bytes(decoder, count, sizeof(uint64_t)) : NULL;
     if (!cvy_decode_require(decoder, count && !list_has_items(record), "is empty, or repeats a type") ||

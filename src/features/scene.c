@@ -95,16 +95,20 @@ static void mark_scene(scene_transfer *self)
     cvy_sort(self->tables.items, self->tables.count, sizeof(scene_rows), scene_rows_precedes);
 }
 
-/* A type that the destination knows keeps its hooks there. */
+/* A type that the destination has written keeps its hooks there. */
 static cvy_result meet_component(cvy_store *to, const cvy_component *theirs, cvy_component **ours)
 {
     *ours = cvy_component_find(&to->types, theirs->type.key);
-    if (*ours) {
-        return cvy_type_conflict(&(*ours)->type, &theirs->type)
-                   ? cvy_fail_type(&to->context, *ours, &theirs->type)
-                   : CVY_OK;
+    if (!*ours) {
+        return cvy_component_copy(&to->types, theirs, ours);
     }
-    return cvy_component_copy(&to->types, theirs, ours);
+    if (cvy_type_conflict(&(*ours)->type, &theirs->type)) {
+        return cvy_fail_type(&to->context, *ours, &theirs->type);
+    }
+    if (cvy_component_awaits_hooks(*ours)) {
+        cvy_component_take_hooks(*ours, &theirs->type, CVY_USE_WRITE);
+    }
+    return CVY_OK;
 }
 
 static cvy_result reserve_scene_rows(const scene_transfer *self, scene_rows *rows)

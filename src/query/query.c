@@ -48,7 +48,9 @@ cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char 
         }
         const cvy_term *term = &terms->items[i];
         cvy_component *component = NULL;
-        cvy_result result = cvy_component_register(&store->types, term->type, &component);
+        const cvy_use use =
+            cvy_traits_of(term->access).flags & CVY_TRAIT_WRITES ? CVY_USE_WRITE : CVY_USE_READ;
+        cvy_result result = cvy_component_register(&store->types, term->type, use, &component);
         if (result) {
             return result;
         }

@@ -41,7 +41,7 @@ static cvy_result no_memory_to_declare(const cvy_system_record *system)
 static cvy_result find_shared(cvy_store *store, cvy_grant *grant, cvy_term_traits traits)
 {
     const cvy_component *component = grant->component;
-    if ((traits.flags & CVY_TRAIT_CHANNEL) && cvy_component_check_channel(&store->context, component)) {
+    if ((traits.flags & CVY_TRAIT_CHANNEL) && cvy_type_check_channel(&store->context, &component->type)) {
         return CVY_ERROR_TYPE;
     }
     switch (traits.space) {
@@ -331,6 +331,7 @@ void cvy_system_release(cvy_system_record *system)
     CVY_FREE(allocator, &declared->emitters);
     CVY_DELETE(allocator, cvy_lookup_finder, system->finder);
     CVY_FREE(allocator, &system->query_plans);
+    CVY_FREE(allocator, &system->term_hooks);
     CVY_FREE(allocator, &declared->touches);
     cvy_release(allocator, system->state, system->state_size, CVY_CACHE_LINE);
 }

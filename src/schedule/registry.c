@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "schedule/chain.h"
+#include "schedule/reload.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -263,7 +264,11 @@ cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc
     cvy_result result =
         place_item(&system->item, &(placement){"system", desc->name, desc->group, desc->before, desc->after,
                                                desc->first, desc->last});
-    cvy_system handle = insert_item(&system->item, result ? result : configure_system(system, desc));
+    result = result ? result : configure_system(system, desc);
+    if (!result && !cvy_reload_note_hooks(system, desc->terms)) {
+        result = refuse_item(&system->item, CVY_ERROR_MEMORY, "could not be made: out of memory");
+    }
+    cvy_system handle = insert_item(&system->item, result);
     if (handle) {
         cvy_schedule_call_hook(system, desc->create);
     }
@@ -281,6 +286,10 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cv
         (desc->state_size && desc->state_size != system->state_size)) {
         return refuse_item(&system->item, CVY_ERROR_ARGUMENT,
                            "cannot take other terms or another state_size: destroy it and make it again");
+    }
+    cvy_result result = cvy_reload_types(system, desc->terms);
+    if (result) {
+        return result;
     }
     take_callbacks(system, desc);
     schedule->revision++;

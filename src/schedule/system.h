@@ -92,6 +92,7 @@ typedef struct cvy_system_record {
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];
+    CVY_VECTOR(uint64_t) term_hooks; /* a fingerprint for each term whose descriptor has hooks */
     size_t state_size;
     cvy_hook_fn destroy, start, stop;
 } cvy_system_record;

@@ -155,6 +155,5 @@ uint64_t cvy_states_hash(cvy_store *store, const cvy_component *only)
             sum += state->kind->hash(state, &hasher);
         }
     }
-    uint64_t hash = cvy_hash_word(0, sum);
-    return hasher.failed ? 0 : hash + !hash;
+    return hasher.failed ? 0 : cvy_hash_of_sum(sum);
 }

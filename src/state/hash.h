@@ -60,4 +60,11 @@ uint64_t cvy_hash_presence(uint64_t key, const cvy_entity *owners, size_t count)
  */
 uint64_t cvy_states_hash(cvy_store *store, const cvy_component *only);
 
+/* The hash that users get for a sum of terms. It is never zero. */
+static inline uint64_t cvy_hash_of_sum(uint64_t sum)
+{
+    const uint64_t hash = cvy_hash_word(0, sum);
+    return hash + !hash;
+}
+
 #endif

@@ -144,8 +144,7 @@ const char *cvy_type_conflict(const cvy_type *known, const cvy_type *type)
         known->inline_capacity != type->inline_capacity) {
         return "kind";
     }
-    if (!known->copy != !type->copy || !known->destroy != !type->destroy || !known->save != !type->save ||
-        !known->load != !type->load) {
+    if (cvy_hook_set_of(known) != cvy_hook_set_of(type)) {
         return "set of hooks";
     }
     if (cvy_field_count(known) != cvy_field_count(type)) {

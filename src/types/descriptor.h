@@ -60,6 +60,17 @@ static inline bool cvy_type_owns(const cvy_type *type)
     return type->item_size || type->copy || type->destroy;
 }
 
+/* A bit for each hook that the type has. */
+static inline unsigned cvy_hook_set_of(const cvy_type *type)
+{
+    return (type->copy ? 1U : 0) | (type->destroy ? 2U : 0) | (type->save ? 4U : 0) | (type->load ? 8U : 0);
+}
+
+static inline bool cvy_type_has_hooks(const cvy_type *type)
+{
+    return cvy_hook_set_of(type) != 0;
+}
+
 /* True if adding, setting or removing the type changes nothing but bytes in one entity's row: it runs no
  * hook, allocates nothing for the value, reaches no other entity and ends none. This is the only meaning of
  * "plain". The merge orders rows by it, so released programs' hashes depend on it. */

@@ -100,7 +100,9 @@ static cvy_component *make_component(cvy_registry *registry, const cvy_type *typ
     }
     component->id = (uint32_t)registry->count;
     component->owns = cvy_type_owns(type);
-    component->plain_kind = list_entity_words(component) && cvy_type_is_plain(type) ? type->kind : UINT64_MAX;
+    component->has_hooks = cvy_type_has_hooks(type);
+    const bool is_simple = list_entity_words(component) && cvy_type_is_plain(type) && !component->has_hooks;
+    component->plain_kind = is_simple ? type->kind : UINT64_MAX;
     component->seen_fields = type->fields;
     registry->has_hooks |= type->copy || type->destroy;
     registry->items[registry->count++] = component;
@@ -125,7 +127,73 @@ static void remember_fields(const cvy_registry *registry, cvy_component *compone
     }
 }
 
-cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, cvy_component **out)
+void cvy_registry_forget_descriptors(cvy_registry *registry)
+{
+    for (size_t id = 0; id < registry->count; id++) {
+        cvy_component *component = registry->items[id];
+        component->seen_fields = component->type.fields;
+        cvy_map_release(&registry->context->allocator, &component->more_seen_fields);
+        for (size_t i = 0; i < CVY_CHECKED_FIELDS; i++) {
+            atomic_store_explicit(&component->checked_fields[i], NULL, memory_order_relaxed);
+        }
+    }
+}
+
+static bool has_checked_fields(const cvy_component *component, const cvy_type *type)
+{
+    for (size_t i = 0; type->fields && i < CVY_CHECKED_FIELDS; i++) {
+        if (atomic_load_explicit(&component->checked_fields[i], memory_order_relaxed) == type->fields) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cvy_component_agrees(cvy_component *component, const cvy_type *type)
+{
+    const cvy_type *known = &component->type;
+    if (cvy_known_key_of(type) &&
+        (cvy_component_recognises(component, type) ||
+         (has_checked_fields(component, type) && cvy_layout_of(known) == cvy_layout_of(type) &&
+          known->kind == type->kind && known->item_size == type->item_size &&
+          cvy_hook_set_of(known) == cvy_hook_set_of(type)))) {
+        return true;
+    }
+    if (cvy_type_fault(type, &(cvy_result){CVY_OK}) || cvy_type_conflict(known, type)) {
+        return false;
+    }
+    const cvy_fields *newer = type->fields;
+    for (size_t i = 0; newer && i < CVY_CHECKED_FIELDS; i++) {
+        newer = atomic_exchange_explicit(&component->checked_fields[i], newer, memory_order_relaxed);
+    }
+    return true;
+}
+
+cvy_result cvy_component_consult(const cvy_registry *registry, const cvy_type *type, cvy_component **out)
+{
+    /* Only a sound descriptor's name may be hashed. */
+    const bool has_key = type && (cvy_known_key_of(type) || !cvy_type_fault(type, &(cvy_result){CVY_OK}));
+    cvy_component *component = has_key ? cvy_component_find(registry, cvy_key_of(type)) : NULL;
+    const bool is_sound = component ? cvy_component_agrees(component, type)
+                                    : has_key && !cvy_type_fault(type, &(cvy_result){CVY_OK});
+    *out = is_sound ? component : NULL;
+    return is_sound ? CVY_OK : cvy_fail_type(registry->context, component, type);
+}
+
+void cvy_component_take_hooks(cvy_component *component, const cvy_type *type, cvy_use use)
+{
+    if (use != CVY_USE_READ && use >= component->hooks_from) {
+        component->hooks_from = use;
+        component->type.copy = type->copy;
+        component->type.destroy = type->destroy;
+        component->type.save = type->save;
+        component->type.load = type->load;
+        component->type.context = type->context;
+    }
+}
+
+cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, cvy_use use,
+                                  cvy_component **out)
 {
     cvy_result code = CVY_OK;
     /* The world's own copy has been checked, which takes long for a type of many fields. */
@@ -156,12 +224,8 @@ cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, 
         }
     }
     remember_fields(registry, component, type);
-    if (cvy_type_owns(type) || type->save || type->load || type->context) {
-        component->type.copy = type->copy;
-        component->type.destroy = type->destroy;
-        component->type.save = type->save;
-        component->type.load = type->load;
-        component->type.context = type->context;
+    if (component->has_hooks || type->context) {
+        cvy_component_take_hooks(component, type, use);
     }
     *out = component;
     return CVY_OK;
@@ -171,14 +235,20 @@ cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, c
 {
     const uint64_t key = type ? cvy_known_key_of(type) : 0;
     *out = key ? cvy_component_find(registry, key) : NULL;
-    return *out && cvy_component_recognises(*out, type) ? CVY_OK
-                                                        : cvy_component_register(registry, type, out);
+    if (!*out || !cvy_component_recognises(*out, type) ||
+        ((*out)->has_hooks && cvy_hook_set_of(&(*out)->type) != cvy_hook_set_of(type))) {
+        return cvy_component_register(registry, type, CVY_USE_WRITE, out);
+    }
+    if (CVY_UNLIKELY((*out)->has_hooks)) {
+        cvy_component_take_hooks(*out, type, CVY_USE_WRITE);
+    }
+    return CVY_OK;
 }
 
 cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other, cvy_component **out)
 {
     CVY_ASSERT(!cvy_component_counterpart(registry, other));
-    cvy_result result = cvy_component_register(registry, &other->type, out);
+    cvy_result result = cvy_component_register(registry, &other->type, CVY_USE_WRITE, out);
     if (!result) {
         /* The other registry may be freed, and the address of its fields reused. */
         (*out)->seen_fields = (*out)->type.fields;
@@ -186,14 +256,14 @@ cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other
     return result;
 }
 
-cvy_result cvy_component_check_channel(cvy_context *context, const cvy_component *component)
+cvy_result cvy_type_check_channel(cvy_context *context, const cvy_type *type)
 {
-    if (component->owns || !component->type.size) {
+    if (cvy_type_owns(type) || !type->size) {
         return cvy_fail(
             context, CVY_ERROR_TYPE,
             "%s cannot be sent, collected or reduced: that takes plain data, not a tag, a buffer or "
             "a type with hooks",
-            component->type.name);
+            type->name);
     }
     return CVY_OK;
 }
@@ -212,7 +282,7 @@ cvy_result cvy_registry_init(cvy_registry *registry, cvy_context *context)
     registry->context = context;
     cvy_result result = CVY_OK;
     for (size_t i = 0; i < CVY_LENGTH(built_in) && !result; i++) {
-        result = cvy_component_register(registry, built_in[i].type, built_in[i].component);
+        result = cvy_component_register(registry, built_in[i].type, CVY_USE_WRITE, built_in[i].component);
     }
     return result;
 }

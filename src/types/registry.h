@@ -8,10 +8,22 @@
 #include "context/context.h"
 #include "types/descriptor.h"
 
+/* How a descriptor is used, which decides whether the world takes its hooks. Every copy of a descriptor may
+ * have hooks of its own, in a shared library that can be unloaded. docs/embedding.md gives users the rule. */
+typedef enum cvy_use {
+    CVY_USE_READ,  /* takes none, unless the world has not met the type */
+    CVY_USE_WRITE, /* takes them, unless the type is claimed */
+    CVY_USE_CLAIM  /* takes them always */
+} cvy_use;
+
+enum {
+    CVY_CHECKED_FIELDS = 4
+};
+
 typedef struct cvy_component {
     cvy_type type; /* with its key filled in, and pointing to the world's copies of the name and fields */
-    /* Its kind, if it is plain and `entity_words` covers its entity fields. Otherwise no descriptor's kind.
-     */
+    /* Its kind, if it is plain, has no hooks and `entity_words` covers its entity fields. Otherwise no
+     * descriptor's kind. */
     uint64_t plain_kind;
     uint64_t entity_words; /* a bit for each of its first 64 words of eight bytes that is an entity */
     /* Where the descriptors that were compared in full keep their fields: the first, and then as the keys of
@@ -21,7 +33,12 @@ typedef struct cvy_component {
     uint32_t id;       /* counts types in order of first use, so no observable order may follow it */
     bool owns;         /* cvy_type_owns */
     bool has_entities; /* some field is an entity */
+    bool has_hooks;
+    cvy_use hooks_from; /* the strongest use so far */
     cvy_fields fields;
+    /* The latest addresses of fields that cvy_component_agrees has compared in full. Relaxed: any thread
+     * writes them, and they publish nothing. */
+    _Atomic(const cvy_fields *) checked_fields[CVY_CHECKED_FIELDS];
 } cvy_component;
 
 /* The first three members make it a vector of components, by id. */
@@ -78,8 +95,7 @@ CVY_INLINE bool cvy_component_recognises(const cvy_component *component, const c
            cvy_component_has_seen_fields(component, type) &&
            (CVY_LIKELY(
                 !(component->owns | type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy)) ||
-            (known->item_size == type->item_size && known->copy == type->copy &&
-             known->destroy == type->destroy && known->context == type->context));
+            (known->item_size == type->item_size && cvy_hook_set_of(known) == cvy_hook_set_of(type)));
 }
 
 /* The same question for the direct calls' inline paths, which is also false unless the type is plain. */
@@ -90,12 +106,32 @@ CVY_INLINE bool cvy_component_recognises_plain(const cvy_component *component, c
            cvy_component_has_seen_fields(component, type);
 }
 
-/* Finds or makes the component, after checking the whole descriptor. It takes the descriptor's hooks, so that
- * a reloaded plugin's replace those of the old one. */
-cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, cvy_component **out);
+/* True if a descriptor that has the component's key is sound and agrees with it. Any thread may ask. */
+bool cvy_component_agrees(cvy_component *component, const cvy_type *type);
 
-/* Does the same, but skips the checks if it recognises the descriptor. */
+/* For calls that only read, on any thread. Checks the descriptor, and gives its component, or null if the
+ * world has not met the type. */
+cvy_result cvy_component_consult(const cvy_registry *registry, const cvy_type *type, cvy_component **out);
+
+/* Finds or makes the component, after checking the whole descriptor. */
+cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, cvy_use use,
+                                  cvy_component **out);
+
+/* Does the same for a call that writes, but skips the checks if it recognises the descriptor. */
 cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, cvy_component **out);
+
+/* Takes the hooks of a descriptor that agrees with the component, if its use allows that. */
+void cvy_component_take_hooks(cvy_component *component, const cvy_type *type, cvy_use use);
+
+/* True if the component runs the hooks of a descriptor that only read it, for want of any others. Commands
+ * and scenes bring their hooks to no other component. */
+static inline bool cvy_component_awaits_hooks(const cvy_component *component)
+{
+    return component->has_hooks && component->hooks_from == CVY_USE_READ;
+}
+
+/* Forgets every descriptor that was recognised, since reloaded code may have others at the same addresses. */
+void cvy_registry_forget_descriptors(cvy_registry *registry);
 
 /* Registers a type that the registry lacks, from another registry's component. */
 cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other, cvy_component **out);
@@ -104,6 +140,6 @@ cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other
 cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, const cvy_type *type);
 
 /* Reports unless the type can be an event, a collected item or a reduced total, which are copied as bytes. */
-cvy_result cvy_component_check_channel(cvy_context *context, const cvy_component *component);
+cvy_result cvy_type_check_channel(cvy_context *context, const cvy_type *type);
 
 #endif

@@ -47,20 +47,28 @@ cvy_result cvy_remove_resource_type(cvy_world *world, const cvy_type *type)
     return result ? result : cvy_resource_rebind(&world->store, component, NULL);
 }
 
-static void *find_resource(cvy_world *world, const cvy_type *type, const char *call)
+/* For the calls that only read. The component is null if the world has not met the type. */
+static cvy_result enter_to_consult(cvy_world *world, const cvy_type *type, cvy_component **component,
+                                   const char *call)
 {
-    cvy_component *component = NULL;
-    return enter_with_type(world, type, &component, call) ? NULL : cvy_resource_get(&world->store, component);
+    cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
+    return result ? result : cvy_component_consult(&world->store.types, type, component);
 }
 
 const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type)
 {
-    return find_resource(world, type, "cvy_get_resource");
+    cvy_component *component = NULL;
+    return enter_to_consult(world, type, &component, "cvy_get_resource") || !component
+               ? NULL
+               : cvy_resource_get(&world->store, component);
 }
 
 void *cvy_modify_resource_type(cvy_world *world, const cvy_type *type)
 {
-    return find_resource(world, type, "cvy_modify_resource");
+    cvy_component *component = NULL;
+    return enter_with_type(world, type, &component, "cvy_modify_resource")
+               ? NULL
+               : cvy_resource_get(&world->store, component);
 }
 
 cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const void *events, size_t count)
@@ -104,13 +112,15 @@ const void *cvy_world_receive_type(cvy_world *world, const cvy_type *type, size_
 
 const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type)
 {
+    static const cvy_list empty;
     cvy_component *component = NULL;
-    cvy_list_record *record = NULL;
-    if (enter_with_type(world, type, &component, "cvy_world_collected") ||
-        cvy_list_keep(&world->store, component, &record)) {
+    if (enter_to_consult(world, type, &component, "cvy_world_collected") ||
+        cvy_type_check_channel(&world->store.context, type)) {
         return NULL;
     }
-    return &record->list;
+    const cvy_list_record *record =
+        component ? cvy_type_record_find(cvy_list_records(&world->store), component) : NULL;
+    return record ? &record->list : &empty;
 }
 
 cvy_blob cvy_blob_acquire(cvy_world *world, const void *bytes, size_t size)

@@ -16,10 +16,10 @@ uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
 {
     cvy_component *component = NULL;
     if (cvy_world_enter(world, CVY_NEED_VALUES, __func__) ||
-        cvy_component_resolve(&world->store.types, type, &component)) {
+        cvy_component_consult(&world->store.types, type, &component)) {
         return 0;
     }
-    return cvy_states_hash(&world->store, component);
+    return component ? cvy_states_hash(&world->store, component) : cvy_hash_of_sum(0);
 }
 
 /* A null world has no callback, so the other one reports it. */

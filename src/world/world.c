@@ -1,6 +1,8 @@
 /* Makes, steps and destroys worlds. */
 #include "world/world.h"
 
+#include "schedule/reload.h"
+
 #include <string.h>
 
 static const char *world_desc_fault(const cvy_world_desc *desc, bool readable, cvy_result *code)
@@ -182,6 +184,17 @@ cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed)
         atomic_store_explicit(&world->store.context.executor.chaos, cvy_mix(seed), memory_order_relaxed);
     }
     return result;
+}
+
+cvy_result cvy_claim_type(cvy_world *world, const cvy_type *type)
+{
+    cvy_component *component = NULL;
+    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, "cvy_claim");
+    if (result) {
+        return result;
+    }
+    cvy_reload_forget(&world->store);
+    return cvy_component_register(&world->store.types, type, CVY_USE_CLAIM, &component);
 }
 
 cvy_result cvy_world_trim(cvy_world *world)

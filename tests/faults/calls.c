@@ -70,6 +70,7 @@ DEFINE_VISITOR(component)
     X(world_skipped, FOR_HOST, cvy_world_skipped(WORLD)) \
     X(world_error, FOR_HOST, !cvy_world_error(WORLD, NULL)) \
     X(world_set_chaos, BETWEEN_STEPS, !cvy_world_set_chaos(WORLD, 1)) \
+    X(claim, BETWEEN_STEPS | TAKES_TYPE, !cvy_claim_type(WORLD, given->absent)) \
     X(world_trim, BETWEEN_STEPS, !cvy_world_trim(WORLD)) \
     X(spawn, CHANGES | TAKES_TYPE, cvy_spawn_values(WORLD, VALUES)) \
     X(spawn_many, CHANGES | TAKES_TYPE | TAKES_COUNT, !cvy_spawn_many_values(WORLD, given->count / 50, NULL, VALUES)) \

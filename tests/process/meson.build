@@ -9,3 +9,24 @@ test_dependencies += {
     dependencies: dependency('dl'),
   ),
 }
+
+# These plugins find Covey in the program that loads them.
+test_programs += {'plugins': files('plugins.c')}
+plugins = []
+foreach version : ['1', '2', '3']
+  plugins += shared_module('plugin-' + version, 'plugin.c',
+    name_prefix: '',
+    name_suffix: 'so',
+    c_args: '-DVERSION=' + version,
+    include_directories: [test_includes, public_includes],
+  )
+endforeach
+test_link_args += {'plugins': ['-rdynamic']}
+test_dependencies += {
+  'plugins': declare_dependency(
+    compile_args: '-DPLUGIN_FOLDER="@0@"'.format(meson.current_build_dir()),
+    sources: custom_target(output: 'plugins_built.h', input: plugins, command: ['true'], capture: true),
+    link_whole: covey_archive,
+    dependencies: dependency('dl'),
+  ),
+}

@@ -39,8 +39,7 @@ void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
             return;
         }
         if (known) {
-            /* Takes the hooks, as any call that names the type does. With no conflict, it cannot fail. */
-            cvy_component_register(&decoder->target->types, type, &known);
+            cvy_component_take_hooks(known, type, CVY_USE_WRITE);
         } else if (!earlier) {
             cvy_map_insert(&decoder->listed, cvy_key_of(type), (void *)type);
         }
@@ -210,7 +209,7 @@ static void match_description(cvy_decoder *decoder, type_description *self)
         return;
     }
     cvy_component *component = NULL;
-    cvy_decode_outcome(decoder, cvy_component_register(&store->types, ours, &component));
+    cvy_decode_outcome(decoder, cvy_component_register(&store->types, ours, CVY_USE_WRITE, &component));
     if (decoder->result ||
         !cvy_decode_allocated(decoder, cvy_map_reserve(&store->context.allocator, &decoder->types, 1))) {
         return;

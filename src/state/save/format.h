@@ -39,11 +39,6 @@ static inline cvy_encoding cvy_encoding_of(const cvy_type *type)
                                                  : CVY_ENCODING_BYTES;
 }
 
-static inline bool cvy_type_has_hooks(const cvy_type *type)
-{
-    return type->copy || type->destroy || type->save || type->load;
-}
-
 static inline bool cvy_type_can_be_saved(const cvy_type *type)
 {
     return !cvy_type_has_hooks(type) || (type->kind & CVY_TRANSIENT) || (type->save && type->load);
