@@ -13,20 +13,6 @@ const char *cvy_change_verb(cvy_change_kind kind)
     return verbs[kind];
 }
 
-const char *cvy_change_fault(cvy_change_kind kind, const cvy_type *type)
-{
-    if (type->kind & CVY_MANAGED_) {
-        return "is built in, and only the library changes it";
-    }
-    if (kind == CVY_CHANGE_APPEND && !type->item_size) {
-        return "is not a buffer";
-    }
-    if ((kind == CVY_CHANGE_ENABLE || kind == CVY_CHANGE_DISABLE) && !(type->kind & CVY_ENABLEABLE)) {
-        return "is not enableable: declare it with .kind = CVY_ENABLEABLE";
-    }
-    return NULL;
-}
-
 static cvy_result check_items(cvy_store *store, const cvy_change *change)
 {
     const cvy_type *type = &change->component->type;
@@ -108,22 +94,16 @@ static cvy_result write_change(cvy_store *store, cvy_table *table, uint32_t row,
     if (!cell.column || !cell.column->size || change->kind == CVY_CHANGE_ADD) {
         return CVY_OK;
     }
-    void *value = cvy_cell_value(cell);
-    cvy_result result = CVY_OK;
     if (switches) {
-        *(char *)value = (char)(change->kind == CVY_CHANGE_DISABLE);
-    } else if (change->kind == CVY_CHANGE_APPEND) {
-        result = cvy_buffer_extend(&store->context, type, value, change->data, change->count);
-    } else if (row < table->count) {
-        result = cvy_value_overwrite(&store->context, change->component, value, change->data);
-    } else if (!cvy_value_adopt(&store->context, change->component, value, change->data)) {
-        result =
-            cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while setting buffer %s", type->name);
+        *(char *)cvy_cell_value(cell) = (char)(change->kind == CVY_CHANGE_DISABLE);
+    } else if (change->kind == CVY_CHANGE_APPEND || row < table->count) {
+        return cvy_change_cell(store, cell, change->kind, change->data, change->count);
+    } else if (!cvy_value_adopt(&store->context, change->component, cvy_cell_value(cell), change->data)) {
+        return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while setting buffer %s",
+                        type->name);
     }
-    if (!result) {
-        cvy_cell_stamp(store, cell);
-    }
-    return result;
+    cvy_cell_stamp(store, cell);
+    return CVY_OK;
 }
 
 /* Growing a table moves its values, and the change's data may be one of them, or a buffer's inline items. */
@@ -154,7 +134,10 @@ cvy_result cvy_change_entity(cvy_store *store, cvy_entity entity, const cvy_chan
     if (!from || (gives && !cvy_table_accepts(from, type))) {
         return cvy_fail_entity(store, entity, cvy_change_verb(change->kind), type ? type->name : NULL);
     }
-    if ((from->traits & CVY_TABLE_LINKS) && cvy_change_reaches_descendants(change)) {
+    /* Destroying a leaf concerns nobody else. A change to its inherited tags concerns its ancestors' marks.
+     */
+    if ((from->traits & CVY_TABLE_LINKS) && cvy_change_reaches_descendants(change) &&
+        (type || cvy_links_find(store, entity)->first_child)) {
         return cvy_change_many(store, &(cvy_selection){.entities = &entity, .count = 1}, 1, change, NULL);
     }
     cvy_table *to = cvy_change_destination(store, from, change);

@@ -31,7 +31,34 @@ static inline bool cvy_change_gives(cvy_change_kind kind)
 const char *cvy_change_verb(cvy_change_kind kind);
 
 /* Null, or why the change cannot be made with this type, as words to follow "which". Any thread may ask. */
-const char *cvy_change_fault(cvy_change_kind kind, const cvy_type *type);
+static inline const char *cvy_change_fault(cvy_change_kind kind, const cvy_type *type)
+{
+    if (type->kind & CVY_MANAGED_) {
+        return "is built in, and only the library changes it";
+    }
+    if (kind == CVY_CHANGE_APPEND && !type->item_size) {
+        return "is not a buffer";
+    }
+    if ((kind == CVY_CHANGE_ENABLE || kind == CVY_CHANGE_DISABLE) && !(type->kind & CVY_ENABLEABLE)) {
+        return "is not enableable: declare it with .kind = CVY_ENABLEABLE";
+    }
+    return NULL;
+}
+
+/* Sets or appends to a value that the entity has already. The data has been checked. */
+CVY_INLINE cvy_result cvy_change_cell(cvy_store *store, cvy_cell cell, cvy_change_kind kind, const void *data,
+                                      size_t count)
+{
+    const cvy_component *component = cell.column->component;
+    void *value = cvy_cell_value(cell);
+    const cvy_result result = kind == CVY_CHANGE_APPEND
+                                  ? cvy_buffer_add(&store->context, &component->type, value, data, count)
+                                  : cvy_value_overwrite(&store->context, component, value, data);
+    if (!result) {
+        cvy_cell_stamp(store, cell);
+    }
+    return result;
+}
 
 /* Resolves the type into change->component, and checks it and the value. */
 cvy_result cvy_change_prepare(cvy_store *store, cvy_change *change, const cvy_type *type);

@@ -87,7 +87,7 @@ void cvy_arena_transfer(cvy_arena *to, cvy_arena *from)
         block->next_drawn = to->drawn;
         to->drawn = block;
     }
-    from->spares = NULL;
+    *from = (cvy_arena){0};
 }
 
 void cvy_arena_recycle(cvy_arena *arena, cvy_blocks *blocks)

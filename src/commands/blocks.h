@@ -20,6 +20,9 @@ typedef struct cvy_block {
 typedef struct cvy_arena {
     _Alignas(CVY_CACHE_LINE) cvy_block *spares; /* the blocks that have room left, and no writer */
     cvy_block *drawn;
+    /* Null, or the descriptors that the recorder has found sound. This lies in one of the blocks, so it is
+     * forgotten with the commands, when descriptors may go too. */
+    struct cvy_sound_types *sound_types;
 } cvy_arena;
 
 enum {

@@ -1,9 +1,15 @@
 /* How a command is laid out in a recording.
  *
  * A plain command changes one entity's plain data and nothing else, so the merge can fold it with that
- * entity's other commands, and spread the work. Its values follow it, packed. Any other command is complex:
- * it may run a hook, allocate, or reach other entities. A cvy_arguments follows it, and the merge applies it
- * alone, through the same code as the direct call. */
+ * entity's other commands, and spread the work. Any other command is complex: it may run a hook, allocate, or
+ * reach other entities. The merge applies a complex command alone, through the same code as the direct call.
+ *
+ * What follows a command's header depends on its kind:
+ *
+ *   a change        nothing for a destroy, and otherwise one cvy_packed (see cvy_command_value)
+ *   a plain spawn   a cvy_packed for each value
+ *   a new parent    that entity, or nothing if the command detaches its target
+ *   all others      a cvy_arguments */
 #ifndef COVEY_COMMANDS_COMMAND_H
 #define COVEY_COMMANDS_COMMAND_H
 
@@ -35,10 +41,9 @@ typedef struct cvy_packed {
 } cvy_packed;
 
 typedef struct cvy_arguments {
-    /* The entities to change, the parent, or the ids of the spawns; pending until the merge resolves them. */
+    /* The entities to change, or the ids of the spawns. They may be pending until the merge resolves them. */
     cvy_entity *entities;
     size_t entity_count;
-    size_t item_count; /* to append */
     size_t value_count;
     cvy_value values[]; /* their data lies behind, aligned, except a bound resource's */
 } cvy_arguments;
@@ -48,8 +53,15 @@ static inline cvy_command *cvy_command_next(const cvy_command *command)
     return (cvy_command *)(void *)((char *)command + (size_t)command->size * 8);
 }
 
+static inline bool cvy_command_has_arguments(const cvy_command *command)
+{
+    return command->is_complex && command->kind != CVY_COMMAND_CHANGE &&
+           command->kind != CVY_COMMAND_SET_PARENT;
+}
+
 static inline cvy_arguments *cvy_command_arguments(const cvy_command *command)
 {
+    CVY_ASSERT(cvy_command_has_arguments(command));
     return (cvy_arguments *)(void *)(command + 1);
 }
 
@@ -67,6 +79,37 @@ static inline size_t cvy_packed_size(const cvy_type *type)
 static inline cvy_packed *cvy_packed_next(const cvy_packed *value)
 {
     return (cvy_packed *)(void *)((char *)value + cvy_packed_size(value->type));
+}
+
+/* The value that a change sets, or the items that it appends. */
+typedef struct cvy_payload {
+    void *data; /* null for zero, and for a change that takes no value */
+    size_t count;
+} cvy_payload;
+
+/* An append holds a 32-bit count and then its items, unaligned. A complex change aligns its value for the
+ * hooks, and holds a spilled buffer's items behind it. */
+CVY_INLINE cvy_payload cvy_command_value(const cvy_command *command)
+{
+    CVY_ASSERT(command->kind == CVY_COMMAND_CHANGE && command->change != CVY_CHANGE_DESTROY);
+    cvy_packed *packed = cvy_command_packed(command);
+    if (command->change == CVY_CHANGE_APPEND) {
+        uint32_t count = 0;
+        memcpy(&count, packed->data, sizeof count);
+        return (cvy_payload){packed->data + sizeof count, count};
+    }
+    if ((void *)packed->data == (void *)cvy_command_next(command)) {
+        return (cvy_payload){NULL, 0};
+    }
+    const size_t padding = command->is_complex ? -(uintptr_t)packed->data & (packed->type->alignment - 1) : 0;
+    return (cvy_payload){packed->data + padding, 1};
+}
+
+/* Returns where a CVY_COMMAND_SET_PARENT holds the parent, or null if it detaches its target. */
+static inline cvy_entity *cvy_command_parent(const cvy_command *command)
+{
+    CVY_ASSERT(command->kind == CVY_COMMAND_SET_PARENT);
+    return cvy_command_next(command) != command + 1 ? (cvy_entity *)(void *)(command + 1) : NULL;
 }
 
 static inline bool cvy_command_spawns(const cvy_command *command)

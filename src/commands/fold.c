@@ -1,5 +1,5 @@
 /* Gathers each entity's plain commands, and finds the table in which they leave it. No entity changes yet. */
-#include "commands/merge.h"
+#include "commands/lookahead.h"
 
 /* Each op pushes itself on its entity's list, whose head is in the store's marks. The order in which parts
  * get there is a race, which sorting the list undoes. */
@@ -9,9 +9,18 @@ static void mark_part(void *context, size_t part)
     const cvy_index index = merge->store->index;
     _Atomic uint32_t *marks = merge->store->workspace.marks.items;
     cvy_op_range range = cvy_merge_part(merge, part);
-    for (cvy_op *op = range.begin; op < range.end; op++) {
-        const cvy_command *command = op->command;
+    cvy_command *const *commands = merge->commands.items + merge->begin + (range.begin - merge->ops.items);
+    const bool *alike = merge->alike.items + merge->begin + (range.begin - merge->ops.items);
+    const bool is_only_part = merge->parts == 1;
+    for (cvy_op *op = range.begin; op < range.end; op++, commands++) {
+        if (range.end - op > CVY_LOOKAHEAD) {
+            const uint32_t id = (uint32_t)commands[CVY_LOOKAHEAD]->target;
+            CVY_PREFETCH(&marks[id < index.records.count ? id : 0]);
+            cvy_prefetch_record(&index, id);
+        }
+        const cvy_command *command = op->command = *commands;
         cvy_entity target = command->target;
+        op->is_alike = *alike++;
         op->leads = false;
         op->role = CVY_OP_SKIPPED;
         op->next = CVY_NO_OP;
@@ -20,7 +29,12 @@ static void mark_part(void *context, size_t part)
             op->gathers = target != 0;
         } else if (target && cvy_index_match(&index, target)) {
             uint32_t mark = (uint32_t)(op - merge->ops.items) + 1;
-            op->next = atomic_exchange_explicit(&marks[(uint32_t)target], mark, memory_order_relaxed) - 1;
+            if (is_only_part) {
+                op->next = cvy_mark_get(merge->store, target) - 1;
+                cvy_mark_set(merge->store, target, mark);
+            } else {
+                op->next = atomic_exchange_explicit(&marks[(uint32_t)target], mark, memory_order_relaxed) - 1;
+            }
             op->gathers = op->next == CVY_NO_OP;
         } else {
             op->gathers = false;
@@ -210,7 +224,8 @@ static void fold_part(void *context, size_t part)
 
 bool cvy_merge_fold(cvy_merge *merge)
 {
-    if (!cvy_store_reserve_marks(merge->store)) {
+    if (!CVY_RESERVE(&merge->store->context.allocator, &merge->ops, merge->count) ||
+        !cvy_store_reserve_marks(merge->store)) {
         cvy_fail_memory(&merge->store->context, "merging commands");
         return false;
     }
@@ -221,7 +236,7 @@ bool cvy_merge_fold(cvy_merge *merge)
         return true;
     }
     folder alone = {.store = merge->store, .ops = merge->ops.items, .alone = true};
-    for (cvy_op *op = alone.ops + merge->begin; op < alone.ops + merge->begin + merge->count; op++) {
+    for (cvy_op *op = alone.ops; op < alone.ops + merge->count; op++) {
         if (op->leads && op->stalled && !fold_entity(&alone, op)) {
             return false;
         }

@@ -1,197 +1,128 @@
-/* Walks the queue: stretches of plain commands go to the fold, and the commands between them apply alone. */
-#include "commands/merge.h"
+/* Walks the queue. Each stretch of plain commands is folded and moved, and the commands between the stretches
+ * apply alone. */
+#include "commands/lookahead.h"
 
-#include "change/spawn.h"
-#include "features/hierarchy.h"
-#include "features/resources.h"
-
-void cvy_merge_dispose(cvy_store *store, const cvy_command *command)
-{
-    if (command->is_complex) {
-        unsigned gate = cvy_gate_shut_for_hooks(&store->context);
-        cvy_command_discard(command);
-        cvy_gate_swap(&store->context, gate);
-    }
-    const cvy_entity *ids = command->is_complex ? cvy_command_arguments(command)->entities : &command->target;
-    size_t count = command->is_complex ? cvy_command_arguments(command)->entity_count : 1;
-    for (size_t i = 0; cvy_command_spawns(command) && i < count; i++) {
-        if (ids[i] && !cvy_entity_is_pending(ids[i])) {
-            cvy_index_give_back(&store->index, ids[i], store->epoch);
-        }
-    }
-}
-
-/* Null if the entity is dead. */
-static const cvy_table *table_of_target(const cvy_store *store, cvy_entity entity)
-{
-    const cvy_record *record = cvy_index_find(&store->index, entity);
-    return record ? cvy_table_of_record(store, record) : NULL;
-}
-
-static bool is_whole(const cvy_store *store, cvy_entity entity)
-{
-    const cvy_table *table = table_of_target(store, entity);
-    return table && !(table->traits & CVY_TABLE_DESTROYED);
-}
-
-static bool is_skipped(const cvy_store *store, const cvy_command *command)
-{
-    const cvy_arguments *arguments = cvy_command_arguments(command);
-    const cvy_table *table = table_of_target(store, command->target);
-    if (cvy_command_spawns(command) && arguments->entity_count && !arguments->entities[0]) {
-        return true;
-    }
-    switch (command->kind) {
-    case CVY_COMMAND_CHANGE:
-        return !table ||
-               (cvy_change_gives(command->change) && !cvy_table_accepts(table, arguments->values[0].type));
-    case CVY_COMMAND_INSTANTIATE:
-        return !is_whole(store, command->target);
-    case CVY_COMMAND_SET_PARENT:
-        return !is_whole(store, command->target) ||
-               (arguments->entity_count && !is_whole(store, arguments->entities[0]));
-    default:
-        return false;
-    }
-}
-
-static cvy_result apply_typed(cvy_queue *queue, const cvy_command *command)
-{
-    cvy_store *store = queue->store;
-    const cvy_arguments *arguments = cvy_command_arguments(command);
-    cvy_change change = {.kind = command->change};
-    bool binds = command->kind == CVY_COMMAND_BIND_RESOURCE;
-    if (change.kind != CVY_CHANGE_DESTROY) {
-        change.data = binds ? NULL : arguments->values[0].data;
-        change.count = arguments->item_count;
-        cvy_result result = cvy_change_prepare(store, &change, arguments->values[0].type);
-        if (result) {
-            return result;
-        }
-    }
-    switch (command->kind) {
-    case CVY_COMMAND_CHANGE:
-        return cvy_change_entity(store, command->target, &change);
-    case CVY_COMMAND_CHANGE_LIST:
-        return cvy_catalog_change_list(queue->catalog, arguments->entities, arguments->entity_count, &change,
-                                       &queue->skipped);
-    case CVY_COMMAND_SET_RESOURCE:
-        return cvy_resource_store(store, change.component, change.data);
-    default:
-        return cvy_resource_rebind(store, change.component, (void *)arguments->values[0].data);
-    }
-}
-
-static cvy_result apply_complex(cvy_queue *queue, const cvy_command *command)
-{
-    const cvy_arguments *arguments = cvy_command_arguments(command);
-    switch (command->kind) {
-    case CVY_COMMAND_SPAWN:
-        return cvy_spawn_rows(queue->store,
-                              &(cvy_spawn_ids){.count = arguments->entity_count, .ids = arguments->entities},
-                              arguments->values, arguments->value_count);
-    case CVY_COMMAND_INSTANTIATE:
-        return cvy_spawn_copies(
-            queue->store, &(cvy_spawn_ids){.count = arguments->entity_count, .ids = arguments->entities},
-            command->target);
-    case CVY_COMMAND_SET_PARENT:
-        return cvy_tree_attach(queue->store, command->target,
-                               arguments->entity_count ? arguments->entities[0] : 0);
-    default:
-        return apply_typed(queue, command);
-    }
-}
-
-/* False if memory ran out, and the command must wait. */
-static bool apply_alone(cvy_queue *queue, const cvy_command *command)
-{
-    bool skipped = !command->is_void && is_skipped(queue->store, command);
-    cvy_result result = command->is_void || skipped ? CVY_OK : apply_complex(queue, command);
-    cvy_merge_note(queue->merge, result);
-    if (result == CVY_ERROR_MEMORY) {
-        return false;
-    }
-    queue->skipped += skipped;
-    if (command->is_void || skipped || result) {
-        cvy_merge_dispose(queue->store, command);
-    }
-    return true;
-}
-
-static bool applies_alone(const cvy_store *store, const cvy_command *command)
+CVY_INLINE bool applies_alone(const cvy_store *store, const cvy_command *command)
 {
     if (command->is_complex || command->is_void) {
         return true;
     }
     const cvy_table *table =
-        command->change == CVY_CHANGE_DESTROY ? table_of_target(store, command->target) : NULL;
+        command->change == CVY_CHANGE_DESTROY ? cvy_table_of_entity(store, command->target) : NULL;
     return table && (table->traits & CVY_TABLE_NEEDS_TEARDOWN);
 }
 
-/* Measures the stretch of plain commands that begins at an op. Only a command that applies alone can make an
- * entity need teardown, so the stretch can be measured before it is applied. */
+/* Measures the stretch of plain commands that begins at a command. Only a command that applies alone can make
+ * an entity need teardown, so the stretch can be measured before it is applied. */
 static size_t stretch_from(const cvy_merge *merge, size_t begin)
 {
-    if (!merge->has_complex && !atomic_load_explicit(&merge->meets_teardown, memory_order_relaxed)) {
-        return merge->ops.count - begin;
-    }
     size_t end = begin;
-    while (end < merge->ops.count && !applies_alone(merge->store, merge->ops.items[end].command)) {
+    while (end < merge->commands.count && !applies_alone(merge->store, merge->commands.items[end])) {
         end++;
     }
     return end - begin;
 }
 
-/* Returns how many ops were applied. */
-static size_t apply_ops(cvy_merge *merge, cvy_queue *queue)
+/* False if memory ran out, and the stretch must wait. */
+static bool apply_stretch(cvy_queue *queue, size_t begin, size_t count)
 {
+    cvy_merge *merge = queue->merge;
+    merge->begin = begin;
+    merge->count = count;
+    merge->parts = cvy_count_parts(&merge->store->context.executor, count, CVY_OPS_PER_PART);
+    /* Each part has a tally for every table, so with very many tables there are fewer parts. */
+    if (merge->parts > 1) {
+        merge->parts = CVY_MIN(merge->parts, 16 * count / merge->store->tables.count + 1);
+    }
+    if (!cvy_merge_fold(merge) || !cvy_merge_move(merge, &queue->skipped)) {
+        cvy_merge_note(merge, CVY_ERROR_MEMORY);
+        return false;
+    }
+    return true;
+}
+
+/* Applies a command alone, given the cell that the lookahead found for it. Most complex commands set or
+ * append to a value that is there already, and their data was checked when it was recorded and resolved. */
+CVY_INLINE bool apply_alone(cvy_queue *queue, const cvy_command *command, cvy_cell cell)
+{
+    if (!cell.column || !cell.column->size ||
+        !cvy_component_recognises(cell.column->component, cvy_command_packed(command)->type)) {
+        return cvy_merge_apply(queue, command);
+    }
+    const cvy_payload payload = cvy_command_value(command);
+    const cvy_result result =
+        cvy_change_cell(queue->store, cell, command->change, payload.data, payload.count);
+    if (CVY_UNLIKELY(result)) {
+        cvy_merge_note(queue->merge, result);
+    }
+    return result != CVY_ERROR_MEMORY;
+}
+
+/* Returns how many commands were applied. */
+static size_t apply_mixed_commands(cvy_queue *queue)
+{
+    cvy_merge *merge = queue->merge;
+    const size_t count = merge->commands.count;
+    cvy_lookahead lookahead = {.store = merge->store, .commands = merge->commands.items, .count = count};
     cvy_origin *outer = cvy_running;
-    size_t recording = 0;
+    cvy_origin origin;
+    cvy_recording *const *recording = merge->recordings.items;
+    size_t blamed_end = 0; /* errors name the right system for the commands before this */
     size_t done = 0;
-    while (done < merge->ops.count) {
-        merge->begin = done;
-        merge->count = stretch_from(merge, done);
-        if (merge->count) {
-            /* Each part has a tally for every table, so with very many tables there are fewer parts. */
-            size_t parts = cvy_count_parts(&merge->store->context.executor, merge->count, CVY_OPS_PER_PART);
-            merge->parts = CVY_MIN(parts, 16 * merge->count / merge->store->tables.count + 1);
-            if (!cvy_merge_fold(merge) || !cvy_merge_move(merge, &queue->skipped)) {
-                cvy_merge_note(merge, CVY_ERROR_MEMORY);
+    while (done < count) {
+        const cvy_command *command = lookahead.commands[done];
+        cvy_lookahead_advance(&lookahead, done);
+        if (!applies_alone(merge->store, command)) {
+            const size_t length = stretch_from(merge, done);
+            cvy_running = outer;
+            blamed_end = 0;
+            if (!apply_stretch(queue, done, length)) {
                 break;
             }
-            done += merge->count;
+            done += length;
             continue;
         }
-        while (done - merge->recordings.items[recording]->first_op >=
-               merge->recordings.items[recording]->count) {
-            recording++;
+        if (done >= blamed_end) {
+            while (done - (*recording)->first_command >= (*recording)->count) {
+                recording++;
+            }
+            blamed_end = (*recording)->first_command + (*recording)->count;
+            cvy_merge_blame(merge, *recording, &origin, outer);
         }
-        cvy_origin origin;
-        cvy_merge_blame(merge, merge->recordings.items[recording], &origin, outer);
-        bool applied = apply_alone(queue, merge->ops.items[done].command);
-        cvy_running = outer;
-        if (!applied) {
+        if (!apply_alone(queue, command, cvy_lookahead_cell(&lookahead, done))) {
             break;
         }
         done++;
     }
+    cvy_running = outer;
     return done;
 }
 
-static void dequeue_ops(cvy_queue *queue, size_t done)
+/* Returns how many commands were applied. */
+static size_t apply_commands(cvy_queue *queue)
+{
+    const cvy_merge *merge = queue->merge;
+    const size_t count = merge->commands.count;
+    if (merge->has_complex || atomic_load_explicit(&merge->meets_teardown, memory_order_relaxed)) {
+        return apply_mixed_commands(queue);
+    }
+    return count && apply_stretch(queue, 0, count) ? count : 0;
+}
+
+static void dequeue_commands(cvy_queue *queue, size_t done)
 {
     const cvy_merge *merge = queue->merge;
     queue->applied += done;
-    if (done == merge->ops.count) {
+    if (done == merge->commands.count) {
         queue->waiting = (cvy_recordings){0};
         return;
     }
     cvy_recording *recording = queue->waiting.first;
-    while (done - recording->first_op >= recording->count) {
+    while (done - recording->first_command >= recording->count) {
         recording = recording->next;
     }
-    recording->begin = (char *)merge->ops.items[done].command;
-    recording->count -= done - recording->first_op;
+    recording->begin = (char *)merge->commands.items[done];
+    recording->count -= done - recording->first_command;
     queue->waiting.first = recording;
 }
 
@@ -209,8 +140,8 @@ cvy_result cvy_queue_merge(cvy_queue *queue)
     cvy_span_begin(executor, slot, CVY_SPAN_SYNC, NULL);
     size_t done = 0;
     if (cvy_merge_resolve(merge, queue)) {
-        done = apply_ops(merge, queue);
-        dequeue_ops(queue, done);
+        done = apply_commands(queue);
+        dequeue_commands(queue, done);
     }
     cvy_queue_recycle(queue);
     cvy_span_end(executor, slot, CVY_SPAN_SYNC, NULL, done);
@@ -221,6 +152,8 @@ cvy_result cvy_queue_merge(cvy_queue *queue)
 void cvy_merge_free(cvy_merge *merge, const cvy_allocator *allocator)
 {
     CVY_FREE(allocator, &merge->recordings);
+    CVY_FREE(allocator, &merge->commands);
+    CVY_FREE(allocator, &merge->alike);
     CVY_FREE(allocator, &merge->ops);
     CVY_FREE(allocator, &merge->ids);
     CVY_FREE(allocator, &merge->spawn_ranges);

@@ -4,7 +4,7 @@
  * follow a rule that any number of parts can follow too:
  *
  *   1. All spawns take ids first, in replay order, from the top of the free stack (resolve.c).
- *   2. A complex command, or the destruction of an entity that needs teardown, applies alone (merge.c).
+ *   2. A complex command, or the destruction of an entity that needs teardown, applies alone (apply.c).
  *   3. In each stretch of plain commands between those, an entity's commands fold into one move (fold.c).
  *   4. Arrivals append in the order of each entity's first command. Then the k-th departure from a table, in
  *      that order, has its hole filled by the k-th of the rows that the table is about to lose. Ids are freed
@@ -37,7 +37,7 @@ typedef struct cvy_op {
     bool stalled; /* the entity's destination does not exist yet */
     bool gathers; /* this op was the first to mark the entity, so its part folds the entity's commands */
     uint8_t role;
-    bool is_alike; /* its command differs from the one before only in its target and bytes */
+    bool is_alike; /* as in cvy_merge.alike */
     /* A leader has the length of its series: the consecutive ops that are alike, whose entities come from one
      * table and have no other command. A series is counted and moved at once, so its later ops hold only
      * their command and row. */
@@ -71,11 +71,15 @@ typedef struct cvy_merge {
     /* Relaxed: parts set these, and the driving thread reads them after the join. */
     atomic_bool unfinished, meets_teardown;
 
-    size_t begin, count, parts; /* the stretch of ops, and how it is cut */
+    size_t begin, count, parts; /* the stretch of commands, and how it is cut */
     size_t tally_stride;
+    size_t spawning_pieces; /* a piece counts again after each of its parallel-fors that spawned */
 
     CVY_VECTOR(cvy_recording *) recordings;
-    CVY_VECTOR(cvy_op) ops;
+    CVY_VECTOR(cvy_command *) commands; /* in replay order */
+    /* For each command: whether it differs from the one before only in its target and its values' bytes. */
+    CVY_VECTOR(bool) alike;
+    CVY_VECTOR(cvy_op) ops; /* for the current stretch */
     cvy_entity_list ids;
     CVY_VECTOR(cvy_spawn_range) spawn_ranges;
     CVY_VECTOR(uint32_t) buckets;
@@ -84,7 +88,7 @@ typedef struct cvy_merge {
     cvy_part totals[CVY_MAX_PARTS];
 } cvy_merge;
 
-/* Lists the queue's commands as ops, gives the spawns their ids, rewrites pending entities and registers
+/* Lists the queue's commands, gives the spawns their ids, rewrites pending entities and registers
  * types. False if memory ran out. */
 bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue);
 
@@ -93,6 +97,9 @@ bool cvy_merge_fold(cvy_merge *merge);
 
 /* Moves the entities there, and adds to `skipped`. False if memory ran out; nothing has then changed. */
 bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped);
+
+/* Applies a command alone, as the direct call would. False if memory ran out, and the command must wait. */
+bool cvy_merge_apply(cvy_queue *queue, const cvy_command *command);
 
 /* Destroys the values, and frees the reserved ids, of a command that will not be applied. */
 void cvy_merge_dispose(cvy_store *store, const cvy_command *command);
@@ -120,14 +127,21 @@ typedef struct cvy_op_range {
 
 static inline cvy_op_range cvy_merge_part(const cvy_merge *merge, size_t part)
 {
-    cvy_op *ops = merge->ops.items + merge->begin;
+    cvy_op *ops = merge->ops.items;
+    if (merge->parts == 1) {
+        return (cvy_op_range){ops, ops + merge->count};
+    }
     return (cvy_op_range){ops + cvy_part_begin(merge->count, merge->parts, part),
                           ops + cvy_part_begin(merge->count, merge->parts, part + 1)};
 }
 
-static inline void cvy_merge_spread(cvy_merge *merge, void (*work)(void *merge, size_t part))
+CVY_INLINE void cvy_merge_spread(cvy_merge *merge, void (*work)(void *merge, size_t part))
 {
-    cvy_spread(&merge->store->context.executor, NULL, merge->parts, work, merge);
+    if (merge->parts == 1) {
+        work(merge, 0);
+    } else {
+        cvy_spread(&merge->store->context.executor, NULL, merge->parts, work, merge);
+    }
 }
 
 enum {

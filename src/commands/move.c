@@ -1,6 +1,6 @@
 /* Moves the folded entities of a stretch. Each part counts what it sends to each table; a prefix sum turns
  * the counts into places; and then no two parts write the same row. */
-#include "commands/merge.h"
+#include "commands/lookahead.h"
 
 static cvy_tally *tallies_of(const cvy_merge *merge, size_t part)
 {
@@ -183,6 +183,25 @@ CVY_INLINE void replay_series(const cvy_merge *merge, const cvy_op *leader, size
     }
 }
 
+/* Prefetches the rows of an op some places ahead. The processor does that by itself for a long series. */
+CVY_INLINE void prefetch_op_ahead(const cvy_store *store, const cvy_op *op, const cvy_op *end,
+                                  bool is_filling)
+{
+    if (end - op <= CVY_ROW_LOOKAHEAD || !op[CVY_ROW_LOOKAHEAD].leads || !op[CVY_ROW_LOOKAHEAD].from) {
+        return;
+    }
+    op += CVY_ROW_LOOKAHEAD;
+    const cvy_table *table = store->tables.items[op->from];
+    if (op->from != op->to && (op->to || is_filling)) {
+        cvy_prefetch_row(table, op->row);
+    } else if (op->from != op->to) {
+        CVY_PREFETCH(cvy_table_entities(table) + op->row);
+    } else if (!is_filling && op->command->change == CVY_CHANGE_SET) {
+        const cvy_column *column = cvy_table_column(table, cvy_key_of(cvy_command_packed(op->command)->type));
+        CVY_PREFETCH(column && column->size ? cvy_column_at(column, op->row) : NULL);
+    }
+}
+
 /* Moves a part's entities. In each row that is left, it writes the row's rank among the table's departures in
  * place of the entity. No handle is that small, so fill_part can tell the two apart. */
 static void move_part(void *context, size_t part)
@@ -193,6 +212,7 @@ static void move_part(void *context, size_t part)
     cvy_commit_cursor cursor = merge->totals[part].cursor;
     cvy_op_range range = cvy_merge_part(merge, part);
     for (cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
+        prefetch_op_ahead(store, op, range.end, false);
         if (!op->leads) {
             continue;
         }
@@ -231,6 +251,7 @@ static void fill_part(void *context, size_t part)
     cvy_commit_cursor cursor = merge->totals[part].cursor;
     cvy_op_range range = cvy_merge_part(merge, part);
     for (const cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
+        prefetch_op_ahead(merge->store, op, range.end, true);
         if (!op->leads || !op->from || op->from == op->to) {
             continue;
         }

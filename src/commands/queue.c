@@ -27,7 +27,14 @@ cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catal
 
 void cvy_command_discard(const cvy_command *command)
 {
-    if (!command->is_complex || command->kind == CVY_COMMAND_BIND_RESOURCE) {
+    if (command->is_complex && command->kind == CVY_COMMAND_CHANGE) {
+        const cvy_type *type = cvy_command_packed(command)->type;
+        void *value = type->destroy ? cvy_command_value(command).data : NULL;
+        if (value) {
+            type->destroy(value, type->context);
+        }
+    }
+    if (!cvy_command_has_arguments(command) || command->kind == CVY_COMMAND_BIND_RESOURCE) {
         return;
     }
     const cvy_arguments *arguments = cvy_command_arguments(command);
@@ -172,7 +179,6 @@ cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands)
     atomic_store_explicit(&queue->arenas_used, true, memory_order_relaxed);
     commands->identity = cvy_hash_word(commands->identity, 0);
     commands->spawned = 0;
-    commands->checked = NULL;
     cvy_queue_note_driver(queue);
     return CVY_OK;
 }

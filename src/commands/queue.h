@@ -40,7 +40,6 @@ struct cvy_commands {
     cvy_arena *arena;
     const cvy_origin *origin; /* null for a host thread's buffer */
     uint64_t identity;        /* of such a buffer's current filling */
-    const cvy_type *checked;  /* the descriptor last found sound */
 };
 
 /* The caller has zeroed the queue, and releases it even on failure. */

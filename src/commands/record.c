@@ -1,4 +1,4 @@
-/* Records the commands that name one entity. Those that are plain take a few stores. */
+/* Records plain commands, each of which takes a few stores. */
 #include "commands/record.h"
 
 #include "base/hash.h"
@@ -44,21 +44,6 @@ CVY_INLINE bool fits_plain_command(const cvy_type *type)
     return cvy_type_is_plain(type) && type->size <= CVY_MAX_COMPONENT_SIZE;
 }
 
-static CVY_NOINLINE cvy_result record_complex_change(cvy_commands *commands, cvy_change_kind change,
-                                                     cvy_entity entity, const cvy_type *type,
-                                                     const void *data, size_t item_count)
-{
-    cvy_complex_request request = {
-        .kind = CVY_COMMAND_CHANGE,
-        .change = change,
-        .target = entity,
-        .item_count = item_count,
-        .values = &(cvy_value){.type = type, .data = data},
-        .value_count = change != CVY_CHANGE_DESTROY,
-    };
-    return cvy_record_complex(commands, &request, NULL);
-}
-
 CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind change, cvy_entity entity,
                                     const cvy_type *type, const void *data)
 {
@@ -66,7 +51,7 @@ CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind chan
     bool switches = change == CVY_CHANGE_ENABLE || change == CVY_CHANGE_DISABLE;
     if (CVY_UNLIKELY(!commands || (!destroys && (!type || !fits_plain_command(type))) ||
                      (switches && !(type->kind & CVY_ENABLEABLE)))) {
-        return record_complex_change(commands, change, entity, type, data, 0);
+        return cvy_record_complex_change(commands, change, entity, type, data);
     }
     size_t size = sizeof(cvy_command) + (change == CVY_CHANGE_SET ? cvy_packed_size(type)
                                          : destroys               ? 0
@@ -116,12 +101,6 @@ cvy_result cvy_defer_remove_type(cvy_commands *commands, cvy_entity entity, cons
 cvy_result cvy_defer_enable_type(cvy_commands *commands, cvy_entity entity, const cvy_type *type, bool on)
 {
     return record_change(commands, on ? CVY_CHANGE_ENABLE : CVY_CHANGE_DISABLE, entity, type, NULL);
-}
-
-cvy_result cvy_defer_append_type(cvy_commands *commands, cvy_entity entity, const cvy_type *type,
-                                 const void *items, size_t count)
-{
-    return record_complex_change(commands, CVY_CHANGE_APPEND, entity, type, items, count);
 }
 
 /* Returns the size of the spawn as a plain command, or zero if it is complex or needs a closer look. */

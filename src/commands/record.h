@@ -25,19 +25,8 @@ static inline cvy_entity cvy_commands_take_pending(cvy_commands *commands, size_
     return first;
 }
 
-typedef struct cvy_complex_request {
-    cvy_command_kind kind;
-    cvy_change_kind change;
-    cvy_entity target;
-    const cvy_entity *entities; /* to be copied; if null, the command only gets room for them */
-    size_t entity_count;
-    size_t item_count;
-    const cvy_value *values;
-    size_t value_count;
-} cvy_complex_request;
-
-/* Checks and records a complex command. `recorded`, unless it is null, gets the command's arguments. */
-cvy_result cvy_record_complex(cvy_commands *commands, const cvy_complex_request *request,
-                              cvy_arguments **recorded);
+/* Checks and records a complex change to one entity, other than an append. */
+cvy_result cvy_record_complex_change(cvy_commands *commands, cvy_change_kind change, cvy_entity entity,
+                                     const cvy_type *type, const void *data);
 
 #endif

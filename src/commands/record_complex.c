@@ -4,12 +4,71 @@
 #include "query/filter.h"
 #include "types/values.h"
 
+typedef struct complex_request {
+    cvy_command_kind kind;
+    cvy_change_kind change;
+    cvy_entity target;
+    const cvy_entity *entities; /* to be copied; if null, the command only gets room for them */
+    size_t entity_count;
+    size_t item_count;
+    const cvy_value *values;
+    size_t value_count;
+} complex_request;
+
+enum {
+    SOUND_TYPE_BITS = 7,
+    SOUND_TYPE_PROBES = 8
+};
+
+/* A hash set of descriptors' addresses. The recorder cannot ask the world which descriptors it has checked,
+ * since the host may register types meanwhile. */
+typedef struct cvy_sound_types {
+    const cvy_type *items[(1 << SOUND_TYPE_BITS) + SOUND_TYPE_PROBES];
+} cvy_sound_types;
+
+/* Returns the entry that holds the descriptor, or else the one that should. */
+CVY_INLINE const cvy_type **sound_type_entry(cvy_sound_types *set, const cvy_type *type)
+{
+    const cvy_type **entry =
+        set->items + ((uintptr_t)type * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SOUND_TYPE_BITS));
+    for (int probes = 0; CVY_UNLIKELY(*entry != type) && *entry && probes < SOUND_TYPE_PROBES; probes++) {
+        entry++;
+    }
+    return entry;
+}
+
+/* Checks the whole descriptor, and remembers a sound one as far as memory allows. */
+static CVY_NOINLINE cvy_result check_descriptor(cvy_commands *commands, const cvy_type *type)
+{
+    cvy_result code = CVY_OK;
+    const char *fault = cvy_type_fault(type, &code);
+    if (fault) {
+        return cvy_commands_fail(commands, code, "type %.255s %s", type->name ? type->name : "(null)", fault);
+    }
+    cvy_arena *arena = commands->arena;
+    if (!cvy_known_key_of(type) || commands->suspended) {
+        return CVY_OK;
+    }
+    if (!arena->sound_types) {
+        cvy_commands_touch(commands);
+        cvy_block *block = cvy_arena_take(arena, &commands->queue->blocks, sizeof(cvy_sound_types));
+        if (!block) {
+            return CVY_OK;
+        }
+        arena->sound_types = memset(block->cursor, 0, sizeof(cvy_sound_types));
+        block->cursor += cvy_round_up(sizeof(cvy_sound_types), 8);
+        cvy_arena_put_back(arena, block);
+    }
+    *sound_type_entry(arena->sound_types, type) = type;
+    return CVY_OK;
+}
+
 /* How many values, or for an append items, the data holds, and the size of each. */
 typedef struct payload {
     size_t count, size;
 } payload;
 
-static payload payload_of(const cvy_complex_request *request, const cvy_value *value)
+CVY_INLINE payload payload_of(const complex_request *request, const cvy_value *value)
 {
     if (!value->data || request->kind == CVY_COMMAND_BIND_RESOURCE) {
         return (payload){0};
@@ -20,29 +79,28 @@ static payload payload_of(const cvy_complex_request *request, const cvy_value *v
     return (payload){value->is_array ? request->entity_count : 1, value->type->size};
 }
 
-static bool holds_buffers(const cvy_complex_request *request, const cvy_value *value)
+CVY_INLINE bool holds_buffers(const complex_request *request, const cvy_value *value)
 {
     return value->type->item_size && request->change != CVY_CHANGE_APPEND;
 }
 
-static cvy_result check_recorded_type(cvy_commands *commands, const cvy_complex_request *request,
-                                      const cvy_value *value)
+CVY_INLINE cvy_result check_recorded_type(cvy_commands *commands, const complex_request *request,
+                                          const cvy_value *value)
 {
     const cvy_type *type = value->type;
     if (!type) {
         return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "a command's type is null");
     }
-    cvy_result code = CVY_OK;
-    const char *fault =
-        type == commands->checked && cvy_known_key_of(type) ? NULL : cvy_type_fault(type, &code);
-    if (fault) {
-        return cvy_commands_fail(commands, code, "type %.255s %s", type->name ? type->name : "(null)", fault);
+    cvy_sound_types *sound = commands->suspended ? NULL : commands->arena->sound_types;
+    cvy_result result =
+        sound && *sound_type_entry(sound, type) == type ? CVY_OK : check_descriptor(commands, type);
+    if (result) {
+        return result;
     }
-    commands->checked = type;
     if (cvy_value_has_unknown_bits(value)) {
         return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, CVY_UNKNOWN_VALUE_FORMAT, type->name);
     }
-    fault = cvy_change_fault(request->change, type);
+    const char *fault = cvy_change_fault(request->change, type);
     if (fault) {
         return cvy_commands_fail(commands, CVY_ERROR_TYPE, "cannot %s %s, which %s",
                                  cvy_change_verb(request->change), type->name, fault);
@@ -61,8 +119,8 @@ static cvy_result check_recorded_type(cvy_commands *commands, const cvy_complex_
 }
 
 /* Adds the room that a value needs, at worst, to `size`. */
-static cvy_result measure_value(cvy_commands *commands, const cvy_complex_request *request,
-                                const cvy_value *value, size_t *size)
+CVY_INLINE cvy_result measure_value(cvy_commands *commands, const complex_request *request,
+                                    const cvy_value *value, size_t *size)
 {
     cvy_result result = check_recorded_type(commands, request, value);
     if (result) {
@@ -87,15 +145,16 @@ static cvy_result measure_value(cvy_commands *commands, const cvy_complex_reques
     return CVY_OK;
 }
 
-static char *stow(char **cursor, const void *bytes, size_t size, size_t alignment)
+CVY_INLINE char *stow(char **cursor, const void *bytes, size_t size, size_t alignment)
 {
     char *at = *cursor + (cvy_round_up((uintptr_t)*cursor, alignment) - (uintptr_t)*cursor);
     *cursor = at + size;
-    return size ? memcpy(at, bytes, size) : at;
+    cvy_bytes_move(at, bytes, size);
+    return at;
 }
 
 /* A spilled buffer's items go into the command too, so that it owns no memory. */
-static cvy_value stow_value(char **cursor, const cvy_complex_request *request, const cvy_value *value)
+CVY_INLINE cvy_value stow_value(char **cursor, const complex_request *request, const cvy_value *value)
 {
     const cvy_type *type = value->type;
     payload data = payload_of(request, value);
@@ -103,23 +162,104 @@ static cvy_value stow_value(char **cursor, const cvy_complex_request *request, c
         return (cvy_value){.type = type,
                            .data = request->kind == CVY_COMMAND_BIND_RESOURCE ? value->data : NULL};
     }
-    char *copy = stow(cursor, value->data, data.count * data.size, type->alignment);
+    char *copy = stow(cursor, value->data, data.count * data.size,
+                      request->change == CVY_CHANGE_APPEND ? 1 : type->alignment);
     for (size_t i = 0; holds_buffers(request, value) && i < data.count; i++) {
         cvy_buffer *buffer = (cvy_buffer *)(void *)(copy + i * data.size);
         if (buffer->spilled) {
             size_t size = (size_t)buffer->count * type->item_size;
-            cvy_buffer_point(type, buffer,
-                             stow(cursor, cvy_buffer_items(type, buffer), size, type->alignment), 1);
+            cvy_buffer_point(
+                type, buffer,
+                stow(cursor, size ? cvy_buffer_items(type, buffer) : copy, size, type->alignment), 1);
         }
     }
     return (cvy_value){.type = type, .data = copy, .is_array = value->is_array};
 }
 
-static cvy_result measure_request(cvy_commands *commands, const cvy_complex_request *request, size_t *size)
+static cvy_result refuse_null_commands(void)
+{
+    return cvy_commands_fail(NULL, CVY_ERROR_ARGUMENT, "the commands to record into are null");
+}
+
+CVY_INLINE cvy_result reserve_command(cvy_commands *commands, size_t size)
+{
+    return CVY_LIKELY(cvy_writer_has_room(&commands->writer, size)) ? CVY_OK
+                                                                    : cvy_commands_make_room(commands, size);
+}
+
+/* Writes the header of the command that lies between the writer's cursor and `end`, and counts the command.
+ */
+CVY_INLINE void finish_command(cvy_commands *commands, const complex_request *request, const char *end)
+{
+    const size_t size = cvy_round_up((size_t)(end - commands->writer.cursor), 8);
+    *(cvy_command *)(void *)commands->writer.cursor = (cvy_command){.kind = (uint8_t)request->kind,
+                                                                    .change = (uint8_t)request->change,
+                                                                    .is_complex = true,
+                                                                    .size = (uint32_t)(size / 8),
+                                                                    .target = request->target};
+    cvy_commands_advance(commands, size);
+    commands->writer.recording->has_complex = true;
+}
+
+CVY_INLINE cvy_result record_on_entity(cvy_commands *commands, cvy_change_kind change, cvy_entity entity,
+                                       const cvy_value *value, size_t item_count)
 {
     if (!commands) {
-        return cvy_commands_fail(NULL, CVY_ERROR_ARGUMENT, "the commands to record into are null");
+        return refuse_null_commands();
     }
+    const complex_request request = {.kind = CVY_COMMAND_CHANGE,
+                                     .change = change,
+                                     .target = entity,
+                                     .item_count = item_count,
+                                     .values = value};
+    size_t size = sizeof(cvy_command) + sizeof(cvy_packed);
+    cvy_result result = measure_value(commands, &request, value, &size);
+    result = result ? result : reserve_command(commands, size);
+    if (result) {
+        return result;
+    }
+    cvy_packed *packed = cvy_command_packed((cvy_command *)(void *)commands->writer.cursor);
+    char *cursor = packed->data;
+    packed->type = value->type;
+    if (change == CVY_CHANGE_APPEND) {
+        stow(&cursor, &(uint32_t){(uint32_t)item_count}, sizeof(uint32_t), 1);
+    }
+    stow_value(&cursor, &request, value);
+    finish_command(commands, &request, cursor);
+    return CVY_OK;
+}
+
+cvy_result cvy_record_complex_change(cvy_commands *commands, cvy_change_kind change, cvy_entity entity,
+                                     const cvy_type *type, const void *data)
+{
+    CVY_ASSUME(change != CVY_CHANGE_APPEND);
+    return record_on_entity(commands, change, entity, &(cvy_value){.type = type, .data = data}, 0);
+}
+
+cvy_result cvy_defer_append_type(cvy_commands *commands, cvy_entity entity, const cvy_type *type,
+                                 const void *items, size_t count)
+{
+    return record_on_entity(commands, CVY_CHANGE_APPEND, entity, &(cvy_value){.type = type, .data = items},
+                            count);
+}
+
+cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child, cvy_entity parent)
+{
+    cvy_result result =
+        commands ? reserve_command(commands, sizeof(cvy_command) + sizeof parent) : refuse_null_commands();
+    if (result || !commands) {
+        return result;
+    }
+    char *cursor = commands->writer.cursor + sizeof(cvy_command);
+    if (parent) {
+        stow(&cursor, &parent, sizeof parent, 1);
+    }
+    finish_command(commands, &(complex_request){.kind = CVY_COMMAND_SET_PARENT, .target = child}, cursor);
+    return CVY_OK;
+}
+
+static cvy_result measure_request(cvy_commands *commands, const complex_request *request, size_t *size)
+{
     if (request->entity_count > CVY_MAX_ENTITIES || request->value_count > CVY_MAX_TYPES) {
         return cvy_commands_fail(commands, CVY_ERROR_LIMIT,
                                  "a command with %zu entities and %zu values is past CVY_MAX_ENTITIES or "
@@ -137,22 +277,22 @@ static cvy_result measure_request(cvy_commands *commands, const cvy_complex_requ
     return result;
 }
 
-cvy_result cvy_record_complex(cvy_commands *commands, const cvy_complex_request *request,
-                              cvy_arguments **recorded)
+/* Checks and records a command that has a cvy_arguments. `recorded`, unless it is null, gets those. */
+static cvy_result record_arguments(cvy_commands *commands, const complex_request *request,
+                                   cvy_arguments **recorded)
 {
+    if (!commands) {
+        return refuse_null_commands();
+    }
     size_t size = 0;
     cvy_result result = measure_request(commands, request, &size);
-    if (!result && commands && !cvy_writer_has_room(&commands->writer, size)) {
-        result = cvy_commands_make_room(commands, size);
-    }
-    if (result || !commands) {
+    result = result ? result : reserve_command(commands, size);
+    if (result) {
         return result;
     }
-    cvy_command *command = (cvy_command *)(void *)commands->writer.cursor;
-    cvy_arguments *arguments = cvy_command_arguments(command);
+    cvy_arguments *arguments = (cvy_arguments *)(void *)(commands->writer.cursor + sizeof(cvy_command));
     arguments->entities = (cvy_entity *)(void *)(arguments->values + request->value_count);
     arguments->entity_count = request->entity_count;
-    arguments->item_count = request->item_count;
     arguments->value_count = request->value_count;
     if (request->entities) {
         memcpy(arguments->entities, request->entities, request->entity_count * sizeof(cvy_entity));
@@ -161,24 +301,17 @@ cvy_result cvy_record_complex(cvy_commands *commands, const cvy_complex_request 
     for (size_t i = 0; i < request->value_count; i++) {
         arguments->values[i] = stow_value(&cursor, request, &request->values[i]);
     }
-    size = cvy_round_up((size_t)(cursor - (char *)command), 8);
-    *command = (cvy_command){.kind = (uint8_t)request->kind,
-                             .change = (uint8_t)request->change,
-                             .is_complex = true,
-                             .size = (uint32_t)(size / 8),
-                             .target = request->target};
-    cvy_commands_advance(commands, size);
-    commands->writer.recording->has_complex = true;
+    finish_command(commands, request, cursor);
     if (recorded) {
         *recorded = arguments;
     }
     return CVY_OK;
 }
 
-static cvy_result record_spawns(cvy_commands *commands, const cvy_complex_request *request, cvy_entity *out)
+static cvy_result record_spawns(cvy_commands *commands, const complex_request *request, cvy_entity *out)
 {
     cvy_arguments *arguments = NULL;
-    cvy_result result = cvy_record_complex(commands, request, &arguments);
+    cvy_result result = record_arguments(commands, request, &arguments);
     if (!arguments) {
         return result;
     }
@@ -195,14 +328,14 @@ static cvy_result record_spawns(cvy_commands *commands, const cvy_complex_reques
 cvy_result cvy_defer_spawn_many_values(cvy_commands *commands, size_t count, cvy_entity *out,
                                        const cvy_value *values, size_t value_count)
 {
-    cvy_complex_request request = {
+    complex_request request = {
         .kind = CVY_COMMAND_SPAWN, .entity_count = count, .values = values, .value_count = value_count};
     return record_spawns(commands, &request, out);
 }
 
 cvy_result cvy_defer_instantiate(cvy_commands *commands, cvy_entity prefab, size_t count, cvy_entity *out)
 {
-    cvy_complex_request request = {.kind = CVY_COMMAND_INSTANTIATE, .target = prefab, .entity_count = count};
+    complex_request request = {.kind = CVY_COMMAND_INSTANTIATE, .target = prefab, .entity_count = count};
     return record_spawns(commands, &request, out);
 }
 
@@ -211,28 +344,21 @@ cvy_result cvy_defer_destroy_many(cvy_commands *commands, const cvy_entity *enti
     if (count && !entities) {
         return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "the entities to destroy are null");
     }
-    cvy_complex_request request = {.kind = CVY_COMMAND_CHANGE_LIST,
-                                   .change = CVY_CHANGE_DESTROY,
-                                   .entities = entities,
-                                   .entity_count = count};
-    return cvy_record_complex(commands, &request, NULL);
-}
-
-cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child, cvy_entity parent)
-{
-    cvy_complex_request request = {
-        .kind = CVY_COMMAND_SET_PARENT, .target = child, .entities = &parent, .entity_count = parent != 0};
-    return cvy_record_complex(commands, &request, NULL);
+    complex_request request = {.kind = CVY_COMMAND_CHANGE_LIST,
+                               .change = CVY_CHANGE_DESTROY,
+                               .entities = entities,
+                               .entity_count = count};
+    return record_arguments(commands, &request, NULL);
 }
 
 static cvy_result record_resource(cvy_commands *commands, cvy_command_kind kind, const cvy_type *type,
                                   const void *data)
 {
-    cvy_complex_request request = {.kind = kind,
-                                   .change = CVY_CHANGE_SET,
-                                   .values = &(cvy_value){.type = type, .data = data},
-                                   .value_count = 1};
-    return cvy_record_complex(commands, &request, NULL);
+    complex_request request = {.kind = kind,
+                               .change = CVY_CHANGE_SET,
+                               .values = &(cvy_value){.type = type, .data = data},
+                               .value_count = 1};
+    return record_arguments(commands, &request, NULL);
 }
 
 cvy_result cvy_defer_set_resource_type(cvy_commands *commands, const cvy_type *type, const void *data)
@@ -280,7 +406,7 @@ static cvy_result record_for_matches(cvy_commands *commands, cvy_query query, cv
     if (result) {
         return result;
     }
-    cvy_complex_request request = {
+    complex_request request = {
         .kind = CVY_COMMAND_CHANGE_LIST,
         .change = change,
         .entity_count = view.query ? cvy_view_count(view).entities : 0,
@@ -288,7 +414,7 @@ static cvy_result record_for_matches(cvy_commands *commands, cvy_query query, cv
         .value_count = change != CVY_CHANGE_DESTROY,
     };
     cvy_arguments *arguments = NULL;
-    result = cvy_record_complex(commands, &request, &arguments);
+    result = record_arguments(commands, &request, &arguments);
     if (arguments) {
         cvy_view_copy(view, arguments->entities, arguments->entity_count);
     }

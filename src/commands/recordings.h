@@ -25,7 +25,7 @@ typedef struct cvy_recording {
     cvy_entity first_pending; /* its spawns have consecutive pending handles */
     size_t spawns;
     bool has_complex, targets_pending;
-    size_t first_op, first_id; /* where the merge lists its commands and its spawns' ids */
+    size_t first_command, first_id; /* where the merge lists its commands and its spawns' ids */
 
     /* These hold in the first recording of a delivery. */
     struct cvy_recording *next_delivery, *last;

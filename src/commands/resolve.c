@@ -6,6 +6,8 @@
 #include "types/values.h"
 
 enum {
+    /* No spawn range crosses a multiple of this, so a piece that made many ranges cannot fill one bucket. */
+    HANDLES_PER_RANGE = 256,
     KNOWN_TYPES = 8
 };
 
@@ -13,15 +15,16 @@ typedef struct resolver {
     cvy_merge *merge;
     bool alone; /* it runs on the driving thread, so it may register types and report errors */
     bool stale, out_of_memory;
-    bool has_fields; /* the last command that was resolved has values with fields */
+    bool has_fields; /* the last command that was resolved has values with entity fields */
     const cvy_recording *recording;
-    const cvy_type *known[KNOWN_TYPES]; /* descriptors that agree with the world's */
+    /* Descriptors that agree with the world's, and whether each has entity fields. */
+    const cvy_type *known[KNOWN_TYPES];
+    bool has_entities[KNOWN_TYPES];
 } resolver;
 
-/* All the handles of a spawn range have the same upper half. */
 static size_t bucket_of(const cvy_merge *merge, cvy_entity pending)
 {
-    return (size_t)(pending >> 32) & (merge->buckets.count - 1);
+    return (size_t)(pending / HANDLES_PER_RANGE) & (merge->buckets.count - 1);
 }
 
 static cvy_entity resolve_entity(void *context, cvy_entity entity)
@@ -101,22 +104,23 @@ CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_ty
             return;
         }
         self->known[slot] = component ? type : NULL;
+        self->has_entities[slot] = component ? component->has_entities : type->fields != NULL;
     }
-    if (CVY_UNLIKELY(type->fields && data)) {
+    if (CVY_UNLIKELY(self->has_entities[slot])) {
         self->has_fields = true;
         cvy_type layout = cvy_type_read(type);
         if (command->change == CVY_CHANGE_APPEND) {
             layout.size = layout.item_size;
             layout.item_size = 0;
         }
-        cvy_values_map_entities(&layout, data, count, resolve_entity, self);
+        cvy_values_map_entities(&layout, data, data ? count : 0, resolve_entity, self);
         if (self->stale) {
             report_stale(self, "a field of ", type->name);
         }
     }
 }
 
-static void resolve_complex(resolver *self, cvy_command *command)
+static void resolve_arguments(resolver *self, cvy_command *command)
 {
     cvy_arguments *arguments = cvy_command_arguments(command);
     for (size_t i = 0; i < arguments->entity_count; i++) {
@@ -127,9 +131,7 @@ static void resolve_complex(resolver *self, cvy_command *command)
     }
     for (const cvy_value *value = arguments->values; value < arguments->values + arguments->value_count;
          value++) {
-        size_t count = command->change == CVY_CHANGE_APPEND ? arguments->item_count
-                       : value->is_array                    ? arguments->entity_count
-                                                            : 1;
+        size_t count = value->is_array ? arguments->entity_count : 1;
         resolve_value(self, command, value->type,
                       command->kind == CVY_COMMAND_BIND_RESOURCE ? NULL : (void *)value->data, count);
     }
@@ -144,21 +146,31 @@ CVY_INLINE void resolve_command(resolver *self, cvy_command *command)
         }
     }
     cvy_packed *value = cvy_command_packed(command);
-    if (CVY_UNLIKELY(command->is_complex)) {
-        resolve_complex(self, command);
+    if (CVY_UNLIKELY(cvy_command_has_arguments(command))) {
+        resolve_arguments(self, command);
+    } else if (command->kind == CVY_COMMAND_SET_PARENT) {
+        cvy_entity *parent = cvy_command_parent(command);
+        if (parent && cvy_entity_is_pending(*parent)) {
+            *parent = resolve_entity(self, *parent);
+        }
+        if (self->stale) {
+            report_stale(self, "an entity in a command", "");
+        }
     } else if (command->kind == CVY_COMMAND_SPAWN) {
         for (; (void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
             resolve_value(self, command, value->type, value->data, 1);
         }
     } else if (command->change != CVY_CHANGE_DESTROY) {
-        resolve_value(self, command, value->type, command->change == CVY_CHANGE_SET ? value->data : NULL, 1);
+        const cvy_payload payload = cvy_command_value(command);
+        resolve_value(self, command, value->type, payload.data, payload.count);
     }
 }
 
-/* True for plain commands of one kind and the same types. */
+/* True for changes, or plain spawns, of one kind, one size and the same types. */
 CVY_INLINE bool are_alike(const cvy_command *a, const cvy_command *b)
 {
-    if (memcmp(a, b, offsetof(cvy_command, target)) != 0 || a->is_complex) {
+    if (memcmp(a, b, offsetof(cvy_command, target)) != 0 ||
+        (a->is_complex && a->kind != CVY_COMMAND_CHANGE)) {
         return false;
     }
     const char *end = (const char *)cvy_command_next(a);
@@ -182,14 +194,16 @@ static void resolve_recording(resolver *self, const cvy_recording *recording)
     const cvy_store *store = self->merge->store;
     const cvy_entity *ids = self->merge->ids.items;
     const cvy_command *previous = NULL;
-    cvy_op *op = self->merge->ops.items + recording->first_op;
+    cvy_command **listed = self->merge->commands.items + recording->first_command;
+    bool *alike = self->merge->alike.items + recording->first_command;
     bool meets_teardown = false;
     self->recording = recording;
     for (cvy_command *command = (void *)recording->begin; (char *)command < recording->end;
          command = cvy_command_next(command)) {
         bool is_alike = previous && are_alike(command, previous);
-        op->command = command;
-        (op++)->is_alike = is_alike;
+        CVY_PREFETCH((char *)command + 8 * CVY_CACHE_LINE);
+        *listed++ = command;
+        *alike++ = is_alike;
         previous = command;
         if (command->target - recording->first_pending < recording->spawns) {
             command->target = ids[recording->first_id + (command->target - recording->first_pending)];
@@ -199,7 +213,7 @@ static void resolve_recording(resolver *self, const cvy_recording *recording)
             resolve_command(self, command);
             meets_teardown |= command->is_void;
         }
-        if (command->change == CVY_CHANGE_DESTROY && store->tables.any_needs_teardown) {
+        if (command->change == CVY_CHANGE_DESTROY && store->tables.any_needs_teardown && !meets_teardown) {
             const cvy_record *record = cvy_index_find(&store->index, command->target);
             meets_teardown |=
                 record && (cvy_table_of_record(store, record)->traits & CVY_TABLE_NEEDS_TEARDOWN);
@@ -210,13 +224,13 @@ static void resolve_recording(resolver *self, const cvy_recording *recording)
     }
 }
 
-/* Returns the index of the first recording that begins at or after an op. */
-static size_t recording_from(const cvy_merge *merge, size_t op)
+/* Returns the index of the first recording that begins at or after a command. */
+static size_t recording_from(const cvy_merge *merge, size_t command)
 {
     size_t low = 0;
     for (size_t high = merge->recordings.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (merge->recordings.items[middle]->first_op < op) {
+        if (merge->recordings.items[middle]->first_command < command) {
             low = middle + 1;
         } else {
             high = middle;
@@ -238,56 +252,73 @@ static void resolve_part(void *context, size_t part)
 static bool list_recordings(cvy_merge *merge, const cvy_queue *queue)
 {
     const cvy_allocator *allocator = &merge->store->context.allocator;
-    size_t ops = 0;
+    size_t commands = 0;
     size_t ids = 0;
-    merge->recordings.count = merge->spawn_ranges.count = merge->ops.count = merge->ids.count = 0;
+    cvy_entity next_pending = 0;
+    merge->spawning_pieces = 0;
+    merge->recordings.count = merge->spawn_ranges.count = merge->commands.count = merge->ids.count = 0;
     merge->has_complex = merge->targets_pending = false;
     for (cvy_recording *recording = queue->waiting.first; recording; recording = recording->next) {
-        recording->first_op = ops;
+        recording->first_command = commands;
         recording->first_id = ids;
-        cvy_spawn_range *last =
-            merge->spawn_ranges.count ? &merge->spawn_ranges.items[merge->spawn_ranges.count - 1] : NULL;
-        if (merge->spawn_ranges.count && last->first_pending + last->count == recording->first_pending) {
-            last->count += recording->spawns;
-        } else if (recording->spawns &&
-                   !CVY_PUSH(allocator, &merge->spawn_ranges,
-                             (cvy_spawn_range){recording->first_pending, recording->spawns, ids, 0})) {
-            return false;
-        }
         if (recording->count && !CVY_PUSH(allocator, &merge->recordings, recording)) {
             return false;
         }
-        ops += recording->count;
+        if (recording->spawns) {
+            merge->spawning_pieces += recording->first_pending != next_pending;
+            next_pending = recording->first_pending + recording->spawns;
+        }
+        commands += recording->count;
         ids += recording->spawns;
         merge->has_complex |= recording->has_complex;
         merge->targets_pending |= recording->targets_pending;
     }
-    if (ops >= CVY_NO_OP || !CVY_RESERVE(allocator, &merge->ops, ops) ||
-        !CVY_RESERVE(allocator, &merge->ids, ids)) {
+    if (commands >= CVY_NO_OP || !CVY_RESERVE(allocator, &merge->commands, commands) ||
+        !CVY_RESERVE(allocator, &merge->alike, commands) || !CVY_RESERVE(allocator, &merge->ids, ids)) {
         return false;
     }
-    merge->ops.count = ops;
+    merge->commands.count = commands;
     merge->ids.count = ids;
     return true;
 }
 
+static void add_spawn_ranges(cvy_merge *merge, const cvy_recording *recording)
+{
+    for (size_t done = 0; done < recording->spawns;) {
+        const cvy_entity pending = recording->first_pending + done;
+        const size_t count =
+            CVY_MIN(recording->spawns - done, (size_t)(HANDLES_PER_RANGE - pending % HANDLES_PER_RANGE));
+        uint32_t *bucket = &merge->buckets.items[bucket_of(merge, pending)];
+        cvy_spawn_range *end = merge->spawn_ranges.items + merge->spawn_ranges.count;
+        if (*bucket && *bucket == merge->spawn_ranges.count && pending % HANDLES_PER_RANGE &&
+            end[-1].first_pending + end[-1].count == pending) {
+            end[-1].count += count;
+        } else {
+            CVY_ASSERT(merge->spawn_ranges.count < merge->spawn_ranges.capacity);
+            *end = (cvy_spawn_range){pending, count, recording->first_id + done, *bucket};
+            *bucket = (uint32_t)++merge->spawn_ranges.count;
+        }
+        done += count;
+    }
+}
+
+/* Makes room for the most ranges that these spawns could take with any handles, so that a steady frame
+ * allocates nothing. */
 static bool index_spawn_ranges(cvy_merge *merge)
 {
+    const cvy_allocator *allocator = &merge->store->context.allocator;
+    const size_t most = 2 * merge->spawning_pieces + merge->ids.count / HANDLES_PER_RANGE;
     size_t buckets = 1;
-    while (buckets < merge->spawn_ranges.count) {
+    while (buckets < most) {
         buckets *= 2;
     }
     merge->buckets.count = 0;
-    if (!CVY_RESERVE(&merge->store->context.allocator, &merge->buckets, buckets)) {
+    if (!CVY_EXTEND(allocator, &merge->buckets, buckets) ||
+        !CVY_RESERVE(allocator, &merge->spawn_ranges, most)) {
         return false;
     }
-    memset(merge->buckets.items, 0, buckets * sizeof *merge->buckets.items);
-    merge->buckets.count = buckets;
-    for (size_t i = 0; i < merge->spawn_ranges.count; i++) {
-        uint32_t *bucket =
-            &merge->buckets.items[bucket_of(merge, merge->spawn_ranges.items[i].first_pending)];
-        merge->spawn_ranges.items[i].next = *bucket;
-        *bucket = (uint32_t)i + 1;
+    for (size_t i = 0; most && i < merge->recordings.count; i++) {
+        add_spawn_ranges(merge, merge->recordings.items[i]);
     }
     return true;
 }
@@ -376,7 +407,7 @@ bool cvy_merge_resolve(cvy_merge *merge, cvy_queue *queue)
     if (!take_ids(merge)) {
         return false;
     }
-    merge->count = merge->ops.count;
+    merge->count = merge->commands.count;
     merge->parts = cvy_count_parts(&merge->store->context.executor, merge->count, CVY_OPS_PER_PART);
     atomic_store_explicit(&merge->unfinished, false, memory_order_relaxed);
     atomic_store_explicit(&merge->meets_teardown, false, memory_order_relaxed);

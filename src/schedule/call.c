@@ -80,7 +80,6 @@ CVY_NOINLINE void cvy_call_end_piece(cvy_call *call)
     cvy_call_return_scratch(call);
     call->commands.in_use = false;
     call->commands.spawned = 0;
-    call->commands.checked = NULL;
     call->origin.calls = 0;
 }
 

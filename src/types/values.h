@@ -46,6 +46,20 @@ static inline void cvy_buffer_point(const cvy_type *type, void *buffer, char *it
 cvy_result cvy_buffer_extend(cvy_context *context, const cvy_type *type, void *buffer, const void *items,
                              size_t count);
 
+/* The same, with no call if the items fit. */
+CVY_INLINE cvy_result cvy_buffer_add(cvy_context *context, const cvy_type *type, void *buffer,
+                                     const void *items, size_t count)
+{
+    cvy_buffer *header = buffer;
+    const size_t used = header->count;
+    if (CVY_UNLIKELY(used + count > (header->spilled ? header->spilled : type->inline_capacity))) {
+        return cvy_buffer_extend(context, type, buffer, items, count);
+    }
+    header->count = (uint32_t)(used + count);
+    cvy_bytes_copy(cvy_buffer_items(type, buffer) + used * type->item_size, items, count * type->item_size);
+    return CVY_OK;
+}
+
 /* Null, or what is wrong with a buffer that the user wrote. */
 const char *cvy_buffer_fault(const cvy_type *type, const void *buffer);
 

@@ -1,0 +1,127 @@
+/* Applies the commands that the merge cannot fold, one at a time, through the code of the direct calls. */
+#include "commands/merge.h"
+
+#include "change/spawn.h"
+#include "features/hierarchy.h"
+#include "features/resources.h"
+
+void cvy_merge_dispose(cvy_store *store, const cvy_command *command)
+{
+    if (command->is_complex) {
+        unsigned gate = cvy_gate_shut_for_hooks(&store->context);
+        cvy_command_discard(command);
+        cvy_gate_swap(&store->context, gate);
+    }
+    if (!cvy_command_spawns(command)) {
+        return;
+    }
+    const cvy_entity *ids = command->is_complex ? cvy_command_arguments(command)->entities : &command->target;
+    size_t count = command->is_complex ? cvy_command_arguments(command)->entity_count : 1;
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] && !cvy_entity_is_pending(ids[i])) {
+            cvy_index_give_back(&store->index, ids[i], store->epoch);
+        }
+    }
+}
+
+/* True if the entity is alive, and does not await cleanup. */
+static bool is_whole(const cvy_store *store, cvy_entity entity)
+{
+    const cvy_table *table = cvy_table_of_entity(store, entity);
+    return table && !(table->traits & CVY_TABLE_DESTROYED);
+}
+
+static bool is_skipped(const cvy_store *store, const cvy_command *command)
+{
+    if (command->kind == CVY_COMMAND_CHANGE) {
+        const cvy_table *table = cvy_table_of_entity(store, command->target);
+        return !table || (cvy_change_gives(command->change) &&
+                          !cvy_table_accepts(table, cvy_command_packed(command)->type));
+    }
+    if (command->kind == CVY_COMMAND_SET_PARENT) {
+        const cvy_entity *parent = cvy_command_parent(command);
+        return !is_whole(store, command->target) || (parent && !is_whole(store, *parent));
+    }
+    const cvy_arguments *arguments = cvy_command_arguments(command);
+    const bool lacks_ids = cvy_command_spawns(command) && arguments->entity_count && !arguments->entities[0];
+    return lacks_ids || (command->kind == CVY_COMMAND_INSTANTIATE && !is_whole(store, command->target));
+}
+
+static cvy_result apply_change(cvy_store *store, const cvy_command *command)
+{
+    cvy_change change = {.kind = command->change};
+    cvy_result result = CVY_OK;
+    if (change.kind != CVY_CHANGE_DESTROY) {
+        const cvy_payload payload = cvy_command_value(command);
+        change.data = payload.data;
+        change.count = payload.count;
+        result = cvy_change_prepare(store, &change, cvy_command_packed(command)->type);
+    }
+    return result ? result : cvy_change_entity(store, command->target, &change);
+}
+
+/* Applies a change to a list of entities, or to a resource. */
+static cvy_result apply_typed(cvy_queue *queue, const cvy_command *command)
+{
+    cvy_store *store = queue->store;
+    const cvy_arguments *arguments = cvy_command_arguments(command);
+    cvy_change change = {.kind = command->change};
+    bool binds = command->kind == CVY_COMMAND_BIND_RESOURCE;
+    if (change.kind != CVY_CHANGE_DESTROY) {
+        change.data = binds ? NULL : arguments->values[0].data;
+        cvy_result result = cvy_change_prepare(store, &change, arguments->values[0].type);
+        if (result) {
+            return result;
+        }
+    }
+    switch (command->kind) {
+    case CVY_COMMAND_CHANGE_LIST:
+        return cvy_catalog_change_list(queue->catalog, arguments->entities, arguments->entity_count, &change,
+                                       &queue->skipped);
+    case CVY_COMMAND_SET_RESOURCE:
+        return cvy_resource_store(store, change.component, change.data);
+    default:
+        return cvy_resource_rebind(store, change.component, (void *)arguments->values[0].data);
+    }
+}
+
+static cvy_result apply_spawns(cvy_store *store, const cvy_command *command)
+{
+    const cvy_arguments *arguments = cvy_command_arguments(command);
+    const cvy_spawn_ids spawns = {.count = arguments->entity_count, .ids = arguments->entities};
+    return command->kind == CVY_COMMAND_SPAWN
+               ? cvy_spawn_rows(store, &spawns, arguments->values, arguments->value_count)
+               : cvy_spawn_copies(store, &spawns, command->target);
+}
+
+static cvy_result apply_complex(cvy_queue *queue, const cvy_command *command)
+{
+    switch (command->kind) {
+    case CVY_COMMAND_CHANGE:
+        return apply_change(queue->store, command);
+    case CVY_COMMAND_SPAWN:
+    case CVY_COMMAND_INSTANTIATE:
+        return apply_spawns(queue->store, command);
+    case CVY_COMMAND_SET_PARENT: {
+        const cvy_entity *parent = cvy_command_parent(command);
+        return cvy_tree_attach(queue->store, command->target, parent ? *parent : 0);
+    }
+    default:
+        return apply_typed(queue, command);
+    }
+}
+
+bool cvy_merge_apply(cvy_queue *queue, const cvy_command *command)
+{
+    bool skipped = !command->is_void && is_skipped(queue->store, command);
+    cvy_result result = command->is_void || skipped ? CVY_OK : apply_complex(queue, command);
+    cvy_merge_note(queue->merge, result);
+    if (result == CVY_ERROR_MEMORY) {
+        return false;
+    }
+    queue->skipped += skipped;
+    if (command->is_void || skipped || result) {
+        cvy_merge_dispose(queue->store, command);
+    }
+    return true;
+}
