@@ -25,6 +25,7 @@ entity_sources = files(
   'change/journal.c',
   'change/links.c',
   'change/spawn.c',
+  'change/tree.c',
   'change/spawn_one.c',
   'features/blobs.c',
   'features/events.c',

@@ -39,6 +39,14 @@ CVY_API cvy_result cvy_defer_spawn_many_values(cvy_commands *commands, size_t co
 CVY_API cvy_result cvy_defer_instantiate(cvy_commands *commands, cvy_entity prefab, size_t count,
                                          cvy_entity *out);
 
+/* Recorder. These return a pending entity, or zero on failure. The child shares its parent's fate: if the
+ * parent is dead when the command applies, the command is skipped and the child never lives. */
+#define cvy_defer_spawn_child(...) CVY_SPAWN_CHILD_(cvy_defer_spawn_child_values, __VA_ARGS__, CVY_NO_VALUE_)
+#define cvy_defer_instantiate_child(commands, parent, prefab)                                                \
+    cvy_defer_spawn_child_values(commands, parent, prefab, CVY_NULL_, 0)
+CVY_API cvy_entity cvy_defer_spawn_child_values(cvy_commands *commands, cvy_entity parent, cvy_entity prefab,
+                                                const cvy_value *values, size_t value_count);
+
 /* Recorder. */
 CVY_API cvy_result cvy_defer_destroy(cvy_commands *commands, cvy_entity entity);
 CVY_API cvy_result cvy_defer_destroy_many(cvy_commands *commands, const cvy_entity *entities, size_t count);

@@ -29,6 +29,15 @@ CVY_API cvy_result cvy_spawn_many_values(cvy_world *world, size_t count, cvy_ent
  */
 CVY_API cvy_result cvy_instantiate(cvy_world *world, cvy_entity prefab, size_t count, cvy_entity *out);
 
+/* Host. cvy_spawn_child(world, parent, values...) makes an entity as the last child of `parent`, with its
+ * inherited tags. cvy_instantiate_child makes one copy of a prefab there. Zero on failure, as when the parent
+ * is dead. The function takes a prefab or, if that is zero, values. */
+#define cvy_spawn_child(...) CVY_SPAWN_CHILD_(cvy_spawn_child_values, __VA_ARGS__, CVY_NO_VALUE_)
+#define cvy_instantiate_child(world, parent, prefab)                                                         \
+    cvy_spawn_child_values(world, parent, prefab, CVY_NULL_, 0)
+CVY_API cvy_entity cvy_spawn_child_values(cvy_world *world, cvy_entity parent, cvy_entity prefab,
+                                          const cvy_value *values, size_t value_count);
+
 /* Host. Destroys an entity and its descendants. One that has cleanup components lives on with only those and
  * cvy_destroyed. An error on a dead entity. */
 CVY_API cvy_result cvy_destroy(cvy_world *world, cvy_entity entity);

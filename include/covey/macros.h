@@ -71,6 +71,7 @@
 #define CVY_LASTING_LIST_ CVY_LIST_
 #define CVY_VALUES_(...) CVY_ARRAY_(cvy_value, __VA_ARGS__), CVY_COUNT_(cvy_value, __VA_ARGS__) - 1
 #define CVY_SPAWN_(function, target, ...) function(target, CVY_VALUES_(__VA_ARGS__))
+#define CVY_SPAWN_CHILD_(function, target, parent, ...) function(target, parent, 0, CVY_VALUES_(__VA_ARGS__))
 #define CVY_SPAWN_MANY_(function, target, count, out, ...) function(target, count, out, CVY_VALUES_(__VA_ARGS__))
 #define CVY_TYPE_(T) (&cvy_type_of_##T)
 #define CVY_DEFINE_(T, bytes, aligned, item, capacity, ...) \
@@ -147,6 +148,13 @@ Result cvy_spawn_(Result (*function)(Target *, const Value *, size_t), typename 
 {
     return function(target, values, N - 1);
 }
+template <class Target, class Value, size_t N>
+uint64_t cvy_spawn_child_(uint64_t (*function)(Target *, uint64_t, uint64_t, const Value *, size_t),
+                          typename std::decay<Target *>::type target, uint64_t parent,
+                          const typename std::decay<Value>::type (&values)[N])
+{
+    return function(target, parent, 0, values, N - 1);
+}
 template <class Result, class Target, class Value, size_t N>
 Result cvy_spawn_many_(Result (*function)(Target *, size_t, uint64_t *, const Value *, size_t),
                        typename std::decay<Target *>::type target, size_t count, uint64_t *out,
@@ -194,6 +202,7 @@ template <class List, class T, class Place, size_t N> const List *cvy_lasting_li
 #define CVY_MUTABLE_(T, pointer) (static_cast<T *>(pointer))
 #define CVY_POINTERS_(T, array) (static_cast<const void **>(static_cast<void *>(static_cast<const T **>(array))))
 #define CVY_SPAWN_(function, target, ...) cvy_spawn_(function, target, {__VA_ARGS__})
+#define CVY_SPAWN_CHILD_(function, target, parent, ...) cvy_spawn_child_(function, target, parent, {__VA_ARGS__})
 #define CVY_SPAWN_MANY_(function, target, count, out, ...) cvy_spawn_many_(function, target, count, out, {__VA_ARGS__})
 #define CVY_LIST_(list, type, ...) (cvy_list_<list, type>([] {}, {__VA_ARGS__}))
 #define CVY_LASTING_LIST_(list, type, ...) (cvy_lasting_list_<list, type>([] {}, {__VA_ARGS__}))

@@ -134,7 +134,8 @@ cvy_result cvy_change_entity(cvy_store *store, cvy_entity entity, const cvy_chan
     if (!from || (gives && !cvy_table_accepts(from, type))) {
         return cvy_fail_entity(store, entity, cvy_change_verb(change->kind), type ? type->name : NULL);
     }
-    /* Destroying a leaf concerns nobody else. A change to its inherited tags concerns its ancestors' marks.
+    /* Destroying a leaf concerns nobody else. A change to its inherited tags makes its ancestors' trees
+     * uneven.
      */
     if ((from->traits & CVY_TABLE_LINKS) && cvy_change_reaches_descendants(change) &&
         (type || cvy_links_find(store, entity)->first_child)) {

@@ -1,7 +1,7 @@
 /* Changes a selection of entities: whole tables at once, and lists one entity at a time. */
 #include "change/change.h"
 
-#include "change/links.h"
+#include "change/tree.h"
 
 /* One change on its way over a selection. */
 typedef struct sweep {
@@ -38,8 +38,9 @@ static bool selects_links(const cvy_store *store, const cvy_selection *selection
     return false;
 }
 
-/* Lists the entity and its descendants. It skips a subtree whose root is listed already. */
-static bool list_tree(cvy_store *store, cvy_entity root)
+/* Lists the entity and its descendants. It passes over a tree whose root is listed already, and over the
+ * descendants in a tree that is known to need no change. `tag_bit` is that of the change's tag, or zero. */
+static bool list_tree(cvy_store *store, cvy_entity root, const cvy_change *change, uint32_t tag_bit)
 {
     if (!cvy_index_find(&store->index, root)) {
         return CVY_PUSH(&store->context.allocator, &store->workspace.entities, root);
@@ -50,18 +51,39 @@ static bool list_tree(cvy_store *store, cvy_entity root)
             return false;
         }
         cvy_mark_set(store, at, 1);
-        at = cvy_tree_next(store, root, at, listed);
+        bool is_done = false;
+        if (cvy_tree_uniform_tags(store, at) & tag_bit) {
+            is_done = cvy_table_has(cvy_table_of_entity(store, at), change->component) ==
+                      cvy_change_gives(change->kind);
+            if (!is_done) {
+                cvy_tree_forget_uniform(store, at, tag_bit);
+            }
+        }
+        at = cvy_tree_next(store, root, at, listed || is_done);
     }
     return true;
 }
 
-static cvy_result list_descendants(cvy_store *store, const cvy_selection *selections, size_t count)
+/* Notes that the trees of the listed entities are now uniform in a tag. */
+static void note_listed_trees(cvy_store *store, uint32_t tag_bit)
+{
+    const cvy_entity_list *listed = &store->workspace.entities;
+    const bool notes = cvy_tree_prepare_notes(store, listed->count);
+    for (size_t i = 0; notes && i < listed->count; i++) {
+        if (cvy_index_find(&store->index, listed->items[i])) {
+            cvy_tree_note_uniform(store, listed->items[i], tag_bit);
+        }
+    }
+}
+
+static cvy_result list_descendants(cvy_store *store, const cvy_selection *selections, size_t count,
+                                   const cvy_change *change, uint32_t tag_bit)
 {
     store->workspace.entities.count = 0;
     bool whole = cvy_store_reserve_marks(store);
     for (const cvy_selection *selection = selections; whole && selection < selections + count; selection++) {
         for (size_t i = 0; whole && i < selection->count; i++) {
-            whole = list_tree(store, selected_entities(selection)[i]);
+            whole = list_tree(store, selected_entities(selection)[i], change, tag_bit);
         }
     }
     for (size_t i = 0; i < store->workspace.entities.count; i++) {
@@ -223,8 +245,10 @@ cvy_result cvy_change_many(cvy_store *store, const cvy_selection *selections, si
                            const cvy_change *change, uint64_t *skipped)
 {
     cvy_selection family = {0};
+    uint32_t tag_bit = 0;
     if (cvy_change_reaches_descendants(change) && selects_links(store, selections, count)) {
-        if (list_descendants(store, selections, count)) {
+        tag_bit = change->component ? cvy_tree_tag_bit(store, change->component) : 0;
+        if (list_descendants(store, selections, count, change, tag_bit)) {
             return CVY_ERROR_MEMORY;
         }
         family = (cvy_selection){.entities = store->workspace.entities.items,
@@ -247,6 +271,9 @@ cvy_result cvy_change_many(cvy_store *store, const cvy_selection *selections, si
     }
     if (sets) {
         release_value(&self, !result);
+    }
+    if (tag_bit && !result) {
+        note_listed_trees(store, tag_bit);
     }
     if (skipped && !result) {
         *skipped += self.skipped;

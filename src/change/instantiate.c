@@ -2,8 +2,7 @@
  * consecutive rows, so instances of one depth make long batches. */
 #include "change/spawn.h"
 
-#include "change/commit.h"
-#include "change/links.h"
+#include "change/tree.h"
 
 /* An entity of the prefab's tree. While its copies are made, its mark is its number, counted from one. */
 typedef struct original {
@@ -15,6 +14,7 @@ typedef struct original {
 typedef struct cloning {
     cvy_store *store;
     size_t count;
+    cvy_entity parent;   /* of the copy, or null */
     original *originals; /* parents first; they lie in the store's workspace */
     size_t original_count;
     size_t copy; /* the one whose entity fields are being rewritten */
@@ -25,6 +25,9 @@ static cvy_result plan_original(cloning *self, original *node)
     cvy_store *store = self->store;
     const cvy_table *from = cvy_table_of_record(store, cvy_record_of(&store->index, node->entity));
     node->to = cvy_table_without(store, from, CVY_CLEANUP, store->types.prefab);
+    if (node->to && self->parent) {
+        node->to = cvy_tree_joined_table(store, node->to, cvy_table_of_entity(store, self->parent));
+    }
     if (!node->to) {
         return CVY_ERROR_MEMORY;
     }
@@ -63,12 +66,18 @@ static cvy_result plan_cloning(cloning *self, const cvy_spawn_ids *roots, cvy_en
         node->entity = at;
         result = plan_original(self, node);
     }
+    if (!result && self->parent) {
+        cvy_table *linked = cvy_tree_linked_table(store, self->parent);
+        result = linked ? cvy_table_expect(store, linked, 1) : CVY_ERROR_MEMORY;
+    }
     return result;
 }
 
+/* Returns null for the links of an original that has none. */
 static const void *original_value(const cloning *self, const original *node, const cvy_column *column)
 {
-    return cvy_cell_value(cvy_cell_find(self->store, node->entity, column->key));
+    const cvy_cell cell = cvy_cell_find(self->store, node->entity, column->key);
+    return cell.column ? cvy_cell_value(cell) : NULL;
 }
 
 static bool is_buffer_column(const cvy_column *column)
@@ -153,7 +162,8 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_en
     if (!roots->count) {
         return CVY_OK;
     }
-    cloning self = {.store = store, .count = roots->count};
+    cloning self = {.store = store, .count = roots->count, .parent = roots->parent};
+    CVY_ASSERT(!self.parent || self.count == 1);
     cvy_result result = plan_cloning(&self, roots, prefab);
     result = result ? result : copy_originals(&self);
     if (result) {
@@ -176,6 +186,9 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_en
         cvy_mark_set(store, self.originals[i].entity, 0);
         CVY_ASSERT(self.originals[i].row == self.originals[i].to->count);
         cvy_commit_spawns(store, self.originals[i].to, self.count, true, i ? NULL : roots->out);
+    }
+    if (self.parent) {
+        cvy_tree_adopt(store, self.parent, cvy_table_entities(self.originals[0].to)[self.originals[0].row]);
     }
     return CVY_OK;
 }

@@ -50,8 +50,9 @@ void cvy_journal_reparented(const cvy_store *store, cvy_entity child)
     }
 }
 
-void cvy_journal_replaced(const cvy_store *store)
+void cvy_journal_replaced(cvy_store *store)
 {
+    store->uniform_trees.count = 0;
     for (cvy_subscriber *at = store->journal.subscribers; at; at = at->next) {
         if (at->replaced) {
             at->replaced(at);

@@ -53,6 +53,6 @@ static inline bool cvy_journal_watches(const cvy_store *store, const cvy_table *
 void cvy_journal_publish(const cvy_store *store, cvy_journal_page *page);
 void cvy_journal_filled_or_emptied(const cvy_store *store, const cvy_table *table);
 void cvy_journal_reparented(const cvy_store *store, cvy_entity child);
-void cvy_journal_replaced(const cvy_store *store);
+void cvy_journal_replaced(cvy_store *store);
 
 #endif

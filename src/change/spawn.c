@@ -4,6 +4,7 @@
 #include "change/spawn.h"
 
 #include "change/change.h"
+#include "change/tree.h"
 
 enum {
     SPAWNS_PER_PART = 16384
@@ -180,6 +181,18 @@ static void drop_unused_values(const new_rows *self)
     }
 }
 
+/* Zeroes a new child's links, and makes room for its parent to get links too. That may move the values of
+ * another table, so it comes after the child's values have been read. */
+static cvy_result prepare_for_parent(const new_rows *self, cvy_entity parent)
+{
+    cvy_store *store = self->store;
+    const cvy_column *links = cvy_table_column(self->table, store->types.links->type.key);
+    CVY_ASSUME(links);
+    memset(cvy_column_at(links, self->table->count), 0, links->size);
+    cvy_table *linked = cvy_tree_linked_table(store, parent);
+    return linked ? cvy_table_reserve(store, linked, linked->count + (size_t)1) : CVY_ERROR_MEMORY;
+}
+
 cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *spawns, const cvy_value *values,
                           size_t value_count)
 {
@@ -188,6 +201,13 @@ cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *spawns, const c
     if (!table) {
         return result;
     }
+    if (spawns->parent) {
+        CVY_ASSERT(spawns->count == 1);
+        table = cvy_tree_joined_table(store, table, cvy_table_of_entity(store, spawns->parent));
+        if (!table) {
+            return CVY_ERROR_MEMORY;
+        }
+    }
     new_rows self = {store, table, values, value_count, spawns->count, 1};
     if (!spawns->count) {
         drop_unused_values(&self);
@@ -195,16 +215,19 @@ cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *spawns, const c
     }
     result = spawns->ids ? CVY_OK : cvy_index_reserve(store, spawns->count);
     result = result ? result : check_new_values(&self);
-    if (!result && table->count + spawns->count > table->capacity) {
+    /* A parent may follow its first child into this table. */
+    const size_t rows = table->count + spawns->count + (spawns->parent != 0);
+    if (!result && rows > table->capacity) {
         result = stage_new_values(&self);
-        result = result ? result : cvy_table_reserve(store, table, table->count + spawns->count);
+        result = result ? result : cvy_table_reserve(store, table, rows);
     }
     if (result) {
         return result;
     }
     self.parts = cvy_count_parts(&store->context.executor, spawns->count, SPAWNS_PER_PART);
     cvy_spread(&store->context.executor, NULL, self.parts, fill_part_of_new_rows, &self);
-    if (table->traits & CVY_TABLE_OWNS) {
+    result = spawns->parent ? prepare_for_parent(&self, spawns->parent) : CVY_OK;
+    if (!result && (table->traits & CVY_TABLE_OWNS)) {
         result = separate_new_values(&self);
     }
     if (!result && spawns->ids) {
@@ -212,6 +235,9 @@ cvy_result cvy_spawn_rows(cvy_store *store, const cvy_spawn_ids *spawns, const c
     }
     if (!result) {
         cvy_commit_spawns(store, table, spawns->count, spawns->ids != NULL, spawns->out);
+    }
+    if (!result && spawns->parent) {
+        cvy_tree_adopt(store, spawns->parent, cvy_table_entities(table)[table->count - 1]);
     }
     return result;
 }

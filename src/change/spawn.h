@@ -9,7 +9,10 @@ typedef struct cvy_spawn_ids {
     size_t count;
     const cvy_entity *ids; /* those that a merge has reserved, or null to take them now */
     cvy_entity *out;       /* gets the entities, unless it is null */
+    cvy_entity parent;     /* null, or a checked entity that gets the one new entity as its last child */
 } cvy_spawn_ids;
+
+#define CVY_PREFAB_AND_VALUES_MESSAGE "a child is spawned from a prefab or from values, but not from both"
 
 /* Returns the entity, or zero on failure. */
 cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value_count);

@@ -44,7 +44,8 @@ static bool is_skipped(const cvy_store *store, const cvy_command *command)
     }
     const cvy_arguments *arguments = cvy_command_arguments(command);
     const bool lacks_ids = cvy_command_spawns(command) && arguments->entity_count && !arguments->entities[0];
-    return lacks_ids || (command->kind == CVY_COMMAND_INSTANTIATE && !is_whole(store, command->target));
+    return lacks_ids || (arguments->is_child && !is_whole(store, arguments->parent)) ||
+           (command->kind == CVY_COMMAND_INSTANTIATE && !is_whole(store, command->target));
 }
 
 static cvy_result apply_change(cvy_store *store, const cvy_command *command)
@@ -88,7 +89,8 @@ static cvy_result apply_typed(cvy_queue *queue, const cvy_command *command)
 static cvy_result apply_spawns(cvy_store *store, const cvy_command *command)
 {
     const cvy_arguments *arguments = cvy_command_arguments(command);
-    const cvy_spawn_ids spawns = {.count = arguments->entity_count, .ids = arguments->entities};
+    const cvy_spawn_ids spawns = {
+        .count = arguments->entity_count, .ids = arguments->entities, .parent = arguments->parent};
     return command->kind == CVY_COMMAND_SPAWN
                ? cvy_spawn_rows(store, &spawns, arguments->values, arguments->value_count)
                : cvy_spawn_copies(store, &spawns, command->target);

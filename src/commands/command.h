@@ -44,6 +44,8 @@ typedef struct cvy_arguments {
     /* The entities to change, or the ids of the spawns. They may be pending until the merge resolves them. */
     cvy_entity *entities;
     size_t entity_count;
+    cvy_entity parent; /* of a spawn that `is_child`; null if that handle is stale */
+    bool is_child;
     size_t value_count;
     cvy_value values[]; /* their data lies behind, aligned, except a bound resource's */
 } cvy_arguments;

@@ -7,8 +7,8 @@
 #ifndef COVEY_COMMANDS_LOOKAHEAD_H
 #define COVEY_COMMANDS_LOOKAHEAD_H
 
-#include "commands/merge.h"
 #include "change/links.h"
+#include "commands/merge.h"
 
 enum {
     CVY_LOOKAHEAD = 8,

@@ -1,6 +1,7 @@
 /* Records complex commands. Each holds a copy of all that the direct call would need. */
 #include "commands/record.h"
 
+#include "change/spawn.h"
 #include "query/filter.h"
 #include "types/values.h"
 
@@ -11,6 +12,7 @@ typedef struct complex_request {
     const cvy_entity *entities; /* to be copied; if null, the command only gets room for them */
     size_t entity_count;
     size_t item_count;
+    const cvy_entity *parent; /* null unless the command spawns a child */
     const cvy_value *values;
     size_t value_count;
 } complex_request;
@@ -293,6 +295,8 @@ static cvy_result record_arguments(cvy_commands *commands, const complex_request
     cvy_arguments *arguments = (cvy_arguments *)(void *)(commands->writer.cursor + sizeof(cvy_command));
     arguments->entities = (cvy_entity *)(void *)(arguments->values + request->value_count);
     arguments->entity_count = request->entity_count;
+    arguments->parent = request->parent ? *request->parent : 0;
+    arguments->is_child = request->parent != NULL;
     arguments->value_count = request->value_count;
     if (request->entities) {
         memcpy(arguments->entities, request->entities, request->entity_count * sizeof(cvy_entity));
@@ -337,6 +341,24 @@ cvy_result cvy_defer_instantiate(cvy_commands *commands, cvy_entity prefab, size
 {
     complex_request request = {.kind = CVY_COMMAND_INSTANTIATE, .target = prefab, .entity_count = count};
     return record_spawns(commands, &request, out);
+}
+
+cvy_entity cvy_defer_spawn_child_values(cvy_commands *commands, cvy_entity parent, cvy_entity prefab,
+                                        const cvy_value *values, size_t value_count)
+{
+    if (prefab && value_count) {
+        cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, CVY_PREFAB_AND_VALUES_MESSAGE);
+        return 0;
+    }
+    const complex_request request = {.kind = prefab ? CVY_COMMAND_INSTANTIATE : CVY_COMMAND_SPAWN,
+                                     .target = prefab,
+                                     .entity_count = 1,
+                                     .parent = &parent,
+                                     .values = values,
+                                     .value_count = value_count};
+    cvy_entity child = 0;
+    record_spawns(commands, &request, &child);
+    return child;
 }
 
 cvy_result cvy_defer_destroy_many(cvy_commands *commands, const cvy_entity *entities, size_t count)

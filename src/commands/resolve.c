@@ -126,6 +126,7 @@ static void resolve_arguments(resolver *self, cvy_command *command)
     for (size_t i = 0; i < arguments->entity_count; i++) {
         arguments->entities[i] = resolve_entity(self, arguments->entities[i]);
     }
+    arguments->parent = resolve_entity(self, arguments->parent);
     if (self->stale) {
         report_stale(self, "an entity in a command", "");
     }

@@ -1,90 +1,96 @@
 /* Gives an entity a parent: both get links, and the child's tree gets the parent's inherited tags. */
 #include "features/hierarchy.h"
 
-#include "change/commit.h"
+#include "change/tree.h"
 
-/* Climbs from `entity` for no more steps than the tree has entities, so that building a deep tree from
- * either end takes linear time. */
+static cvy_entity parent_of(const cvy_store *store, cvy_entity entity)
+{
+    const cvy_links *links = cvy_links_find(store, entity);
+    return links ? links->parent : 0;
+}
+
+/* Climbs from `entity` in search of `root`. It stops after as many steps as the tree has entities, so that
+ * building a deep tree from either end takes linear time. It also stops where it meets the root's parent, or
+ * where a climb from the root meets `entity`, so that a short move within a deep tree takes few steps. */
 static bool tree_contains(const cvy_store *store, cvy_entity root, cvy_entity entity)
 {
-    for (cvy_entity budget = root; budget && entity; budget = cvy_tree_next(store, root, budget, false)) {
-        if (entity == root) {
+    const cvy_links *links = cvy_links_find(store, root);
+    if (!links || !links->first_child) {
+        return entity == root;
+    }
+    const cvy_entity old_parent = links->parent;
+    cvy_entity above_root = old_parent;
+    cvy_entity at = entity;
+    for (cvy_entity budget = root; budget && at && at != old_parent && above_root != entity;
+         budget = cvy_tree_next(store, root, budget, false)) {
+        if (at == root) {
             return true;
         }
-        const cvy_links *links = cvy_links_find(store, entity);
-        entity = links ? links->parent : 0;
+        at = parent_of(store, at);
+        above_root = at ? parent_of(store, above_root) : 0;
     }
     return false;
 }
 
-/* The table with links, and with the inherited tags of `parent`. */
-static cvy_table *joined_table(cvy_store *store, cvy_table *table, const cvy_table *parent)
-{
-    if (!(table->traits & CVY_TABLE_LINKS)) {
-        table = cvy_table_toggle(store, table, store->types.links);
-    }
-    for (size_t i = parent->stored; table && i < parent->column_count; i++) {
-        cvy_component *tag = parent->columns[i].component;
-        if ((tag->type.kind & CVY_INHERITED) && !cvy_table_has(table, tag)) {
-            table = cvy_table_toggle(store, table, tag);
-        }
-    }
-    return table;
-}
+/* A child's tree on its way to a new parent. */
+typedef struct joining {
+    cvy_store *store;
+    cvy_entity child;
+    const cvy_table *parent;
+    bool inherits;     /* the parent has inherited tags, so the child's descendants are concerned too */
+    uint32_t tag_bits; /* of those tags; zero if some tag has no bit */
+    size_t walked;
+} joining;
 
-/* Reserves for the entity's move to its joined table, or makes that move. */
-static cvy_result join_entity(cvy_store *store, cvy_entity entity, const cvy_table *parent, bool reserving)
+static joining begin_joining(cvy_store *store, cvy_entity child, const cvy_table *parent)
 {
-    cvy_table *from = cvy_table_of_record(store, cvy_record_of(&store->index, entity));
-    cvy_table *to = joined_table(store, from, parent);
-    if (!to || to == from) {
-        return to ? CVY_OK : CVY_ERROR_MEMORY;
-    }
-    if (reserving) {
-        return cvy_table_expect(store, to, 1);
-    }
-    cvy_commit_entity(store, entity, to, CVY_NOTHING_COPIED);
-    return CVY_OK;
-}
-
-static bool passes_on_tags(const cvy_table *parent)
-{
+    joining self = {.store = store, .child = child, .parent = parent};
     for (size_t i = parent->stored; i < parent->column_count; i++) {
-        if (parent->columns[i].component->type.kind & CVY_INHERITED) {
-            return true;
+        const cvy_component *tag = parent->columns[i].component;
+        if (tag->type.kind & CVY_INHERITED) {
+            const uint32_t bit = cvy_tree_tag_bit(store, tag);
+            self.tag_bits = bit && (self.tag_bits || !self.inherits) ? self.tag_bits | bit : 0;
+            self.inherits = true;
         }
     }
-    return false;
+    return self;
 }
 
-static cvy_result join_family(cvy_store *store, cvy_entity child, cvy_entity parent, bool reserving)
+/* Reserves the room for the moves of the child's tree, or makes those moves. */
+static cvy_result join_tree(joining *self, bool reserving)
 {
-    const cvy_table *table = cvy_table_of_record(store, cvy_record_of(&store->index, parent));
-    bool child_only = !passes_on_tags(table);
-    cvy_result result = join_entity(store, parent, table, reserving);
-    for (cvy_entity at = child; at && !result; at = cvy_tree_next(store, child, at, child_only)) {
-        result = join_entity(store, at, table, reserving);
+    cvy_store *store = self->store;
+    const bool notes = !reserving && self->tag_bits && cvy_tree_prepare_notes(store, self->walked);
+    for (cvy_entity at = self->child; at;) {
+        cvy_table *from = cvy_table_of_record(store, cvy_record_of(&store->index, at));
+        cvy_table *to = cvy_tree_joined_table(store, from, self->parent);
+        if (!to || (reserving && to != from && cvy_table_expect(store, to, 1))) {
+            return CVY_ERROR_MEMORY;
+        }
+        if (!reserving && to != from) {
+            cvy_commit_entity(store, at, to, CVY_NOTHING_COPIED);
+        }
+        const bool is_done =
+            to == from && self->tag_bits && !(self->tag_bits & ~cvy_tree_uniform_tags(store, at));
+        if (notes) {
+            cvy_tree_note_uniform(store, at, self->tag_bits);
+        }
+        self->walked++;
+        at = self->inherits ? cvy_tree_next(store, self->child, at, is_done) : 0;
     }
-    return result;
-}
-
-static bool can_have_links(const cvy_store *store, cvy_entity entity)
-{
-    const cvy_record *record = cvy_index_find(&store->index, entity);
-    return record && cvy_table_accepts(cvy_table_of_record(store, record), &store->types.links->type);
+    return CVY_OK;
 }
 
 cvy_result cvy_tree_attach(cvy_store *store, cvy_entity child, cvy_entity parent)
 {
-    if (!can_have_links(store, child)) {
-        return cvy_fail_entity(store, child, "set the parent of", NULL);
-    }
-    if (!parent) {
+    cvy_result result = cvy_tree_check_member(store, child, "set the parent of");
+    if (!result && !parent) {
         cvy_tree_detach(store, child);
         return CVY_OK;
     }
-    if (!can_have_links(store, parent)) {
-        return cvy_fail_entity(store, parent, "give a child to", NULL);
+    result = result ? result : cvy_tree_check_member(store, parent, "give a child to");
+    if (result) {
+        return result;
     }
     if (tree_contains(store, child, parent)) {
         return cvy_fail(&store->context, CVY_ERROR_CYCLE,
@@ -92,13 +98,19 @@ cvy_result cvy_tree_attach(cvy_store *store, cvy_entity child, cvy_entity parent
                         " would form a cycle: it would be its own ancestor",
                         CVY_ENTITY_PARTS(child), CVY_ENTITY_PARTS(parent));
     }
+    const cvy_table *table = cvy_table_of_record(store, cvy_record_of(&store->index, parent));
+    cvy_table *linked = cvy_tree_linked_table(store, parent);
+    joining self = begin_joining(store, child, table);
     store->tables.reservation++;
-    cvy_result result = join_family(store, child, parent, true);
-    if (result) {
-        return result;
+    if (!linked || (linked != table && cvy_table_expect(store, linked, 1)) || join_tree(&self, true)) {
+        return CVY_ERROR_MEMORY;
     }
-    join_family(store, child, parent, false);
+    /* The parent moves before the child does, and row order shows that. */
+    if (linked != table) {
+        cvy_commit_entity(store, parent, linked, CVY_NOTHING_COPIED);
+    }
+    join_tree(&self, false);
     cvy_tree_detach(store, child);
-    cvy_tree_link(store, child, parent);
+    cvy_tree_adopt(store, parent, child);
     return CVY_OK;
 }

@@ -34,6 +34,7 @@ void cvy_store_trim(cvy_store *store)
     CVY_FREE(&store->context.allocator, &store->workspace.values);
     CVY_FREE(&store->context.allocator, &store->workspace.bytes);
     CVY_FREE(&store->context.allocator, &store->workspace.marks);
+    CVY_FREE(&store->context.allocator, &store->uniform_trees);
 }
 
 void cvy_store_release(cvy_store *store)

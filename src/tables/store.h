@@ -12,6 +12,19 @@
 
 typedef CVY_VECTOR(cvy_entity) cvy_entity_list;
 
+/* The inherited tags in which all of an entity's descendants are known to agree with it: see change/tree.h.
+ */
+typedef struct cvy_uniform_tree {
+    uint32_t generation; /* the entry is void for any other entity of this id */
+    uint32_t tags;
+} cvy_uniform_tree;
+
+typedef struct cvy_uniform_trees {
+    cvy_uniform_tree *items; /* by entity id; it may not reach the newest ids */
+    size_t count, capacity;
+    uint64_t tag_keys[32]; /* the tag that each bit stands for, or zero */
+} cvy_uniform_trees;
+
 /* Memory that any one operation may use while it runs. It is kept so that steady frames allocate nothing. */
 typedef struct cvy_workspace {
     CVY_VECTOR(cvy_component *) components;
@@ -60,6 +73,7 @@ typedef struct cvy_store {
     cvy_column_lists column_lists;
     cvy_map spawn_layouts; /* by a hash of their descriptors' addresses */
     cvy_workspace workspace;
+    cvy_uniform_trees uniform_trees;
     CVY_VECTOR(struct cvy_state) states; /* what higher layers keep for this store: see state/kind.h */
 } cvy_store;
 
@@ -69,7 +83,7 @@ cvy_result cvy_store_init(cvy_store *store);
 /* Destroys every value, and frees the store's memory. */
 void cvy_store_release(cvy_store *store);
 
-/* Frees the workspace. */
+/* Frees the workspace, and forgets which trees are uniform. */
 void cvy_store_trim(cvy_store *store);
 
 void cvy_spawn_layouts_release(cvy_store *store);

@@ -3,6 +3,7 @@
 
 #include "change/change.h"
 #include "change/spawn.h"
+#include "change/tree.h"
 #include "features/hierarchy.h"
 
 static bool is_open(const cvy_world *world)
@@ -37,6 +38,25 @@ cvy_result cvy_instantiate(cvy_world *world, cvy_entity prefab, size_t count, cv
     cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, __func__);
     return result ? result
                   : cvy_spawn_copies(&world->store, &(cvy_spawn_ids){.count = count, .out = out}, prefab);
+}
+
+cvy_entity cvy_spawn_child_values(cvy_world *world, cvy_entity parent, cvy_entity prefab,
+                                  const cvy_value *values, size_t value_count)
+{
+    if (cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_spawn_child") ||
+        cvy_tree_check_member(&world->store, parent, "give a child to")) {
+        return 0;
+    }
+    cvy_entity child = 0;
+    const cvy_spawn_ids one = {.count = 1, .out = &child, .parent = parent};
+    if (prefab && value_count) {
+        cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, CVY_PREFAB_AND_VALUES_MESSAGE);
+    } else if (prefab) {
+        cvy_spawn_copies(&world->store, &one, prefab);
+    } else {
+        cvy_spawn_rows(&world->store, &one, values, value_count);
+    }
+    return child;
 }
 
 cvy_result cvy_destroy(cvy_world *world, cvy_entity entity)

@@ -1,4 +1,6 @@
 test_programs += {'commands': files(
+  'children.c',
+  'inherited.c',
   'merging.c',
   'payloads.c',
   'pending.c',

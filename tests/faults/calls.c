@@ -75,6 +75,8 @@ DEFINE_VISITOR(component)
     X(spawn, CHANGES | TAKES_TYPE, cvy_spawn_values(WORLD, VALUES)) \
     X(spawn_many, CHANGES | TAKES_TYPE | TAKES_COUNT, !cvy_spawn_many_values(WORLD, given->count / 50, NULL, VALUES)) \
     X(spawn_crowd, CHANGES | TAKES_COUNT, !cvy_spawn_many(WORLD, given->count, NULL, CVY_ZERO(Number), CVY_ZERO(Red))) \
+    X(spawn_child, CHANGES | TAKES_ENTITY, cvy_spawn_child(WORLD, given->entity, CVY_ZERO(Mass)) != 0) \
+    X(instantiate_child, CHANGES | TAKES_ENTITY, cvy_instantiate_child(WORLD, given->entity, given->prefab) != 0) \
     X(instantiate, CHANGES | TAKES_ENTITY | TAKES_COUNT, !cvy_instantiate(WORLD, given->prefab, given->count / 100, NULL)) \
     X(destroy, CHANGES | TAKES_ENTITY, !cvy_destroy(WORLD, given->parent)) \
     X(destroy_many, CHANGES | TAKES_ENTITY | TAKES_COUNT, !cvy_destroy_many(WORLD, crowd(given), given->count)) \
@@ -153,6 +155,8 @@ DEFINE_VISITOR(component)
     X(commands_submit, FOR_HOST, !cvy_commands_submit(WORLD, COMMANDS)) \
     X(defer_spawn, RECORDS | TAKES_TYPE, cvy_defer_spawn_values(COMMANDS, VALUES)) \
     X(defer_spawn_many, RECORDS | TAKES_TYPE | TAKES_COUNT, !cvy_defer_spawn_many_values(COMMANDS, given->count / 50, NULL, VALUES)) \
+    X(defer_spawn_child, RECORDS, cvy_defer_spawn_child(COMMANDS, given->entity, CVY_ZERO(Mass)) != 0) \
+    X(defer_instantiate_child, RECORDS, cvy_defer_instantiate_child(COMMANDS, given->entity, given->prefab) != 0) \
     X(defer_instantiate, RECORDS | TAKES_COUNT, !cvy_defer_instantiate(COMMANDS, given->prefab, given->count / 100, NULL)) \
     X(defer_set, RECORDS | TAKES_TYPE, !cvy_defer_set_type(COMMANDS, given->entity, given->absent, items)) \
     X(defer_add, RECORDS | TAKES_TYPE, !cvy_defer_add_type(COMMANDS, given->entity, given->absent)) \

@@ -35,7 +35,10 @@ static cvy_result set_value(side *self, cvy_commands *commands, action act, cvy_
 static void clone_prefab(side *self, cvy_commands *commands, action act, const Label *labels, size_t count,
                          cvy_entity *born)
 {
-    if (commands) {
+    if (act.is_child) {
+        *born = commands ? cvy_defer_instantiate_child(commands, labels->target, self->prefab)
+                         : cvy_instantiate_child(self->world, labels->target, self->prefab);
+    } else if (commands) {
         cvy_defer_instantiate(commands, self->prefab, count, born);
     } else {
         cvy_instantiate(self->world, self->prefab, count, born);
@@ -61,7 +64,13 @@ void side_spawn(side *self, cvy_commands *commands, action act, Label first, siz
     cell made = make_cell(self, act, items);
     cvy_value values[] = {count == 1 ? CVY_COPY(Label, labels) : CVY_ARRAY(Label, labels),
                           {.type = &self->types[act.kind], .data = &made}};
-    if (count == 1) {
+    if (act.is_child) {
+        *born = commands ? cvy_defer_spawn_child_values(commands, first.target, 0, values, 2)
+                         : cvy_spawn_child_values(self->world, first.target, 0, values, 2);
+        if (!*born && has_hooks(act.kind)) {
+            atomic_fetch_sub(&self->tokens, 1);
+        }
+    } else if (count == 1) {
         *born =
             commands ? cvy_defer_spawn_values(commands, values, 2) : cvy_spawn_values(self->world, values, 2);
     } else if (commands) {

@@ -14,6 +14,12 @@ static const level levels[LATEST_LEVEL] = {
      .host_moves = 16,
      .any_change_filter = true,
      .row_lists = true},
+    {.kinds = DISABLED + 1,
+     .verbs = REMOVE_RESOURCE + 1,
+     .host_moves = 16,
+     .any_change_filter = true,
+     .row_lists = true,
+     .spawns_children = true},
 };
 
 const level *level_numbered(int number)
@@ -42,6 +48,7 @@ action choose_action(const level *features, cvy_random *random)
     act.kind = act.verb == APPEND ? ITEMS : act.verb == ENABLE || act.verb == DISABLE ? SWITCHED : act.kind;
     act.kind = act.verb == SET_RESOURCE || act.verb == REMOVE_RESOURCE ? choose_resource(random) : act.kind;
     act.value = choose(random, 1000);
+    act.is_child = features->spawns_children && gives_birth(act) && choose(random, 2);
     return act;
 }
 
@@ -74,7 +81,7 @@ int choose_commands(const script *how, int frame, uint64_t tick, Label label, bo
         act.subject = act.verb == AIM ? 1 : 1 + (int)choose(&random, cast);
         act.object = 1 + (int)choose(&random, cast);
         uint32_t entities = choose(&random, 4) ? 1 : 2 + choose(&random, 2);
-        bool is_plain = act.kind < OWNING && act.verb != ATTACH && act.verb <= SPAWN;
+        bool is_plain = act.kind < OWNING && act.verb != ATTACH && act.verb <= SPAWN && !act.is_child;
         /* An entity that lingers has no label, so it must have been paired before it gets a cleanup
          * component. */
         bool may_be_unpaired = gives_birth(act) || act.subject != 1 || label.born == frame;
@@ -83,7 +90,7 @@ int choose_commands(const script *how, int frame, uint64_t tick, Label label, bo
             continue;
         }
         cast = gives_birth(act) ? 3 : cast;
-        chosen[count++] = (command){act, entities};
+        chosen[count++] = (command){act, act.is_child ? 1 : entities};
     }
     return count;
 }

@@ -17,7 +17,9 @@ void reference_sync(program *self)
     for (size_t applied = 0, end = 0; end < self->action_count;) {
         /* A command skips the things that refused it before it began, and not those that it destroys. */
         do {
-            self->now.skipped += reference_refuses(model, self->actions[end++]);
+            const action act = self->actions[end++];
+            /* A CLONE is three commands: the instantiation, and two that set values. */
+            self->now.skipped += !reference_refuses(model, act) ? 0 : act.verb == CLONE ? 3 : 1;
         } while (end < self->action_count && self->actions[end].joins_previous);
         while (applied < end) {
             reference_apply(model, self->actions[applied++]);
@@ -193,8 +195,8 @@ static void visit(program *self, const script *how, uint64_t tick, int subject, 
     uint32_t value = next_value(it->value[how->writes], value_of(model, subject, how->reads),
                                 value_of(model, it->target, how->looks_up),
                                 value_of(model, it->parent, how->reads_parent), heard);
-    reference_apply(
-        model, (action){how->writes == ITEMS ? APPEND : SET, how->writes, value, subject, NOBODY, false});
+    reference_apply(model, (action){how->writes == ITEMS ? APPEND : SET, how->writes, value, subject, NOBODY,
+                                    false, false});
     it->off |= how->writes == SWITCHED && value % 4 == 0;
     publish(&self->now, how, value);
     defer_commands(self, how, tick, subject);

@@ -34,6 +34,7 @@ static void spawn_things(program *self, action act, size_t count, bool by_comman
 {
     reference *model = &self->now.model;
     const int first = model->count;
+    count = act.is_child ? 1 : count;
     Label label = {cvy_random_next(&self->random), model->things[act.object].id,
                    self->now.frame - !by_command};
     cvy_entity born[MOST_BORN] = {0};
@@ -411,10 +412,10 @@ void host_populate(program *self)
     for (uint32_t left = large ? 1500 : 1 + choose(random, 80); left; left--) {
         int last = self->now.model.count;
         int elder = choose_thing(self);
-        spawn_things(self, (action){SPAWN, PLAIN, left, NOBODY, elder, false}, 1, false);
+        spawn_things(self, (action){SPAWN, PLAIN, left, NOBODY, elder, false, false}, 1, false);
         for (uint32_t extra = large ? 1 : choose(random, 6); extra; extra--) {
             kind what = large ? OTHER : (kind)choose(random, DISABLED);
-            change_thing(self, (action){SET, what, choose(random, 1000), last, NOBODY, false}, false);
+            change_thing(self, (action){SET, what, choose(random, 1000), last, NOBODY, false, false}, false);
         }
         if (!choose(random, large ? 32 : 3)) {
             change_thing(self, (action){.verb = ATTACH, .subject = last, .object = elder}, false);

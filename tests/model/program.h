@@ -27,7 +27,7 @@ enum {
 enum {
     GOLDEN_LEVEL = 1,
     GOLDEN_PROGRAMS = 400,
-    LATEST_LEVEL = 2
+    LATEST_LEVEL = 3
 };
 
 /* Times are whole numbers of this unit, and fixed steps are powers of two of it, so nothing is rounded. */
@@ -62,6 +62,7 @@ typedef struct level {
     /* A changed term may be optional, or go with CVY_PARENT. Release 1.0 visited too few rows for these. */
     bool any_change_filter;
     bool row_lists; /* a system or an entity job may ask for them */
+    bool spawns_children;
 } level;
 
 /* What a system or an entity job does. KINDS and LISTS stand for none. */

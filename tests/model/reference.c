@@ -120,6 +120,9 @@ static bool is_whole(const thing *it)
 bool reference_refuses(const reference *model, action act)
 {
     const thing *it = &model->things[act.subject];
+    if (act.is_child) {
+        return !is_whole(&model->things[act.object]);
+    }
     if (gives_birth(act) || act.verb == SET_RESOURCE || act.verb == REMOVE_RESOURCE) {
         return false;
     }
@@ -139,7 +142,7 @@ cvy_result reference_apply(reference *model, action act)
         return CVY_OK;
     }
     if (act.verb == CLONE) {
-        reference_apply(model, (action){SPAWN, OTHER, PREFAB_VALUE, act.subject, act.object, false});
+        reference_apply(model, (action){SPAWN, OTHER, PREFAB_VALUE, act.subject, act.object, false, false});
         act.verb = SET;
     }
     thing *it = &model->things[act.subject];
@@ -156,7 +159,7 @@ cvy_result reference_apply(reference *model, action act)
     } else if (act.verb == DESTROY) {
         destroy(model, act.subject);
     }
-    return act.verb == ATTACH ? attach(model, act.subject, act.object) : CVY_OK;
+    return act.verb == ATTACH || act.is_child ? attach(model, act.subject, act.object) : CVY_OK;
 }
 
 /* A new thing with the components of another. All of them count as written now. */

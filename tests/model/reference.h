@@ -85,6 +85,7 @@ typedef struct action {
     uint32_t value;
     int subject, object; /* the object of ATTACH and AIM; of SPAWN, the new thing's target */
     bool joins_previous; /* the two are one command, on a list of things or a whole query */
+    bool is_child;       /* a SPAWN or CLONE of one thing, whose object is its parent too */
 } action;
 
 static inline bool gives_birth(action act)

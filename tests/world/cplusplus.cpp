@@ -56,6 +56,7 @@ void the_macros_work_from_cplusplus(void **)
     const cvy_entity boss =
         cvy_spawn(world, CVY_COPY(Health, &health), CVY_ZERO(Boss), CVY_VALUE(Wounds, CVY_ITEMS(scars, 3)));
     assert_int_equal(cvy_spawn_many(world, 2, nullptr), CVY_OK);
+    assert_int_equal(cvy_destroy(world, cvy_spawn_child(world, boss, CVY_ZERO(Boss))), CVY_OK);
     assert_int_equal(cvy_set_resource(world, Health, {4, 0}), CVY_OK);
 
     cvy_system_desc desc{};
