@@ -19,6 +19,7 @@
 #define CVY_PRINTF(format_index) __attribute__((cold, format(printf, format_index, (format_index) + 1)))
 #endif
 #define CVY_PREFETCH(address) __builtin_prefetch(address)
+#define CVY_PREFETCH_TO_L2(address) __builtin_prefetch(address, 0, 2)
 /* No TLS model is forced. Under initial-exec, dlopen must fit all of a module's thread-local data into a
  * small reserve, which musl does not have. Linking into a program removes the calls that other models make.
  */

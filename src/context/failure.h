@@ -10,14 +10,14 @@ struct cvy_context;
 
 /* A running callback's place in replay order. */
 typedef struct cvy_origin {
-    const struct cvy_context *context;
-    const struct cvy_origin *caller; /* the callback whose parallel-for this is in, or null */
-    const char *name;                /* of the system */
-    uint64_t version;                /* of the system's current update */
-    uint64_t piece;                  /* within the system or the parallel-for */
-    uint64_t calls;                  /* parallel-fors that this piece has finished */
+    const char *name; /* of the system */
     /* The queries that the system declared. Null if it uses the world directly, as the host does. */
     const struct cvy_permit *permit;
+    uint64_t version; /* of the system's current update */
+    uint64_t piece;   /* within the system or the parallel-for */
+    uint64_t calls;   /* parallel-fors that this piece has finished */
+    const struct cvy_context *context;
+    const struct cvy_origin *caller; /* the callback whose parallel-for this is in, or null */
 } cvy_origin;
 
 /* The innermost callback on this thread, of any world. */

@@ -10,7 +10,7 @@ void cvy_bind_columns(const cvy_query_record *query, const cvy_table *table, cvy
         bindings[i] = (cvy_binding){.key = type->key,
                                     .size = type->size,
                                     .column = column ? (unsigned)(column - table->columns) & 0xffffff : 0,
-                                    .access = term->access & 0x7f,
+                                    .access = term->access & 0x3f,
                                     .writes = column && term->writes};
     }
     cvy_bindings_follow(bindings, query->column_count, table);

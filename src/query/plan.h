@@ -13,7 +13,8 @@ typedef struct cvy_binding {
     cvy_stamp *stamps; /* the column's for the first chunk; null unless `data` may be written */
     uint32_t size;
     unsigned column : 24; /* its index in the table; zero if it has no `data` */
-    unsigned access : 7, writes : 1;
+    unsigned access : 6, writes : 1;
+    unsigned repeats : 1; /* in a chain: an earlier system binds the same column */
 } cvy_binding;
 
 /* Makes a binding for each of the query's columns. */

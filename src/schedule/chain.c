@@ -10,6 +10,9 @@ static cvy_member member_of_node(const cvy_node *node)
     const bool has_plan = !is_even || cvy_query_is_filtered(declared->query);
     return (cvy_member){
         .system = system,
+        .dispatch = &system->dispatch,
+        .name = system->item.name,
+        .permit = &system->permit,
         .each = system->dispatch.each,
         .context = system->dispatch.context,
         .state = system->state,
@@ -18,7 +21,7 @@ static cvy_member member_of_node(const cvy_node *node)
         .version_offset = node->version_offset,
         .column_count = (uint16_t)declared->query->column_count,
         .grain_shift = (uint8_t)cvy_lowest_bit(is_even ? grain : CVY_CHUNK_ROWS),
-        .grain_follows_rows = !system->grain,
+        .grain_follows_rows = !system->grain && !has_plan,
         .has_plan = has_plan,
         .is_attended = has_plan || declared->has_channels || declared->looks_up || declared->needs.count ||
                        system->permit.queries.count || cvy_system_has_hooks(system),
@@ -66,11 +69,43 @@ static CVY_NOINLINE void follow_enablings(cvy_chain *chain)
     for (size_t i = 0; i < chain->members.count; i++) {
         cvy_member *member = &chain->members.items[i];
         member->runs = member->system->item.active;
+        cvy_member_size_batches(member);
         chain->running += member->runs && !member->is_attended;
     }
 }
 
-bool cvy_chain_plan(cvy_call *call, cvy_chain *chain, const cvy_segment *segment, bool small_tiles)
+/* Prefetching only slows rows that are in the cache. For rows in memory, fetching the next tile overlaps the
+ * wait with the work of the later systems. But whether that pays, and into which cache, differs from one
+ * chain and one processor to the next. So a large chain times each way for one update, now and then. */
+static void choose_fetch(cvy_chain *chain)
+{
+    enum {
+        MOST_CACHED_BYTES = 1 << 20,
+        LEAST_TRIED_BYTES = 8 << 20
+    };
+    chain->fetch = chain->bytes > MOST_CACHED_BYTES ? CVY_FETCH_STARTS : CVY_FETCH_NOTHING;
+    if (chain->bytes < LEAST_TRIED_BYTES || chain->members.count == 1) {
+        chain->large_updates = 0;
+        return;
+    }
+    /* The count wraps round. The first update is no fair trial, since it may find everything cold. */
+    const unsigned trial = chain->large_updates++ - 1U;
+    chain->is_trial = trial < CVY_FETCH_NOTHING;
+    chain->fetch = chain->is_trial ? (cvy_fetch)trial : chain->best_fetch;
+}
+
+static void end_trial(cvy_chain *chain)
+{
+    const double cost =
+        (double)atomic_exchange_explicit(&chain->trial_time, 0, memory_order_relaxed) / (double)chain->bytes;
+    if (chain->fetch == CVY_FETCH_TILE_TO_L1 || cost < chain->best_cost) {
+        chain->best_fetch = chain->fetch;
+        chain->best_cost = cost;
+    }
+    chain->is_trial = false;
+}
+
+bool cvy_chain_plan(cvy_call *call, cvy_chain *chain, const cvy_segment *segment, bool cut)
 {
     if (CVY_UNLIKELY(chain->enablings != chain->schedule->enablings)) {
         follow_enablings(chain);
@@ -83,20 +118,28 @@ bool cvy_chain_plan(cvy_call *call, cvy_chain *chain, const cvy_segment *segment
             cvy_update_plan(call, member->system);
         }
         member->runs = member->system->update.runs;
+        cvy_member_size_batches(member);
         running += member->runs;
     }
-    if (!running) {
-        chain->tiles = chain->most_pieces = 0;
-        chain->rows_revision = 0;
-        return true;
+    chain->is_cut = cut;
+    chain->pieces = 0;
+    if (running && !cvy_route_refresh(chain)) {
+        return false;
     }
-    return cvy_route_refresh(chain, small_tiles);
+    if (running && chain->rows) {
+        if (cut && (chain->has_plans || !chain->cut_holds)) {
+            cvy_route_cut(chain);
+        }
+        chain->pieces = cut ? chain->tiles : 1;
+    }
+    return true;
 }
 
 void cvy_chain_open(cvy_call *call, cvy_chain *chain, const cvy_segment *segment)
 {
     CVY_ASSERT(chain->is_unsettled);
     chain->version = segment->version;
+    choose_fetch(chain);
     for (size_t i = 0; i < chain->attended.count; i++) {
         cvy_update_open(call, chain->attended.items[i]->system);
     }
@@ -104,6 +147,9 @@ void cvy_chain_open(cvy_call *call, cvy_chain *chain, const cvy_segment *segment
 
 bool cvy_chain_close(cvy_call *call, cvy_chain *chain)
 {
+    if (CVY_UNLIKELY(chain->is_trial)) {
+        end_trial(chain);
+    }
     bool recorded = atomic_load_explicit(&chain->has_recorded, memory_order_relaxed);
     if (recorded) {
         atomic_store_explicit(&chain->has_recorded, false, memory_order_relaxed);

@@ -16,8 +16,8 @@ static bool plan_as_chain(cvy_call *call, cvy_node *node, size_t workers)
     }
     return cvy_chain_plan(call, chain, node->segment,
                           workers > 1 || executor->chaotic || executor->observer) &&
-           (workers == 1 || chain->tiles >= workers || !chain->tiles ||
-            (node->is_sequence && chain->tiles >= chain->most_pieces));
+           (workers == 1 || chain->pieces >= workers || !chain->pieces ||
+            (node->is_sequence && chain->pieces >= chain->most_pieces));
 }
 
 static void open_system(cvy_call *call, cvy_node *node)
@@ -52,7 +52,7 @@ void cvy_node_open(cvy_call *call, cvy_node *node)
     cvy_span_begin(executor, call->slot, CVY_SPAN_SERIAL, node->system);
     if (node->fused) {
         cvy_chain_open(call, node->chain, node->segment);
-        node->pieces = node->chain->tiles;
+        node->pieces = node->chain->pieces;
     } else {
         open_system(call, node);
     }

@@ -21,7 +21,11 @@ static bool match_precedes(const void *a, const void *b)
 static void clear_route(cvy_chain *chain)
 {
     chain->stops.count = chain->visits.count = chain->bindings.count = 0;
-    chain->route_revision = chain->rows_revision = 0;
+    chain->route_revision = chain->rows_revision = chain->bytes = chain->rows = 0;
+    chain->cut_holds = false;
+    for (size_t i = 0; i < chain->members.count; i++) {
+        chain->members.items[i].total = 0;
+    }
 }
 
 /* Lists the matches with tables that have become active, and makes room in the route for them. */
@@ -56,7 +60,7 @@ static bool find_new_matches(cvy_chain *chain, route_matches *matches)
 static cvy_stop add_visits(cvy_chain *chain, const route_match *matches, size_t count)
 {
     cvy_stop stop = {
-        .extent = cvy_extent_of(matches->table),
+        .extent = {.table = matches->table, .signature = matches->signature},
         .first_visit = (uint32_t)chain->visits.count,
         .visit_count = (uint32_t)count,
         .first_binding = (uint32_t)chain->bindings.count,
@@ -72,6 +76,15 @@ static cvy_stop add_visits(cvy_chain *chain, const route_match *matches, size_t 
         }
     }
     stop.binding_count = (uint32_t)chain->bindings.count - stop.first_binding;
+    /* Wide tables share bits, which only leaves a column to the processor's own prefetching. */
+    uint64_t bound[4] = {1};
+    for (size_t i = stop.first_binding; i < chain->bindings.count; i++) {
+        cvy_binding *binding = &chain->bindings.items[i];
+        uint64_t *word = &bound[binding->column / 64 % CVY_LENGTH(bound)];
+        binding->repeats = *word >> binding->column % 64 & 1;
+        *word |= UINT64_C(1) << binding->column % 64;
+        stop.row_bytes += binding->repeats ? 0 : binding->size;
+    }
     return stop;
 }
 
@@ -120,104 +133,87 @@ static CVY_NOINLINE bool extend_route(cvy_chain *chain)
     return true;
 }
 
-/* Copies the counts and addresses of the tables that have changed. Returns true if any has. */
-static bool follow_tables(cvy_chain *chain)
+/* Copies the count and the addresses of a table that has changed, and adjusts the totals that include it. */
+static void follow_table(cvy_chain *chain, cvy_stop *stop)
 {
-    const uint64_t known = chain->rows_revision;
-    bool changed = !known;
-    for (size_t i = 0; i < chain->stops.count; i++) {
-        cvy_stop *stop = &chain->stops.items[i];
-        cvy_table *table = stop->extent.table;
-        if (table->revision > known) {
-            changed = true;
-            stop->extent = cvy_extent_of(table);
-            cvy_bindings_follow(chain->bindings.items + stop->first_binding, stop->binding_count, table);
+    cvy_table *table = stop->extent.table;
+    const uint32_t before = stop->extent.count;
+    stop->extent = cvy_extent_of(table);
+    cvy_bindings_follow(chain->bindings.items + stop->first_binding, stop->binding_count, table);
+    if (table->count == before) {
+        return;
+    }
+    chain->cut_holds = false;
+    chain->rows = chain->rows - before + table->count;
+    chain->bytes =
+        chain->bytes - (uint64_t)before * stop->row_bytes + (uint64_t)table->count * stop->row_bytes;
+    for (size_t i = 0; i < stop->visit_count; i++) {
+        cvy_member *member = &chain->members.items[chain->visits.items[stop->first_visit + i].member];
+        member->total = member->total - before + table->count;
+        if (member->grain_follows_rows) {
+            member->grain_shift = (uint8_t)cvy_lowest_bit(cvy_plan_grain(0, member->total));
+            cvy_member_size_batches(member);
         }
     }
-    return changed;
 }
 
-/* Gives a visit the pieces of its member's plan that lie in its table. */
-static CVY_NOINLINE void place_planned_visit(cvy_member *member, cvy_visit *visit, const cvy_table *table)
+bool cvy_route_refresh(cvy_chain *chain)
 {
-    const cvy_plan *plan = &member->system->plan;
-    visit->first_piece = member->end.pieces;
-    while (member->runs && member->end.pieces < plan->pieces.count &&
-           plan->extents.items[plan->pieces.items[member->end.pieces].extent].table == table) {
-        member->end.pieces++;
+    const cvy_tables *tables = &chain->schedule->store->tables;
+    if (chain->rows_revision == tables->revision) {
+        return true;
     }
-    visit->end_piece = member->end.pieces;
+    if (chain->route_revision != tables->active_revision && !extend_route(chain)) {
+        return false;
+    }
+    const uint64_t known = chain->rows_revision;
+    for (size_t i = 0; i < chain->stops.count; i++) {
+        if (CVY_UNLIKELY(chain->stops.items[i].extent.table->revision > known)) {
+            follow_table(chain, &chain->stops.items[i]);
+        }
+    }
+    chain->rows_revision = tables->revision;
+    return true;
 }
 
-/* Gives each visit its place, and each stop its tiles, supposing that no member's grain changes. */
-CVY_INLINE void place_visits(cvy_chain *chain, bool small_tiles, bool has_plans)
+/* Tells a visit where it starts, and returns the fewest rows of a tile that none of its pieces straddles. */
+static uint32_t place_visit(cvy_member *member, cvy_visit *visit, const cvy_extent *extent)
 {
-    cvy_member *members = chain->members.items;
-    for (size_t i = 0; i < chain->members.count; i++) {
-        members[i].end = (cvy_position){0};
+    if (!member->has_plan) {
+        visit->start = member->next;
+        member->next.rows += extent->count;
+        member->next.pieces += ((extent->count - 1) >> member->grain_shift) + 1;
+        return 1U << member->grain_shift;
     }
+    visit->first_piece = member->next.pieces;
+    visit->end_piece = cvy_member_pass_pieces(member, extent->table, extent->count);
+    const uint32_t grain = visit->first_piece < visit->end_piece ? (uint32_t)member->system->plan.grain : 0;
+    return grain & (grain - 1) ? CVY_CHUNK_ROWS : grain;
+}
+
+void cvy_route_cut(cvy_chain *chain)
+{
+    cvy_chain_rewind(chain);
     uint32_t tiles = 0;
     for (size_t i = 0; i < chain->stops.count; i++) {
         cvy_stop *stop = &chain->stops.items[i];
-        const uint32_t rows = stop->extent.count;
-        uint32_t tile_shift = small_tiles ? 0 : cvy_lowest_bit(CVY_CHUNK_ROWS);
-        cvy_visit *visit = chain->visits.items + stop->first_visit;
-        for (const cvy_visit *end = visit + (rows ? stop->visit_count : 0); visit != end; visit++) {
-            cvy_member *member = &members[visit->member];
-            const uint32_t shift = member->grain_shift;
-            tile_shift = small_tiles ? CVY_MAX(tile_shift, shift) : tile_shift;
-            if (has_plans && member->has_plan) {
-                place_planned_visit(member, visit, stop->extent.table);
-            } else {
-                const cvy_position start = visit->start = member->end;
-                member->end = (cvy_position){start.rows + rows, start.pieces + ((rows - 1) >> shift) + 1};
-            }
+        uint32_t tile_rows = 0;
+        for (size_t k = 0; stop->extent.count && k < stop->visit_count; k++) {
+            cvy_visit *visit = &chain->visits.items[stop->first_visit + k];
+            const uint32_t least = place_visit(&chain->members.items[visit->member], visit, &stop->extent);
+            tile_rows = CVY_MAX(tile_rows, least);
         }
+        tile_rows = tile_rows ? tile_rows : CVY_CHUNK_ROWS; /* nothing in it passes any filter */
         stop->first_tile = tiles;
-        stop->tile_shift = tile_shift;
-        tiles += rows ? ((rows - 1) >> tile_shift) + 1 : 0;
+        stop->tile_rows = tile_rows;
+        tiles += (stop->extent.count + tile_rows - 1) >> cvy_lowest_bit(tile_rows);
     }
     chain->tiles = tiles;
-}
-
-/* Gives each member the grain that its rows call for. Returns true if that changed any. */
-static bool follow_grains(cvy_chain *chain)
-{
-    bool changed = false;
     chain->most_pieces = 0;
     for (size_t i = 0; i < chain->members.count; i++) {
-        cvy_member *member = &chain->members.items[i];
-        chain->most_pieces = CVY_MAX(chain->most_pieces, member->end.pieces);
-        if (member->grain_follows_rows && (member->runs || !member->has_plan)) {
-            const size_t grain =
-                member->has_plan ? member->system->plan.grain : cvy_plan_grain(0, member->end.rows);
-            changed |= member->grain_shift != cvy_lowest_bit(grain);
-            member->grain_shift = (uint8_t)cvy_lowest_bit(grain);
-        }
+        chain->most_pieces = CVY_MAX(chain->most_pieces, chain->members.items[i].next.pieces);
     }
-    return changed;
-}
-
-bool cvy_route_refresh(cvy_chain *chain, bool small_tiles)
-{
-    const cvy_tables *tables = &chain->schedule->store->tables;
-    bool changed = chain->has_plans || chain->has_small_tiles != small_tiles;
-    if (chain->rows_revision != tables->revision) {
-        if (chain->route_revision != tables->active_revision && !extend_route(chain)) {
-            return false;
-        }
-        changed |= follow_tables(chain);
-        chain->rows_revision = tables->revision;
-    }
-    chain->has_small_tiles = small_tiles;
-    for (; changed; changed = follow_grains(chain)) {
-        if (small_tiles || chain->has_plans) {
-            place_visits(chain, small_tiles, chain->has_plans);
-        } else {
-            place_visits(chain, false, false);
-        }
-    }
-    return true;
+    chain->cut_holds = true;
 }
 
 void cvy_route_free(cvy_chain *chain)

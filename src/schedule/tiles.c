@@ -1,6 +1,8 @@
 /* Takes a chain's tiles through its members. */
 #include "schedule/chain.h"
 
+#include "base/os.h"
+
 /* The rows [row, row + count) of a stop's table. */
 typedef struct tile {
     const cvy_stop *stop;
@@ -21,21 +23,29 @@ static size_t piece_at_row(const cvy_plan *plan, size_t low, size_t high, size_t
     return low;
 }
 
-CVY_INLINE void bind_tile(cvy_call *call, tile rows)
+CVY_INLINE void bind_row(cvy_call *call, tile rows)
 {
-    const cvy_stop *stop = rows.stop;
-    call->extent = &stop->extent;
-    call->stamp_offset = (size_t)(rows.row / CVY_CHUNK_ROWS) * stop->extent.stamp_stride;
-    call->shares_stamps = stop->visit_count > 1 && rows.count < CVY_MIN(stop->extent.count, CVY_CHUNK_ROWS);
+    call->row = rows.row;
+    call->batch.entities = rows.stop->extent.entities + rows.row;
 }
 
-static CVY_NOINLINE void visit_by_plan(cvy_call *call, const cvy_member *member, const cvy_visit *visit,
-                                       tile rows)
+CVY_INLINE void bind_tile(cvy_call *call, tile rows, bool is_cut)
+{
+    const cvy_stop *stop = rows.stop;
+    bind_row(call, rows);
+    call->extent = &stop->extent;
+    call->stamp_offset = (size_t)(rows.row / CVY_CHUNK_ROWS) * stop->extent.stamp_stride;
+    call->shares_stamps =
+        is_cut && stop->visit_count > 1 && stop->tile_rows < CVY_MIN(stop->extent.count, CVY_CHUNK_ROWS);
+}
+
+static void visit_by_plan(cvy_call *call, cvy_member *member, const cvy_visit *visit, tile rows, bool is_cut)
 {
     cvy_system_record *system = member->system;
-    size_t begin = visit->first_piece;
-    size_t end = visit->end_piece;
-    if (rows.count < rows.stop->extent.count) {
+    size_t begin = is_cut ? visit->first_piece : member->next.pieces;
+    size_t end = is_cut ? visit->end_piece
+                        : cvy_member_pass_pieces(member, rows.stop->extent.table, rows.row + rows.count);
+    if (is_cut && rows.count < rows.stop->extent.count) {
         begin = piece_at_row(&system->plan, begin, end, rows.row);
         end = piece_at_row(&system->plan, begin, end, rows.row + rows.count);
     }
@@ -43,7 +53,6 @@ static CVY_NOINLINE void visit_by_plan(cvy_call *call, const cvy_member *member,
         cvy_span_begin(&call->context->executor, call->slot, CVY_SPAN_BATCHES, system);
         cvy_call_pieces(call, &system->dispatch, begin, end);
         cvy_span_end(&call->context->executor, call->slot, CVY_SPAN_BATCHES, system, end - begin);
-        bind_tile(call, rows);
     }
 }
 
@@ -59,57 +68,162 @@ static CVY_NOINLINE void deliver_piece(cvy_call *call, cvy_chain *chain)
     }
 }
 
-CVY_INLINE void visit_tile(cvy_call *call, cvy_chain *chain, const cvy_member *member, const cvy_visit *visit,
-                           tile rows, bool observed)
+CVY_INLINE void bind_member(cvy_call *call, const cvy_chain *chain, const cvy_member *member,
+                            const cvy_visit *visit)
 {
-    cvy_system_record *system = member->system;
-    if (observed) {
-        cvy_span_begin(&call->context->executor, call->slot, CVY_SPAN_BATCHES, system);
-    }
-    call->system = system;
-    call->dispatch = &system->dispatch;
-    call->batch.total = member->end.rows;
+    call->system = member->system;
+    call->dispatch = member->dispatch;
+    call->origin.name = member->name;
+    call->origin.permit = member->permit;
+    call->batch.total = member->total;
     call->batch.context = member->context;
     call->batch.state = member->state;
     call->batch.queries = member->queries;
     call->batch.finder_ = member->finder;
-    call->origin.name = system->item.name;
     call->origin.version = chain->version + member->version_offset;
-    call->origin.permit = &system->permit;
     call->bindings = chain->bindings.items + visit->first_binding;
     call->bindings_end = call->bindings + member->column_count;
-    uint32_t row = rows.row;
-    const uint32_t end = rows.row + rows.count;
-    do {
-        const uint32_t grain = 1U << member->grain_shift;
-        call->origin.piece = visit->start.pieces + (row >> member->grain_shift);
-        call->row = row;
-        call->batch.entities = rows.stop->extent.entities + row;
-        call->batch.count = CVY_MIN(grain, end - row);
-        call->batch.first = visit->start.rows + row;
-        row += grain;
-        member->each(&call->batch);
-        if (CVY_UNLIKELY(call->commands.in_use)) {
-            deliver_piece(call, chain);
-        }
-    } while (row < end);
-    if (observed) {
-        cvy_span_end(&call->context->executor, call->slot, CVY_SPAN_BATCHES, system,
-                     (row - rows.row) >> member->grain_shift);
+}
+
+CVY_INLINE cvy_position position_in_cut(const cvy_member *member, const cvy_visit *visit, tile rows)
+{
+    return (cvy_position){visit->start.rows + rows.row,
+                          visit->start.pieces + (rows.row >> member->grain_shift)};
+}
+
+CVY_INLINE void call_piece(cvy_call *call, cvy_chain *chain, const cvy_member *member, size_t count,
+                           cvy_position at)
+{
+    call->origin.piece = at.pieces;
+    call->batch.count = count;
+    call->batch.first = at.rows;
+    member->each(&call->batch);
+    if (CVY_UNLIKELY(call->commands.in_use)) {
+        deliver_piece(call, chain);
     }
 }
 
-CVY_INLINE void run_tile(cvy_call *call, cvy_chain *chain, tile rows, bool observed)
+/* Calls a bound member for each of its pieces in a tile, and returns the position after them. */
+CVY_INLINE cvy_position call_tile(cvy_call *call, cvy_chain *chain, const cvy_member *member, tile rows,
+                                  cvy_position at)
+{
+    const uint32_t first_piece = at.pieces;
+    cvy_span_begin(&call->context->executor, call->slot, CVY_SPAN_BATCHES, member->system);
+    for (const uint32_t end = rows.row + rows.count; rows.row < end; rows.row += rows.count) {
+        rows.count = CVY_MIN(1U << member->grain_shift, end - rows.row);
+        bind_row(call, rows);
+        call_piece(call, chain, member, rows.count, at);
+        at = (cvy_position){at.rows + rows.count, at.pieces + 1};
+    }
+    cvy_span_end(&call->context->executor, call->slot, CVY_SPAN_BATCHES, member->system,
+                 at.pieces - first_piece);
+    return at;
+}
+
+/* Prefetches the first lines of the columns that are used a visit or two after the bound one. */
+CVY_INLINE void fetch_starts(const cvy_call *call, const cvy_chain *chain, size_t row)
+{
+    enum {
+        BINDINGS_AHEAD = 4,
+        LINES = 4
+    };
+    const size_t first = (size_t)(call->bindings - chain->bindings.items) + BINDINGS_AHEAD;
+    const size_t end = CVY_MIN(first + (size_t)(call->bindings_end - call->bindings), chain->bindings.count);
+    for (size_t i = first; i < end; i++) {
+        const cvy_binding *binding = &chain->bindings.items[i];
+        CVY_PREFETCH(binding->stamps);
+        for (size_t line = 0; line < LINES; line++) {
+            CVY_PREFETCH(
+                (const void *)((uintptr_t)binding->data + row * binding->size + line * CVY_CACHE_LINE));
+        }
+    }
+}
+
+/* Prefetches a visit's share of the table's next tile. */
+CVY_INLINE void fetch_next_tile(const cvy_chain *chain, tile rows, const cvy_visit *visit)
+{
+    const cvy_stop *stop = rows.stop;
+    const size_t next = rows.row + rows.count;
+    const size_t count = CVY_MIN(rows.count, stop->extent.count - next);
+    const size_t share = (size_t)(visit - chain->visits.items) - stop->first_visit;
+    const size_t begin = next + cvy_part_begin(count, stop->visit_count, share);
+    const size_t end = next + cvy_part_begin(count, stop->visit_count, share + 1);
+    const cvy_binding *binding = chain->bindings.items + stop->first_binding;
+    for (const cvy_binding *last = binding + stop->binding_count; binding != last; binding++) {
+        /* Systems seldom read every line of a large value. */
+        const size_t size = binding->repeats || binding->size > CVY_CACHE_LINE ? 0 : binding->size;
+        for (size_t at = begin * size; at < end * size; at += CVY_CACHE_LINE) {
+            chain->fetch == CVY_FETCH_TILE_TO_L1 ? CVY_PREFETCH(binding->data + at)
+                                                 : CVY_PREFETCH_TO_L2(binding->data + at);
+        }
+    }
+}
+
+CVY_INLINE void fetch_ahead(const cvy_call *call, const cvy_chain *chain, tile rows, const cvy_visit *visit)
+{
+    if (chain->fetch != CVY_FETCH_STARTS && rows.row + rows.count < rows.stop->extent.count) {
+        fetch_next_tile(chain, rows, visit);
+    } else {
+        fetch_starts(call, chain, rows.row);
+    }
+}
+
+/* Any visit but the usual one: of a member that is skipped, has a plan, or has several pieces in the tile. */
+static CVY_NOINLINE void visit_slowly(cvy_call *call, cvy_chain *chain, const cvy_visit *visit, tile rows)
+{
+    cvy_member *member = &chain->members.items[visit->member];
+    if (!member->runs) {
+        return;
+    }
+    if (member->has_plan) {
+        visit_by_plan(call, member, visit, rows, chain->is_cut);
+        return;
+    }
+    bind_member(call, chain, member, visit);
+    if (chain->fetch != CVY_FETCH_NOTHING) {
+        fetch_ahead(call, chain, rows, visit);
+    }
+    if (chain->is_cut) {
+        call_tile(call, chain, member, rows, position_in_cut(member, visit, rows));
+    } else {
+        member->next = call_tile(call, chain, member, rows, member->next);
+    }
+}
+
+CVY_INLINE void run_tile(cvy_call *call, cvy_chain *chain, tile rows, bool is_cut, bool fetches)
 {
     CVY_ASSERT(rows.stop->extent.count == rows.stop->extent.table->count);
-    bind_tile(call, rows);
+    bind_tile(call, rows, is_cut);
+    cvy_member *members = chain->members.items;
+    const bool is_observed = is_cut && call->context->executor.observer;
     const cvy_visit *visit = chain->visits.items + rows.stop->first_visit;
     for (const cvy_visit *end = visit + rows.stop->visit_count; visit != end; visit++) {
-        const cvy_member *member = &chain->members.items[visit->member];
-        if (CVY_UNLIKELY(member->has_plan)) {
-            visit_by_plan(call, member, visit, rows);
-        } else if (CVY_LIKELY(member->runs)) {
-            visit_tile(call, chain, member, visit, rows, observed);
+        cvy_member *member = &members[visit->member];
+        if (CVY_UNLIKELY(rows.count > member->batch_rows || is_observed)) {
+            visit_slowly(call, chain, visit, rows);
+            bind_tile(call, rows, is_cut);
+            continue;
+        }
+        bind_member(call, chain, member, visit);
+        if (fetches) {
+            fetch_ahead(call, chain, rows, visit);
+        }
+        const cvy_position at = is_cut ? position_in_cut(member, visit, rows) : member->next;
+        if (!is_cut) {
+            member->next = (cvy_position){at.rows + rows.count, at.pieces + 1};
+        }
+        call_piece(call, chain, member, rows.count, at);
+    }
+}
+
+CVY_INLINE void run_route(cvy_call *call, cvy_chain *chain, bool fetches)
+{
+    cvy_chain_rewind(chain);
+    const cvy_stop *end = chain->stops.items + chain->stops.count;
+    for (const cvy_stop *stop = chain->stops.items; stop != end; stop++) {
+        for (uint32_t row = 0; row < stop->extent.count; row += CVY_CHUNK_ROWS) {
+            run_tile(call, chain, (tile){stop, row, CVY_MIN(CVY_CHUNK_ROWS, stop->extent.count - row)}, false,
+                     fetches);
         }
     }
 }
@@ -124,30 +238,36 @@ static const cvy_stop *stop_of_tile(const cvy_chain *chain, size_t index)
     return stop;
 }
 
-CVY_INLINE void run_tiles(cvy_call *call, cvy_chain *chain, size_t begin, size_t end, bool observed)
+static CVY_NOINLINE void run_tiles(cvy_call *call, cvy_chain *chain, size_t begin, size_t end)
 {
     const cvy_stop *stop = stop_of_tile(chain, begin);
-    uint32_t row = (uint32_t)(begin - stop->first_tile) << stop->tile_shift;
+    uint32_t row = (uint32_t)(begin - stop->first_tile) * stop->tile_rows;
     for (size_t left = end - begin; left; left--) {
         while (row >= stop->extent.count) {
             stop++;
             row = 0;
         }
-        const tile rows = {stop, row, CVY_MIN(1U << stop->tile_shift, stop->extent.count - row)};
-        run_tile(call, chain, rows, observed);
-        row += rows.count;
+        run_tile(call, chain, (tile){stop, row, CVY_MIN(stop->tile_rows, stop->extent.count - row)}, true,
+                 chain->fetch != CVY_FETCH_NOTHING);
+        row += stop->tile_rows;
     }
+    call->shares_stamps = false;
 }
 
 void cvy_chain_run(cvy_call *call, cvy_chain *chain, size_t begin, size_t end)
 {
-    CVY_ASSERT(begin < end && end <= chain->tiles);
+    CVY_ASSERT(begin < end && end <= chain->pieces);
     cvy_call_bind_moment(call, &chain->schedule->moment);
     call->origin.caller = NULL;
-    if (CVY_UNLIKELY(call->context->executor.observer)) {
-        run_tiles(call, chain, begin, end, true);
+    const uint64_t started = chain->is_trial ? cvy_os_nanoseconds() : 0;
+    if (chain->is_cut) {
+        run_tiles(call, chain, begin, end);
+    } else if (chain->fetch == CVY_FETCH_NOTHING) {
+        run_route(call, chain, false);
     } else {
-        run_tiles(call, chain, begin, end, false);
+        run_route(call, chain, true);
     }
-    call->shares_stamps = false;
+    if (chain->is_trial) {
+        atomic_fetch_add_explicit(&chain->trial_time, cvy_os_nanoseconds() - started, memory_order_relaxed);
+    }
 }
