@@ -271,6 +271,8 @@ cvy_pool *cvy_pool_create_sized(const cvy_pool_desc *desc, size_t desc_size)
                        .spin_nanoseconds = (uint64_t)spin * 1000,
                        .allocator = allocator,
                        .host = {.enqueue = ours.enqueue, .finish = ours.finish, .context = ours.host_context},
+                       .wake_delay = CVY_FIRST_WAKE_DELAY,
+                       .wake_effort = CVY_FIRST_WAKE_EFFORT,
                        .sleep_lock = PTHREAD_MUTEX_INITIALIZER,
                        .graph_lock = PTHREAD_MUTEX_INITIALIZER,
                        .resize_lock = PTHREAD_MUTEX_INITIALIZER};

@@ -8,6 +8,12 @@
 #include "jobs/deque.h"
 #include "jobs/job_store.h"
 
+/* In nanoseconds, until wake-ups have been timed. */
+enum {
+    CVY_FIRST_WAKE_DELAY = 20000,
+    CVY_FIRST_WAKE_EFFORT = 3000
+};
+
 /* A task that a slot is running. Frames live on the runner's stack. */
 typedef struct cvy_frame {
     struct cvy_frame *outer;
@@ -32,7 +38,9 @@ struct cvy_slot {
     cvy_slot **held_slots; /* the thread's cvy_held_slots, which takes a call to find in a shared library */
     cvy_frame *frame;
     uint64_t stamp;
-    uint64_t last_theft; /* in nanoseconds */
+    uint64_t last_theft;     /* in nanoseconds */
+    unsigned steered_sleeps; /* how many more times it keeps off `shunned_cpu`: see cvy_sleep_commit */
+    int shunned_cpu;
     unsigned holds;
     unsigned lane; /* zero for guests; workers count from 1 */
     /* A guest that leaves releases the holder's own fields, and one that enters acquires them. A worker's is
@@ -44,6 +52,8 @@ struct cvy_slot {
     /* Under the pool's sleep lock. */
     cvy_sleep sleep;
     pthread_cond_t wake;
+    uint64_t woken_at; /* in nanoseconds */
+    int waker_cpu;
 
     pthread_t thread; /* under the pool's resize lock */
     void *ticket;     /* belongs to whoever serves the host's requests */
@@ -81,6 +91,10 @@ struct cvy_pool {
     /* How many slots are in each state but CVY_AWAKE. Written under the lock; sleep.c argues the order. */
     _Alignas(CVY_CACHE_LINE) atomic_int sleepers[CVY_ASLEEP_WAITING + 1];
     pthread_mutex_t sleep_lock;
+    /* Hints for cvy_pool_wake_pays, in nanoseconds. Relaxed, and an update may be lost. */
+    _Atomic uint64_t wake_delay;  /* the usual time until a woken worker runs */
+    _Atomic uint64_t wake_effort; /* the usual time that waking it takes the waker */
+    _Atomic uint64_t unshared_work, unshared_until;
 
     cvy_host host;
     cvy_job_store jobs;

@@ -11,12 +11,56 @@
  *     `sleepers` and then reads the condition.
  *
  * tests/spin/sleep.pml is the model of this file. */
+#include "base/os.h"
+#include "base/os_thread.h"
 #include "jobs/pool.h"
 
-/* A wake-up costs the waker microseconds, so it wakes only this many. Thieves that leave work wake more. */
 enum {
-    WAKE_FAN_OUT = 2
+    /* A wake-up costs the waker microseconds, so it wakes only this many. Thieves that leave work wake more.
+     */
+    WAKE_FAN_OUT = 2,
+    /* A woken worker comes late and with cold caches, so the work must be this many times its wake-up. */
+    WORK_PER_WAKE = 4,
+    DELAY_FADING = 256,
+    STEERED_SLEEPS = 250
 };
+
+/* Moves an estimate a step towards a sample. It settles on the median, so a thread that the system once holds
+ * back for long does not spoil it. */
+static void follow_sample(_Atomic uint64_t *estimate, uint64_t sample)
+{
+    const uint64_t known = atomic_load_explicit(estimate, memory_order_relaxed);
+    const uint64_t step = known / 8 + 1;
+    atomic_store_explicit(estimate, CVY_MIN(CVY_MAX(sample, known - CVY_MIN(step, known)), known + step),
+                          memory_order_relaxed);
+}
+
+static uint64_t read_hint(const _Atomic uint64_t *hint)
+{
+    return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+/* Work that is passed over adds up for as long as a woken worker would have stayed awake for it. So a run of
+ * short pieces of work wakes the workers too, once it has cost as much as that does. */
+bool cvy_pool_wake_pays(cvy_pool *pool, uint64_t work)
+{
+    const int asleep = atomic_load_explicit(&pool->sleepers[CVY_ASLEEP_IDLE], memory_order_relaxed);
+    if (!pool->host.enqueue && asleep < cvy_pool_workers(pool) - 1)
+        return true;
+    const uint64_t delay = read_hint(&pool->wake_delay);
+    const uint64_t price = WORK_PER_WAKE * (delay + read_hint(&pool->wake_effort));
+    if (work >= price)
+        return true;
+    const uint64_t now = cvy_os_nanoseconds();
+    const uint64_t unshared =
+        work + (now < read_hint(&pool->unshared_until) ? read_hint(&pool->unshared_work) : 0);
+    atomic_store_explicit(&pool->unshared_work, unshared < price ? unshared : 0, memory_order_relaxed);
+    atomic_store_explicit(&pool->unshared_until, now + work + pool->spin_nanoseconds, memory_order_relaxed);
+    /* A long delay was measured on a busy machine. It fades, or nothing would ever measure it again. */
+    if (delay > CVY_FIRST_WAKE_DELAY)
+        atomic_store_explicit(&pool->wake_delay, delay - delay / DELAY_FADING, memory_order_relaxed);
+    return unshared >= price;
+}
 
 void cvy_sleep_announce(cvy_slot *slot, cvy_sleep state)
 {
@@ -46,13 +90,35 @@ void cvy_sleep_cancel(cvy_slot *slot)
         cvy_wake_for_work(pool, 1);
 }
 
-void cvy_sleep_commit(cvy_slot *slot)
+static void sleep_until_woken(void *argument)
 {
+    cvy_slot *slot = argument;
     cvy_pool *pool = slot->pool;
     pthread_mutex_lock(&pool->sleep_lock);
+    const bool is_idle = slot->sleep == CVY_ASLEEP_IDLE;
     while (slot->sleep != CVY_AWAKE)
         pthread_cond_wait(&slot->wake, &pool->sleep_lock);
+    if (is_idle) {
+        follow_sample(&pool->wake_delay, cvy_os_nanoseconds() - slot->woken_at);
+        slot->shunned_cpu = slot->waker_cpu;
+        if (slot->waker_cpu >= 0 && slot->waker_cpu == cvy_os_current_cpu())
+            slot->steered_sleeps = STEERED_SLEEPS;
+    }
     pthread_mutex_unlock(&pool->sleep_lock);
+}
+
+/* In a virtual machine, Linux often wakes a thread on its waker's CPU though another is idle, and the two
+ * then take turns for milliseconds. So a worker that this has happened to keeps off that CPU while it sleeps.
+ */
+void cvy_sleep_commit(cvy_slot *slot)
+{
+    const cvy_pool *pool = slot->pool;
+    if (slot->steered_sleeps && slot->lane && !pool->host.enqueue && cvy_pool_workers(pool) <= pool->cpus) {
+        slot->steered_sleeps--;
+        cvy_os_sleep_off_cpu(slot->shunned_cpu, sleep_until_woken, slot);
+    } else {
+        sleep_until_woken(slot);
+    }
 }
 
 /* Lowest lanes first: a task with few shares is at home there. Returns how many it woke. */
@@ -67,7 +133,11 @@ static size_t wake_in_state(cvy_pool *pool, cvy_sleep state, size_t most)
         cvy_slot *slot = pool->slots[index];
         if (slot->sleep == state) {
             mark_awake(slot);
+            slot->waker_cpu = cvy_os_current_cpu();
+            slot->woken_at = cvy_os_nanoseconds();
             pthread_cond_signal(&slot->wake);
+            if (state == CVY_ASLEEP_IDLE)
+                follow_sample(&pool->wake_effort, cvy_os_nanoseconds() - slot->woken_at);
             woken++;
         }
     }

@@ -79,6 +79,10 @@ void cvy_slot_notify(cvy_slot *slot);
 /* Runs at most one queued task's share. False if there was nothing to run. */
 bool cvy_slot_help_once(cvy_slot *slot);
 
+/* True if `work` nanoseconds of work should be shared: a worker is awake, or waking one would save more time
+ * than wake-ups have been seen to take. */
+bool cvy_pool_wake_pays(cvy_pool *pool, uint64_t work);
+
 /* How often the pool's threads have taken work from one another. */
 uint64_t cvy_pool_steals(const cvy_pool *pool);
 

@@ -137,11 +137,10 @@ static inline void cvy_update_close(cvy_call *call, cvy_system_record *system)
     }
 }
 
-/* In nanoseconds: the least work that is worth sharing with workers that are awake, the least that is worth
- * waking them for, and the least that a worker should claim at once. */
+/* In nanoseconds: the least work that is worth sharing with workers that are awake, and the least that a
+ * worker should claim at once. */
 enum {
     CVY_WORTH_SHARING = 8000,
-    CVY_WORTH_WAKING = 40000,
     CVY_CLAIM_NANOSECONDS = 2000
 };
 

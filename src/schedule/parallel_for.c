@@ -59,7 +59,8 @@ static void fork_pieces(cvy_dispatch *dispatch, cvy_slot *slot, size_t begin, si
         .shuffle = cvy_chaos_shuffle(executor, pieces),
     };
     cvy_span_begin(executor, slot, CVY_SPAN_FORK, dispatch->system);
-    if (shares && (executor->chaotic || cost >= 2 * (uint64_t)CVY_WORTH_SHARING)) {
+    if (shares && (executor->chaotic ||
+                   (cost >= 2 * (uint64_t)CVY_WORTH_SHARING && cvy_pool_wake_pays(executor->pool, cost)))) {
         self.task.step = executor->chaotic ? 1 : cvy_claim_step(pieces, cost);
         cvy_task_run(slot, &self.task);
     } else {

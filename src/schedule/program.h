@@ -70,7 +70,6 @@ typedef struct cvy_segment {
     bool costs_stale;     /* the costs of its nodes have proved wrong, and must be measured again */
     uint64_t cost;        /* nanoseconds of work, as a decaying maximum */
     size_t cost_entities; /* how many entities the world had when `cost` was measured */
-    uint64_t finished_at;
 } cvy_segment;
 
 typedef enum cvy_instruction_kind {

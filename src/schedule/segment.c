@@ -387,24 +387,29 @@ static void run_on_this_thread(cvy_schedule *schedule, const cvy_segment *segmen
     cvy_call_end(&call);
 }
 
-static void note_segment_cost(const cvy_schedule *schedule, cvy_segment *segment, uint64_t cost, uint64_t now)
+static void note_segment_cost(const cvy_schedule *schedule, cvy_segment *segment, uint64_t cost)
 {
     /* The estimate falls slowly, so that an occasional expensive frame still gets the workers. */
     segment->cost =
         segment->cost == CVY_UNKNOWN_COST ? cost : CVY_MAX(cost, segment->cost - segment->cost / 4);
     segment->cost_entities = schedule->store->index.alive;
-    segment->finished_at = now;
 }
 
-static bool is_small(const cvy_schedule *schedule, cvy_segment *segment, uint64_t now)
+static bool is_small(const cvy_schedule *schedule, cvy_segment *segment)
 {
     if (schedule->store->index.alive / 2 > segment->cost_entities) {
         segment->costs_stale = true;
         return false;
     }
-    /* Workers are still awake only if frames follow one another closely. */
-    return segment->cost <
-           (now - segment->finished_at < CVY_WORTH_WAKING ? CVY_WORTH_SHARING : CVY_WORTH_WAKING);
+    return segment->cost < CVY_WORTH_SHARING ||
+           !cvy_pool_wake_pays(schedule->context->executor.pool, segment->cost);
+}
+
+/* True if the segment is one system that runs on one worker. Its parallel-fors wake workers for themselves.
+ */
+static bool is_indivisible(const cvy_segment *segment)
+{
+    return segment->node_count == 1 && nodes_of(segment)->in_order;
 }
 
 bool cvy_segment_run(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
@@ -418,12 +423,14 @@ bool cvy_segment_run(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slo
         run_on_this_thread(schedule, segment, slot);
         return true;
     }
-    uint64_t started = cvy_os_nanoseconds();
-    if (is_small(schedule, segment, started) && may_stay && !executor->chaotic) {
+    if (may_stay && !executor->chaotic &&
+        ((is_indivisible(segment) && !schedule->step.is_started) || is_small(schedule, segment))) {
+        const uint64_t started = cvy_os_nanoseconds();
         run_on_this_thread(schedule, segment, slot);
-        uint64_t now = cvy_os_nanoseconds();
-        segment->costs_stale |= now - started > 2 * (uint64_t)CVY_WORTH_WAKING;
-        note_segment_cost(schedule, segment, now - started, now);
+        const uint64_t cost = cvy_os_nanoseconds() - started;
+        /* Its nodes were not timed, so they may all have grown. */
+        segment->costs_stale |= cost > 2 * (uint64_t)CVY_WORTH_SHARING;
+        note_segment_cost(schedule, segment, cost);
         return true;
     }
     schedule->step.segment = segment;
@@ -434,8 +441,7 @@ void cvy_segment_gather(cvy_schedule *schedule, cvy_segment *segment)
 {
     cvy_step *step = &schedule->step;
     if (step->segment) {
-        note_segment_cost(schedule, segment, atomic_load_explicit(&step->busy, memory_order_relaxed),
-                          cvy_os_nanoseconds());
+        note_segment_cost(schedule, segment, atomic_load_explicit(&step->busy, memory_order_relaxed));
         segment->costs_stale = false;
         step->segment = NULL;
     }
