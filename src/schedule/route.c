@@ -130,6 +130,7 @@ static CVY_NOINLINE bool extend_route(cvy_chain *chain)
         return false;
     }
     chain->route_revision = store->tables.active_revision;
+    chain->cut_holds = false;
     return true;
 }
 
