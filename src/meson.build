@@ -18,6 +18,7 @@ entity_sources = files(
   'tables/index.c',
   'tables/store.c',
   'tables/table.c',
+  'tables/writes.c',
   'change/change.c',
   'change/change_many.c',
   'change/commit.c',

@@ -22,6 +22,17 @@ bool cvy_vector_grow(const cvy_allocator *allocator, void *items, size_t *capaci
     return true;
 }
 
+void cvy_vector_shrink(const cvy_allocator *allocator, void *items, size_t *capacity, size_t count,
+                       size_t item_size)
+{
+    void *memory = NULL;
+    memcpy(&memory, items, sizeof memory);
+    if (cvy_shrink(allocator, &memory, *capacity * item_size, count * item_size, CVY_VECTOR_ALIGNMENT)) {
+        memcpy(items, &memory, sizeof memory);
+        *capacity = count;
+    }
+}
+
 static void swap_items(char *a, char *b, size_t size)
 {
     for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), a += sizeof(uint64_t), b += sizeof(uint64_t)) {

@@ -37,9 +37,16 @@
                  CVY_VECTOR_ALIGNMENT),                                                                      \
      (vector)->items = NULL, (vector)->count = 0, (void)((vector)->capacity = 0))
 
-/* `items` is the address of the array's pointer. */
+/* Frees the room beyond the items. If memory runs out, the array stays as it is. */
+#define CVY_SHRINK(allocator, vector)                                                                        \
+    cvy_vector_shrink(allocator, &(vector)->items, &(vector)->capacity, (vector)->count,                     \
+                      sizeof((vector)->items[0]))
+
+/* In these two, `items` is the address of the array's pointer. */
 bool cvy_vector_grow(const cvy_allocator *allocator, void *items, size_t *capacity, size_t count,
                      size_t needed, size_t item_size);
+void cvy_vector_shrink(const cvy_allocator *allocator, void *items, size_t *capacity, size_t count,
+                       size_t item_size);
 
 /* Not stable. qsort may allocate behind the user's allocator; this does not. */
 void cvy_sort(void *items, size_t count, size_t item_size, bool (*less)(const void *a, const void *b));

@@ -54,6 +54,17 @@ static inline unsigned cvy_lowest_bit(uint64_t bits)
     return (unsigned)__builtin_ctzll(bits);
 }
 
+/* `bits` is not zero. */
+static inline unsigned cvy_highest_bit(uint64_t bits)
+{
+    return 63U - (unsigned)__builtin_clzll(bits);
+}
+
+static inline size_t cvy_count_bits(uint64_t bits)
+{
+    return (size_t)__builtin_popcountll(bits);
+}
+
 /* The SplitMix64 finaliser: a bijection in which every input bit affects every output bit. */
 static inline uint64_t cvy_mix(uint64_t value)
 {

@@ -4,37 +4,61 @@
 #include <string.h>
 
 enum {
-    HASH_LANES = 4
+    HASH_PREFETCH_BYTES = 2048
 };
 
-static void absorb_stripe(uint64_t lanes[HASH_LANES], const unsigned char *stripe)
+CVY_INLINE uint64_t absorb_word(uint64_t lane, const unsigned char *bytes)
 {
-    for (size_t lane = 0; lane < HASH_LANES; lane++) {
-        uint64_t word = 0;
-        memcpy(&word, stripe + lane * sizeof word, sizeof word);
-        lanes[lane] = cvy_mix(lanes[lane] ^ word);
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return cvy_mix(lane ^ word);
+}
+
+cvy_hash_stream cvy_hash_begin(uint64_t hash)
+{
+    cvy_hash_stream stream = {.seed = hash};
+    for (size_t lane = 0; lane < CVY_LENGTH(stream.lanes); lane++) {
+        stream.lanes[lane] = cvy_hash_word(hash, lane);
     }
+    return stream;
+}
+
+/* Each lane is one chain of multiplications, whose latency is the limit. So the lanes stay in registers. */
+void cvy_hash_stripes(cvy_hash_stream *stream, const void *bytes, size_t size)
+{
+    uint64_t first = stream->lanes[0];
+    uint64_t second = stream->lanes[1];
+    uint64_t third = stream->lanes[2];
+    uint64_t fourth = stream->lanes[3];
+    const unsigned char *at = bytes;
+    for (size_t left = size / CVY_HASH_STRIPE; left; left--, at += CVY_HASH_STRIPE) {
+        CVY_PREFETCH((const void *)((uintptr_t)at + HASH_PREFETCH_BYTES));
+        first = absorb_word(first, at);
+        second = absorb_word(second, at + 8);
+        third = absorb_word(third, at + 16);
+        fourth = absorb_word(fourth, at + 24);
+    }
+    *stream = (cvy_hash_stream){{first, second, third, fourth}, stream->seed, stream->size + size};
+}
+
+uint64_t cvy_hash_end(cvy_hash_stream *stream, const void *bytes, size_t size)
+{
+    const size_t whole = size - size % CVY_HASH_STRIPE;
+    uint64_t hash = cvy_hash_word(stream->seed, stream->size + size);
+    cvy_hash_stripes(stream, bytes, whole);
+    if (whole < size) {
+        unsigned char padded[CVY_HASH_STRIPE] = {0};
+        memcpy(padded, (const char *)bytes + whole, size - whole);
+        cvy_hash_stripes(stream, padded, sizeof padded);
+    }
+    for (size_t lane = 0; lane < CVY_LENGTH(stream->lanes); lane++) {
+        hash = cvy_hash_word(hash, stream->lanes[lane]);
+    }
+    return hash;
 }
 
 uint64_t cvy_hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
-    uint64_t lanes[HASH_LANES];
-    for (size_t lane = 0; lane < HASH_LANES; lane++) {
-        lanes[lane] = cvy_hash_word(hash, lane);
-    }
-    const unsigned char *at = bytes;
-    size_t left = size;
-    for (; left >= sizeof lanes; left -= sizeof lanes, at += sizeof lanes) {
-        absorb_stripe(lanes, at);
-    }
-    if (left) {
-        unsigned char padded[sizeof lanes] = {0};
-        memcpy(padded, at, left);
-        absorb_stripe(lanes, padded);
-    }
-    hash = cvy_hash_word(hash, size);
-    for (size_t lane = 0; lane < HASH_LANES; lane++) {
-        hash = cvy_hash_word(hash, lanes[lane]);
-    }
-    return hash;
+    cvy_hash_stream stream = cvy_hash_begin(hash);
+    return cvy_hash_end(&stream, bytes, size);
 }

@@ -14,4 +14,16 @@ static inline uint64_t cvy_hash_word(uint64_t hash, uint64_t word)
 /* Adds bytes, and their number, to a running hash. */
 uint64_t cvy_hash_bytes(uint64_t hash, const void *bytes, size_t size);
 
+/* The same hash, of bytes that come in pieces. All but the last piece are whole stripes. */
+#define CVY_HASH_STRIPE 32
+
+typedef struct cvy_hash_stream {
+    uint64_t lanes[CVY_HASH_STRIPE / sizeof(uint64_t)];
+    uint64_t seed, size;
+} cvy_hash_stream;
+
+cvy_hash_stream cvy_hash_begin(uint64_t hash);
+void cvy_hash_stripes(cvy_hash_stream *stream, const void *bytes, size_t size);
+uint64_t cvy_hash_end(cvy_hash_stream *stream, const void *bytes, size_t size);
+
 #endif

@@ -3,29 +3,45 @@
 
 #include "base/compiler.h"
 
-bool cvy_map_reserve(const cvy_allocator *allocator, cvy_map *map, size_t extra)
+static size_t map_capacity_for(size_t count)
 {
-    size_t needed = 2 * (map->count + extra);
-    if (needed <= map->capacity) {
-        return true;
+    size_t capacity = 16;
+    while (capacity < 2 * count) {
+        capacity *= 2;
     }
-    cvy_map grown = {.capacity = 16};
-    while (grown.capacity < needed) {
-        grown.capacity *= 2;
-    }
-    grown.slots =
-        cvy_allocate_zeroed(allocator, grown.capacity * sizeof *grown.slots, _Alignof(cvy_map_slot));
-    if (!grown.slots) {
+    return capacity;
+}
+
+static bool resize_map(const cvy_allocator *allocator, cvy_map *map, size_t capacity)
+{
+    cvy_map resized = {.capacity = capacity};
+    resized.slots = cvy_allocate_zeroed(allocator, capacity * sizeof *resized.slots, _Alignof(cvy_map_slot));
+    if (!resized.slots) {
         return false;
     }
     for (size_t i = 0; i < map->capacity; i++) {
         if (map->slots[i].value) {
-            cvy_map_insert(&grown, map->slots[i].key, map->slots[i].value);
+            cvy_map_insert(&resized, map->slots[i].key, map->slots[i].value);
         }
     }
     cvy_map_release(allocator, map);
-    *map = grown;
+    *map = resized;
     return true;
+}
+
+bool cvy_map_reserve(const cvy_allocator *allocator, cvy_map *map, size_t extra)
+{
+    return 2 * (map->count + extra) <= map->capacity ||
+           resize_map(allocator, map, map_capacity_for(map->count + extra));
+}
+
+void cvy_map_shrink(const cvy_allocator *allocator, cvy_map *map)
+{
+    if (!map->count) {
+        cvy_map_release(allocator, map);
+    } else if (map_capacity_for(map->count) < map->capacity) {
+        (void)resize_map(allocator, map, map_capacity_for(map->count));
+    }
 }
 
 void cvy_map_insert(cvy_map *map, uint64_t key, void *value)

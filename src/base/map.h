@@ -40,6 +40,10 @@ bool cvy_map_reserve(const cvy_allocator *allocator, cvy_map *map, size_t extra)
 void cvy_map_insert(cvy_map *map, uint64_t key, void *value);
 
 void cvy_map_remove(cvy_map *map, uint64_t key);
+
+/* Frees the room that its keys do not need. If memory runs out, the map stays as it is. */
+void cvy_map_shrink(const cvy_allocator *allocator, cvy_map *map);
+
 void cvy_map_release(const cvy_allocator *allocator, cvy_map *map);
 
 #endif

@@ -56,6 +56,21 @@ void *cvy_reallocate(const cvy_allocator *allocator, void *memory, size_t old_si
     return copy;
 }
 
+bool cvy_shrink(const cvy_allocator *allocator, void **memory, size_t old_size, size_t new_size,
+                size_t alignment)
+{
+    if (new_size >= old_size)
+        return false;
+    void *shrunk =
+        new_size ? cvy_reallocate(allocator, *memory, old_size, new_size, new_size, alignment) : NULL;
+    if (new_size && !shrunk)
+        return false;
+    if (!new_size)
+        cvy_release(allocator, *memory, old_size, alignment);
+    *memory = shrunk;
+    return true;
+}
+
 void cvy_release(const cvy_allocator *allocator, void *memory, size_t size, size_t alignment)
 {
     if (!memory)

@@ -14,6 +14,10 @@ void *cvy_allocate_zeroed(const cvy_allocator *allocator, size_t size, size_t al
 void *cvy_reallocate(const cvy_allocator *allocator, void *memory, size_t old_size, size_t new_size,
                      size_t keep, size_t alignment);
 
+/* Shrinks `*memory` to its first `new_size` bytes; to null if that is zero. False if it stays as it was. */
+bool cvy_shrink(const cvy_allocator *allocator, void **memory, size_t old_size, size_t new_size,
+                size_t alignment);
+
 /* `memory` may be null. */
 void cvy_release(const cvy_allocator *allocator, void *memory, size_t size, size_t alignment);
 

@@ -159,9 +159,9 @@ CVY_INLINE void cvy_commit(const cvy_store *store, const cvy_move *move, cvy_com
         CVY_ASSERT(record->generation == entities[i] >> 32 && record->table == move->from->id);
         record->table = to_id;
         record->row = (uint32_t)(row + i);
-        if (id / CVY_CHUNK_ROWS != block) {
-            block = id / CVY_CHUNK_ROWS;
-            cvy_epoch_set(&index.epochs.items[block].records, epoch);
+        if (id / CVY_IDS_PER_EPOCH != block) {
+            block = id / CVY_IDS_PER_EPOCH;
+            cvy_index_stamp(&store->index, id, epoch);
         }
     }
 }

@@ -86,8 +86,7 @@ typedef struct series_rows {
 static void stamp_column(const series_rows *self, const cvy_column *column)
 {
     for (size_t i = 0; self->stays && i < self->count; i++) {
-        cvy_stamp_refresh(cvy_table_stamp(self->table, column, self->ops[i].row),
-                          self->store->context.version, self->store->epoch);
+        cvy_rows_stamp(self->store, self->table, column, self->ops[i].row, 1);
     }
 }
 

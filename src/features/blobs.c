@@ -67,6 +67,10 @@ void cvy_blobs_collect(cvy_store *store, cvy_blob_record *blob)
 cvy_result cvy_blobs_share(cvy_store *to, const cvy_store *from)
 {
     const cvy_map *blobs = cvy_blobs_of(from);
+    /* Keys that come in the order of a larger map would pile up in one that grows as they come. */
+    if (!cvy_map_reserve(&to->context.allocator, cvy_blobs_of(to), blobs->count)) {
+        return cvy_fail_memory(&to->context, "making a blob");
+    }
     for (size_t i = 0; i < blobs->capacity; i++) {
         const cvy_blob_record *blob = blobs->slots[i].value;
         cvy_blob handle = 0;
@@ -165,6 +169,11 @@ static void commit_blobs(cvy_state *state, void *copy, const cvy_mirror *mirror)
     }
 }
 
+static void trim_held_blobs(cvy_state *state, void *copy)
+{
+    CVY_SHRINK(&state->store->context.allocator, (held_blobs *)copy);
+}
+
 static void release_held_blobs(cvy_state *state, void *copy)
 {
     held_blobs *held = copy;
@@ -178,7 +187,7 @@ static void encode_blob(cvy_encoder *encoder, cvy_map_slot entry)
     cvy_section_begin(encoder);
     cvy_encode_u64(encoder, blob->references);
     cvy_encode_u64(encoder, blob->size);
-    cvy_encode_bytes(encoder, blob->bytes, blob->size);
+    cvy_encode_array(encoder, blob->bytes, blob->size);
     cvy_section_end(encoder);
 }
 
@@ -221,6 +230,11 @@ static void install_blobs(cvy_state *live, cvy_state *loaded)
     CVY_EXCHANGE(cvy_map, *(cvy_map *)live->data, *(cvy_map *)loaded->data);
 }
 
+static void trim_blobs(cvy_state *state)
+{
+    cvy_map_shrink(&state->store->context.allocator, state->data);
+}
+
 const cvy_state_kind cvy_blobs_kind = {
     .name = "blob",
     .size = sizeof(cvy_map),
@@ -228,10 +242,12 @@ const cvy_state_kind cvy_blobs_kind = {
     .copy_size = sizeof(held_blobs),
     .plan_copy = plan_blobs,
     .commit_copy = commit_blobs,
+    .trim_copy = trim_held_blobs,
     .release_copy = release_held_blobs,
     .tag = "BLOB",
     .encode = encode_blobs,
     .decode = decode_blob,
     .install = install_blobs,
+    .trim = trim_blobs,
     .release = release_blobs,
 };

@@ -177,9 +177,14 @@ static void install_events(cvy_store *store, void *record, void *loaded_record)
 static void trim_events(cvy_store *store, void *record)
 {
     cvy_events *events = record;
-    if (!events->count) {
-        free_event_items(store, events);
+    const cvy_type *type = &events->component->type;
+    void *items = events->items;
+    if (cvy_shrink(&store->context.allocator, &items, events->capacity * type->size,
+                   events->count * type->size, type->alignment)) {
+        events->items = items;
+        events->capacity = events->count;
     }
+    CVY_SHRINK(&store->context.allocator, &events->cursors);
 }
 
 static const cvy_record_operations event_log_operations = {

@@ -131,15 +131,20 @@ void cvy_list_clear(cvy_list_record *record)
     record->keys.count = record->starts.count = record->resolved = 0;
 }
 
+static void free_list_workspace(cvy_list_record *record, const cvy_allocator *allocator)
+{
+    CVY_FREE(allocator, &record->slices);
+    CVY_FREE(allocator, &record->earlier);
+    CVY_FREE(allocator, &record->counters);
+    CVY_FREE(allocator, &record->order);
+}
+
 void cvy_list_release(cvy_list_record *record, const cvy_allocator *allocator)
 {
     cvy_release(allocator, record->items, record->items_size, record->items_alignment);
     CVY_FREE(allocator, &record->keys);
     CVY_FREE(allocator, &record->starts);
-    CVY_FREE(allocator, &record->slices);
-    CVY_FREE(allocator, &record->earlier);
-    CVY_FREE(allocator, &record->counters);
-    CVY_FREE(allocator, &record->order);
+    free_list_workspace(record, allocator);
     *record = (cvy_list_record){.component = record->component};
 }
 
@@ -320,11 +325,24 @@ static void install_list(cvy_store *store, void *record, void *loaded_record)
     }
 }
 
-static void trim_list(cvy_store *store, void *record)
+static void trim_list(cvy_store *store, void *list_record)
 {
-    if (!list_has_items(record)) {
+    const cvy_allocator *allocator = &store->context.allocator;
+    cvy_list_record *record = list_record;
+    const size_t size = record->list.count * record->component->type.size;
+    if (!size) {
         empty_list(store, record);
+        return;
     }
+    void *items = record->items;
+    if (cvy_shrink(allocator, &items, record->items_size, size, record->items_alignment)) {
+        record->items = items;
+        record->items_size = size;
+    }
+    CVY_SHRINK(allocator, &record->keys);
+    CVY_SHRINK(allocator, &record->starts);
+    free_list_workspace(record, allocator);
+    point_list(record);
 }
 
 static const cvy_record_operations list_operations = {

@@ -217,6 +217,15 @@ static void install_resource(cvy_store *store, void *record, void *loaded_record
     }
 }
 
+static void trim_resource(cvy_store *store, void *record)
+{
+    cvy_resource *resource = record;
+    const cvy_type *type = &resource->component->type;
+    cvy_buffers_trim(&store->context, type, resource->value, is_held_by_value(resource));
+    cvy_release(&store->context.allocator, resource->spare, type->size, type->alignment);
+    resource->spare = NULL;
+}
+
 static const cvy_record_operations resource_operations = {
     .size = sizeof(cvy_resource),
     .fault = resource_fault,
@@ -226,6 +235,7 @@ static const cvy_record_operations resource_operations = {
     .encode = encode_resource,
     .decode = decode_resource,
     .install = install_resource,
+    .trim = trim_resource,
     .release = empty_resource,
 };
 

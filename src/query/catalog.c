@@ -17,13 +17,15 @@ static uint64_t hash_terms(const cvy_query_record *query)
     return hash;
 }
 
+/* The handle may be that of a query with these terms which a restore or a load has left behind. */
 static cvy_query issue_handle(cvy_catalog *catalog, const cvy_query_record *query)
 {
     uint64_t terms = hash_terms(query);
     uintptr_t serial = (uintptr_t)cvy_map_find(&catalog->serials, terms);
     cvy_query handle = 0;
-    while (!handle || cvy_map_find(&catalog->by_handle, handle)) {
+    for (const cvy_query_record *holder = NULL; !handle || (holder && hash_terms(holder) != terms);) {
         handle = cvy_hash_word(terms, ++serial);
+        holder = cvy_map_find(&catalog->by_handle, handle);
     }
     cvy_map_remove(&catalog->serials, terms);
     cvy_map_insert(&catalog->serials, terms, (void *)serial);
@@ -66,7 +68,14 @@ cvy_result cvy_catalog_add(cvy_catalog *catalog, const cvy_terms *terms, cvy_que
         return result;
     }
     *handle = query->handle = *handle ? *handle : issue_handle(catalog, query);
-    cvy_map_insert(&catalog->by_handle, query->handle, query);
+    cvy_query_record *left_behind = cvy_map_find(&catalog->by_handle, *handle);
+    if (left_behind) {
+        left_behind->last_version = 0;
+        left_behind->remade++;
+        delete_query(store, query);
+    } else {
+        cvy_map_insert(&catalog->by_handle, query->handle, query);
+    }
     return CVY_OK;
 }
 

@@ -1,7 +1,10 @@
 /* The catalog holds a world's queries that have handles.
  *
  * A handle is a hash of the terms and of how many earlier queries had those terms. So a handle saved in a
- * component means the same in another process, and a destroyed one is never issued again. */
+ * component means the same in another process, and a destroyed one is never issued again.
+ *
+ * A restore or a load rewinds those counts, but keeps the queries that were made since, which the host may
+ * still hold. When such a handle is issued again, both makers share that query. */
 #ifndef COVEY_QUERY_CATALOG_H
 #define COVEY_QUERY_CATALOG_H
 

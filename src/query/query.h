@@ -30,6 +30,7 @@ typedef struct cvy_query_record {
     cvy_query handle;      /* zero for a system's own */
     uint64_t last_version; /* of the host's last iteration or entity job */
     size_t users;          /* systems and iterations that keep it from being destroyed */
+    size_t remade;         /* how often its handle was issued again; so many destroys leave it in place */
 } cvy_query_record;
 
 static inline bool cvy_term_is_required(const cvy_term_record *term)

@@ -88,6 +88,16 @@ static void commit_queries(cvy_state *state, void *copy, const cvy_mirror *mirro
     }
 }
 
+static void trim_query_progress(cvy_state *state, void *copy)
+{
+    CVY_SHRINK(&state->store->context.allocator, (query_progress_list *)copy);
+}
+
+static void trim_queries(cvy_state *state)
+{
+    cvy_map_shrink(&state->store->context.allocator, &((cvy_catalog *)state->owner)->by_handle);
+}
+
 static void release_query_progress(cvy_state *state, void *copy)
 {
     query_progress_list *kept = copy;
@@ -209,7 +219,11 @@ static cvy_result provide_queries(cvy_state *live, cvy_state *loaded)
 {
     loaded_queries *self = loaded->data;
     const cvy_map *queries = &self->catalog.by_handle;
-    cvy_result result = CVY_OK;
+    /* Keys that come in the order of a larger map would pile up in one that grows as they come. */
+    cvy_result result = cvy_map_reserve(&live->store->context.allocator,
+                                        &((cvy_catalog *)live->owner)->by_handle, queries->count)
+                            ? CVY_OK
+                            : cvy_fail_memory(&live->store->context, "loading a world");
     for (size_t i = 0; i < queries->capacity && !result; i++) {
         result = queries->slots[i].value ? provide_query(live->owner, self, queries->slots[i].value) : CVY_OK;
     }
@@ -254,6 +268,7 @@ const cvy_state_kind cvy_queries_kind = {
     .copy_size = sizeof(query_progress_list),
     .plan_copy = plan_queries,
     .commit_copy = commit_queries,
+    .trim_copy = trim_query_progress,
     .release_copy = release_query_progress,
     .tag = "QURY",
     .mark_types = mark_query_types,
@@ -262,8 +277,37 @@ const cvy_state_kind cvy_queries_kind = {
     .prepare_install = provide_queries,
     .cancel_install = withdraw_queries,
     .install = install_queries,
+    .trim = trim_queries,
     .release = release_loaded_queries,
 };
+
+/* A snapshot keeps the serials, so that a replayed frame gets the query handles that it got before. */
+static cvy_result plan_serials(cvy_state *state, void *copy, const cvy_mirror *mirror)
+{
+    cvy_map *live = &((cvy_catalog *)state->owner)->serials;
+    cvy_map *to = cvy_mirror_to(mirror, live, copy);
+    const cvy_map *from = cvy_mirror_from(mirror, live, copy);
+    return cvy_map_reserve(&state->store->context.allocator, to,
+                           from->count - CVY_MIN(from->count, to->count))
+               ? CVY_OK
+               : cvy_fail_memory(&state->store->context, "adding queries to a snapshot");
+}
+
+static void commit_serials(cvy_state *state, void *copy, const cvy_mirror *mirror)
+{
+    cvy_map *live = &((cvy_catalog *)state->owner)->serials;
+    cvy_map *to = cvy_mirror_to(mirror, live, copy);
+    const cvy_map *from = cvy_mirror_from(mirror, live, copy);
+    if (to->count) {
+        memset(to->slots, 0, to->capacity * sizeof *to->slots);
+        to->count = 0;
+    }
+    for (size_t i = 0; i < from->capacity; i++) {
+        if (from->slots[i].value) {
+            cvy_map_insert(to, from->slots[i].key, from->slots[i].value);
+        }
+    }
+}
 
 static void encode_serial(cvy_encoder *encoder, cvy_map_slot entry)
 {
@@ -294,7 +338,7 @@ static void install_serials(cvy_state *live, cvy_state *loaded)
     CVY_EXCHANGE(cvy_map, ((cvy_catalog *)live->owner)->serials, *(cvy_map *)loaded->data);
 }
 
-static void release_loaded_serials(cvy_state *state, void *data)
+static void release_serials(cvy_state *state, void *data)
 {
     cvy_map_release(&state->store->context.allocator, data);
 }
@@ -302,9 +346,13 @@ static void release_loaded_serials(cvy_state *state, void *data)
 const cvy_state_kind cvy_query_serials_kind = {
     .name = "query serial",
     .size = sizeof(cvy_map),
+    .copy_size = sizeof(cvy_map),
+    .plan_copy = plan_serials,
+    .commit_copy = commit_serials,
+    .release_copy = release_serials,
     .tag = "SERL",
     .encode = encode_serials,
     .decode = decode_serial,
     .install = install_serials,
-    .release = release_loaded_serials,
+    .release = release_serials,
 };

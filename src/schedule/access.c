@@ -216,8 +216,7 @@ void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const cvy_type 
     cvy_cell cell = cvy_cell_find(call->store, entity, grant->key);
     void *value = value_if_any(cell);
     if (value) {
-        cvy_stamp_refresh(cvy_table_stamp(cell.table, cell.column, cell.row), call->origin.version,
-                          call->epoch);
+        cvy_rows_stamp_at(call->store, cell.table, cell.column, cell.row, 1, call->origin.version);
     }
     return value;
 }

@@ -24,6 +24,8 @@ static void set_counters(cvy_schedule *schedule, const world_counters *counters)
     schedule->store->context.version = counters->version;
     schedule->frame = counters->frame;
     schedule->queue->skipped = counters->skipped;
+    /* An entity job's error waits for the next step, but belongs to the past that is being replaced. */
+    schedule->store->context.failures.first.code = CVY_OK;
 }
 
 static void commit_counters(cvy_state *state, void *copy, const cvy_mirror *mirror)
@@ -228,6 +230,20 @@ static void commit_systems(cvy_state *state, void *copy, const cvy_mirror *mirro
     }
 }
 
+static void trim_kept_systems(cvy_state *state, void *copy)
+{
+    kept_systems *kept = copy;
+    CVY_SHRINK(&state->store->context.allocator, &kept->systems);
+    CVY_SHRINK(&state->store->context.allocator, &kept->cursors);
+}
+
+static void trim_system_maps(cvy_state *state)
+{
+    cvy_schedule *schedule = state->owner;
+    cvy_map_shrink(&state->store->context.allocator, &schedule->by_handle);
+    cvy_map_shrink(&state->store->context.allocator, &schedule->by_name);
+}
+
 static void release_kept_systems(cvy_state *state, void *data)
 {
     kept_systems *kept = data;
@@ -316,10 +332,12 @@ const cvy_state_kind cvy_systems_kind = {
     .copy_size = sizeof(kept_systems),
     .plan_copy = plan_systems,
     .commit_copy = commit_systems,
+    .trim_copy = trim_kept_systems,
     .release_copy = release_kept_systems,
     .tag = "SYST",
     .encode = encode_systems,
     .decode = decode_system,
     .install = install_systems,
+    .trim = trim_system_maps,
     .release = release_kept_systems,
 };

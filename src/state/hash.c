@@ -27,12 +27,48 @@ CVY_INLINE uint64_t chain_bytes(uint64_t hash, const char *bytes, size_t size)
     return hash;
 }
 
-CVY_INLINE uint64_t sum_plain(const cvy_owned_values *values, uint64_t salt, size_t offset, size_t size)
+/* One link of the chain of each value in a block. A size that the compiler knows makes it much quicker. */
+CVY_INLINE void chain_block(uint64_t *hashes, size_t count, const char *bytes, size_t stride, size_t size)
 {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + i * stride, size);
+        hashes[i] = cvy_mix(hashes[i] ^ word);
+    }
+}
+
+/* The sum of chain_bytes over a block. It goes word by word across the values, since their chains are
+ * independent, and the processor can then work on many at once. */
+static uint64_t sum_plain(const cvy_owned_values *block, uint64_t salt, size_t offset, size_t size)
+{
+    const size_t count = block->count;
+    const size_t stride = block->type->size;
+    const char *bytes = block->values + offset;
+    uint64_t hashes[CVY_BLOCK_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = cvy_term_seed(salt, block->owners[i]);
+    }
+    if (size > LONGEST_CHAINED) {
+        for (size_t i = 0; i < count; i++) {
+            hashes[i] = cvy_hash_bytes(hashes[i], bytes + i * stride, size);
+        }
+        size = 0;
+    }
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), bytes += sizeof(uint64_t)) {
+        chain_block(hashes, count, bytes, stride, sizeof(uint64_t));
+    }
+    if (size == 4) {
+        chain_block(hashes, count, bytes, stride, 4);
+    } else if (size == 2) {
+        chain_block(hashes, count, bytes, stride, 2);
+    } else if (size == 1) {
+        chain_block(hashes, count, bytes, stride, 1);
+    } else if (size) {
+        chain_block(hashes, count, bytes, stride, size);
+    }
     uint64_t sum = 0;
-    const char *at = values->values + offset;
-    for (size_t i = 0; i < values->count; i++, at += values->type->size) {
-        sum += chain_bytes(cvy_term_seed(salt, values->owners[i]), at, size);
+    for (size_t i = 0; i < count; i++) {
+        sum += hashes[i];
     }
     return sum;
 }
@@ -57,7 +93,15 @@ static uint64_t sum_varying(const cvy_owned_values *values, uint64_t salt, size_
     return sum;
 }
 
-uint64_t cvy_hash_field(const cvy_owned_values *values, const cvy_field *field)
+/* At most `most` of the values, from `first` on. */
+static cvy_owned_values some_values(const cvy_owned_values *values, size_t first, size_t most)
+{
+    return (cvy_owned_values){values->type, values->values + first * values->type->size,
+                              values->owners + first, CVY_MIN(values->count - first, most)};
+}
+
+/* Adds the terms of one field; or, if that is null, of all the bytes of each value or item. */
+static void add_field_terms(const cvy_owned_values *values, const cvy_field *field, uint64_t *sums)
 {
     const cvy_type *type = values->type;
     uint64_t salt = cvy_hash_word(type->key, CVY_SALT_BYTES);
@@ -69,21 +113,31 @@ uint64_t cvy_hash_field(const cvy_owned_values *values, const cvy_field *field)
         size = (size_t)field->count * (field->kind & 0xffU);
     }
     bool is_text = field && field->kind == CVY_CHAR;
-    if (type->item_size || is_text) {
-        return sum_varying(values, salt, offset, size, is_text);
+    for (size_t first = 0; first < values->count; first += CVY_BLOCK_ROWS) {
+        const cvy_owned_values block = some_values(values, first, CVY_BLOCK_ROWS);
+        sums[first / CVY_BLOCK_ROWS] += type->item_size || is_text
+                                            ? sum_varying(&block, salt, offset, size, is_text)
+                                            : sum_plain(&block, salt, offset, size);
     }
-    /* A size that the compiler knows makes the loop several times as fast. */
-    switch (size) {
-    case 1:
-        return sum_plain(values, salt, offset, 1);
-    case 4:
-        return sum_plain(values, salt, offset, 4);
-    case 8:
-        return sum_plain(values, salt, offset, 8);
-    case 12:
-        return sum_plain(values, salt, offset, 12);
-    default:
-        return sum_plain(values, salt, offset, size);
+}
+
+void cvy_hash_blocks(const cvy_owned_values *values, uint64_t *sums)
+{
+    const cvy_type *type = values->type;
+    CVY_ASSERT(values->count <= CVY_CHUNK_ROWS);
+    if (type->kind & CVY_TRANSIENT) {
+        return;
+    }
+    for (size_t i = 0; type->item_size && i < values->count; i++) {
+        const cvy_buffer *buffer = (const void *)(values->values + i * type->size);
+        sums[i / CVY_BLOCK_ROWS] +=
+            cvy_term_of_word(cvy_hash_word(type->key, CVY_SALT_LENGTH), values->owners[i], buffer->count);
+    }
+    for (size_t i = 0; type->fields && i < type->fields->count; i++) {
+        add_field_terms(values, &type->fields->items[i], sums);
+    }
+    if (!type->fields && !type->copy && !type->destroy && !type->save) {
+        add_field_terms(values, NULL, sums);
     }
 }
 
@@ -121,15 +175,13 @@ uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values)
         }
         cvy_gate_swap(&hasher->store->context, gate);
     }
-    for (size_t i = 0; type->item_size && i < values->count; i++) {
-        const cvy_buffer *buffer = (const void *)(values->values + i * type->size);
-        sum += cvy_term_of_word(cvy_hash_word(type->key, CVY_SALT_LENGTH), values->owners[i], buffer->count);
+    uint64_t sums[CVY_CHUNK_BLOCKS] = {0};
+    for (size_t first = 0; first < values->count; first += CVY_CHUNK_ROWS) {
+        const cvy_owned_values chunk = some_values(values, first, CVY_CHUNK_ROWS);
+        cvy_hash_blocks(&chunk, sums);
     }
-    if (!type->fields) {
-        return type->copy || type->destroy || type->save ? sum : sum + cvy_hash_field(values, NULL);
-    }
-    for (size_t i = 0; i < type->fields->count; i++) {
-        sum += cvy_hash_field(values, &type->fields->items[i]);
+    for (size_t i = 0; i < CVY_CHUNK_BLOCKS; i++) {
+        sum += sums[i];
     }
     return sum;
 }
@@ -144,9 +196,9 @@ uint64_t cvy_hash_presence(uint64_t key, const cvy_entity *owners, size_t count)
     return sum;
 }
 
-uint64_t cvy_states_hash(cvy_store *store, const cvy_component *only)
+uint64_t cvy_states_hash(cvy_store *store, const cvy_component *only, uint64_t since)
 {
-    cvy_hasher hasher = {.store = store};
+    cvy_hasher hasher = {.store = store, .since = since};
     uint64_t sum = 0;
     CVY_EACH_STATE (state, store) {
         if (only && state->kind->hash_type) {

@@ -21,7 +21,8 @@ enum {
 /* One thread's use of a store. */
 typedef struct cvy_hasher {
     cvy_store *store;
-    bool failed; /* there was no memory for a saved form, which was reported */
+    uint64_t since; /* a cached sum holds unless what it covers was written after this epoch */
+    bool failed;    /* there was no memory for a saved form, which was reported */
 } cvy_hasher;
 
 /* Consecutive values of one type, and whose they are. A value that belongs to no entity has the null one. */
@@ -47,8 +48,9 @@ static inline bool cvy_type_hashes_by_hook(const cvy_type *type)
     return type->save && !(type->kind & CVY_TRANSIENT);
 }
 
-/* The terms of one field; or, if that is null, of all the bytes of each value or item. */
-uint64_t cvy_hash_field(const cvy_owned_values *values, const cvy_field *field);
+/* Adds the terms of each block of values, of at most a chunk, to that block's sum. It leaves out the terms
+ * of a save hook, so any thread may call it. */
+void cvy_hash_blocks(const cvy_owned_values *values, uint64_t *sums);
 
 /* All terms of the values. Runs save hooks, so only the driving thread may give it a type that has one. */
 uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values);
@@ -57,8 +59,9 @@ uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values);
 uint64_t cvy_hash_presence(uint64_t key, const cvy_entity *owners, size_t count);
 
 /* The hash of all kinds of state, or unless `only` is null, of what they hold of that type. Zero on failure.
- */
-uint64_t cvy_states_hash(cvy_store *store, const cvy_component *only);
+ * `since` is the hasher's: nothing that was stamped in that epoch or before has changed since the last hash
+ * of all kinds. */
+uint64_t cvy_states_hash(cvy_store *store, const cvy_component *only, uint64_t since);
 
 /* The hash that users get for a sum of terms. It is never zero. */
 static inline uint64_t cvy_hash_of_sum(uint64_t sum)

@@ -34,7 +34,8 @@ typedef struct cvy_state_kind {
     const struct cvy_record_operations *records; /* only for state/type_records.h */
 
     /* Returns the sum of the kind's terms: see state/hash.h. Since the world's hash only adds these up, a
-     * kind may cache partial sums in its data. A kind that is not in use must return zero. */
+     * kind may cache partial sums in its data, and compute again only what was written after the hasher's
+     * `since`. A kind that is not in use must return zero. */
     uint64_t (*hash)(cvy_state *state, struct cvy_hasher *hasher);
     /* The same for only what belongs to one type. */
     uint64_t (*hash_type)(cvy_state *state, struct cvy_hasher *hasher, const cvy_component *component);
@@ -54,6 +55,7 @@ typedef struct cvy_state_kind {
     size_t copy_size;
     cvy_result (*plan_copy)(cvy_state *state, void *copy, const struct cvy_mirror *mirror);
     void (*commit_copy)(cvy_state *state, void *copy, const struct cvy_mirror *mirror);
+    void (*trim_copy)(cvy_state *state, void *copy); /* frees memory that is not in use */
     void (*release_copy)(cvy_state *state, void *copy);
 
     /* The four letters that open each of the kind's sections in a saved file. A version of Covey that lacks

@@ -1,9 +1,8 @@
 /* Makes, takes, restores and frees snapshots. */
 #include "state/snapshot.h"
 
-#include <string.h>
-
 struct cvy_snapshot {
+    cvy_snapshot *older, *newer;
     uint64_t epoch;                               /* of its last take or restore; zero until it is taken */
     _Alignas(CVY_VECTOR_ALIGNMENT) char copies[]; /* each kind's, at its copy_offset */
 };
@@ -14,12 +13,10 @@ static size_t snapshot_size(const cvy_store *store)
 }
 
 static cvy_result find_snapshot(const cvy_snapshots *snapshots, cvy_store *store,
-                                const cvy_snapshot *snapshot, const char *action, size_t *place)
+                                const cvy_snapshot *snapshot, const char *action)
 {
-    for (*place = snapshots->made.count; (*place)-- > 0;) {
-        if (snapshots->made.items[*place] == snapshot) {
-            return CVY_OK;
-        }
+    if (cvy_map_find(&snapshots->by_address, (uintptr_t)snapshot)) {
+        return CVY_OK;
     }
     cvy_result code = snapshot ? CVY_ERROR_STALE : CVY_ERROR_ARGUMENT;
     cvy_fail(&store->context, code, "cannot %s a snapshot that %s", action,
@@ -31,16 +28,23 @@ cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store)
 {
     cvy_snapshot *snapshot =
         cvy_allocate_zeroed(&store->context.allocator, snapshot_size(store), _Alignof(cvy_snapshot));
-    if (!snapshot || !CVY_PUSH(&store->context.allocator, &snapshots->made, snapshot)) {
+    if (!snapshot || !cvy_map_reserve(&store->context.allocator, &snapshots->by_address, 1)) {
         cvy_release(&store->context.allocator, snapshot, snapshot_size(store), _Alignof(cvy_snapshot));
         cvy_fail_memory(&store->context, "making a snapshot");
         return NULL;
     }
+    cvy_map_insert(&snapshots->by_address, (uintptr_t)snapshot, snapshot);
+    snapshot->older = snapshots->newest;
+    *(snapshot->older ? &snapshot->older->newer : &snapshots->oldest) = snapshot;
+    snapshots->newest = snapshot;
     return snapshot;
 }
 
-static void delete_snapshot(cvy_store *store, cvy_snapshot *snapshot)
+static void delete_snapshot(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot)
 {
+    cvy_map_remove(&snapshots->by_address, (uintptr_t)snapshot);
+    *(snapshot->older ? &snapshot->older->newer : &snapshots->oldest) = snapshot->newer;
+    *(snapshot->newer ? &snapshot->newer->older : &snapshots->newest) = snapshot->older;
     CVY_EACH_STATE (state, store) {
         if (state->kind->release_copy) {
             state->kind->release_copy(state, snapshot->copies + state->copy_offset);
@@ -51,30 +55,55 @@ static void delete_snapshot(cvy_store *store, cvy_snapshot *snapshot)
 
 cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot)
 {
-    size_t place = 0;
-    cvy_result result = find_snapshot(snapshots, store, snapshot, "destroy", &place);
+    cvy_result result = find_snapshot(snapshots, store, snapshot, "destroy");
     if (!result) {
-        memmove(snapshots->made.items + place, snapshots->made.items + place + 1,
-                (--snapshots->made.count - place) * sizeof(cvy_snapshot *));
-        delete_snapshot(store, snapshot);
+        delete_snapshot(snapshots, store, snapshot);
     }
     return result;
 }
 
+void cvy_snapshots_trim(cvy_snapshots *snapshots, cvy_store *store)
+{
+    for (cvy_snapshot *snapshot = snapshots->oldest; snapshot; snapshot = snapshot->newer) {
+        CVY_EACH_STATE (state, store) {
+            if (state->kind->trim_copy) {
+                state->kind->trim_copy(state, snapshot->copies + state->copy_offset);
+            }
+        }
+    }
+    cvy_map_shrink(&store->context.allocator, &snapshots->by_address);
+    CVY_FREE(&store->context.allocator, &snapshots->transfers.list);
+}
+
 void cvy_snapshots_release(cvy_snapshots *snapshots, cvy_store *store)
 {
-    for (size_t i = 0; i < snapshots->made.count; i++) {
-        delete_snapshot(store, snapshots->made.items[i]);
+    while (snapshots->oldest) {
+        delete_snapshot(snapshots, store, snapshots->oldest);
     }
-    CVY_FREE(&store->context.allocator, &snapshots->made);
-    CVY_FREE(&store->context.allocator, &snapshots->transfers.list);
+    cvy_snapshots_trim(snapshots, store);
+}
+
+cvy_result cvy_partial_copy_finish(cvy_partial_copy *partial)
+{
+    const size_t begin = partial->begin;
+    const size_t end = partial->end;
+    partial->begin = end;
+    if (begin == end || partial->result) {
+        return partial->result;
+    }
+    cvy_transfer transfer = partial->whole;
+    transfer.count = CVY_MIN(end, transfer.count) - CVY_MIN(begin, transfer.count);
+    transfer.held = CVY_MIN(end, transfer.held) - CVY_MIN(begin, transfer.held);
+    transfer.to += begin * transfer.size;
+    transfer.from = transfer.count ? transfer.from + begin * transfer.size : NULL;
+    partial->result = cvy_transfers_add(partial->mirror->store, partial->mirror->transfers, transfer);
+    return partial->result;
 }
 
 cvy_result cvy_mirror_open(cvy_mirror *mirror, cvy_snapshots *snapshots)
 {
-    size_t place = 0;
-    cvy_result result = find_snapshot(snapshots, mirror->store, mirror->snapshot,
-                                      mirror->restoring ? "restore" : "take", &place);
+    cvy_result result =
+        find_snapshot(snapshots, mirror->store, mirror->snapshot, mirror->restoring ? "restore" : "take");
     if (result) {
         return result;
     }

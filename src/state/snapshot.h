@@ -15,8 +15,9 @@
 
 /* Zeroed, it has none. A user's pointer is followed only once it has been found here. */
 typedef struct cvy_snapshots {
-    CVY_VECTOR(cvy_snapshot *) made; /* in order */
-    cvy_transfers transfers;         /* working memory */
+    cvy_map by_address;
+    cvy_snapshot *oldest, *newest; /* a list in order of creation, which hooks show */
+    cvy_transfers transfers;       /* working memory */
 } cvy_snapshots;
 
 /* One take or restore. */
@@ -48,9 +49,33 @@ static inline cvy_result cvy_mirror_add_bytes(const cvy_mirror *mirror, void *to
     return result ? result : cvy_transfers_add(mirror->store, mirror->transfers, bytes);
 }
 
+/* Plans the copy of parts of one array, and joins those that touch into one transfer. */
+typedef struct cvy_partial_copy {
+    const cvy_mirror *mirror;
+    cvy_transfer whole; /* what copying all of the array would be */
+    size_t begin, end;  /* the items that are not listed yet */
+    cvy_result result;
+} cvy_partial_copy;
+
+/* Lists what is left, and returns the first failure, which was reported. */
+cvy_result cvy_partial_copy_finish(cvy_partial_copy *partial);
+
+/* Stretches are added in order, and do not overlap. The caller has expected their transfers. */
+static inline void cvy_partial_copy_add(cvy_partial_copy *partial, size_t begin, size_t end)
+{
+    if (begin != partial->end) {
+        cvy_partial_copy_finish(partial);
+        partial->begin = begin;
+    }
+    partial->end = end;
+}
+
 /* Their namesakes in covey/state.h, while nothing else uses the world. */
 cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store);
 cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot);
+
+/* Frees what the snapshots keep beyond what they hold. */
+void cvy_snapshots_trim(cvy_snapshots *snapshots, cvy_store *store);
 
 /* Comes before the store is released. */
 void cvy_snapshots_release(cvy_snapshots *snapshots, cvy_store *store);

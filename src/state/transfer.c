@@ -5,7 +5,9 @@
 #include "types/values.h"
 
 enum {
-    TRANSFER_BYTES_PER_PART = 256 * 1024
+    TRANSFER_BYTES_PER_PART = 256 * 1024,
+    TRANSFERS_AHEAD = 2,
+    PREFETCHED_TRANSFER_BYTES = 512
 };
 
 static const cvy_type *buffer_type_of(const cvy_transfer *transfer)
@@ -18,7 +20,7 @@ cvy_result cvy_transfers_expect(cvy_store *store, cvy_transfers *transfers, size
     transfers->most += count;
     return CVY_RESERVE(&store->context.allocator, &transfers->list, transfers->most)
                ? CVY_OK
-               : cvy_fail_memory(&store->context, "listing what differs from a snapshot");
+               : cvy_fail_memory(&store->context, "listing the values to copy");
 }
 
 /* Gives each target the capacity for its new items, and keeps its old ones. */
@@ -66,7 +68,18 @@ static size_t values_below(const cvy_transfer *transfer, size_t byte)
 {
     size_t within = byte - CVY_MIN(byte, transfer->start);
     return within >= transfer->count * transfer->size ? transfer->count
+           : !within                                  ? 0
                                                       : cvy_divide_up(within, transfer->size);
+}
+
+/* Most transfers are too short for the processor to notice that they are streams. */
+static void prefetch_transfer(const cvy_transfer *transfer)
+{
+    const size_t size = CVY_MIN(transfer->count * transfer->size, PREFETCHED_TRANSFER_BYTES);
+    for (size_t at = 0; at < size; at += CVY_CACHE_LINE) {
+        CVY_PREFETCH(transfer->to + at);
+        CVY_PREFETCH(transfer->from + at);
+    }
 }
 
 static void transfer_part(void *context, size_t part)
@@ -83,6 +96,9 @@ static void transfer_part(void *context, size_t part)
     }
     for (const cvy_transfer *transfer = list + first; transfer < list + count && transfer->start < high;
          transfer++) {
+        if (transfer + TRANSFERS_AHEAD < list + count) {
+            prefetch_transfer(transfer + TRANSFERS_AHEAD);
+        }
         size_t at = values_below(transfer, low) * transfer->size;
         size_t end = values_below(transfer, high) * transfer->size;
         if (at < end && !buffer_type_of(transfer)) {
@@ -109,10 +125,6 @@ static void finish_transfer(cvy_store *store, const cvy_transfer *transfer)
     if (transfer->owner && transfer->owner->type.copy) {
         cvy_values_separate(&store->context, &transfer->owner->type, transfer->to, transfer->count,
                             transfer->from, transfer->size);
-    }
-    size_t end = cvy_divide_up(transfer->count, CVY_CHUNK_ROWS) * transfer->stamp_stride;
-    for (size_t at = 0; at < end; at += transfer->stamp_stride) {
-        cvy_stamp_set(&transfer->to_stamps[at], cvy_stamp_version(&transfer->from_stamps[at]), store->epoch);
     }
 }
 

@@ -1,4 +1,4 @@
-/* A list of copies between a store and a snapshot, made all or none. Listing one does whatever can fail, and
+/* A list of copies into or out of a store, made all or none. Listing one does whatever can fail, and
  * leaves every value as it was; running the list cannot fail. */
 #ifndef COVEY_STATE_TRANSFER_H
 #define COVEY_STATE_TRANSFER_H
@@ -11,11 +11,7 @@ typedef struct cvy_transfer {
     const char *from;
     size_t size, count, held;
     const cvy_component *owner; /* their type if it has hooks or is a buffer, and otherwise null */
-    /* For rows of a column: the stamps of their chunks, `stamp_stride` apart, whose versions go along. */
-    cvy_stamp *to_stamps;
-    const cvy_stamp *from_stamps;
-    size_t stamp_stride;
-    size_t start; /* the bytes of all earlier transfers */
+    size_t start;               /* the bytes of all earlier transfers */
 } cvy_transfer;
 
 typedef struct cvy_transfers {

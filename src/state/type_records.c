@@ -148,13 +148,16 @@ void cvy_records_install(cvy_state *live, cvy_state *loaded)
     incoming->by_key.count = left;
 }
 
+void cvy_records_trim_copy(cvy_state *state, void *copies)
+{
+    CVY_EACH_RECORD (void, record, copies) {
+        state->kind->records->trim(state->store, record);
+    }
+}
+
 void cvy_records_trim(cvy_state *state)
 {
-    CVY_EACH_RECORD (void, record, state->data) {
-        if (state->kind->records->trim) {
-            state->kind->records->trim(state->store, record);
-        }
-    }
+    cvy_records_trim_copy(state, state->data);
 }
 
 void cvy_records_release(cvy_state *state, void *data)

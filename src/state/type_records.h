@@ -18,7 +18,7 @@ typedef struct cvy_type_records {
     CVY_VECTOR(void *) by_key; /* ascending: the order for hooks and saves, since ids depend on history */
 } cvy_type_records;
 
-/* Those with a namesake in cvy_state_kind have its contract. Only `trim` may be null. */
+/* Those with a namesake in cvy_state_kind have its contract. None may be null. */
 typedef struct cvy_record_operations {
     size_t size;
     /* Null, or which invariant is broken, as words to follow "type NAME". */
@@ -39,10 +39,10 @@ typedef struct cvy_record_operations {
 #define CVY_RECORD_FOR_EACH_TYPE(operations)                                                                 \
     .records = (operations), .size = sizeof(cvy_type_records), .validate = cvy_records_validate,             \
     .copy_size = sizeof(cvy_type_records), .plan_copy = cvy_records_plan_copy,                               \
-    .commit_copy = cvy_records_commit_copy, .release_copy = cvy_records_release,                             \
-    .mark_types = cvy_records_mark_types, .encode = cvy_records_encode, .decode = cvy_records_decode,        \
-    .prepare_install = cvy_records_prepare_install, .install = cvy_records_install,                          \
-    .trim = cvy_records_trim, .release = cvy_records_release
+    .commit_copy = cvy_records_commit_copy, .trim_copy = cvy_records_trim_copy,                              \
+    .release_copy = cvy_records_release, .mark_types = cvy_records_mark_types, .encode = cvy_records_encode, \
+    .decode = cvy_records_decode, .prepare_install = cvy_records_prepare_install,                            \
+    .install = cvy_records_install, .trim = cvy_records_trim, .release = cvy_records_release
 
 bool cvy_records_validate(const cvy_state *state, cvy_flaw *flaw);
 cvy_result cvy_records_plan_copy(cvy_state *state, void *copies, const cvy_mirror *mirror);
@@ -52,6 +52,7 @@ void cvy_records_encode(const cvy_state *state, cvy_encoder *encoder);
 void cvy_records_decode(cvy_state *loaded, cvy_decoder *decoder);
 cvy_result cvy_records_prepare_install(cvy_state *live, cvy_state *loaded);
 void cvy_records_install(cvy_state *live, cvy_state *loaded);
+void cvy_records_trim_copy(cvy_state *state, void *copies);
 void cvy_records_trim(cvy_state *state);
 void cvy_records_release(cvy_state *state, void *data);
 

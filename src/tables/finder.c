@@ -157,10 +157,6 @@ static char **entry_of_column(const cvy_store *store, const cvy_table *table, co
 
 void cvy_column_lists_follow(const cvy_store *store, const cvy_table *table)
 {
-    /* Snapshots keep tables too, of the same components, which the store does not list. */
-    if (table->id >= store->tables.count || store->tables.items[table->id] != table) {
-        return;
-    }
     for (const cvy_column *column = table->columns + 1; column < table->columns + table->column_count;
          column++) {
         char **entry = entry_of_column(store, table, column);

@@ -89,8 +89,28 @@ void cvy_index_take_many(cvy_store *store, cvy_entity *out, size_t count)
     cvy_index_advance(&store->index, count);
 }
 
+bool cvy_index_track(const cvy_allocator *allocator, cvy_index *index)
+{
+    const size_t count = cvy_divide_up(index->room, CVY_IDS_PER_EPOCH);
+    if (!CVY_RESERVE(allocator, &index->fine_epochs, count)) {
+        return false;
+    }
+    for (size_t at = index->fine_epochs.count; at < count; at = ++index->fine_epochs.count) {
+        const cvy_index_epochs *chunk = &index->epochs.items[at * CVY_IDS_PER_EPOCH / CVY_CHUNK_ROWS];
+        atomic_init(&index->fine_epochs.items[at],
+                    atomic_load_explicit(&chunk->records, memory_order_relaxed));
+    }
+    return true;
+}
+
+void cvy_index_untrack(const cvy_allocator *allocator, cvy_index *index)
+{
+    CVY_FREE(allocator, &index->fine_epochs);
+}
+
 void cvy_index_release(const cvy_allocator *allocator, cvy_index *index)
 {
+    cvy_index_untrack(allocator, index);
     CVY_FREE(allocator, &index->records);
     CVY_FREE(allocator, &index->free);
     CVY_FREE(allocator, &index->epochs);

@@ -1,9 +1,11 @@
 /* The entity index: from a handle to its table and row, and the ids that are free.
  *
  * A handle has an id in its low half and a generation in its high half, and the index has a record for each
- * id. An id is in one of four states: alive     the record's `table` is not zero; free      it is listed in
- * `free`, and the record has the generation of its next entity; reserved  it was taken for a spawn that is
- * not committed yet; retired   its generations ran out, and the record's `generation` is zero for ever. */
+ * id. An id is in one of four states:
+ * - alive: the record's `table` is not zero;
+ * - free: it is listed in `free`, and the record has the generation of its next entity;
+ * - reserved: it was taken for a spawn that is not committed yet;
+ * - retired: its generations ran out, and the record's `generation` is zero for ever. */
 #ifndef COVEY_TABLES_INDEX_H
 #define COVEY_TABLES_INDEX_H
 
@@ -26,11 +28,13 @@ typedef struct cvy_record {
     uint32_t row; /* zero unless alive */
 } cvy_record;
 
-/* The store's epoch when a block of CVY_CHUNK_ROWS entries was last written. Relaxed: the parts of a merge
+/* The store's epoch when a chunk of CVY_CHUNK_ROWS entries was last written. Relaxed: the parts of a merge
  * that share one write the same value. */
 typedef struct cvy_index_epochs {
     _Atomic uint64_t records, free;
 } cvy_index_epochs;
+
+#define CVY_IDS_PER_EPOCH ((size_t)32)
 
 typedef struct cvy_index {
     CVY_VECTOR(cvy_record) records;
@@ -39,6 +43,8 @@ typedef struct cvy_index {
     size_t alive;
     size_t room; /* records for which all three have capacity */
     size_t reserved;
+    /* Once a snapshot has asked, the first records also have an epoch for every CVY_IDS_PER_EPOCH of them. */
+    CVY_VECTOR(_Atomic uint64_t) fine_epochs;
 } cvy_index;
 
 struct cvy_store;
@@ -56,6 +62,10 @@ void cvy_index_advance(cvy_index *index, size_t count);
 
 /* Takes `count` ids, as that many calls of cvy_index_take would, and spreads the work if they are many. */
 void cvy_index_take_many(struct cvy_store *store, cvy_entity *out, size_t count);
+
+/* Gives fine epochs to all the records that there is room for. False if memory runs out. */
+bool cvy_index_track(const cvy_allocator *allocator, cvy_index *index);
+void cvy_index_untrack(const cvy_allocator *allocator, cvy_index *index);
 
 void cvy_index_release(const cvy_allocator *allocator, cvy_index *index);
 
@@ -113,6 +123,14 @@ static inline void cvy_epoch_set(_Atomic uint64_t *epoch, uint64_t value)
     }
 }
 
+static inline void cvy_index_stamp(const cvy_index *index, size_t id, uint64_t epoch)
+{
+    cvy_epoch_set(&index->epochs.items[id / CVY_CHUNK_ROWS].records, epoch);
+    if (CVY_UNLIKELY(id / CVY_IDS_PER_EPOCH < index->fine_epochs.count)) {
+        cvy_epoch_set(&index->fine_epochs.items[id / CVY_IDS_PER_EPOCH], epoch);
+    }
+}
+
 /* For building an index that no snapshot has seen. Every later change goes through cvy_commit. */
 static inline void cvy_index_place(const cvy_index *index, cvy_entity entity, uint32_t table, uint32_t row)
 {
@@ -127,7 +145,7 @@ static inline bool cvy_index_end(const cvy_index *index, cvy_entity entity, size
     uint32_t generation = (uint32_t)(entity >> 32);
     bool recycled = generation != CVY_LAST_GENERATION;
     index->records.items[(uint32_t)entity] = (cvy_record){.generation = recycled ? generation + 1 : 0};
-    cvy_epoch_set(&index->epochs.items[(uint32_t)entity / CVY_CHUNK_ROWS].records, epoch);
+    cvy_index_stamp(index, (uint32_t)entity, epoch);
     if (CVY_LIKELY(recycled)) {
         index->free.items[position] = (uint32_t)entity;
         cvy_epoch_set(&index->epochs.items[position / CVY_CHUNK_ROWS].free, epoch);

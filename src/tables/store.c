@@ -29,6 +29,8 @@ void cvy_spawn_layouts_release(cvy_store *store)
 void cvy_store_trim(cvy_store *store)
 {
     cvy_spawn_layouts_release(store);
+    cvy_writes_release(store);
+    cvy_index_untrack(&store->context.allocator, &store->index);
     CVY_FREE(&store->context.allocator, &store->workspace.components);
     CVY_FREE(&store->context.allocator, &store->workspace.entities);
     CVY_FREE(&store->context.allocator, &store->workspace.values);

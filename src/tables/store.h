@@ -9,6 +9,7 @@
 #include "tables/finder.h"
 #include "tables/index.h"
 #include "tables/table.h"
+#include "tables/writes.h"
 
 typedef CVY_VECTOR(cvy_entity) cvy_entity_list;
 
@@ -65,13 +66,14 @@ typedef struct cvy_store {
     cvy_context context; /* first, as the store is first in its world: see cvy_context.finder */
     cvy_index index;
     cvy_tables tables;
-    /* Every write is stamped with the epoch, and each snapshot that is taken or restored begins a new one.
+    /* Every write is stamped with the epoch, and each take, restore and hash begins a new one.
      * Unlike the version, it never goes back. */
     uint64_t epoch;
     cvy_journal journal;
     cvy_registry types;
     cvy_column_lists column_lists;
     cvy_map spawn_layouts; /* by a hash of their descriptors' addresses */
+    cvy_write_log writes;
     cvy_workspace workspace;
     cvy_uniform_trees uniform_trees;
     CVY_VECTOR(struct cvy_state) states; /* what higher layers keep for this store: see state/kind.h */
@@ -83,7 +85,7 @@ cvy_result cvy_store_init(cvy_store *store);
 /* Destroys every value, and frees the store's memory. */
 void cvy_store_release(cvy_store *store);
 
-/* Frees the workspace, and forgets which trees are uniform. */
+/* Frees the workspace and all that follows single rows and ids, and forgets which trees are uniform. */
 void cvy_store_trim(cvy_store *store);
 
 void cvy_spawn_layouts_release(cvy_store *store);
@@ -155,22 +157,39 @@ static inline bool cvy_cell_is_on(cvy_cell cell)
     return cell.column && !(switches && switches->data[cell.row]);
 }
 
-/* Notes that the host or a merge has written the cell. */
+/* Notes that the host or a merge has written the cell. Parts may call it at once. */
 static inline void cvy_cell_stamp(const cvy_store *store, cvy_cell cell)
 {
-    cvy_stamp_set(cvy_table_stamp(cell.table, cell.column, cell.row), store->context.version, store->epoch);
+    if (CVY_UNLIKELY(cell.row < cell.table->tracked_rows)) {
+        cvy_writes_stamp(cell.table, cell.column, cell.row, 1, store->context.version);
+    } else {
+        cvy_stamp_set(cvy_table_stamp(cell.table, cell.column, cell.row), store->context.version,
+                      store->epoch);
+    }
 }
 
-/* Notes that the host or a merge has written one or more rows of a column. Parts may call it at once. */
+/* Notes that one or more rows of a column were written at some version. Parts and batches may call it at
+ * once, if they give the same version. */
+CVY_INLINE void cvy_rows_stamp_at(const cvy_store *store, const cvy_table *table, const cvy_column *column,
+                                  size_t row, size_t count, uint64_t version)
+{
+    CVY_ASSERT(count && row + count <= table->capacity);
+    if (CVY_UNLIKELY(row + count <= table->tracked_rows)) {
+        cvy_writes_stamp(table, column, row, count, version);
+        return;
+    }
+    cvy_stamp *stamp = cvy_table_stamp(table, column, row);
+    for (size_t chunk = row / CVY_CHUNK_ROWS; chunk <= (row + count - 1) / CVY_CHUNK_ROWS; chunk++) {
+        cvy_stamp_refresh(stamp, version, store->epoch);
+        stamp += table->stored;
+    }
+}
+
+/* The same, for the host and merges. */
 CVY_INLINE void cvy_rows_stamp(const cvy_store *store, const cvy_table *table, const cvy_column *column,
                                size_t row, size_t count)
 {
-    CVY_ASSERT(count && row + count <= table->capacity);
-    cvy_stamp *stamp = cvy_table_stamp(table, column, row);
-    for (size_t chunk = row / CVY_CHUNK_ROWS; chunk <= (row + count - 1) / CVY_CHUNK_ROWS; chunk++) {
-        cvy_stamp_refresh(stamp, store->context.version, store->epoch);
-        stamp += table->stored;
-    }
+    cvy_rows_stamp_at(store, table, column, row, count, store->context.version);
 }
 
 /* Reports why `action`, which a type's name may follow, cannot be done to an entity that is dead, pending or

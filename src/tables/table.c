@@ -218,6 +218,7 @@ void cvy_table_release(cvy_store *store, cvy_table *table)
 void cvy_tables_release(cvy_store *store)
 {
     cvy_tables *tables = &store->tables;
+    cvy_writes_release(store);
     /* Destroy hooks show the order, and ids depend on history. */
     cvy_sort(tables->items, tables->count, sizeof(cvy_table *), cvy_table_precedes);
     for (size_t i = 0; i < tables->count; i++) {

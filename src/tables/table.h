@@ -17,11 +17,31 @@ typedef struct cvy_column {
 } cvy_column;
 
 /* When one chunk of one column was last written. The stamp of the entities' column says when the chunk was
- * last given rows, which writes every column; losing its last rows leaves no stamp. Relaxed: batches that
- * share a chunk write the same values, and the graph orders them before any reader. */
+ * last given rows, which writes every column; losing its last rows leaves no stamp. Every write sets the
+ * version, but a write to single rows may set dirty bits instead of the epoch: see writes.h. Relaxed: batches
+ * that share a chunk write the same values, and the graph orders them before any reader. */
 typedef struct cvy_stamp {
     _Atomic uint64_t version, epoch;
 } cvy_stamp;
+
+/* A block is the rows that share a word of dirty bits, and a sum in the cache of the hash. */
+#define CVY_BLOCK_ROWS ((size_t)64)
+#define CVY_CHUNK_BLOCKS (CVY_CHUNK_ROWS / CVY_BLOCK_ROWS)
+
+/* A bit for each row of the block that lies below `row`. */
+static inline uint64_t cvy_block_rows_below(size_t block, size_t row)
+{
+    const size_t rows = row - CVY_MIN(row, block * CVY_BLOCK_ROWS);
+    return rows < CVY_BLOCK_ROWS ? (UINT64_C(1) << rows) - 1 : UINT64_MAX;
+}
+
+/* The rows of a table that were written singly in this epoch. Relaxed: writers only set bits and flags, and
+ * the end of their step or spread orders that before the driving thread collects them. */
+typedef struct cvy_dirty_rows {
+    _Atomic uint64_t *bits; /* `stored` words for each block */
+    _Atomic bool *chunks;   /* a flag for each chunk: some bit of it is set */
+    uint64_t epoch;         /* no entry of the write log for this table is later */
+} cvy_dirty_rows;
 
 /* Bits of cvy_table.traits. */
 enum {
@@ -54,7 +74,7 @@ typedef struct cvy_table {
     uint32_t id;           /* it depends on history, so no observable order may follow it */
     uint32_t traits;
     uint32_t lookup_mask;
-    uint32_t stamp_chunks;
+    uint32_t tracked_rows; /* the first rows, which have dirty bits; none until a snapshot or hash asks */
     uint32_t *lookup;      /* open addressing from key to column; zero is empty */
     cvy_stamp *stamps;     /* `stored` for each of `stamp_chunks` */
     uint64_t revision;     /* the store's, when its rows or memory last changed */
@@ -69,6 +89,8 @@ typedef struct cvy_table {
     uint64_t reservation;                  /* the next two members hold only while this equals the store's */
     size_t expected;                       /* rows that the current operation will append */
     size_t departing;                      /* rows that a merge is taking out */
+    uint32_t stamp_chunks;
+    cvy_dirty_rows dirty;
     /* First comes the entities' column, then the columns that have bytes in order of key, and then the tags
      * in order of key. */
     cvy_column columns[];
@@ -224,6 +246,11 @@ static inline uint64_t cvy_stamp_version(const cvy_stamp *stamp)
     return atomic_load_explicit(&stamp->version, memory_order_relaxed);
 }
 
+static inline uint64_t cvy_stamp_epoch(const cvy_stamp *stamp)
+{
+    return atomic_load_explicit(&stamp->epoch, memory_order_relaxed);
+}
+
 static inline void cvy_stamp_set(cvy_stamp *stamp, uint64_t version, uint64_t epoch)
 {
     atomic_store_explicit(&stamp->version, version, memory_order_relaxed);
@@ -233,8 +260,7 @@ static inline void cvy_stamp_set(cvy_stamp *stamp, uint64_t version, uint64_t ep
 /* The same, for writers that come back to one stamp many times, from several threads. */
 static inline void cvy_stamp_refresh(cvy_stamp *stamp, uint64_t version, uint64_t epoch)
 {
-    if (cvy_stamp_version(stamp) != version ||
-        atomic_load_explicit(&stamp->epoch, memory_order_relaxed) != epoch) {
+    if (cvy_stamp_version(stamp) != version || cvy_stamp_epoch(stamp) != epoch) {
         cvy_stamp_set(stamp, version, epoch);
     }
 }

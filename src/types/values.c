@@ -109,6 +109,23 @@ static bool separate_buffer(const cvy_context *context, const cvy_type *type, cv
     return true;
 }
 
+void cvy_buffers_trim(const cvy_context *context, const cvy_type *type, void *values, size_t count)
+{
+    for (size_t i = 0; type->item_size && i < count; i++) {
+        cvy_buffer *buffer = (void *)((char *)values + i * type->size);
+        const uint32_t spilled = buffer->spilled;
+        if (spilled <= buffer->count) {
+            continue;
+        }
+        char *items = cvy_buffer_items(type, buffer);
+        if (separate_buffer(context, type, buffer)) {
+            cvy_release(&context->allocator, items, (size_t)spilled * type->item_size, type->alignment);
+        } else {
+            buffer->spilled = spilled;
+        }
+    }
+}
+
 bool cvy_values_separate(cvy_context *context, const cvy_type *type, void *values, size_t count,
                          const void *originals, size_t stride)
 {

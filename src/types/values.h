@@ -60,6 +60,9 @@ CVY_INLINE cvy_result cvy_buffer_add(cvy_context *context, const cvy_type *type,
     return CVY_OK;
 }
 
+/* Frees the room that buffers have beyond their items, where memory allows. Other values stay as they are. */
+void cvy_buffers_trim(const cvy_context *context, const cvy_type *type, void *values, size_t count);
+
 /* Null, or what is wrong with a buffer that the user wrote. */
 const char *cvy_buffer_fault(const cvy_type *type, const void *buffer);
 

@@ -153,6 +153,7 @@ void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_type *type)
         cvy_fail(&world->store.context, CVY_ERROR_TYPE, "cannot modify %s, which %s", type->name, fault);
         return NULL;
     }
+    world->hashes.modified_period = cvy_world_period(world);
     cvy_cell_stamp(&world->store, cell);
     return cvy_cell_value(cell);
 }

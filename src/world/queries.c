@@ -39,6 +39,10 @@ cvy_result cvy_query_destroy(cvy_world *world, cvy_query query)
     if (result) {
         return result;
     }
+    if (record->remade) {
+        record->remade--;
+        return CVY_OK;
+    }
     if (record->users) {
         const cvy_item *user = user_of_query(&world->schedule.top->item, record);
         return cvy_fail(&world->store.context, CVY_ERROR_BUSY, "cannot destroy a query that \"%s\" uses",

@@ -7,9 +7,28 @@
 
 #include <stdio.h>
 
+/* A value is stamped when a pointer to it is handed out, and may be written for as long as that pointer
+ * lasts: after this hash, too. So while any such pointer may last, the next hash looks again at what this one
+ * did. */
 uint64_t cvy_world_hash(cvy_world *world)
 {
-    return cvy_world_enter(world, CVY_NEED_VALUES, __func__) ? 0 : cvy_states_hash(&world->store, NULL);
+    if (cvy_world_enter(world, CVY_NEED_VALUES, __func__)) {
+        return 0;
+    }
+    cvy_store *store = &world->store;
+    cvy_hash_history *history = &world->hashes;
+    const uint64_t hash = cvy_states_hash(store, NULL, history->since);
+    const uint64_t period = cvy_world_period(world);
+    const bool iterating = cvy_gate_get(&store->context) & CVY_GATE_ITERATING;
+    if (!iterating && !world->schedule.lent && history->modified_period != period) {
+        history->since = store->epoch;
+    } else if (history->period != period) {
+        history->since = history->epoch;
+    }
+    /* An iteration stamps all its batches with the epoch in which it began, so that one must go on. */
+    history->epoch = iterating ? store->epoch - 1 : store->epoch++;
+    history->period = period;
+    return hash;
 }
 
 uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
@@ -19,7 +38,7 @@ uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
         cvy_component_consult(&world->store.types, type, &component)) {
         return 0;
     }
-    return component ? cvy_states_hash(&world->store, component) : cvy_hash_of_sum(0);
+    return component ? cvy_states_hash(&world->store, component, 0) : cvy_hash_of_sum(0);
 }
 
 /* A null world has no callback, so the other one reports it. */

@@ -204,6 +204,7 @@ cvy_result cvy_world_trim(cvy_world *world)
         cvy_schedule_trim(&world->schedule);
         cvy_queue_trim(&world->queue);
         cvy_catalog_trim(&world->catalog);
+        cvy_snapshots_trim(&world->snapshots, &world->store);
         cvy_states_trim(&world->store);
     }
     return result;

@@ -7,17 +7,33 @@
 
 #include <covey/covey.h>
 
+/* What the next hash must know of those before it: see cvy_world_hash. */
+typedef struct cvy_hash_history {
+    uint64_t since;           /* what was stamped in this epoch or before is in the cached sums for good */
+    uint64_t epoch;           /* the last one that the latest hash saw the end of */
+    uint64_t period;          /* that of the latest hash */
+    uint64_t modified_period; /* that of the latest cvy_modify */
+} cvy_hash_history;
+
 struct cvy_world {
     cvy_store store; /* first: see its finder */
     cvy_catalog catalog;
     cvy_queue queue;
     cvy_schedule schedule;
     cvy_snapshots snapshots;
+    cvy_hash_history hashes;
     bool owns_pool;
     char name[CVY_MAX_NAME + 1];
 };
 
 _Static_assert(offsetof(struct cvy_world, store.context.finder) == 0, "cvy_get reads it there");
+
+/* A number that changes only with a structural change, step, restore, load or trim, each of which ends the
+ * pointers that cvy_modify has returned. */
+static inline uint64_t cvy_world_period(const cvy_world *world)
+{
+    return world->store.tables.revision + world->schedule.frame;
+}
 
 /* kinds.c. Gives the store of a new world its list of kinds. Reports failure. */
 cvy_result cvy_world_add_kinds(cvy_world *world);

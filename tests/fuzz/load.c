@@ -2,7 +2,7 @@
  * the world as it was; whatever loads must be valid, and survive being stepped, changed, saved and loaded
  * again. */
 #include "save/sample.h"
-#include "state/save/format.h"
+#include "save/seal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *bytes = memcpy(malloc(size ? size : 1), data, size);
     /* An input with the wrong first byte stays as it is, to try the envelope itself. */
     if (size >= sizeof(cvy_save_header) + sizeof(uint64_t) && bytes[0] == CVY_SAVE_MAGIC[0]) {
-        cvy_envelope_seal(bytes, size);
+        seal(bytes, size);
     }
     cvy_result result = cvy_world_load_memory(world, bytes, size, SAMPLE_TYPES);
     free(bytes);

@@ -1,6 +1,6 @@
 /* Damaged and hostile files, and failed allocations: a clear error, and a world that is as it was. */
 #include "save/saved.h"
-#include "state/save/format.h"
+#include "save/seal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ static saved with_insertion(saved file, size_t at, const void *bytes, size_t siz
     memcpy(longer.bytes, file.bytes, at);
     memcpy(longer.bytes + at, bytes, size);
     memcpy(longer.bytes + at + size, file.bytes + at, file.size - at);
-    cvy_envelope_seal(longer.bytes, longer.size);
+    seal(longer.bytes, longer.size);
     return longer;
 }
 
@@ -63,7 +63,7 @@ SINGLE_TEST(damage_behind_a_good_checksum_gives_a_valid_world_or_changes_nothing
     for (size_t at = sizeof(cvy_save_header); at < file.size - sizeof(uint64_t); at++) {
         saved damaged = saved_copy(file.bytes, file.size);
         ((unsigned char *)damaged.bytes)[at] ^= (unsigned char)(1U << at / 4 % 8);
-        cvy_envelope_seal(damaged.bytes, damaged.size);
+        seal(damaged.bytes, damaged.size);
         cvy_result result = load(world, damaged);
         if (result) {
             refused++;
@@ -154,11 +154,11 @@ SINGLE_TEST(huge_declared_sizes_take_no_memory)
         /* Past the section's opening, the name and the kind. */
         memcpy(find_section(file, "TYPE") + 12 + 8 + 4, &(uint32_t){CVY_MAX_COMPONENT_SIZE},
                sizeof(uint32_t));
-        cvy_envelope_seal(file.bytes, file.size);
+        seal(file.bytes, file.size);
         assert_fails(test, load(target, file), i == 1 ? CVY_ERROR_LIMIT : CVY_ERROR_FORMAT,
                      i == 1 ? "Huge" : "too short");
         memset(find_section(file, "SLOT") + 12, 0x3f, sizeof(uint32_t));
-        cvy_envelope_seal(file.bytes, file.size);
+        seal(file.bytes, file.size);
         assert_fails(test, load(target, file), CVY_ERROR_FORMAT, "too short");
         free(file.bytes);
         fixture_close(source);

@@ -160,8 +160,9 @@ PAIR_TEST(a_long_saved_form_is_hashed_whole_or_reported)
 {
     cvy_spawn(world, CVY_VALUE(Long, {1}));
     cvy_spawn(other, CVY_VALUE(Long, {2}));
-    counting_allocator_fail_nth(&test->memory, 1);
+    counting_allocator_fail_from(&test->memory, 1);
     assert_refused(test, cvy_world_hash(world), CVY_ERROR_MEMORY, "Long");
+    counting_allocator_fail_from(&test->memory, 0);
     difference_of(world, other, "Long has a different saved form");
 }
 

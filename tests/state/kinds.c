@@ -203,6 +203,7 @@ WORLD_TEST(a_new_kind_is_restored_even_after_a_trim)
     self->count = 0;
     assert_ok(cvy_world_trim(world));
     assert_null(self->items);
+    assert_ok(cvy_snapshot_take(world, cvy_snapshot_create(world))); /* so that only the scores lack memory */
 
     const uint64_t empty = cvy_world_hash(world);
     counting_allocator_fail_from(&test->memory, 1);

@@ -359,3 +359,60 @@ WORLD_TEST(a_snapshot_outlasts_a_load)
     assert_ok(cvy_snapshot_restore(world, snapshots[1]));
     assert_int_equal(cvy_world_hash(world), saved);
 }
+
+static void hold_new_query(cvy_batch *batch)
+{
+    const cvy_query query = cvy_query_create(batch->world, CVY_TERMS(CVY_READ(Number, CVY_CHANGED)));
+    atomic_size_t rows = 0;
+    CHECK(!cvy_query_each(batch->world, query, count_rows, &rows));
+    CHECK(cvy_spawn(batch->world, CVY_VALUE(Score, {(int64_t)query}), CVY_VALUE(Mass, {(int)rows})));
+    *(cvy_query *)batch->context = query;
+}
+
+WORLD_TEST(a_replayed_frame_gets_the_same_query_handles)
+{
+    static char file[1 << 16];
+    static cvy_query query;
+    SPAWN_NUMBERED(world, 3);
+    SYSTEM(world, .exclusive = hold_new_query, .context = &query);
+    assert_steps(world);
+    cvy_snapshot *snapshot = cvy_snapshot_create(world);
+    assert_ok(cvy_snapshot_take(world, snapshot));
+    const size_t size = cvy_world_save_memory(world, file, sizeof file);
+    assert_steps(world);
+    const uint64_t hash = cvy_world_hash(world);
+    for (int round = 0; round < 2; round++) {
+        assert_ok(round ? cvy_snapshot_restore(world, snapshot)
+                        : cvy_world_load_memory(world, file, size, NULL));
+        assert_int_equal(rows_of(world, query), 3); /* the host may go on using what it had made */
+        assert_steps(world);
+        assert_int_equal(cvy_world_hash(world), hash);
+    }
+    for (int maker = 0; maker < 3; maker++) {
+        assert_ok(cvy_query_destroy(world, query));
+    }
+    assert_fails(test, cvy_query_destroy(world, query), CVY_ERROR_STALE, "destroyed");
+}
+
+static void write_numbers(cvy_batch *batch)
+{
+    cvy_write(batch, Number);
+}
+
+WORLD_TEST(the_error_of_an_abandoned_job_goes_with_a_restore_or_a_load)
+{
+    static char file[1 << 16];
+    SPAWN_NUMBERED(world, 1);
+    cvy_snapshot *snapshot = cvy_snapshot_create(world);
+    assert_ok(cvy_snapshot_take(world, snapshot));
+    const size_t size = cvy_world_save_memory(world, file, sizeof file);
+    for (int way = 0; way < 3; way++) {
+        assert_true(cvy_entity_job_start(
+            world, &(cvy_entity_job_desc){.terms = CVY_TERMS(CVY_READ(Number)), .each = write_numbers}));
+        assert_ok(way == 0   ? cvy_snapshot_restore(world, snapshot)
+                  : way == 1 ? cvy_world_load_memory(world, file, size, NULL)
+                             : cvy_world_validate(world));
+        assert_error(test, CVY_ERROR_ACCESS, "Number");
+        assert_int_equal(cvy_world_step(world, 1), way == 2 ? CVY_ERROR_ACCESS : CVY_OK);
+    }
+}

@@ -85,7 +85,7 @@ WORLD_TEST(a_large_world_is_copied_in_parts)
     assert_restores(world, snapshot, hash);
 }
 
-WORLD_TEST(only_changed_chunks_are_copied_and_hooks_balance)
+WORLD_TEST(only_changed_rows_are_copied_and_hooks_balance)
 {
     static cvy_entity entities[4 * CVY_CHUNK_ROWS];
     long boxes = live_boxes;
@@ -100,10 +100,10 @@ WORLD_TEST(only_changed_chunks_are_copied_and_hooks_balance)
 
     *cvy_modify(world, entities[2000], Box)->number = 8;
     assert_ok(cvy_snapshot_take(world, snapshot));
-    assert_int_equal(box_copies, CVY_CHUNK_ROWS);
+    assert_int_equal(box_copies, 1);
     *cvy_modify(world, entities[2000], Box)->number = 9;
     assert_ok(cvy_snapshot_restore(world, snapshot));
-    assert_int_equal(box_copies, 2 * CVY_CHUNK_ROWS);
+    assert_int_equal(box_copies, 2);
     assert_int_equal(*cvy_get(world, entities[2000], Box)->number, 8);
 
     assert_ok(cvy_snapshot_destroy(world, snapshot));

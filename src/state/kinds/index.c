@@ -1,5 +1,4 @@
 /* The entity index as a kind of state: each id's generation and row, and the order of the free ids. */
-#include "state/chunk_scan.h"
 #include "state/diff.h"
 #include "state/kinds/kinds.h"
 #include "state/save/decoder.h"
@@ -7,19 +6,56 @@
 #include "state/snapshot.h"
 #include "state/validate.h"
 
-/* The tables hash the living entities. An id that is neither alive nor free is retired, which the count of
- * ids shows. */
-static uint64_t hash_free_ids(cvy_state *state, cvy_hasher *hasher)
+/* The kind's data: the terms of the free ids in the latest hash. */
+typedef struct free_id_sums {
+    CVY_VECTOR(uint64_t) chunks; /* the sum for each chunk of the stack that was full */
+    size_t id_count;             /* on which every term depends */
+} free_id_sums;
+
+static uint64_t read_epoch(const _Atomic uint64_t *epoch)
 {
-    (void)hasher;
-    const cvy_index *index = &state->store->index;
-    uint64_t salt = cvy_hash_word(index->records.count, CVY_SALT_FREE);
-    uint64_t sum = salt;
-    for (size_t i = 0; i < index->free.count; i++) {
+    return atomic_load_explicit(epoch, memory_order_relaxed);
+}
+
+static uint64_t sum_free_ids(const cvy_index *index, uint64_t salt, size_t begin, size_t end)
+{
+    uint64_t sum = 0;
+    for (size_t i = begin; i < end; i++) {
         uint32_t id = index->free.items[i];
         sum += cvy_term_of_word(salt, cvy_entity_make(id, index->records.items[id].generation), i);
     }
     return sum;
+}
+
+/* The tables hash the living entities. An id that is neither alive nor free is retired, which the count of
+ * ids shows. */
+static uint64_t hash_free_ids(cvy_state *state, cvy_hasher *hasher)
+{
+    const cvy_index *index = &state->store->index;
+    free_id_sums *sums = state->data;
+    const uint64_t salt = cvy_hash_word(index->records.count, CVY_SALT_FREE);
+    const size_t known = sums->id_count == index->records.count ? sums->chunks.count : 0;
+    const size_t full = index->free.count / CVY_CHUNK_ROWS;
+    sums->id_count = index->records.count;
+    sums->chunks.count = CVY_RESERVE(&state->store->context.allocator, &sums->chunks, full) ? full : 0;
+    uint64_t sum = salt + sum_free_ids(index, salt, sums->chunks.count * CVY_CHUNK_ROWS, index->free.count);
+    for (size_t i = 0; i < sums->chunks.count; i++) {
+        if (i >= known || read_epoch(&index->epochs.items[i].free) > hasher->since) {
+            sums->chunks.items[i] = sum_free_ids(index, salt, i * CVY_CHUNK_ROWS, (i + 1) * CVY_CHUNK_ROWS);
+        }
+        sum += sums->chunks.items[i];
+    }
+    return sum;
+}
+
+static void release_free_id_sums(cvy_state *state, void *data)
+{
+    CVY_FREE(&state->store->context.allocator, &((free_id_sums *)data)->chunks);
+}
+
+static void trim_index(cvy_state *state)
+{
+    release_free_id_sums(state, state->data);
 }
 
 /* Null past the end of the free ids. */
@@ -121,46 +157,75 @@ static bool validate_index(const cvy_state *state, cvy_flaw *flaw)
     return records_are_sound(store, flaw) && free_ids_are_sound(&store->index, flaw);
 }
 
-/* Plans the copy of the records or of the free ids. `epoch_offset` picks that array's member of
- * cvy_index_epochs. */
-static cvy_result plan_index_array(const cvy_mirror *mirror, cvy_chunk_scan scan, size_t epoch_offset,
-                                   void *to, const void *from, size_t size)
+/* A restore frees reserved ids between plan and commit, which may write anywhere. So then all is copied. */
+static bool index_copies_all(const cvy_mirror *mirror)
 {
-    cvy_store *store = mirror->store;
-    if (!cvy_scan_chunks(&scan)) {
-        return CVY_OK;
-    }
-    char *epochs = (char *)store->index.epochs.items + epoch_offset;
-    scan.own = scan.rows = epochs;
-    scan.stride = sizeof(cvy_index_epochs);
-    /* A restore frees reserved ids between plan and commit, which may write to any chunk. So copy them all.
-     */
-    scan.since = store->index.reserved ? 0 : mirror->since;
-    cvy_result result = cvy_transfers_expect(store, mirror->transfers, cvy_scan_most_ranges(&scan));
-    while (!result && cvy_scan_next(&scan)) {
-        result = cvy_transfers_add(store, mirror->transfers, cvy_scan_transfer(&scan, to, from, size));
-        /* Should the restore fail, an epoch that is too new only costs a copy. */
-        for (size_t chunk = scan.begin; mirror->restoring && chunk < scan.end; chunk++) {
-            cvy_epoch_set((void *)(epochs + chunk * scan.stride), store->epoch);
+    return !mirror->since || mirror->store->index.reserved;
+}
+
+/* Should a restore fail, the epochs that its plan has set only cost a copy. */
+static cvy_result plan_records(const cvy_mirror *mirror, const cvy_index *to, const cvy_index *from)
+{
+    const cvy_index *live = &mirror->store->index;
+    const size_t count = from->records.count;
+    const size_t shared = index_copies_all(mirror) ? 0 : CVY_MIN(count, to->records.count);
+    cvy_partial_copy partial = {
+        .mirror = mirror,
+        .whole = {(char *)to->records.items, (const char *)from->records.items, sizeof(cvy_record), count},
+        .result = cvy_transfers_expect(mirror->store, mirror->transfers, count / CVY_IDS_PER_EPOCH / 2 + 1)};
+    for (size_t first = 0; first < count; first += CVY_CHUNK_ROWS) {
+        const size_t last = CVY_MIN(first + CVY_CHUNK_ROWS, count);
+        if (last <= shared &&
+            read_epoch(&live->epochs.items[first / CVY_CHUNK_ROWS].records) <= mirror->since) {
+            continue;
+        }
+        for (size_t id = first; id < last; id += CVY_IDS_PER_EPOCH) {
+            const size_t end = CVY_MIN(id + CVY_IDS_PER_EPOCH, last);
+            if (end > shared ||
+                read_epoch(&live->fine_epochs.items[id / CVY_IDS_PER_EPOCH]) > mirror->since) {
+                cvy_partial_copy_add(&partial, id, end);
+                if (mirror->restoring) {
+                    cvy_index_stamp(live, id, mirror->store->epoch);
+                }
+            }
         }
     }
-    return result;
+    return cvy_partial_copy_finish(&partial);
+}
+
+static cvy_result plan_free_ids(const cvy_mirror *mirror, const cvy_index *to, const cvy_index *from)
+{
+    const size_t count = from->free.count;
+    const size_t shared = index_copies_all(mirror) ? 0 : CVY_MIN(count, to->free.count);
+    cvy_partial_copy partial = {
+        .mirror = mirror,
+        .whole = {(char *)to->free.items, (const char *)from->free.items, sizeof(uint32_t), count},
+        .result = cvy_transfers_expect(mirror->store, mirror->transfers,
+                                       from->records.count / CVY_CHUNK_ROWS / 2 + 1)};
+    for (size_t first = 0; first < count; first += CVY_CHUNK_ROWS) {
+        const size_t end = CVY_MIN(first + CVY_CHUNK_ROWS, count);
+        _Atomic uint64_t *epoch = &mirror->store->index.epochs.items[first / CVY_CHUNK_ROWS].free;
+        if (end > shared || read_epoch(epoch) > mirror->since) {
+            cvy_partial_copy_add(&partial, first, end);
+            if (mirror->restoring) {
+                cvy_epoch_set(epoch, mirror->store->epoch);
+            }
+        }
+    }
+    return cvy_partial_copy_finish(&partial);
 }
 
 static cvy_result plan_index(cvy_state *state, void *copy, const cvy_mirror *mirror)
 {
+    const cvy_allocator *allocator = &state->store->context.allocator;
     cvy_index *to = cvy_mirror_to(mirror, &state->store->index, copy);
     const cvy_index *from = cvy_mirror_from(mirror, &state->store->index, copy);
-    if (!cvy_index_grow(&mirror->store->context.allocator, to, from->records.count)) {
+    if (!cvy_index_grow(allocator, to, from->records.count) ||
+        !cvy_index_track(allocator, &state->store->index)) {
         return cvy_fail_memory(&mirror->store->context, "copying the entity index");
     }
-    cvy_result result = plan_index_array(
-        mirror, (cvy_chunk_scan){.to_count = to->records.count, .from_count = from->records.count},
-        offsetof(cvy_index_epochs, records), to->records.items, from->records.items, sizeof(cvy_record));
-    return result ? result
-                  : plan_index_array(
-                        mirror, (cvy_chunk_scan){.to_count = to->free.count, .from_count = from->free.count},
-                        offsetof(cvy_index_epochs, free), to->free.items, from->free.items, sizeof(uint32_t));
+    cvy_result result = plan_records(mirror, to, from);
+    return result ? result : plan_free_ids(mirror, to, from);
 }
 
 static void commit_index(cvy_state *state, void *copy, const cvy_mirror *mirror)
@@ -173,6 +238,16 @@ static void commit_index(cvy_state *state, void *copy, const cvy_mirror *mirror)
     to->reserved = from->reserved;
 }
 
+/* A copy takes no ids and frees none, so it needs no room until the next take. */
+static void trim_index_copy(cvy_state *state, void *copy)
+{
+    cvy_index *index = copy;
+    CVY_SHRINK(&state->store->context.allocator, &index->records);
+    CVY_SHRINK(&state->store->context.allocator, &index->free);
+    CVY_FREE(&state->store->context.allocator, &index->epochs);
+    index->room = 0;
+}
+
 static void release_index_copy(cvy_state *state, void *copy)
 {
     cvy_index_release(&state->store->context.allocator, copy);
@@ -183,11 +258,10 @@ static void encode_index(const cvy_state *state, cvy_encoder *encoder)
     const cvy_index *index = &state->store->index;
     cvy_section_begin(encoder);
     cvy_encode_u32(encoder, (uint32_t)index->records.count);
-    for (size_t id = 0; id < index->records.count; id++) {
-        cvy_encode_u32(encoder, index->records.items[id].generation);
-    }
+    _Static_assert(offsetof(cvy_record, generation) == 0, "the next call reads it there");
+    cvy_encode_u32_of_each(encoder, index->records.items, index->records.count, sizeof(cvy_record));
     cvy_encode_u32(encoder, (uint32_t)index->free.count);
-    cvy_encode_bytes(encoder, index->free.items, index->free.count * sizeof *index->free.items);
+    cvy_encode_array(encoder, index->free.items, index->free.count * sizeof *index->free.items);
     cvy_section_end(encoder);
 }
 
@@ -228,16 +302,20 @@ static void install_index(cvy_state *live, cvy_state *loaded)
 
 const cvy_state_kind cvy_index_kind = {
     .name = "id",
+    .size = sizeof(free_id_sums),
     .hash = hash_free_ids,
     .diff_order = order_differs,
     .validate = validate_index,
     .copy_size = sizeof(cvy_index),
     .plan_copy = plan_index,
     .commit_copy = commit_index,
+    .trim_copy = trim_index_copy,
     .release_copy = release_index_copy,
     .tag = "SLOT",
     .is_single_section = true,
     .encode = encode_index,
     .decode = decode_index,
     .install = install_index,
+    .trim = trim_index,
+    .release = release_free_id_sums,
 };

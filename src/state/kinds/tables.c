@@ -7,13 +7,6 @@
 #include "change/commit.h"
 #include "state/kinds/kinds.h"
 
-/* Only a load uses this. */
-typedef struct loaded_tables {
-    size_t count_before;           /* how many the live store had before the load */
-    cvy_sorted_map before;         /* those tables, in the order in which hooks see their values dropped */
-    CVY_VECTOR(cvy_table *) homes; /* the live table for each loaded one, by the id of that */
-} loaded_tables;
-
 static void mark_types_in_tables(const cvy_state *state, bool *used)
 {
     for (size_t id = 0; id < state->store->tables.count; id++) {
@@ -34,9 +27,20 @@ static void encode_versions(cvy_encoder *encoder, const cvy_table *table, const 
     }
 }
 
-static bool saved_component_precedes(const void *a, const void *b)
+/* Lists a table's components by key. Those with bytes are in that order already, and so are the tags. */
+static uint32_t list_components_by_key(const cvy_table *table, cvy_component **components)
 {
-    return (*(cvy_component *const *)a)->type.key < (*(cvy_component *const *)b)->type.key;
+    uint32_t count = 0;
+    const cvy_column *columns = table->columns;
+    for (size_t stored = 1, tag = table->stored; stored < table->stored || tag < table->column_count;) {
+        const bool takes_tag =
+            stored == table->stored || (tag < table->column_count && columns[tag].key < columns[stored].key);
+        const cvy_column *column = &columns[takes_tag ? tag++ : stored++];
+        if (cvy_column_is_component(column)) {
+            components[count++] = column->component;
+        }
+    }
+    return count;
 }
 
 static void encode_table(cvy_encoder *encoder, cvy_map_slot entry)
@@ -46,23 +50,14 @@ static void encode_table(cvy_encoder *encoder, cvy_map_slot entry)
         return;
     }
     cvy_component **components = encoder->store->workspace.components.items;
-    uint32_t count = 0;
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (cvy_column_is_component(&table->columns[i])) {
-            components[count++] = table->columns[i].component;
-        }
-    }
-    cvy_sort(components, count, sizeof *components, saved_component_precedes);
-
+    const uint32_t count = list_components_by_key(table, components);
     cvy_section_begin(encoder);
     cvy_encode_u32(encoder, table->count);
     cvy_encode_u32(encoder, count);
     for (size_t i = 0; i < count; i++) {
         cvy_encode_u64(encoder, components[i]->type.key);
     }
-    for (size_t row = 0; row < table->count; row++) {
-        cvy_encode_u32(encoder, (uint32_t)cvy_table_entities(table)[row]);
-    }
+    cvy_encode_u32_of_each(encoder, cvy_table_entities(table), table->count, sizeof(cvy_entity));
     encode_versions(encoder, table, table->columns);
     for (size_t i = 0; i < count; i++) {
         const cvy_type *type = &components[i]->type;
@@ -73,7 +68,7 @@ static void encode_table(cvy_encoder *encoder, cvy_map_slot entry)
         }
         if (type->kind & CVY_ENABLEABLE) {
             const cvy_column *switches = cvy_table_column(table, cvy_switch_key(type->key));
-            cvy_encode_bytes(encoder, switches->data, table->count);
+            cvy_encode_array(encoder, switches->data, table->count);
             encode_versions(encoder, table, switches);
         }
     }
@@ -162,7 +157,7 @@ static void decode_table(cvy_state *loaded, cvy_decoder *decoder)
         const cvy_type *type = &store->workspace.components.items[i]->type;
         if (type->size) {
             const cvy_column *column = cvy_table_column(table, type->key);
-            cvy_decode_values(decoder, cvy_map_find(&decoder->types, type->key), column->data, rows);
+            cvy_decode_column(decoder, cvy_map_find(&decoder->types, type->key), column->data, rows);
             read_versions(decoder, table, column);
         }
         if (type->kind & CVY_ENABLEABLE) {
@@ -194,7 +189,7 @@ static cvy_result provide_tables(cvy_state *live, cvy_state *loaded)
 {
     cvy_store *store = live->store;
     const cvy_tables *incoming = &loaded->store->tables;
-    loaded_tables *self = loaded->data;
+    cvy_tables_data *self = loaded->data;
     self->count_before = store->tables.count;
     if (!cvy_map_sort(&store->context.allocator, &store->tables.by_signature, &self->before) ||
         !CVY_RESERVE(&store->context.allocator, &self->homes, incoming->count)) {
@@ -211,7 +206,7 @@ static cvy_result provide_tables(cvy_state *live, cvy_state *loaded)
 
 static void withdraw_tables(cvy_state *live, cvy_state *loaded)
 {
-    while (live->store->tables.count > ((loaded_tables *)loaded->data)->count_before) {
+    while (live->store->tables.count > ((cvy_tables_data *)loaded->data)->count_before) {
         cvy_tables_remove_last(live->store);
     }
 }
@@ -236,7 +231,7 @@ static void take_table_memory(cvy_store *store, cvy_table *home, cvy_table *load
 static void install_tables(cvy_state *live, cvy_state *loaded)
 {
     cvy_store *store = live->store;
-    const loaded_tables *self = loaded->data;
+    const cvy_tables_data *self = loaded->data;
     for (size_t i = 0; i < self->before.count; i++) {
         cvy_table *table = self->before.items[i].value;
         cvy_rows_drop(store, table, 0, table->count, NULL);
@@ -255,33 +250,47 @@ static void install_tables(cvy_state *live, cvy_state *loaded)
     cvy_journal_replaced(store);
 }
 
+static void trim_table_and_buffers(cvy_store *store, cvy_table *table)
+{
+    for (size_t i = 1; i < table->stored; i++) {
+        if (cvy_column_is_component(&table->columns[i])) {
+            cvy_buffers_trim(&store->context, &table->columns[i].component->type, table->columns[i].data,
+                             table->count);
+        }
+    }
+    cvy_table_trim(store, table);
+}
+
 static void trim_tables(cvy_state *state)
 {
     cvy_tables_retire_empty(&state->store->tables);
+    cvy_tables_forget_sums(state);
     for (size_t id = 0; id < state->store->tables.count; id++) {
-        cvy_table_trim(state->store, state->store->tables.items[id]);
+        trim_table_and_buffers(state->store, state->store->tables.items[id]);
     }
 }
 
 /* The store would release its tables too, but their destroy hooks must run before those of later kinds. */
 static void release_tables(cvy_state *state, void *data)
 {
-    loaded_tables *self = data;
+    cvy_tables_data *self = data;
     CVY_FREE(&state->store->context.allocator, &self->before);
     CVY_FREE(&state->store->context.allocator, &self->homes);
+    cvy_tables_forget_sums(state);
     cvy_tables_release(state->store);
 }
 
 const cvy_state_kind cvy_tables_kind = {
     .name = "table",
-    .size = sizeof(loaded_tables),
+    .size = sizeof(cvy_tables_data),
     .hash = cvy_tables_hash,
     .hash_type = cvy_tables_hash_type,
     .diff = cvy_tables_diff,
     .validate = cvy_tables_validate,
-    .copy_size = sizeof(cvy_table_pairs),
+    .copy_size = sizeof(cvy_kept_tables),
     .plan_copy = cvy_tables_plan_copy,
     .commit_copy = cvy_tables_commit_copy,
+    .trim_copy = cvy_tables_trim_copy,
     .release_copy = cvy_tables_release_copy,
     .tag = "TABL",
     .mark_types = mark_types_in_tables,

@@ -1,160 +1,297 @@
-/* Copies the chunks of tables in which a store and a snapshot may differ. */
+/* Copies the rows of tables in which a store and a snapshot may differ. tables/writes.h says which those are.
+ *
+ * Whole chunks, and all values that own something, go through transfers. Single rows of plain columns need no
+ * plan, so they are copied straight from the write log. */
 #include "change/commit.h"
-#include "state/chunk_scan.h"
 #include "state/kinds/tables.h"
 
-static size_t table_copy_bytes(const cvy_table *table)
-{
-    return sizeof *table + table->column_count * sizeof(cvy_column);
-}
+enum {
+    STRETCHES_AHEAD = 32 /* how long before its copy a stretch of rows is prefetched */
+};
 
-static cvy_table *make_table_copy(cvy_store *store, const cvy_table *live)
+/* Gives the live tables room for the snapshot's rows. */
+static cvy_result reserve_live_tables(cvy_store *store, const cvy_kept_tables *self)
 {
-    cvy_table *copy =
-        cvy_allocate_zeroed(&store->context.allocator, table_copy_bytes(live), _Alignof(cvy_table));
-    if (copy) {
-        copy->stored = live->stored;
-        copy->column_count = live->column_count;
-        copy->traits = live->traits;
-        copy->lookup = live->lookup;
-        copy->lookup_mask = live->lookup_mask;
-        for (size_t i = 0; i < live->column_count; i++) {
-            const cvy_column *column = &live->columns[i];
-            copy->columns[i] =
-                (cvy_column){.key = column->key, .component = column->component, .size = column->size};
+    for (size_t id = 0; id < self->tables.count; id++) {
+        const cvy_kept_table *kept = &self->tables.items[id];
+        if (kept->live->count < kept->count) {
+            cvy_result result = cvy_table_reserve(store, kept->live, kept->count);
+            if (result) {
+                return result;
+            }
+            /* Should the restore fail, rows that count as written only cost a copy. */
+            cvy_writes_note_filled(store, kept->live, kept->live->count, kept->count - kept->live->count);
         }
     }
-    return copy;
+    return CVY_OK;
 }
 
-/* `from` is null if the table was made after the snapshot was taken. */
-static cvy_result plan_column(const cvy_mirror *mirror, const cvy_table *to, const cvy_table *from,
-                              size_t index)
+/* Values that own something must be copied once each, and in order. So while they are planned, the dirty bits
+ * of their tables, which have just been collected, hold the union of the log's entries. */
+static void borrow_dirty_bits(const cvy_mirror *mirror, bool borrows)
 {
-    const cvy_table *live = mirror->restoring ? to : from;
-    const cvy_column *column = &to->columns[index];
-    cvy_chunk_scan scan = {.own = (const char *)&live->stamps[index].epoch,
-                           .rows = (const char *)&live->stamps[0].epoch,
-                           .stride = live->stored * sizeof(cvy_stamp),
-                           .since = mirror->since,
-                           .to_count = to->count,
-                           .from_count = from ? from->count : 0};
-    cvy_result result = cvy_transfers_expect(mirror->store, mirror->transfers, cvy_scan_most_ranges(&scan));
-    while (!result && cvy_scan_next(&scan)) {
-        cvy_transfer transfer =
-            cvy_scan_transfer(&scan, column->data, from ? from->columns[index].data : NULL, column->size);
-        transfer.owner =
-            cvy_column_is_component(column) && column->component->owns ? column->component : NULL;
-        if (from && transfer.count) {
-            transfer.to_stamps = &to->stamps[scan.begin * to->stored + index];
-            transfer.from_stamps = &from->stamps[scan.begin * to->stored + index];
-            transfer.stamp_stride = to->stored;
+    const cvy_write_log *log = &mirror->store->writes;
+    for (uint64_t number = cvy_write_log_seek(log, mirror->since); number < log->end; number++) {
+        const cvy_write_entry *entry = cvy_write_log_at(log, number);
+        const cvy_table *table = mirror->store->tables.items[entry->table];
+        if (table->traits & CVY_TABLE_OWNS) {
+            _Atomic uint64_t *word = &table->dirty.bits[entry->word];
+            uint64_t rows = atomic_load_explicit(word, memory_order_relaxed) | entry->rows;
+            atomic_store_explicit(word, borrows ? rows : 0, memory_order_relaxed);
         }
-        result = cvy_transfers_add(mirror->store, mirror->transfers, transfer);
     }
-    return result;
 }
 
-static size_t rows_kept(const cvy_table_pair *table)
+/* The rows of a block that the borrowed bits name, or that only one side has. */
+static uint64_t owned_rows_to_copy(const cvy_table *live, size_t column, size_t block,
+                                   const cvy_partial_copy *partial)
 {
-    return table->copy ? table->copy->count : 0;
+    const uint64_t held = cvy_block_rows_below(block, partial->whole.held);
+    const uint64_t coming = cvy_block_rows_below(block, partial->whole.count);
+    uint64_t written = 0;
+    if (block * CVY_BLOCK_ROWS < live->tracked_rows) {
+        _Atomic uint64_t *words = &live->dirty.bits[block * live->stored];
+        written = atomic_load_explicit(&words[0], memory_order_relaxed) |
+                  atomic_load_explicit(&words[column], memory_order_relaxed);
+    }
+    return (written & coming) | (held ^ coming);
 }
 
-static cvy_result plan_table(const cvy_mirror *mirror, cvy_table_pair *table)
+static cvy_result plan_column(const cvy_mirror *mirror, const cvy_kept_table *kept, size_t index)
 {
-    cvy_store *store = mirror->store;
-    if (!table->live->count && !rows_kept(table)) {
+    const cvy_table *live = kept->live;
+    const cvy_column *column = &live->columns[index];
+    char *copy = kept->columns ? kept->columns[index] : NULL;
+    cvy_partial_copy partial = {.mirror = mirror,
+                                .whole = {.to = cvy_mirror_to(mirror, column->data, copy),
+                                          .from = cvy_mirror_from(mirror, column->data, copy),
+                                          .size = column->size,
+                                          .count = mirror->restoring ? kept->count : live->count,
+                                          .held = mirror->restoring ? live->count : kept->count,
+                                          .owner = cvy_column_owner(live, column)}};
+    const bool owns = partial.whole.owner != NULL;
+    const size_t shared = CVY_MIN(kept->count, live->count);
+    const size_t rows = owns ? CVY_MAX(kept->count, live->count) : partial.whole.count;
+    for (size_t row = 0; row < rows; row += CVY_CHUNK_ROWS) {
+        const size_t end = CVY_MIN(row + CVY_CHUNK_ROWS, rows);
+        if (row >= shared || cvy_chunk_is_newer(live, row / CVY_CHUNK_ROWS, index, mirror->since)) {
+            cvy_partial_copy_add(&partial, row, end);
+            continue;
+        }
+        for (size_t at = row; owns && at < end; at += CVY_BLOCK_ROWS) {
+            uint64_t set = owned_rows_to_copy(live, index, at / CVY_BLOCK_ROWS, &partial);
+            if (set) {
+                cvy_partial_copy_add(&partial, at + cvy_lowest_bit(set), at + cvy_highest_bit(set) + 1);
+            }
+        }
+    }
+    return cvy_partial_copy_finish(&partial);
+}
+
+/* True if some of the rows in which the two sides differ are not in whole chunks that have a later epoch. */
+static bool single_rows_differ(const cvy_mirror *mirror, const cvy_kept_table *kept)
+{
+    return kept->live->dirty.epoch > mirror->since || kept->live->count != kept->count;
+}
+
+static cvy_result plan_table(const cvy_mirror *mirror, cvy_kept_table *kept)
+{
+    const cvy_table *live = kept->live;
+    const size_t rows = CVY_MAX(live->count, kept->count);
+    kept->differs = false;
+    if (!rows) {
         return CVY_OK;
     }
-    if (!table->copy && !mirror->restoring) {
-        table->copy = make_table_copy(store, table->live);
-        if (!table->copy) {
-            return cvy_fail_memory(&store->context, "adding a table to a snapshot");
-        }
+    const bool owns = live->traits & CVY_TABLE_OWNS;
+    const bool has_whole_chunks =
+        !live->count || !kept->count || cvy_table_has_newer_chunk(live, rows, mirror->since);
+    kept->differs = has_whole_chunks || single_rows_differ(mirror, kept);
+
+    size_t most = live->stored * ((cvy_divide_up(rows, CVY_CHUNK_ROWS) + 1) / 2);
+    for (size_t i = 0; owns && i < live->stored; i++) {
+        most += cvy_column_owner(live, &live->columns[i]) ? cvy_divide_up(rows, CVY_BLOCK_ROWS) : 0;
     }
-    cvy_table *to = mirror->restoring ? table->live : table->copy;
-    const cvy_table *from = mirror->restoring ? table->copy : table->live;
-    /* A trimmed table has no stamps. Room for one row gives the scans below some to point at. */
-    cvy_result result = cvy_table_reserve(store, table->live, 1);
-    result = result ? result : cvy_table_reserve(store, to, from ? from->count : 0);
-    size_t listed = mirror->transfers->list.count;
-    for (size_t i = 0; i < to->stored && !result; i++) {
-        result = plan_column(mirror, to, from, i);
-    }
-    if (mirror->restoring && mirror->transfers->list.count > listed) {
-        to->revision = ++store->tables.revision;
+    cvy_result result = cvy_transfers_expect(mirror->store, mirror->transfers, most);
+    for (size_t i = 0; (has_whole_chunks || (owns && kept->differs)) && i < live->stored && !result; i++) {
+        result = plan_column(mirror, kept, i);
     }
     return result;
-}
-
-static bool table_pair_precedes(const void *a, const void *b)
-{
-    return ((const cvy_table_pair *)a)->live->signature < ((const cvy_table_pair *)b)->live->signature;
 }
 
 cvy_result cvy_tables_plan_copy(cvy_state *state, void *copy, const cvy_mirror *mirror)
 {
     cvy_store *store = state->store;
-    cvy_table_pairs *pairs = copy;
-    if (pairs->count < store->tables.count) {
-        if (!CVY_RESERVE(&store->context.allocator, pairs, store->tables.count)) {
-            return cvy_fail_memory(&store->context, "adding a table to a snapshot");
-        }
-        for (size_t id = pairs->count; id < store->tables.count; id++) {
-            pairs->items[pairs->count++] = (cvy_table_pair){.live = store->tables.items[id]};
-        }
-        cvy_sort(pairs->items, pairs->count, sizeof(cvy_table_pair), table_pair_precedes);
+    cvy_kept_tables *self = copy;
+    if (!cvy_kept_tables_list(store, self) || (!mirror->restoring && !cvy_kept_tables_reserve(store, self))) {
+        return cvy_fail_memory(&store->context, "adding a table to a snapshot");
     }
-    cvy_result result = CVY_OK;
-    for (size_t i = 0; i < pairs->count && !result; i++) {
-        result = plan_table(mirror, &pairs->items[i]);
+    cvy_result result = mirror->restoring ? reserve_live_tables(store, self) : CVY_OK;
+    if (result || !cvy_writes_collect(store)) {
+        return result ? result : cvy_fail_memory(&store->context, "listing what differs from a snapshot");
+    }
+    const bool may_own = store->tables.any_needs_teardown;
+    if (may_own) {
+        borrow_dirty_bits(mirror, true);
+    }
+    for (size_t i = 0; i < self->order.count && !result; i++) {
+        cvy_kept_table *kept = &self->tables.items[self->order.items[i].id];
+        CVY_PREFETCH(kept->columns);
+        result = plan_table(mirror, kept);
+    }
+    if (may_own) {
+        borrow_dirty_bits(mirror, false);
     }
     return result;
 }
 
-static void commit_table(const cvy_mirror *mirror, const cvy_table_pair *table)
+/* Stretches of bytes that have been prefetched, and wait to be copied. They lie far apart, so their copies
+ * take no longer than memory needs to serve many requests at once. */
+typedef struct stretch_queue {
+    struct queued_stretch {
+        char *to;
+        const char *from;
+        size_t size;
+    } items[STRETCHES_AHEAD];
+    size_t count;
+} stretch_queue;
+
+CVY_INLINE void queue_stretch(stretch_queue *queue, struct queued_stretch stretch)
 {
-    cvy_table *live = table->live;
-    if (!mirror->restoring) {
-        if (table->copy) {
-            table->copy->count = live->count;
+    CVY_PREFETCH(stretch.to);
+    CVY_PREFETCH(stretch.from);
+    CVY_PREFETCH(stretch.to + stretch.size - 1);
+    CVY_PREFETCH(stretch.from + stretch.size - 1);
+    struct queued_stretch *oldest = &queue->items[queue->count % STRETCHES_AHEAD];
+    if (CVY_LIKELY(queue->count++ >= STRETCHES_AHEAD)) {
+        cvy_bytes_move(oldest->to, oldest->from, oldest->size);
+    }
+    *oldest = stretch;
+}
+
+CVY_INLINE void queue_write_entry(stretch_queue *queue, const cvy_write_entry *entry,
+                                  const cvy_kept_table *kept, bool restoring)
+{
+    const cvy_table *live = kept->live;
+    const size_t block = entry->word / live->stored;
+    const size_t first = entry->word % live->stored;
+    const size_t end = first ? first + 1 : live->stored;
+    uint64_t rows = entry->rows & cvy_block_rows_below(block, restoring ? kept->count : live->count);
+    while (rows) {
+        const uint64_t carried = rows + (rows & -rows); /* clears the lowest stretch, and sets the next bit */
+        const size_t row = block * CVY_BLOCK_ROWS + cvy_lowest_bit(rows);
+        const size_t count = (carried ? cvy_lowest_bit(carried) : CVY_BLOCK_ROWS) - cvy_lowest_bit(rows);
+        rows &= carried;
+        for (size_t i = first; i < end; i++) {
+            const cvy_column *column = &live->columns[i];
+            char *ours = cvy_column_at(column, row);
+            char *theirs = kept->columns[i] + row * column->size;
+            if (!cvy_column_owner(live, column)) {
+                queue_stretch(queue,
+                              (struct queued_stretch){restoring ? ours : theirs, restoring ? theirs : ours,
+                                                      count * column->size});
+            }
         }
-        return;
     }
-    if (live->count != rows_kept(table)) {
-        cvy_table_set_count(mirror->store, live, rows_kept(table));
+}
+
+/* A restore writes just what the entries name, so it gives them the current epoch instead of adding more. */
+CVY_INLINE void copy_logged_rows(const cvy_mirror *mirror, const cvy_kept_table *tables, bool restoring)
+{
+    const cvy_write_log log = mirror->store->writes;
+    stretch_queue queue;
+    queue.count = 0;
+    for (uint64_t number = cvy_write_log_seek(&log, mirror->since); number < log.end; number++) {
+        cvy_write_entry *entry = cvy_write_log_at(&log, number);
+        if (restoring) {
+            entry->epoch = mirror->store->epoch;
+        }
+        queue_write_entry(&queue, entry, &tables[entry->table], restoring);
     }
-    /* Chunks that have no rows may have had some in the frames that are undone, and keep their versions. */
-    size_t used = cvy_divide_up(live->count, CVY_CHUNK_ROWS);
-    if (used < live->stamp_chunks) {
-        memset(live->stamps + used * live->stored, 0,
-               (live->stamp_chunks - used) * live->stored * sizeof(cvy_stamp));
+    for (size_t i = 0; i < CVY_MIN(queue.count, STRETCHES_AHEAD); i++) {
+        cvy_bytes_move(queue.items[i].to, queue.items[i].from, queue.items[i].size);
     }
+}
+
+/* Copies the versions of the chunks that may differ. A restore also counts as writing what it has replaced.
+ */
+CVY_INLINE void copy_versions(const cvy_mirror *mirror, const cvy_kept_table *kept, bool restoring)
+{
+    const size_t stored = kept->live->stored;
+    const size_t end = cvy_divide_up(restoring ? kept->count : kept->live->count, CVY_CHUNK_ROWS) * stored;
+    const bool all = single_rows_differ(mirror, kept);
+    const uint64_t since = mirror->since;
+    cvy_stamp *stamps = kept->live->stamps;
+    uint64_t *versions = end ? cvy_kept_versions(kept) : NULL;
+    for (size_t first = 0; first < end; first += stored) {
+        const bool whole = all || cvy_stamp_epoch(&stamps[first]) > since;
+        for (size_t i = first; i < first + stored; i++) {
+            const uint64_t epoch = cvy_stamp_epoch(&stamps[i]);
+            if (!whole && epoch <= since) {
+                continue;
+            }
+            if (restoring) {
+                cvy_stamp_set(&stamps[i], versions[i], epoch > since ? mirror->store->epoch : epoch);
+            } else {
+                versions[i] = cvy_stamp_version(&stamps[i]);
+            }
+        }
+    }
+}
+
+static void commit_tables_take(const cvy_mirror *mirror, cvy_kept_tables *self)
+{
+    if (mirror->since) {
+        copy_logged_rows(mirror, self->tables.items, false);
+    }
+    for (size_t id = 0; id < self->tables.count; id++) {
+        cvy_kept_table *kept = &self->tables.items[id];
+        if (kept->differs) {
+            copy_versions(mirror, kept, false);
+            kept->count = kept->live->count;
+        }
+    }
+}
+
+static void commit_tables_restore(const cvy_mirror *mirror, const cvy_kept_tables *self)
+{
+    cvy_store *store = mirror->store;
+    copy_logged_rows(mirror, self->tables.items, true);
+    for (size_t id = 0; id < self->tables.count; id++) {
+        const cvy_kept_table *kept = &self->tables.items[id];
+        cvy_table *live = kept->live;
+        if (kept->differs) {
+            copy_versions(mirror, kept, true);
+            live->dirty.epoch = single_rows_differ(mirror, kept) ? store->epoch : live->dirty.epoch;
+            cvy_table_set_count(store, live, kept->count);
+        }
+        /* Chunks that have no rows may have had some in the frames that are undone, and keep their versions.
+         */
+        const size_t used = cvy_divide_up(live->count, CVY_CHUNK_ROWS);
+        if (used < live->stamp_chunks) {
+            memset(live->stamps + used * live->stored, 0,
+                   (live->stamp_chunks - used) * live->stored * sizeof(cvy_stamp));
+        }
+    }
+    cvy_journal_replaced(store);
 }
 
 void cvy_tables_commit_copy(cvy_state *state, void *copy, const cvy_mirror *mirror)
 {
-    const cvy_table_pairs *pairs = copy;
-    CVY_ASSERT(pairs->count == state->store->tables.count);
-    for (size_t i = 0; i < pairs->count; i++) {
-        commit_table(mirror, &pairs->items[i]);
-    }
+    (void)state;
+    CVY_ASSERT(((cvy_kept_tables *)copy)->tables.count == state->store->tables.count);
     if (mirror->restoring) {
-        cvy_journal_replaced(state->store);
+        commit_tables_restore(mirror, copy);
+    } else {
+        commit_tables_take(mirror, copy);
     }
+}
+
+void cvy_tables_trim_copy(cvy_state *state, void *copy)
+{
+    cvy_kept_tables_trim(state->store, copy);
 }
 
 void cvy_tables_release_copy(cvy_state *state, void *copy)
 {
-    cvy_store *store = state->store;
-    cvy_table_pairs *pairs = copy;
-    for (size_t i = 0; i < pairs->count; i++) {
-        cvy_table *table = pairs->items[i].copy;
-        if (table) {
-            cvy_rows_drop(store, table, 0, table->count, NULL);
-            cvy_table_free_columns(store, table);
-            cvy_release(&store->context.allocator, table, table_copy_bytes(table), _Alignof(cvy_table));
-        }
-    }
-    CVY_FREE(&store->context.allocator, pairs);
+    cvy_kept_tables_release(state->store, copy);
 }

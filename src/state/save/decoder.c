@@ -20,6 +20,14 @@ bool cvy_decode_allocated(cvy_decoder *decoder, bool succeeded)
     return succeeded && !decoder->result;
 }
 
+void cvy_decode_await_checksum(cvy_decoder *decoder)
+{
+    if (!cvy_checksum_wait(&decoder->checksum)) {
+        decoder->result =
+            cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT, "it is corrupt: its checksum does not match");
+    }
+}
+
 void cvy_decode_outcome(cvy_decoder *decoder, cvy_result result)
 {
     decoder->result = !result || result == CVY_ERROR_MEMORY
@@ -129,6 +137,9 @@ static bool spend_allowance(cvy_decoder *decoder, cvy_saved_type *saved, uint64_
 bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t count)
 {
     const cvy_type *type = &saved->component->type;
+    if (cvy_type_has_hooks(type)) {
+        cvy_decode_await_checksum(decoder); /* so that no hook runs for a damaged file */
+    }
     if (!decoder->result && !cvy_type_can_be_saved(type)) {
         decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_TYPE,
                                    "type %s has hooks, but not both a save and a load hook", type->name);
@@ -212,5 +223,22 @@ void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values
                 read_through_hook(decoder, type, value);
             }
         }
+    }
+}
+
+void cvy_decode_column(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count)
+{
+    const cvy_type *type = &saved->component->type;
+    if (type->item_size || !saved_verbatim(saved)) {
+        cvy_decode_values(decoder, saved, values, count);
+        return;
+    }
+    const cvy_transfer copy = {.to = values,
+                               .from = cvy_decode_bytes(decoder, count, type->size),
+                               .size = type->size,
+                               .count = count};
+    if (copy.from &&
+        cvy_decode_allocated(decoder, !cvy_transfers_expect(&decoder->store, &decoder->transfers, 1))) {
+        decoder->result = cvy_transfers_add(&decoder->store, &decoder->transfers, copy);
     }
 }

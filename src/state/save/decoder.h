@@ -5,7 +5,9 @@
 #ifndef COVEY_STATE_SAVE_DECODER_H
 #define COVEY_STATE_SAVE_DECODER_H
 
+#include "state/save/checksum.h"
 #include "state/save/format.h"
+#include "state/transfer.h"
 
 /* Bytes that go from a saved item into one in memory. */
 typedef struct cvy_saved_span {
@@ -35,6 +37,8 @@ typedef struct cvy_decoder {
     const char *tag;      /* of the section that is being read */
     const char *at, *end; /* what is left of the section */
     cvy_result result;
+    cvy_checksum_check checksum; /* which runs beside the decoding */
+    cvy_transfers transfers;     /* copies that all workers make once every section has been read */
 } cvy_decoder;
 
 /* Fails, unless the condition holds. `fault` says what is wrong with the section. False after any failure. */
@@ -42,6 +46,9 @@ bool cvy_decode_require(cvy_decoder *decoder, bool condition, const char *fault)
 
 /* The same, for an allocation. */
 bool cvy_decode_allocated(cvy_decoder *decoder, bool succeeded);
+
+/* Waits for the checksum. If that is wrong, it is the failure, whatever else has gone wrong because of it. */
+void cvy_decode_await_checksum(cvy_decoder *decoder);
 
 /* Takes the result of a call on the store. Short of memory, whatever it refuses is the file's fault. */
 void cvy_decode_outcome(cvy_decoder *decoder, cvy_result result);
@@ -67,6 +74,9 @@ bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t coun
 
 /* Fills raw memory. After a failure, too, it holds values that can be dropped. */
 void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count);
+
+/* The same, but plain values may arrive only after the last section, and after a failure not at all. */
+void cvy_decode_column(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count);
 
 /* decode_types.c: the caller's list, a section that describes a type, a warning to the target for each type
  * that lost bytes, and the memory of all that. */

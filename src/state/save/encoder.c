@@ -1,7 +1,13 @@
 /* Appends to a saved form, and encodes values. */
 #include "state/save/encoder.h"
 
+#include "state/save/checksum.h"
 #include "types/values.h"
+
+enum {
+    LEAST_DEFERRED_BYTES = 64,
+    PREFETCHED_COPY_BYTES = 512
+};
 
 bool cvy_encode_allocated(cvy_encoder *encoder, bool succeeded)
 {
@@ -40,6 +46,46 @@ void cvy_encode_bytes(cvy_encoder *encoder, const void *bytes, size_t size)
     if (to) {
         cvy_bytes_copy(to, bytes, size);
     }
+}
+
+/* Makes the part of a copy that begins in a range of the saved form. */
+static void make_encoder_copy(char *bytes, const cvy_encoder_copy *copy, size_t begin, size_t end)
+{
+    begin = CVY_MAX(begin, copy->begin) - copy->begin;
+    end = CVY_MIN(end, copy->end) - copy->begin;
+    char *to = bytes + copy->begin;
+    const char *from = copy->from;
+    const size_t stride = copy->stride;
+    if (!stride) {
+        memcpy(to + begin, from + begin, end - begin);
+        return;
+    }
+    for (size_t i = cvy_divide_up(begin, sizeof(uint32_t)); i * sizeof(uint32_t) < end; i++) {
+        memcpy(to + i * sizeof(uint32_t), from + i * stride, sizeof(uint32_t));
+    }
+}
+
+static void encode_copy(cvy_encoder *encoder, const void *from, size_t size, size_t stride)
+{
+    const cvy_encoder_copy copy = {encoder->size, encoder->size + size, from, stride};
+    if (!encoder_advance(encoder, size)) {
+        return;
+    }
+    if (size < LEAST_DEFERRED_BYTES) {
+        make_encoder_copy(encoder->bytes, &copy, copy.begin, copy.end);
+    } else {
+        cvy_encode_allocated(encoder, CVY_PUSH(&encoder->store->context.allocator, &encoder->copies, copy));
+    }
+}
+
+void cvy_encode_array(cvy_encoder *encoder, const void *bytes, size_t size)
+{
+    encode_copy(encoder, bytes, size, 0);
+}
+
+void cvy_encode_u32_of_each(cvy_encoder *encoder, const void *items, size_t count, size_t item_size)
+{
+    encode_copy(encoder, items, count * sizeof(uint32_t), item_size);
 }
 
 void cvy_encode_u32(cvy_encoder *encoder, uint32_t number)
@@ -120,7 +166,7 @@ void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *v
         cvy_encode_bytes(encoder, NULL, count);
     } else if (encoding != CVY_ENCODING_HOOK && !type->item_size) {
         /* Every byte is saved, since what no field covers may be an undeclared member rather than padding. */
-        cvy_encode_bytes(encoder, values, count * type->size);
+        cvy_encode_array(encoder, values, count * type->size);
     } else {
         for (size_t i = 0; i < count && !encoder->result; i++) {
             const void *value = (const char *)values + i * type->size;
@@ -136,7 +182,41 @@ void cvy_encode_values(cvy_encoder *encoder, const cvy_type *type, const void *v
     }
 }
 
+static void make_encoder_copies(void *context, size_t begin, size_t end)
+{
+    const cvy_encoder *encoder = context;
+    const cvy_encoder_copy *copies = encoder->copies.items;
+    const size_t count = encoder->copies.count;
+    size_t at = 0;
+    for (size_t beyond = count; at < beyond;) {
+        const size_t middle = at + (beyond - at) / 2;
+        if (copies[middle].end <= begin) {
+            at = middle + 1;
+        } else {
+            beyond = middle;
+        }
+    }
+    for (; at < count && copies[at].begin < end; at++) {
+        const cvy_encoder_copy *next = &copies[CVY_MIN(at + 1, count - 1)];
+        for (size_t i = 0; i < CVY_MIN(next->end - next->begin, PREFETCHED_COPY_BYTES); i += CVY_CACHE_LINE) {
+            CVY_PREFETCH(next->from + i);
+        }
+        make_encoder_copy(encoder->bytes, &copies[at], begin, end);
+    }
+}
+
+void cvy_encoder_finish(cvy_encoder *encoder)
+{
+    if (!encoder->result && encoder->size <= encoder->capacity) {
+        cvy_envelope_write_header(encoder->bytes, encoder->size);
+        cvy_checksum_write(&encoder->store->context.executor, encoder->bytes, encoder->size,
+                           make_encoder_copies, encoder);
+    }
+}
+
 void cvy_encoder_release(cvy_encoder *encoder)
 {
-    cvy_release(&encoder->store->context.allocator, encoder->bytes, encoder->capacity, CVY_VECTOR_ALIGNMENT);
+    const cvy_allocator *allocator = &encoder->store->context.allocator;
+    CVY_FREE(allocator, &encoder->copies);
+    cvy_release(allocator, encoder->grows ? encoder->bytes : NULL, encoder->capacity, CVY_VECTOR_ALIGNMENT);
 }

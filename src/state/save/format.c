@@ -1,7 +1,5 @@
-/* Seals a saved world, and tells what has happened to one that no longer opens. */
+/* Writes the header of a saved world, and tells what has happened to one that no longer opens. */
 #include "state/save/format.h"
-
-#include "base/hash.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -26,18 +24,11 @@ bool cvy_map_sort(const cvy_allocator *allocator, const cvy_map *map, cvy_sorted
     return true;
 }
 
-static uint64_t envelope_checksum(const char *bytes, size_t size)
-{
-    return cvy_hash_bytes(0, bytes, size - sizeof(uint64_t));
-}
-
-void cvy_envelope_seal(char *bytes, size_t size)
+void cvy_envelope_write_header(char *bytes, size_t size)
 {
     cvy_save_header header = {.format = CVY_SAVE_FORMAT, .size = size};
     memcpy(header.magic, CVY_SAVE_MAGIC, sizeof header.magic);
     memcpy(bytes, &header, sizeof header);
-    uint64_t checksum = envelope_checksum(bytes, size);
-    memcpy(bytes + size - sizeof checksum, &checksum, sizeof checksum);
 }
 
 /* A conversion of line ends spoils the bytes behind the letters, and one of characters the byte before them,
@@ -92,10 +83,6 @@ cvy_result cvy_envelope_check(cvy_store *store, const char *bytes, size_t size)
     if (size > header.size) {
         return cvy_fail(&store->context, CVY_ERROR_FORMAT,
                         "it is corrupt: it goes on past its %" PRIu64 " bytes", header.size);
-    }
-    uint64_t checksum = envelope_checksum(bytes, size);
-    if (memcmp(bytes + size - sizeof checksum, &checksum, sizeof checksum) != 0) {
-        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is corrupt: its checksum does not match");
     }
     return CVY_OK;
 }

@@ -60,11 +60,11 @@ typedef CVY_VECTOR(cvy_map_slot) cvy_sorted_map;
 /* Lists a map's entries by key, which unlike its own order does not depend on history. */
 bool cvy_map_sort(const cvy_allocator *allocator, const cvy_map *map, cvy_sorted_map *sorted);
 
-/* Fills in the header and the checksum, for which the `size` bytes have room at their ends. */
-void cvy_envelope_seal(char *bytes, size_t size);
+/* The `size` bytes begin with room for the header. */
+void cvy_envelope_write_header(char *bytes, size_t size);
 
 /* These two report to `store` what is wrong. The first looks at the header alone, of which `size` bytes
- * exist. */
+ * exist. The second also compares the size, but leaves the checksum to checksum.h. */
 cvy_result cvy_envelope_read_header(cvy_store *store, const char *bytes, size_t size,
                                     cvy_save_header *header);
 cvy_result cvy_envelope_check(cvy_store *store, const char *bytes, size_t size);

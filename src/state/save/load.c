@@ -86,12 +86,23 @@ static cvy_result decode_world(cvy_decoder *decoder, const char *path, const cha
     }
     store->epoch = decoder->target->epoch;
     decoder->allowance = LEAST_ALLOWANCE + ALLOWANCE_PER_BYTE * (uint64_t)size;
-    cvy_decode_list_types(decoder, types);
+    cvy_checksum_start(&decoder->checksum, &store->context.executor, bytes, size);
+    if (!decoder->checksum.slot) {
+        cvy_decode_await_checksum(decoder);
+    }
+    if (!decoder->result) {
+        cvy_decode_list_types(decoder, types);
+    }
     decode_sections(decoder, bytes + sizeof(cvy_save_header), bytes + size - sizeof(uint64_t));
+    if (!decoder->result) {
+        cvy_transfers_run(store, &decoder->transfers);
+    }
+    CVY_FREE(&store->context.allocator, &decoder->transfers.list);
     cvy_flaw flaw;
     if (!decoder->result && !cvy_states_are_sound(store, &flaw)) {
-        return cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is corrupt: %s", flaw.text);
+        decoder->result = cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is corrupt: %s", flaw.text);
     }
+    cvy_decode_await_checksum(decoder);
     return decoder->result;
 }
 

@@ -1,4 +1,5 @@
 save_sources = files(
+  'checksum.c',
   'decode_types.c',
   'decoder.c',
   'encoder.c',

@@ -15,9 +15,7 @@ static void encode_world(cvy_encoder *encoder)
         }
     }
     cvy_encode_u64(encoder, 0); /* room for the checksum */
-    if (!encoder->result && encoder->size <= encoder->capacity) {
-        cvy_envelope_seal(encoder->bytes, encoder->size);
-    }
+    cvy_encoder_finish(encoder);
     cvy_gate_swap(&store->context, gate);
 }
 
@@ -35,5 +33,6 @@ size_t cvy_archive_save_memory(cvy_store *store, void *bytes, size_t capacity)
 {
     cvy_encoder encoder = {.store = store, .bytes = bytes, .capacity = capacity};
     encode_world(&encoder);
+    cvy_encoder_release(&encoder);
     return encoder.result ? 0 : encoder.size;
 }
