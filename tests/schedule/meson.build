@@ -9,6 +9,7 @@ test_programs += {'schedule': files(
   'in_place.c',
   'ordering.c',
   'parallelism.c',
+  'routes.c',
   'systems.c',
   'trace.c',
 )}
