@@ -84,10 +84,10 @@ void cvy_queue_recycle(cvy_queue *queue)
     cvy_blocks_stock(&queue->blocks, (size_t)cvy_pool_workers(pool));
 }
 
-void cvy_queue_keep_source(cvy_queue *queue, const char *name)
+void cvy_queue_keep_source(cvy_queue *queue, const cvy_recordings *recordings, const char *name)
 {
     const char *copy = name;
-    for (cvy_recording *recording = queue->waiting.first; recording; recording = recording->next) {
+    for (cvy_recording *recording = recordings->first; recording; recording = recording->next) {
         if (recording->source == name && copy == name) {
             size_t size = strlen(name) + 1;
             cvy_block *block = cvy_arena_take(&queue->submitted, &queue->blocks, size);

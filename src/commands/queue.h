@@ -52,9 +52,9 @@ void cvy_queue_discard(cvy_queue *queue);
 /* While no system or job runs, recycles the arenas' blocks, unless something still needs them. */
 void cvy_queue_recycle(cvy_queue *queue);
 
-/* Gives the waiting commands a copy of a system's name, which is about to be freed. If memory runs out, they
+/* Gives some recordings a copy of a system's name, which is about to be freed. If memory runs out, they
  * are left with no name. */
-void cvy_queue_keep_source(cvy_queue *queue, const char *name);
+void cvy_queue_keep_source(cvy_queue *queue, const cvy_recordings *recordings, const char *name);
 
 void cvy_queue_trim(cvy_queue *queue);
 

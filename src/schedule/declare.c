@@ -300,7 +300,6 @@ void cvy_system_undeclare(cvy_system_record *system)
         CVY_ASSERT(declared->query->users > 0);
         declared->query->users--;
     }
-    cvy_queue_keep_source(system->item.schedule->queue, system->item.name);
     declared->query = NULL;
     declared->grants.count = declared->emitters.count = declared->touches.count = 0;
     system->permit.queries.count = declared->query_handles.count = declared->needs.count = 0;

@@ -10,10 +10,17 @@ static void free_job(const cvy_schedule *schedule, cvy_entity_job_record *job)
     CVY_DELETE(&schedule->context->allocator, cvy_entity_job_record, job);
 }
 
-/* Queues the job's commands for the next sync point, and keeps its record as a spare. */
+/* Queues the job's commands for the next sync point. They outlast its record, which has its name. */
+static void queue_job_output(cvy_schedule *schedule, cvy_entity_job_record *job)
+{
+    cvy_queue_keep_source(schedule->queue, &job->system.update.output, job->system.item.name);
+    cvy_recordings_append(&schedule->queue->waiting, &job->system.update.output);
+}
+
+/* Queues the job's commands, and keeps its record as a spare. */
 static void retire_job(cvy_schedule *schedule, cvy_entity_job_record *job)
 {
-    cvy_recordings_append(&schedule->queue->waiting, &job->system.update.output);
+    queue_job_output(schedule, job);
     cvy_system_undeclare(&job->system);
     if (!CVY_PUSH(&schedule->context->allocator, &schedule->spare_jobs, job)) {
         free_job(schedule, job);
@@ -182,7 +189,7 @@ void cvy_jobs_settle(cvy_schedule *schedule)
         cvy_job_wait(schedule->context->executor.pool, schedule->jobs.items[i]->handle);
     }
     for (size_t i = 0; i < schedule->jobs.count; i++) {
-        cvy_recordings_append(&schedule->queue->waiting, &schedule->jobs.items[i]->system.update.output);
+        queue_job_output(schedule, schedule->jobs.items[i]);
     }
     /* Retire the last job first, so that each job gets the same record again in the next frame. */
     while (schedule->jobs.count) {

@@ -28,7 +28,8 @@ typedef struct cvy_item {
     cvy_system handle;
     struct cvy_item *parent; /* a group; null for the schedule's top */
     size_t depth;
-    int tier; /* -1 for first, 1 for last, otherwise 0 */
+    size_t place; /* among its parent's children */
+    int tier;     /* -1 for first, 1 for last, otherwise 0 */
     CVY_VECTOR(cvy_constraint) constraints;
     cvy_item_list predecessors, successors; /* the siblings that constraints put before and after it */
     size_t unsorted;                        /* while sorting: its predecessors that have no place yet */
@@ -48,7 +49,10 @@ typedef struct cvy_moment {
 
 typedef struct cvy_group_record {
     cvy_item item;
-    cvy_item_list children;      /* in schedule order, once sorted */
+    /* In schedule order, once sorted. A destroyed child leaves a null, until cvy_children_of closes the gap.
+     */
+    cvy_item_list children;
+    size_t gaps;
     struct cvy_program *program; /* null until the group is stepped by itself */
     bool sync;
     /* The rest is for fixed steps, which a group takes if `fixed_dt` is positive. */
@@ -70,9 +74,14 @@ static inline cvy_group_record *cvy_as_group(const cvy_item *item)
     return CVY_CONTAINER(item, cvy_group_record, item);
 }
 
+void cvy_group_close_gaps(cvy_group_record *group);
+
 /* A system has no children. */
 static inline cvy_item_list cvy_children_of(const cvy_item *item)
 {
+    if (cvy_is_group(item) && cvy_as_group(item)->gaps) {
+        cvy_group_close_gaps(cvy_as_group(item));
+    }
     return cvy_is_group(item) ? cvy_as_group(item)->children : (cvy_item_list){0};
 }
 

@@ -140,6 +140,9 @@ static void free_item(cvy_item *item)
         CVY_FREE(allocator, &cvy_as_group(item)->children);
         CVY_DELETE(allocator, cvy_group_record, cvy_as_group(item));
     } else {
+        if (item->schedule->has_unmerged) {
+            cvy_queue_keep_source(item->schedule->queue, &item->schedule->queue->waiting, item->name);
+        }
         cvy_system_release(cvy_as_system(item));
         CVY_DELETE(allocator, cvy_system_record, cvy_as_system(item));
     }
@@ -157,7 +160,8 @@ static cvy_system insert_item(cvy_item *item, cvy_result result)
     item->active = item->parent->active;
     cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
     CVY_ASSERT(siblings->count < siblings->capacity);
-    siblings->items[siblings->count++] = item;
+    item->place = siblings->count++;
+    siblings->items[item->place] = item;
     cvy_map_insert(&schedule->by_handle, item->handle, item);
     cvy_map_insert(&schedule->by_name, cvy_type_key(item->name), item);
     schedule->revision++;
@@ -336,6 +340,7 @@ static void destroy_item(cvy_schedule *schedule, cvy_item *item)
 {
     cvy_chains_settle_versions(schedule);
     if (cvy_is_group(item)) {
+        cvy_group_close_gaps(cvy_as_group(item));
         for (cvy_item_list *children = &cvy_as_group(item)->children; children->count; children->count--) {
             destroy_item(schedule, children->items[children->count - 1]);
         }
@@ -352,15 +357,28 @@ static void destroy_item(cvy_schedule *schedule, cvy_item *item)
     schedule->revision++;
 }
 
+void cvy_group_close_gaps(cvy_group_record *group)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < group->children.count; i++) {
+        cvy_item *child = group->children.items[i];
+        if (child) {
+            child->place = kept++;
+            group->children.items[child->place] = child;
+        }
+    }
+    group->children.count = kept;
+    group->gaps = 0;
+}
+
 void cvy_schedule_remove(cvy_schedule *schedule, cvy_item *item)
 {
-    cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
-    size_t at = siblings->count - 1;
-    while (siblings->items[at] != item) {
-        at--;
+    cvy_group_record *parent = cvy_as_group(item->parent);
+    CVY_ASSERT(parent->children.items[item->place] == item);
+    parent->children.items[item->place] = NULL;
+    if (++parent->gaps > parent->children.count / 2) {
+        cvy_group_close_gaps(parent);
     }
-    memmove(siblings->items + at, siblings->items + at + 1,
-            (--siblings->count - at) * sizeof *siblings->items);
     destroy_item(schedule, item);
 }
 
@@ -406,8 +424,9 @@ static void trim_system(cvy_store *store, cvy_system_record *system)
 
 static void trim_group(cvy_store *store, const cvy_group_record *group)
 {
-    for (size_t i = 0; i < group->children.count; i++) {
-        const cvy_item *child = group->children.items[i];
+    const cvy_item_list children = cvy_children_of(&group->item);
+    for (size_t i = 0; i < children.count; i++) {
+        const cvy_item *child = children.items[i];
         cvy_is_group(child) ? trim_group(store, cvy_as_group(child))
                             : trim_system(store, cvy_as_system(child));
     }

@@ -57,6 +57,7 @@ typedef struct cvy_schedule {
     uint64_t sorted_revision;    /* when the groups were last sorted */
     uint64_t enablings;          /* counts changes to which items are active */
     struct cvy_chain *unsettled; /* a list: see cvy_chains_settle_versions */
+    bool has_unmerged;           /* the last step left commands in the queue, as memory ran out */
     size_t lent;                 /* how many hooks, exclusive systems and visits have the world now */
 
     /* The pool's task, if any, from which the host started the current step or jobs. Relaxed: it is only

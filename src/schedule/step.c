@@ -275,6 +275,7 @@ static cvy_result close_step(cvy_schedule *schedule)
     schedule->frame += schedule->step.counts_frame;
     CVY_ASSERT(!schedule->step.segment && schedule->step.next == schedule->step.program->instructions.count);
     schedule->step.program = NULL;
+    schedule->has_unmerged = schedule->queue->waiting.first != NULL;
     store->context.failures.stepping = false;
     cvy_gate_swap(&store->context, 0);
     return cvy_failures_take(&store->context.failures);

@@ -15,8 +15,8 @@ static const cvy_item *user_of_query(const cvy_item *item, const cvy_query_recor
 {
     const cvy_item *user = NULL;
     if (cvy_is_group(item)) {
-        for (size_t i = 0; i < cvy_as_group(item)->children.count && !user; i++) {
-            user = user_of_query(cvy_as_group(item)->children.items[i], query);
+        for (size_t i = 0; i < cvy_children_of(item).count && !user; i++) {
+            user = user_of_query(cvy_children_of(item).items[i], query);
         }
         return user;
     }
