@@ -19,7 +19,9 @@ void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared
 void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter)
 {
     cvy_resource *total = emitter->shared.resource;
+    CVY_ASSERT(!emitter->held);
     emitter->reduced = emitter->arranged = false;
+    atomic_store_explicit(&emitter->is_watched, false, memory_order_relaxed);
     if (emitter->access == CVY_ACCESS_REDUCE && total->value) {
         memset(total->value, 0, total->component->type.size);
     } else if (emitter->access == CVY_ACCESS_REDUCE) {
@@ -29,26 +31,47 @@ void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter)
     }
 }
 
-static bool take_slices(cvy_store *store, cvy_emitter *emitter, cvy_recordings *chain, size_t *total)
+static void report_publishing(cvy_store *store, const cvy_component *component, cvy_result result)
 {
-    /* Runs end where workers' blocks do, so their number varies a little from one frame to the next. */
-    emitter->slices.count = 0;
+    if (result) {
+        cvy_fail(&store->context, result, "%s while publishing %s", cvy_result_text(result),
+                 component->type.name);
+    }
+}
+
+static void drop_held_items(cvy_emitter *emitter)
+{
+    emitter->held = emitter->slices.count = 0;
+}
+
+void cvy_emitter_take(cvy_store *store, cvy_emitter *emitter, cvy_recordings *recordings)
+{
+    /* Recordings end where workers' blocks do, so their number varies a little from one frame to the next. */
     bool whole = CVY_RESERVE(&store->context.allocator, &emitter->slices, SPARE_SLICES);
-    cvy_recording *run = chain->first;
-    *chain = (cvy_recordings){0};
-    while (run) {
-        cvy_recording *next = run->next;
-        run->next = NULL;
-        if (run->emitter != emitter) {
-            cvy_recordings_append(chain, &(cvy_recordings){run, run});
+    cvy_recording *recording = recordings->first;
+    *recordings = (cvy_recordings){0};
+    while (recording) {
+        cvy_recording *next = recording->next;
+        recording->next = NULL;
+        if (recording->emitter != emitter) {
+            cvy_recordings_append(recordings, &(cvy_recordings){recording, recording});
         } else if (whole) {
             whole = CVY_PUSH(&store->context.allocator, &emitter->slices,
-                             (cvy_slice){run->begin, run->labels, run->count});
-            *total += run->count;
+                             (cvy_slice){recording->begin, recording->labels, recording->count});
+            emitter->held += recording->count;
         }
-        run = next;
+        recording = next;
     }
-    return whole;
+    if (emitter->held && emitter->arranged) {
+        /* Sorting them in would move the items that the system may still be writing. */
+        cvy_fail(&store->context, CVY_ERROR_BUSY,
+                 "items of %s were dropped: their system also collects that type in place",
+                 emitter->component->type.name);
+        drop_held_items(emitter);
+    } else if (!whole) {
+        report_publishing(store, emitter->component, CVY_ERROR_MEMORY);
+        drop_held_items(emitter);
+    }
 }
 
 typedef struct delivery {
@@ -135,30 +158,17 @@ static cvy_result collect_items(cvy_store *store, const cvy_emitter *emitter,
                        });
 }
 
-static void report_publishing(cvy_store *store, const cvy_component *component, cvy_result result)
+void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
+                         void *context)
 {
-    if (result) {
-        cvy_fail(&store->context, result, "%s while publishing %s", cvy_result_text(result),
-                 component->type.name);
+    if (emitter->held) {
+        report_publishing(store, emitter->component,
+                          emitter->access == CVY_ACCESS_SEND
+                              ? deliver_events(store, emitter, emitter->held, system)
+                          : emitter->access == CVY_ACCESS_REDUCE ? combine_parts(store, emitter, context)
+                                                                 : collect_items(store, emitter, system));
     }
-}
-
-void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, cvy_recordings *chain,
-                         const struct cvy_system_record *system, void *context)
-{
-    size_t total = 0;
-    cvy_result result = take_slices(store, emitter, chain, &total) ? CVY_OK : CVY_ERROR_MEMORY;
-    if (total && emitter->arranged) {
-        /* Sorting them in would move the items that the system may still be writing. */
-        cvy_fail(&store->context, CVY_ERROR_BUSY,
-                 "items of %s were dropped: their system also collects that type in place",
-                 emitter->component->type.name);
-    } else if (!result && total) {
-        result = emitter->access == CVY_ACCESS_SEND     ? deliver_events(store, emitter, total, system)
-                 : emitter->access == CVY_ACCESS_REDUCE ? combine_parts(store, emitter, context)
-                                                        : collect_items(store, emitter, system);
-    }
-    report_publishing(store, emitter->component, result);
+    drop_held_items(emitter);
 }
 
 void *cvy_emitter_arrange(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
@@ -166,6 +176,7 @@ void *cvy_emitter_arrange(cvy_store *store, cvy_emitter *emitter, const struct c
 {
     cvy_list_record *record = emitter->shared.list;
     emitter->arranged = true;
+    drop_held_items(emitter);
     cvy_list_clear(record);
     const cvy_slice slice = {.labels = (const char *)keys, .count = count};
     const cvy_list_input input = {

@@ -17,27 +17,35 @@ typedef struct cvy_shared {
     cvy_list_record *list;
 } cvy_shared;
 
-/* One sending, collecting or reducing term. The records of its runs are items, unaligned. Each is labelled
- * with its key or cvy_combine_fn, if it has one. */
+/* One sending, collecting or reducing term. The records of its recordings are items, unaligned. Each is
+ * labelled with its key or cvy_combine_fn, if it has one. */
 typedef struct cvy_emitter {
     uint64_t key;
     cvy_component *component;
     cvy_shared shared;
     uint32_t access;
-    bool arranged;                /* this turn has collected in place */
-    bool reduced;                 /* this turn has had its first part */
-    CVY_VECTOR(cvy_slice) slices; /* working memory */
-    CVY_VECTOR(char) part;
+    bool arranged; /* this update has collected in place */
+    bool reduced;  /* this update has had its first part */
+    /* This update has asked for its own list, which is whole from then on. Storing it releases the list that
+     * was published for that request, and other callbacks' loads acquire it. */
+    atomic_bool is_watched;
+    size_t held; /* the items in `slices`, which are taken and not yet published */
+    CVY_VECTOR(cvy_slice) slices;
+    CVY_VECTOR(char) part; /* working memory */
 } cvy_emitter;
 
 void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared shared, uint32_t access);
 
-/* At the start of its system's turn: empties the list, or zeroes the total. */
+/* At the start of its system's update: empties the list, or zeroes the total. */
 void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter);
 
-/* Takes the emitter's runs out of the chain, and publishes them. `context` is for combining. */
-void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, cvy_recordings *chain,
-                         const struct cvy_system_record *system, void *context);
+/* Takes the emitter's own out of some recordings, and holds their items behind any that it has. They stay
+ * valid until the next sync point. Reports failure. */
+void cvy_emitter_take(cvy_store *store, cvy_emitter *emitter, cvy_recordings *recordings);
+
+/* Publishes the items that the emitter holds. `context` is for combining. Reports failure. */
+void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
+                         void *context);
 
 /* The work of cvy_collect_in_place. Reports failure. */
 void *cvy_emitter_arrange(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,

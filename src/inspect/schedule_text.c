@@ -67,7 +67,9 @@ static void print_text_node(text_view *view, const cvy_node *node)
     } else {
         enter_group(view, node->item->parent ? node->item : view->group);
         indent_under(view, view->group);
-        cvy_print(view->printer, "join %zu\n", (size_t)(node - nodes));
+        cvy_print(view->printer, "join %zu%s%s\n", (size_t)(node - nodes),
+                  node->publishes ? ": publishes events " : "",
+                  node->publishes ? node->publishes->type.name : "");
     }
     for (size_t i = 0; i < node->edge_count; i++) {
         const cvy_edge *edge = &program->edges.items[node->first_edge + i];

@@ -107,6 +107,12 @@ void cvy_update_open_lookups(cvy_system_record *system);
 void cvy_update_open_channels(cvy_call *call, cvy_system_record *system);
 void cvy_update_close_channels(cvy_call *call, cvy_system_record *system);
 
+/* Publishes the events of one type that a closed update holds, if any. */
+void cvy_update_publish_events(cvy_call *call, cvy_system_record *system, const cvy_component *component);
+
+/* Publishes lists and reductions when one of a `run` callback's own parallel-fors returns. */
+void cvy_call_publish_so_far(cvy_call *call);
+
 static inline void cvy_update_open(cvy_call *call, cvy_system_record *system)
 {
     /* A callback that has the world could move rows, which would leave a finder stale. */

@@ -23,6 +23,7 @@ static cvy_member member_of_node(const cvy_node *node)
         .grain_shift = (uint8_t)cvy_lowest_bit(is_even ? grain : CVY_CHUNK_ROWS),
         .grain_follows_rows = !system->grain && !has_plan,
         .has_plan = has_plan,
+        .holds_events = node->holds_events,
         .is_attended = has_plan || declared->has_channels || declared->looks_up || declared->needs.count ||
                        system->permit.queries.count || cvy_system_has_hooks(system),
     };
@@ -114,6 +115,7 @@ bool cvy_chain_plan(cvy_call *call, cvy_chain *chain, const cvy_segment *segment
     for (size_t i = 0; i < chain->attended.count; i++) {
         cvy_member *member = chain->attended.items[i];
         cvy_update_decide(member->system, segment->version + member->version_offset, true);
+        member->system->update.holds_events = member->holds_events;
         if (member->has_plan) {
             cvy_update_plan(call, member->system);
         }

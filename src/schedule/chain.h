@@ -42,6 +42,7 @@ typedef struct cvy_member {
     /* Its update has more to it than its batches, so the chain decides, opens and closes it like any other.
      */
     bool is_attended : 1;
+    bool holds_events : 1; /* as its node does */
 } cvy_member;
 
 /* One member's pass over one table. */

@@ -44,11 +44,50 @@ void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
     }
     cvy_call_blame(call, system, true);
     cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
-    for (size_t i = 0; i < system->declared.emitters.count && system->update.output.first; i++) {
-        cvy_emitter_publish(call->store, &system->declared.emitters.items[i], &system->update.output, system,
-                            system->dispatch.context);
+    for (size_t i = 0; i < system->declared.emitters.count; i++) {
+        cvy_emitter *emitter = &system->declared.emitters.items[i];
+        if (system->update.output.first) {
+            cvy_emitter_take(call->store, emitter, &system->update.output);
+        }
+        if (emitter->access != CVY_ACCESS_SEND || !system->update.holds_events) {
+            cvy_emitter_publish(call->store, emitter, system, system->dispatch.context);
+        }
     }
     cvy_span_end(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system, 0);
+}
+
+void cvy_update_publish_events(cvy_call *call, cvy_system_record *system, const cvy_component *component)
+{
+    for (size_t i = 0; i < system->declared.emitters.count; i++) {
+        cvy_emitter *emitter = &system->declared.emitters.items[i];
+        if (emitter->access == CVY_ACCESS_SEND && emitter->component == component && emitter->held) {
+            cvy_call_blame(call, system, true);
+            cvy_span_begin(&call->context->executor, call->slot, CVY_SPAN_SERIAL, system);
+            cvy_emitter_publish(call->store, emitter, system, NULL);
+            cvy_span_end(&call->context->executor, call->slot, CVY_SPAN_SERIAL, system, 0);
+        }
+    }
+}
+
+/* Events wait for the close of the update, since the callback may hold a pointer into the log that publishing
+ * would move. Each publishing sorts a keyed list again, so until the system asks for that list, its items
+ * wait until they would double it. */
+void cvy_call_publish_so_far(cvy_call *call)
+{
+    cvy_system_record *system = call->system;
+    for (size_t i = 0; i < system->declared.emitters.count; i++) {
+        cvy_emitter *emitter = &system->declared.emitters.items[i];
+        if (emitter->access == CVY_ACCESS_SEND) {
+            continue;
+        }
+        cvy_emitter_take(call->store, emitter, &call->commands.recordings);
+        if (emitter->access != CVY_ACCESS_COLLECT_BY_KEY ||
+            emitter->held >= emitter->shared.list->list.count ||
+            atomic_load_explicit(&emitter->is_watched, memory_order_relaxed)) {
+            cvy_emitter_publish(call->store, emitter, system, system->dispatch.context);
+        }
+    }
+    cvy_recordings_append(&system->update.output, &call->commands.recordings);
 }
 
 const void *cvy_read_resource_type(cvy_batch *batch, const cvy_type *type)
@@ -74,12 +113,6 @@ const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *cou
         *count = found;
     }
     return events;
-}
-
-const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
-{
-    const cvy_grant *grant = cvy_access_grant(batch, type, &reading_list, &(cvy_result){CVY_OK});
-    return grant ? &grant->shared.list->list : NULL;
 }
 
 static cvy_result refuse_callers_batch(const cvy_call *call)
@@ -108,6 +141,7 @@ static CVY_NOINLINE cvy_writer *open_writer(cvy_call *call, const cvy_emitter *e
     }
     cvy_commands_touch(&call->commands);
     cvy_writer *writer = &call->writers[call->writer_count];
+    *writer = (cvy_writer){0}; /* those past the count are unset, or copies of open ones */
     if (!cvy_writer_open(writer, call->commands.arena, &call->commands.queue->blocks,
                          &call->commands.recordings, size)) {
         *result = cvy_fail(call->context, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s", count,
@@ -128,6 +162,31 @@ CVY_INLINE cvy_emitter *granted_emitter(const cvy_call *call, const cvy_grant *g
     }
     CVY_ASSERT(emitter < call->system->declared.emitters.items + call->system->declared.emitters.count);
     return emitter;
+}
+
+/* Publishes what cvy_call_publish_so_far has held back. The batches of a parallel-for may all ask at once. */
+static CVY_NOINLINE void watch_own_list(const cvy_call *call, cvy_emitter *emitter)
+{
+    cvy_system_record *system = call->system;
+    pthread_mutex_lock(&system->list_lock);
+    if (!atomic_load_explicit(&emitter->is_watched, memory_order_relaxed)) {
+        cvy_emitter_publish(call->store, emitter, system, NULL);
+        atomic_store_explicit(&emitter->is_watched, true, memory_order_release);
+    }
+    pthread_mutex_unlock(&system->list_lock);
+}
+
+const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
+{
+    const cvy_grant *grant = cvy_access_grant(batch, type, &reading_list, &(cvy_result){CVY_OK});
+    const cvy_call *call = cvy_call_of(batch);
+    if (grant && (grant->allows & CVY_ALLOWS(COLLECT_BY_KEY)) && call->system->item.kind == CVY_SYSTEM_RUN) {
+        cvy_emitter *emitter = granted_emitter(call, grant, &collecting_by_key);
+        if (!atomic_load_explicit(&emitter->is_watched, memory_order_acquire)) {
+            watch_own_list(call, emitter);
+        }
+    }
+    return grant ? &grant->shared.list->list : NULL;
 }
 
 /* Records items for an emitter. `labels` is null, or has a key or a combining function for each item. */

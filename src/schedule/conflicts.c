@@ -110,41 +110,44 @@ static bool report_edges(const new_touch *self, uint32_t *link)
     return true;
 }
 
-bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system,
-                       uint32_t node, cvy_edge_fn edge, void *context)
+bool cvy_conflicts_add_touch(cvy_conflicts *conflicts, const cvy_store *store, const cvy_touch *touch,
+                             uint32_t node, cvy_edge_fn edge, void *context)
 {
-    size_t list_count = 1 + store->types.count * CVY_SPACE_COUNT;
-    if (!CVY_RESERVE(&store->context.allocator, &conflicts->lists, list_count) ||
-        !CVY_RESERVE(&store->context.allocator, &conflicts->touches,
-                     conflicts->touches.count + system->declared.touches.count)) {
+    const size_t list_index =
+        touch->component ? 1 + touch->component->id * CVY_SPACE_COUNT + touch->space : 0;
+    if (!CVY_EXTEND(&store->context.allocator, &conflicts->lists, list_index + 1) ||
+        !CVY_RESERVE(&store->context.allocator, &conflicts->touches, conflicts->touches.count + 1)) {
         return false;
     }
-    while (conflicts->lists.count < list_count) {
-        conflicts->lists.items[conflicts->lists.count++] = (cvy_touch_lists){0};
+    cvy_touch_lists *lists = &conflicts->lists.items[list_index];
+    if (lists->round != conflicts->round) {
+        *lists = (cvy_touch_lists){.round = conflicts->round};
     }
-    for (size_t i = 0; i < system->declared.touches.count; i++) {
-        const cvy_touch *touch = &system->declared.touches.items[i];
-        cvy_touch_lists *lists =
-            &conflicts->lists
-                 .items[touch->component ? 1 + touch->component->id * CVY_SPACE_COUNT + touch->space : 0];
-        if (lists->round != conflicts->round) {
-            *lists = (cvy_touch_lists){.round = conflicts->round};
-        }
-        bool crowded = touch->writes && lists->writes == MOST_OPEN_WRITES;
-        new_touch self = {conflicts, {.touch = touch, .node = node, .meets_all = crowded}, edge, context};
-        if (!report_edges(&self, &lists->writers) ||
-            (touch->writes && !report_edges(&self, &lists->readers))) {
-            return false;
-        }
-        if (touch->writes) {
-            lists->writes = !crowded && (lists->writers || lists->readers) ? lists->writes + 1 : 0;
-        }
-        uint32_t *list = touch->writes ? &lists->writers : &lists->readers;
-        self.tracked.next = *list;
-        conflicts->touches.items[conflicts->touches.count++] = self.tracked;
-        *list = (uint32_t)conflicts->touches.count;
+    bool crowded = touch->writes && lists->writes == MOST_OPEN_WRITES;
+    new_touch self = {conflicts, {.touch = touch, .node = node, .meets_all = crowded}, edge, context};
+    if (!report_edges(&self, &lists->writers) || (touch->writes && !report_edges(&self, &lists->readers))) {
+        return false;
     }
+    if (touch->writes) {
+        lists->writes = !crowded && (lists->writers || lists->readers) ? lists->writes + 1 : 0;
+    }
+    uint32_t *list = touch->writes ? &lists->writers : &lists->readers;
+    self.tracked.next = *list;
+    conflicts->touches.items[conflicts->touches.count++] = self.tracked;
+    *list = (uint32_t)conflicts->touches.count;
     return true;
+}
+
+bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system,
+                       bool with_sends, uint32_t node, cvy_edge_fn edge, void *context)
+{
+    bool ok = true;
+    for (size_t i = 0; i < system->declared.touches.count && ok; i++) {
+        const cvy_touch *touch = &system->declared.touches.items[i];
+        ok = (cvy_touch_sends(touch) && !with_sends) ||
+             cvy_conflicts_add_touch(conflicts, store, touch, node, edge, context);
+    }
+    return ok;
 }
 
 void cvy_conflicts_clear(cvy_conflicts *conflicts)

@@ -38,7 +38,16 @@ typedef bool (*cvy_edge_fn)(void *context, uint32_t from, const cvy_touch *cause
 /* Calls `edge` for each earlier system that this one must wait for, and then remembers this one as `node`.
  * Returns false if memory runs out or `edge` does; the tracker must then be cleared. */
 bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system,
-                       uint32_t node, cvy_edge_fn edge, void *context);
+                       bool with_sends, uint32_t node, cvy_edge_fn edge, void *context);
+
+/* The same for one touch. */
+bool cvy_conflicts_add_touch(cvy_conflicts *conflicts, const cvy_store *store, const cvy_touch *touch,
+                             uint32_t node, cvy_edge_fn edge, void *context);
+
+static inline bool cvy_touch_sends(const cvy_touch *touch)
+{
+    return touch->space == CVY_SPACE_EVENTS && touch->writes;
+}
 
 /* Notes what a system requires and excludes. Call it for all systems before adding any, or for none. */
 bool cvy_conflicts_survey(cvy_conflicts *conflicts, const cvy_store *store, const cvy_system_record *system);

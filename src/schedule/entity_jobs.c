@@ -134,7 +134,7 @@ static bool list_dependencies(cvy_schedule *schedule, const cvy_entity_job_recor
         }
     }
     return CVY_RESERVE(allocator, &schedule->jobs, schedule->jobs.count + 1) &&
-           cvy_conflicts_add(&schedule->job_conflicts, schedule->store, &job->system,
+           cvy_conflicts_add(&schedule->job_conflicts, schedule->store, &job->system, true,
                              (uint32_t)schedule->jobs.count, add_dependency, schedule);
 }
 

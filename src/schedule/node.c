@@ -24,6 +24,7 @@ static void open_system(cvy_call *call, cvy_node *node)
 {
     cvy_system_record *system = node->system;
     cvy_update_decide(system, node->segment->version + node->version_offset, node->segment->can_run);
+    system->update.holds_events = node->holds_events;
     cvy_update_plan(call, system);
     cvy_update_open(call, system);
     node->in_order = system->item.kind != CVY_SYSTEM_EACH || system->declared.serial_reason ||
@@ -109,6 +110,13 @@ bool cvy_node_close(cvy_call *call, cvy_node *node)
     }
     if (node->system) {
         cvy_update_close(call, node->system);
+    }
+    const cvy_program *program = node->segment->program;
+    for (size_t i = 0; node->publishes && i < node->edge_count; i++) {
+        const cvy_node *from = &program->nodes.items[program->edges.items[node->first_edge + i].from];
+        if (from->holds_events) {
+            cvy_update_publish_events(call, from->system, node->publishes);
+        }
     }
     return node->system && node->system->update.output.first;
 }

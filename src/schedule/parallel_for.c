@@ -185,15 +185,8 @@ cvy_result cvy_parallel_for_sized(cvy_batch *batch, const cvy_parallel_for_desc 
     call->commands.suspended = false;
     call->origin.calls++;
     cvy_inbox_empty(&dispatch.inbox, &call->commands.recordings);
-    /* Publish lists and reductions now. Events wait for the close of the update, since the callback may hold
-     * a pointer into the log that publishing would move. */
-    for (size_t i = 0;
-         system->item.kind == CVY_SYSTEM_RUN && !call->origin.caller && i < system->declared.emitters.count;
-         i++) {
-        if (system->declared.emitters.items[i].access != CVY_ACCESS_SEND) {
-            cvy_emitter_publish(call->store, &system->declared.emitters.items[i], &call->commands.recordings,
-                                system, system->dispatch.context);
-        }
+    if (system->item.kind == CVY_SYSTEM_RUN && !call->origin.caller) {
+        cvy_call_publish_so_far(call);
     }
     return CVY_OK;
 }

@@ -3,6 +3,19 @@
 
 #include "schedule/chain.h"
 
+/* A sender whose events no join publishes yet. */
+typedef struct held_send {
+    const cvy_touch *touch;
+    uint32_t node;
+    uint32_t next; /* of the same type: an index from one, or zero */
+} held_send;
+
+/* The senders of one type since its last receiver, in the open segment. */
+typedef struct event_senders {
+    size_t past_latest;   /* one past the latest one's node, or zero */
+    uint32_t first, last; /* those that hold their events, as `next` */
+} event_senders;
+
 typedef struct builder {
     cvy_schedule *schedule;
     const cvy_allocator *allocator;
@@ -12,6 +25,8 @@ typedef struct builder {
     size_t edges_begin;   /* the first edge to the node that is being made */
     /* For each node, its latest edge out. */
     CVY_VECTOR(size_t) latest_edges;
+    CVY_VECTOR(event_senders) senders; /* by component id */
+    CVY_VECTOR(held_send) held_sends;
     bool failed;
 } builder;
 
@@ -49,12 +64,12 @@ static void add_constraint(builder *self, uint32_t from)
 }
 
 /* Adds a node with the edges added since the last node, and returns its index. A join of fewer than two edges
- * is left out: the result is then its one predecessor, or CVY_NO_NODE. */
-static uint32_t add_node(builder *self, const cvy_item *item)
+ * is left out unless it publishes: the result is then its one predecessor, or CVY_NO_NODE. */
+static uint32_t add_node(builder *self, const cvy_item *item, const cvy_component *publishes)
 {
     cvy_program *program = self->program;
     size_t edge_count = program->edges.count - self->edges_begin;
-    if (cvy_is_group(item) && edge_count < 2) {
+    if (cvy_is_group(item) && edge_count < 2 && !publishes) {
         uint32_t only = edge_count ? program->edges.items[--program->edges.count].from : CVY_NO_NODE;
         if (edge_count) {
             self->latest_edges.items[only] = SIZE_MAX;
@@ -65,6 +80,7 @@ static uint32_t add_node(builder *self, const cvy_item *item)
     cvy_node node = {
         .system = cvy_is_group(item) ? NULL : cvy_as_system(item),
         .item = item,
+        .publishes = publishes,
         .head = index,
         .next_fused = CVY_NO_NODE,
         .first_edge = (uint32_t)self->edges_begin,
@@ -80,10 +96,66 @@ static uint32_t add_node(builder *self, const cvy_item *item)
     return index;
 }
 
+/* Adds the join that publishes the held events of one type, if there are any. */
+static void join_senders(builder *self, const cvy_component *component, const cvy_item *group)
+{
+    event_senders *senders = &self->senders.items[component->id];
+    const cvy_touch *touch = NULL;
+    for (uint32_t at = senders->first; at; at = self->held_sends.items[at - 1].next) {
+        touch = self->held_sends.items[at - 1].touch;
+        add_conflict(self, self->held_sends.items[at - 1].node, touch, false);
+    }
+    *senders = (event_senders){0};
+    if (touch && !self->failed) {
+        self->failed = !cvy_conflicts_add_touch(&self->conflicts, self->schedule->store, touch,
+                                                (uint32_t)self->program->nodes.count, add_conflict, self);
+        add_node(self, group, component);
+    }
+}
+
+/* Publishes what the system receives, and notes what it sends. Returns true if it must hold its events. */
+static bool order_events(builder *self, const cvy_system_record *system)
+{
+    const cvy_touch *touches = system->declared.touches.items;
+    const size_t count = system->declared.touches.count;
+    for (size_t i = 0; i < count; i++) {
+        if (touches[i].space == CVY_SPACE_EVENTS && !touches[i].writes) {
+            join_senders(self, touches[i].component, system->item.parent);
+        }
+    }
+    bool holds = false;
+    for (size_t i = 0; i < count; i++) {
+        holds |= cvy_touch_sends(&touches[i]) &&
+                 self->senders.items[touches[i].component->id].past_latest > self->segment_begin;
+    }
+    const uint32_t node = (uint32_t)self->program->nodes.count;
+    for (size_t i = 0; i < count && !self->failed; i++) {
+        if (!cvy_touch_sends(&touches[i])) {
+            continue;
+        }
+        event_senders *senders = &self->senders.items[touches[i].component->id];
+        senders->past_latest = node + (size_t)1;
+        self->failed =
+            holds && !CVY_PUSH(self->allocator, &self->held_sends, (held_send){&touches[i], node, 0});
+        if (holds && !self->failed) {
+            *(senders->last ? &self->held_sends.items[senders->last - 1].next : &senders->first) =
+                (uint32_t)self->held_sends.count;
+            senders->last = (uint32_t)self->held_sends.count;
+        }
+    }
+    return holds;
+}
+
 /* Closes the open segment, and adds an instruction behind it. */
 static void add_instruction(builder *self, cvy_instruction instruction)
 {
     cvy_program *program = self->program;
+    for (size_t i = 0; i < self->held_sends.count && !self->failed; i++) {
+        const cvy_item *last = program->nodes.items[program->nodes.count - 1].item;
+        join_senders(self, self->held_sends.items[i].touch->component,
+                     cvy_is_group(last) ? last : last->parent);
+    }
+    self->held_sends.count = 0;
     if (!self->failed && program->nodes.count > self->segment_begin) {
         cvy_segment segment = {
             .schedule = self->schedule,
@@ -118,7 +190,7 @@ static uint32_t join_children(builder *self, cvy_group_record *group, uint32_t a
     for (size_t i = begin; i < end; i++) {
         add_constraint(self, group->children.items[i]->exit_node);
     }
-    return add_node(self, &group->item);
+    return add_node(self, &group->item, NULL);
 }
 
 static void add_item(builder *self, cvy_item *item, uint32_t after, bool wants_exit);
@@ -174,18 +246,23 @@ static void add_item(builder *self, cvy_item *item, uint32_t after, bool wants_e
         add_sync(self);
         return;
     }
+    const bool holds_events = !cvy_is_group(item) && !self->failed && order_events(self, cvy_as_system(item));
     add_constraint(self, after);
     for (size_t i = 0; i < item->predecessors.count; i++) {
         add_constraint(self, item->predecessors.items[i]->exit_node);
     }
     if (cvy_is_group(item)) {
-        add_group(self, cvy_as_group(item), add_node(self, item), wants_exit);
+        add_group(self, cvy_as_group(item), add_node(self, item, NULL), wants_exit);
         return;
     }
     self->failed =
-        self->failed || !cvy_conflicts_add(&self->conflicts, self->schedule->store, cvy_as_system(item),
-                                           (uint32_t)self->program->nodes.count, add_conflict, self);
-    item->exit_node = add_node(self, item);
+        self->failed ||
+        !cvy_conflicts_add(&self->conflicts, self->schedule->store, cvy_as_system(item), !holds_events,
+                           (uint32_t)self->program->nodes.count, add_conflict, self);
+    item->exit_node = add_node(self, item, NULL);
+    if (!self->failed) {
+        self->program->nodes.items[item->exit_node].holds_events = holds_events;
+    }
 }
 
 static bool survey_group(builder *self, const cvy_group_record *group)
@@ -254,7 +331,8 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_group_record *group)
     const cvy_allocator *allocator = &schedule->context->allocator;
     group->program = CVY_NEW(allocator, cvy_program);
     builder self = {.schedule = schedule, .allocator = allocator, .program = group->program};
-    self.failed = !self.program || !survey_group(&self, group);
+    self.failed = !self.program || !survey_group(&self, group) ||
+                  !CVY_EXTEND(allocator, &self.senders, schedule->store->types.count);
     if (!self.failed) {
         add_sync(&self);
         add_group(&self, group, CVY_NO_NODE, false);
@@ -262,6 +340,8 @@ cvy_result cvy_program_prepare(cvy_schedule *schedule, cvy_group_record *group)
     }
     cvy_conflicts_free(&self.conflicts, allocator);
     CVY_FREE(allocator, &self.latest_edges);
+    CVY_FREE(allocator, &self.senders);
+    CVY_FREE(allocator, &self.held_sends);
     if (self.failed || !group->program || !link_program(&self)) {
         return cvy_fail_memory(schedule->context, "building the schedule");
     }

@@ -16,11 +16,15 @@ typedef struct cvy_edge {
     bool own_rows; /* `to` needs only the same rows of `from` */
 } cvy_edge;
 
-/* A node is a system, or a join: a node with no work, where the edges of a group's constraints meet. */
+/* A node is a system, or a join, where the edges of a group's constraints or of an event's senders meet. */
 typedef struct cvy_node {
-    cvy_system_record *system;       /* null for a join */
-    const cvy_item *item;            /* the system's, or the group whose edges it joins */
-    uint32_t version_offset;         /* of its system's update, from the segment's version */
+    cvy_system_record *system; /* null for a join */
+    const cvy_item *item;      /* the system's, or the group whose edges it joins */
+    uint32_t version_offset;   /* of its system's update, from the segment's version */
+    /* A sender that follows another sender of the same events does not wait for it, but holds its events. A
+     * join then publishes those of its predecessors, in order, before the next receiver or sync point. */
+    bool holds_events;
+    const cvy_component *publishes;
     uint32_t first_edge, edge_count; /* those that end here */
     uint32_t first_successor, successor_count;
 

@@ -143,6 +143,7 @@ static void free_item(cvy_item *item)
         if (item->schedule->has_unmerged) {
             cvy_queue_keep_source(item->schedule->queue, &item->schedule->queue->waiting, item->name);
         }
+        pthread_mutex_destroy(&cvy_as_system(item)->list_lock);
         cvy_system_release(cvy_as_system(item));
         CVY_DELETE(allocator, cvy_system_record, cvy_as_system(item));
     }
@@ -265,6 +266,7 @@ cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc
     if (!system) {
         return 0;
     }
+    system->list_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     cvy_result result =
         place_item(&system->item, &(placement){"system", desc->name, desc->group, desc->before, desc->after,
                                                desc->first, desc->last});

@@ -51,7 +51,8 @@ typedef struct cvy_declarations {
 
 /* The state of a system's current update. */
 typedef struct cvy_update {
-    bool runs; /* false if the update is skipped */
+    bool runs;         /* false if the update is skipped */
+    bool holds_events; /* closing it does not publish its events: see cvy_node.publishes */
     uint64_t version;
     const cvy_moment *moment;
     cvy_recordings output; /* the commands that it has recorded, in replay order */
@@ -94,6 +95,7 @@ typedef struct cvy_system_record {
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];
     CVY_VECTOR(uint64_t) term_hooks; /* a fingerprint for each term whose descriptor has hooks */
     size_t state_size;
+    pthread_mutex_t list_lock; /* see watch_own_list; an entity job has none */
     cvy_hook_fn destroy, start, stop;
 } cvy_system_record;
 

@@ -62,6 +62,8 @@ WORLD_TEST_AT(independent_systems_overlap, 2, 8)
     assert_true(overlap(workers, EACH(CVY_WRITE_RESOURCE(Mass)), EACH(CVY_WRITE_RESOURCE(Heat))));
     assert_true(overlap(workers, EACH(CVY_WRITE_RESOURCE(Mass)), ON_RED(CVY_WRITE(Mass))));
     assert_true(overlap(workers, EACH(CVY_RECEIVE(Aim)), EACH(CVY_RECEIVE(Aim))));
+    assert_true(overlap(workers, EACH(CVY_SEND(Aim)), EACH(CVY_SEND(Aim))));
+    assert_true(overlap(workers, ON_RED(CVY_SEND(Aim)), ON_RED(CVY_SEND(Aim))));
 }
 
 WORLD_TEST_AT(writers_whose_queries_cannot_meet_overlap, 2, 8)

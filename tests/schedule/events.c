@@ -62,6 +62,49 @@ WORLD_TEST(later_readers_get_events_in_this_frame_and_earlier_ones_in_the_next)
     }
 }
 
+enum {
+    SENDERS = 7,
+    SENT_BY_EACH = 200
+};
+
+/* The context is the sender's place among the senders. It sends Heat and, from the third on, Mass as well. */
+static void send_in_place(cvy_batch *batch)
+{
+    const size_t place = (size_t)(uintptr_t)batch->context;
+    for (size_t i = 0; i < (batch->entities ? batch->count : SENT_BY_EACH); i++) {
+        const size_t own = batch->first + i;
+        CHECK(!cvy_send(batch, Heat, {(int)((batch->frame * SENDERS + place) * SENT_BY_EACH + own)}));
+        CHECK(place < 2 || !cvy_send(batch, Mass, {(int)((place - 2) * SENT_BY_EACH + own)}));
+    }
+}
+
+WORLD_TEST(senders_that_overlap_publish_in_schedule_order_and_only_to_later_readers)
+{
+    SPAWN_NUMBERED(world, SENT_BY_EACH);
+    const int *seen[SENDERS] = {0};
+    for (uintptr_t place = 0; place < SENDERS; place++) {
+        const cvy_term terms[] = {CVY_SEND(Heat), CVY_SEND(Mass), CVY_WITH(Number)};
+        const bool by_rows = place >= 2 && place % 3;
+        SYSTEM(world, .terms = &(cvy_terms){terms, place < 2 ? 1 : 2 + (size_t)by_rows},
+               .context = (void *)place, .each = by_rows ? send_in_place : NULL,
+               .run = by_rows ? NULL : send_in_place);
+        seen[place] = place == 2 || place == 3 ? add_reader(world, NULL, 0) : NULL;
+    }
+    int host = 0;
+    for (int frame = 0; frame < 24; frame++) {
+        assert_ok(cvy_world_set_chaos(world, (uint64_t)frame / 2));
+        assert_steps(world);
+        assert_int_equal(*seen[2], (frame * SENDERS + 3) * SENT_BY_EACH);
+        assert_int_equal(*seen[3], (frame * SENDERS + 4) * SENT_BY_EACH);
+        receive_as_host(world, &host);
+        assert_int_equal(host, (frame + 1) * SENDERS * SENT_BY_EACH);
+        size_t count = 0;
+        const Mass *masses = cvy_world_receive(world, Mass, &count);
+        assert_int_equal(count, (SENDERS - 2) * SENT_BY_EACH);
+        check_consecutive(masses, count, &(int){0});
+    }
+}
+
 WORLD_TEST(fixed_step_readers_and_senders_miss_nothing_and_repeat_nothing)
 {
     SPAWN_NUMBERED(world, 100);

@@ -6,6 +6,7 @@ test_programs += {'schedule': files(
   'entity_jobs.c',
   'events.c',
   'fixed_steps.c',
+  'growth.c',
   'in_place.c',
   'ordering.c',
   'parallelism.c',
