@@ -1,4 +1,4 @@
-/* Counts and lists the rows of a mask. Which rows pass is often random, so nothing here branches on one bit.
+/* Counts and lists the rows of a mask. Which rows pass is often random, so this works on whole bytes and words.
  */
 #include "query/mask.h"
 
@@ -84,8 +84,10 @@ size_t cvy_mask_count_runs(const cvy_mask *mask, size_t begin, size_t end)
 /* Appends `first` plus the number of each bit that is set, and returns the new end of the list. */
 CVY_INLINE uint16_t *list_bits(uint64_t bits, size_t first, uint16_t *out)
 {
-    if (!bits) {
-        return out;
+    /* The rows of a sparse set are often alone in their words. */
+    if (!(bits & (bits - 1))) {
+        *out = (uint16_t)(first + cvy_lowest_bit(bits | UINT64_C(1) << 63));
+        return out + (bits != 0);
     }
     eight_rows base = (eight_rows){0} + (uint16_t)first;
 #pragma GCC unroll 8
