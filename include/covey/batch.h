@@ -16,8 +16,7 @@ extern "C" {
 /* Not part of the API: lets cvy_read_parent find one type without a call. A library may leave it all zero. */
 typedef struct cvy_parents_ {
     uint64_t key_plus_size;
-    char *const *columns;   /* the type's column in each table, or null */
-    const uint32_t *places; /* the parent's table and row, for each of `rows` */
+    const void *const *values; /* the parent's, or null, for each of `rows` */
     size_t rows;
 } cvy_parents_;
 
@@ -93,9 +92,7 @@ static inline const void *cvy_read_parent_(cvy_batch *batch, size_t row, const c
                     batch->parents_.key_plus_size != cvy_key_(type) + type->size)) {
         return cvy_read_parent_type(batch, row, type);
     }
-    const char *column = batch->parents_.columns[batch->parents_.places[2 * row]];
-    const size_t parent_row = batch->parents_.places[2 * row + 1];
-    return CVY_RARELY_(!column || !type->size) ? CVY_NULL_ : column + parent_row * type->size;
+    return batch->parents_.values[row];
 }
 
 /* System, with leave to write the buffer. Appends items; or sets the count, zeroing new items. */

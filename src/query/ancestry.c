@@ -70,11 +70,14 @@ void cvy_ancestry_trim(cvy_store *store, cvy_ancestry *self)
         CVY_FREE(allocator, &known->chunks);
         CVY_FREE(allocator, &known->depths);
         CVY_FREE(allocator, &known->parents);
+        CVY_FREE(allocator, &known->parent_values);
         CVY_DELETE(allocator, cvy_ancestry_table, known);
     }
     CVY_FREE(allocator, &self->by_table);
     CVY_FREE(allocator, &self->followed);
     CVY_FREE(allocator, &self->notes);
+    CVY_FREE(allocator, &self->parent_columns);
+    CVY_FREE(allocator, &self->parent_tables);
     CVY_FREE(allocator, &self->forgotten);
     CVY_FREE(allocator, &self->others);
     cvy_map_release(allocator, &self->other_depths);
@@ -87,7 +90,7 @@ void cvy_ancestry_destroy(cvy_store *store, cvy_ancestry *self)
     if (self) {
         cvy_journal_unsubscribe(store, &self->subscriber);
         cvy_ancestry_trim(store, self);
-        CVY_FREE(&store->context.allocator, &self->parent_keys);
+        CVY_FREE(&store->context.allocator, &self->parent_types);
         CVY_DELETE(&store->context.allocator, cvy_ancestry, self);
     }
 }
@@ -161,14 +164,15 @@ static bool fit_rows(const cvy_allocator *allocator, cvy_ancestry_table *known)
     for (; known->depths.count > count; known->depths.count--) {
         flip_in_layer(known, known->depths.count - 1, false);
     }
-    known->first_new = known->parents.count = known->depths.count;
+    known->first_new = known->parents.count = known->parent_values.count = known->depths.count;
     if (!CVY_EXTEND(allocator, &known->chunks, cvy_divide_up(count, CVY_CHUNK_ROWS))) {
         return false;
     }
     for (size_t i = cvy_divide_up(known->first_new, CVY_CHUNK_ROWS); i * CVY_CHUNK_ROWS < count; i++) {
         known->chunks.items[i].has_layers = false;
     }
-    return CVY_EXTEND(allocator, &known->depths, count) && CVY_EXTEND(allocator, &known->parents, count);
+    return CVY_EXTEND(allocator, &known->depths, count) && CVY_EXTEND(allocator, &known->parents, count) &&
+           CVY_EXTEND(allocator, &known->parent_values, count);
 }
 
 static bool forget_entity(const cvy_store *store, cvy_ancestry *self, cvy_entity entity)
@@ -217,12 +221,48 @@ static uint32_t known_depth(const cvy_store *store, const cvy_ancestry *self, cv
                  : (uint32_t)(uintptr_t)cvy_map_find(&self->other_depths, entity);
 }
 
-static void learn_row(const cvy_store *store, cvy_ancestry_table *known, size_t row, uint32_t depth,
-                      cvy_entity parent)
+static void learn_parent_value(cvy_ancestry *self, cvy_ancestry_table *known, size_t row)
+{
+    const cvy_place parent = known->parents.items[row];
+    cvy_parent_column *column = &self->parent_columns.items[parent.table];
+    if (!column->holds_parents) {
+        *column = (cvy_parent_column){self->value_type->items[parent.table], true};
+        self->parent_tables.items[self->parent_tables.count++] = parent.table;
+    }
+    known->parent_values.items[row] = cvy_parent_value(self->value_type, parent);
+}
+
+/* A column moves when its table grows, which is rare enough that all parent values are then learnt again. */
+static void follow_parent_columns(cvy_ancestry *self)
+{
+    bool moved = self->value_type != self->parent_types.items[0];
+    self->value_type = self->parent_types.items[0];
+    for (size_t i = 0; i < self->parent_tables.count; i++) {
+        const uint32_t id = self->parent_tables.items[i];
+        moved |= self->parent_columns.items[id].data != self->value_type->items[id];
+    }
+    while (moved && self->parent_tables.count) {
+        self->parent_columns.items[self->parent_tables.items[--self->parent_tables.count]].holds_parents =
+            false;
+    }
+    for (size_t i = 0; moved && i < self->followed.count; i++) {
+        cvy_ancestry_table *known = self->followed.items[i];
+        self->work += known->first_new;
+        for (size_t row = 0; row < known->first_new; row++) {
+            if (known->depths.items[row]) {
+                learn_parent_value(self, known, row);
+            }
+        }
+    }
+}
+
+static void learn_row(const cvy_store *store, cvy_ancestry *self, cvy_ancestry_table *known, size_t row,
+                      uint32_t depth, cvy_entity parent)
 {
     const cvy_record *above = parent ? cvy_record_of(&store->index, parent) : &(cvy_record){0};
     known->depths.items[row] = depth;
     known->parents.items[row] = (cvy_place){above->table, above->row};
+    learn_parent_value(self, known, row);
     flip_in_layer(known, row, true);
 }
 
@@ -243,7 +283,7 @@ static CVY_NOINLINE uint32_t learn_ancestors(const cvy_store *store, cvy_ancestr
         cvy_ancestry_table *known = cvy_ancestry_of(self, record->table);
         const cvy_entity parent = parent_of(store, entity);
         if (known) {
-            learn_row(store, known, record->row, depth, parent);
+            learn_row(store, self, known, record->row, depth, parent);
         } else if (cvy_map_reserve(allocator, &self->other_depths, 1) &&
                    CVY_PUSH(allocator, &self->others, entity)) {
             cvy_map_insert(&self->other_depths, entity, (void *)(uintptr_t)depth);
@@ -273,7 +313,7 @@ static bool learn_rows(const cvy_store *store, cvy_ancestry *self, cvy_ancestry_
                 return false;
             }
         }
-        learn_row(store, known, row, above + 1, parent);
+        learn_row(store, self, known, row, above + 1, parent);
     }
     return true;
 }
@@ -321,6 +361,11 @@ static bool follow_table(const cvy_store *store, cvy_ancestry *self, const cvy_t
 static bool learn_followed(const cvy_store *store, cvy_ancestry *self)
 {
     const cvy_allocator *allocator = &store->context.allocator;
+    if (!CVY_EXTEND(allocator, &self->parent_columns, store->tables.count) ||
+        !CVY_RESERVE(allocator, &self->parent_tables, store->tables.count)) {
+        return false;
+    }
+    follow_parent_columns(self);
     bool ok = true;
     for (size_t i = 0; i < self->forgotten.count && ok; i++) {
         const cvy_place place = self->forgotten.items[i];

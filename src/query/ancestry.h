@@ -11,11 +11,18 @@
 #include "query/mask.h"
 #include "query/query.h"
 
-/* A row of a table, which is given by id. A root's parent is at row zero of nowhere. covey/batch.h reads
- * these. */
+/* A row of a table, which is given by id. A root's parent is at row zero of nowhere. */
 typedef struct cvy_place {
     uint32_t table, row;
 } cvy_place;
+
+/* Null if there is no parent at the place, or it has no value of the type. */
+static inline const void *cvy_parent_value(const cvy_column_list *type, cvy_place parent)
+{
+    const char *column = type->items[parent.table];
+    const size_t size = type->component->type.size;
+    return column && size ? column + parent.row * size : NULL;
+}
 
 /* A layer is the rows of one chunk that have one depth. A root's depth is one. */
 typedef struct cvy_layer {
@@ -44,8 +51,9 @@ typedef struct cvy_ancestry_table {
     const cvy_table *table;
     CVY_VECTOR(uint32_t) depths; /* by row. Zero is unknown, which no depth is after a refresh. */
     CVY_VECTOR(cvy_place) parents;
-    CVY_VECTOR(cvy_ancestry_chunk) chunks; /* those beyond the rows keep their memory */
-    size_t first_new;                      /* the rows from here on were added by the current refresh */
+    CVY_VECTOR(const void *) parent_values; /* of the first of the parent types; null where there is none */
+    CVY_VECTOR(cvy_ancestry_chunk) chunks;  /* those beyond the rows keep their memory */
+    size_t first_new;                       /* the rows from here on were added by the current refresh */
     bool is_followed;
     uint64_t news_plan; /* its chunks' news hold if this equals the ancestry's `plans` */
 } cvy_ancestry_table;
@@ -54,6 +62,12 @@ typedef struct cvy_ancestry_note {
     cvy_entity entity;
     bool has_new_parent; /* or else it moved, which changes no depth */
 } cvy_ancestry_note;
+
+/* Where a table's column of the first parent type was when the parent values were worked out. */
+typedef struct cvy_parent_column {
+    const char *data;
+    bool holds_parents;
+} cvy_parent_column;
 
 typedef struct cvy_ancestry {
     cvy_subscriber subscriber;
@@ -64,9 +78,13 @@ typedef struct cvy_ancestry {
     size_t budget;
     bool is_void; /* the next refresh starts again */
 
-    CVY_VECTOR(uint64_t) parent_keys; /* of the types that the system reads from parents */
-    uint64_t plans;                   /* counts the plans with a change filter */
-    uint64_t work; /* counts the entities that it has looked at. Only the tests of cost read it. */
+    CVY_VECTOR(const cvy_column_list *) parent_types; /* those that the system reads from parents */
+    const cvy_column_list *value_type;                /* the type that the parent values have */
+    CVY_VECTOR(cvy_parent_column) parent_columns;     /* by table id */
+    cvy_table_ids parent_tables;                      /* those that hold parents */
+
+    uint64_t plans; /* counts the plans with a change filter */
+    uint64_t work;  /* counts the entities that it has looked at. Only the tests of cost read it. */
 
     /* Working memory of a refresh: forgotten rows, and the depths of ancestors in other tables. */
     CVY_VECTOR(cvy_place) forgotten;

@@ -20,8 +20,9 @@ typedef struct news_search {
 static bool parents_changed(const news_search *self, const cvy_table *table, size_t row)
 {
     bool changed = cvy_column_changed(table, table->columns, row, self->view.since);
-    for (size_t i = 0; i < self->ancestry->parent_keys.count && !changed; i++) {
-        const cvy_column *column = cvy_table_column(table, self->ancestry->parent_keys.items[i]);
+    for (size_t i = 0; i < self->ancestry->parent_types.count && !changed; i++) {
+        const cvy_column *column =
+            cvy_table_column(table, self->ancestry->parent_types.items[i]->component->type.key);
         changed = cvy_column_changed(table, column, row, self->view.since);
     }
     return changed;

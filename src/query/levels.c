@@ -3,7 +3,7 @@
 #include "query/plan.h"
 
 /* The parents of rows that have no links. */
-static const cvy_place no_parents[CVY_CHUNK_ROWS];
+static const void *const no_parents[CVY_CHUNK_ROWS];
 
 /* Any change of parent stamps the child's links. */
 static bool chunk_is_due(const cvy_store *store, cvy_view view, const cvy_table *table, size_t row)
@@ -113,7 +113,7 @@ static bool cut_layer(level_cutter *self, const cvy_level_chunk *chunk, const cv
     cvy_level_piece detail = {
         .layer = layer ? &layer->rows : &cvy_full_mask,
         .passing = chunk->passed < chunk->rows ? chunk->passing : NULL,
-        .parents = layer ? chunk->known->parents.items + chunk->row : no_parents,
+        .parent_values = layer ? chunk->known->parent_values.items + chunk->row : no_parents,
     };
     cvy_mask both;
     const cvy_mask *rows = cvy_level_piece_rows(&detail, &both);

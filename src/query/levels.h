@@ -26,9 +26,9 @@ typedef CVY_VECTOR(cvy_level_layer) cvy_level_layers;
 
 /* What a piece of a level has beyond its cvy_piece. Its rows are those that both masks have. */
 typedef struct cvy_level_piece {
-    const cvy_mask *layer, *passing; /* `passing` is null for all */
-    const cvy_place *parents;        /* from the chunk's first row */
-    size_t first_batch;              /* the batches of earlier pieces */
+    const cvy_mask *layer, *passing;  /* `passing` is null for all */
+    const void *const *parent_values; /* from the chunk's first row */
+    size_t first_batch;               /* the batches of earlier pieces */
 } cvy_level_piece;
 
 /* Returns the piece's rows, for which it may use `room`. */

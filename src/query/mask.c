@@ -1,4 +1,5 @@
-/* Counts and lists the rows of a mask. Which rows pass is often random, so this works on whole bytes and words.
+/* Counts and lists the rows of a mask. Which rows pass is often random, so this works on whole bytes and
+ * words.
  */
 #include "query/mask.h"
 

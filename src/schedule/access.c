@@ -243,10 +243,8 @@ const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy_type *t
     if (!grant || check_row(call, row)) {
         return NULL;
     }
-    CVY_ASSERT(row < batch->parents_.rows);
-    const cvy_place parent = ((const cvy_place *)(const void *)batch->parents_.places)[row];
-    const char *column = grant->column_list->items[parent.table];
-    return column && grant->size ? column + (size_t)parent.row * grant->size : NULL;
+    const cvy_ancestry_table *known = cvy_ancestry_of(call->system->ancestry, call->extent->table->id);
+    return known ? cvy_parent_value(grant->column_list, known->parents.items[call->row + row]) : NULL;
 }
 
 /* Returns the world's own descriptor of a buffer that the callback may grow, or null after reporting. */

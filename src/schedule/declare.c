@@ -93,13 +93,12 @@ static bool declare_parent(cvy_system_record *system, cvy_grant *grant)
         if (!system->ancestry) {
             return false;
         }
-        system->ancestry->parent_keys.count = 0;
-        system->declared.first_parent = grant;
+        system->ancestry->parent_types.count = 0;
         system->declared.parents_first = true;
     }
     grant->column_list = cvy_column_lists_keep(store, grant->component);
     return grant->column_list &&
-           CVY_PUSH(&store->context.allocator, &system->ancestry->parent_keys, grant->key);
+           CVY_PUSH(&store->context.allocator, &system->ancestry->parent_types, grant->column_list);
 }
 
 /* Adds a term that grants access. The grants must not move, since event logs point at their cursors. */

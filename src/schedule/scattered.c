@@ -4,18 +4,18 @@
 
 /* Points the batch at the rows from `offset` in the piece, of which it may use `span`. */
 CVY_INLINE void aim_batch(cvy_call *call, const cvy_piece *piece, size_t offset, size_t span,
-                          const cvy_place *parents)
+                          const void *const *parents)
 {
     call->row = piece->row + offset;
     call->batch.entities = call->extent->entities + call->row;
     if (parents) {
-        call->batch.parents_.places = (const uint32_t *)(const void *)(parents + offset);
+        call->batch.parents_.values = parents + offset;
         call->batch.parents_.rows = span;
     }
 }
 
 static void call_with_list(cvy_call *call, const cvy_piece *piece, const cvy_mask *mask,
-                           const cvy_place *parents)
+                           const void *const *parents)
 {
     const size_t begin = piece->row % CVY_CHUNK_ROWS;
     uint16_t rows[CVY_MASK_LIST_ROOM];
@@ -52,7 +52,7 @@ static void call_runs(cvy_call *call, const cvy_piece *piece, const cvy_mask *ma
 /* Each run of a level has a place of its own in replay order, on which the values of its pending handles
  * depend. Its `first` counts the rows of every depth that pass before it. */
 static void call_runs_of_level(cvy_call *call, const cvy_piece *piece, const cvy_mask *mask,
-                               const cvy_level_piece *level, const cvy_place *parents)
+                               const cvy_level_piece *level, const void *const *parents)
 {
     const size_t begin = piece->row % CVY_CHUNK_ROWS;
     const cvy_batch_fn each = call->dispatch->each;
@@ -86,12 +86,11 @@ void cvy_call_scattered(cvy_call *call, const cvy_piece *piece)
         return;
     }
     const cvy_level_piece *level = &plan->levels.pieces.items[piece - plan->pieces.items];
-    const cvy_place *parents = level->parents + piece->row % CVY_CHUNK_ROWS;
-    const cvy_grant *grant = call->system->declared.first_parent;
+    const void *const *parents = level->parent_values + piece->row % CVY_CHUNK_ROWS;
+    const cvy_type *type = &call->system->ancestry->value_type->component->type;
     cvy_mask both;
     const cvy_mask *mask = cvy_level_piece_rows(level, &both);
-    call->batch.parents_.key_plus_size = grant->key + grant->size;
-    call->batch.parents_.columns = grant->column_list->items;
+    call->batch.parents_.key_plus_size = type->key + type->size;
     lists_rows ? call_with_list(call, piece, mask, parents)
                : call_runs_of_level(call, piece, mask, level, parents);
     call->batch.parents_.rows = 0;

@@ -44,7 +44,6 @@ typedef struct cvy_declarations {
     CVY_VECTOR(cvy_emitter) emitters;
     CVY_VECTOR(cvy_touch) touches;
     const cvy_component *serial_component;
-    const cvy_grant *first_parent; /* the grant of the first CVY_PARENT term, which is read without a call */
     cvy_query_record own_query;
     uint64_t terms_fingerprint;
 } cvy_declarations;

@@ -86,6 +86,44 @@ WORLD_TEST(descendants_follow_a_parent_that_the_system_does_not_match)
     assert_value(world, leaf, Mass, 11);
 }
 
+WORLD_TEST(children_find_their_parents_value_after_its_table_has_grown)
+{
+    const cvy_entity root = SPAWN(world, CVY_VALUE(Mass, {100}));
+    const cvy_entity leaf = spawn_node(world, root, 1, NULL);
+    add_mass_system(world, 0);
+    for (int i = 0; i < 200; i++) {
+        assert_ok(cvy_set_parent(world, SPAWN(world, CVY_ZERO(Mass)), SPAWN(world, CVY_ZERO(Mass))));
+        assert_ok(cvy_set(world, root, Mass, {i}));
+        assert_steps(world);
+        assert_value(world, leaf, Mass, i + 1);
+    }
+}
+
+static void add_parents_heat(cvy_batch *batch)
+{
+    Mass *mass = cvy_write(batch, Mass);
+    for (size_t i = 0; i < batch->count; i++) {
+        const Heat *heat = cvy_read_parent(batch, i, Heat);
+        mass[i].value += heat ? heat->value : 0;
+    }
+}
+
+WORLD_TEST(successive_entity_jobs_read_different_types_from_parents)
+{
+    const cvy_entity root = SPAWN(world, CVY_VALUE(Mass, {100}), CVY_VALUE(Heat, {10}));
+    const cvy_entity leaf = spawn_node(world, root, 1, NULL);
+    for (int i = 0; i < 2; i++) {
+        assert_ok(cvy_entity_job_run(
+            world,
+            &(cvy_entity_job_desc){.each = add_parents_mass,
+                                   .terms = CVY_TERMS(CVY_WRITE(Mass), CVY_READ(Number), CVY_PARENT(Mass))}));
+        assert_ok(cvy_entity_job_run(
+            world, &(cvy_entity_job_desc){.each = add_parents_heat,
+                                          .terms = CVY_TERMS(CVY_WRITE(Mass), CVY_PARENT(Heat))}));
+        assert_value(world, leaf, Mass, 111);
+    }
+}
+
 static void fan_out_over_query(cvy_batch *batch)
 {
     CHECK(!cvy_parallel_for(batch,
