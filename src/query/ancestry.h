@@ -34,16 +34,23 @@ enum {
     CVY_MOST_PARENT_CHUNKS = 64
 };
 
+/* A chunk that holds parents of another chunk's rows. Both sets have a bit for each word of a mask. */
+typedef struct cvy_parent_chunk {
+    cvy_place first;
+    uint16_t parent_words, child_words; /* where those parents lie, and where their children do */
+} cvy_parent_chunk;
+
 typedef struct cvy_ancestry_chunk {
     CVY_VECTOR(cvy_layer) layers; /* in no order, and none is empty */
     bool has_layers;              /* or else they must be made again from the depths */
 
     /* The rest serves change filters: see query/descendants.c. */
     bool has_parent_chunks;
-    bool has_news;               /* `news` is valid, and is not empty */
+    uint16_t
+        news_words; /* the words of `news` that are not zero. If there are none, it holds nothing valid. */
     uint32_t parent_chunk_count; /* above CVY_MOST_PARENT_CHUNKS, they were too many to list */
-    cvy_mask news;               /* the rows whose children the current plan must visit */
-    cvy_place parent_chunks[CVY_MOST_PARENT_CHUNKS]; /* the first row of each chunk that holds a parent */
+    cvy_parent_chunk parent_chunks[CVY_MOST_PARENT_CHUNKS];
+    cvy_mask news; /* the rows whose children the current plan must visit */
 } cvy_ancestry_chunk;
 
 /* What an ancestry knows of one table that has links. */

@@ -4,8 +4,8 @@
  * written in a type that the system reads from parents. A row whose parent has news passes. That depends only
  * on stamps and links, which snapshots and saves keep.
  *
- * Each row asks its parent, in order of depth. A chunk knows which chunks hold the parents of its rows, and
- * while none of those has news, no row of it is looked at. */
+ * Each row asks its parent, in order of depth. A chunk knows roughly where the parents of its rows lie, so
+ * only the rows whose parents lie near some news are looked at. */
 #include "query/filter.h"
 #include "query/levels.h"
 
@@ -44,21 +44,32 @@ static CVY_NOINLINE bool unmatched_has_news(const news_search *self, cvy_place p
 
 static void list_parent_chunks(cvy_ancestry_chunk *known, const cvy_level_chunk *chunk)
 {
-    cvy_place recent[2 * CVY_MOST_PARENT_CHUNKS] = {
-        {0}}; /* spares the list most repeats; others do no harm */
+    enum {
+        BUCKETS = 4 * CVY_MOST_PARENT_CHUNKS
+    };
+    cvy_parent_chunk *by_place[BUCKETS] = {0}; /* open addressing */
     const cvy_place *parents = chunk->known->parents.items + chunk->row;
     known->parent_chunk_count = 0;
     known->has_parent_chunks = true;
     for (size_t row = 0; row < chunk->rows; row++) {
-        const cvy_place place = {parents[row].table, parents[row].row / CVY_CHUNK_ROWS * CVY_CHUNK_ROWS};
-        cvy_place *seen = &recent[(place.table * 11 + place.row / CVY_CHUNK_ROWS) % CVY_LENGTH(recent)];
-        if (!place.table || (seen->table == place.table && seen->row == place.row)) {
+        const cvy_place first = {parents[row].table, parents[row].row / CVY_CHUNK_ROWS * CVY_CHUNK_ROWS};
+        if (!first.table) {
             continue;
         }
-        if (known->parent_chunk_count++ == CVY_MOST_PARENT_CHUNKS) {
-            return;
+        size_t at = (first.table * 11 + first.row / CVY_CHUNK_ROWS) % BUCKETS;
+        while (by_place[at] &&
+               (by_place[at]->first.table != first.table || by_place[at]->first.row != first.row)) {
+            at = (at + 1) % BUCKETS;
         }
-        *seen = known->parent_chunks[known->parent_chunk_count - 1] = place;
+        if (!by_place[at]) {
+            if (known->parent_chunk_count++ == CVY_MOST_PARENT_CHUNKS) {
+                return;
+            }
+            by_place[at] = &known->parent_chunks[known->parent_chunk_count - 1];
+            *by_place[at] = (cvy_parent_chunk){.first = first};
+        }
+        by_place[at]->parent_words |= (uint16_t)(1U << (parents[row].row - first.row) / 64);
+        by_place[at]->child_words |= (uint16_t)(1U << row / 64);
     }
 }
 
@@ -76,45 +87,42 @@ static bool anything_has_news(news_search *self)
     return self->any_news;
 }
 
-static bool may_hear_news(news_search *self, cvy_ancestry_chunk *known, const cvy_level_chunk *chunk)
+/* Returns a bit for each word of the chunk's masks in which some row's parent may have news. */
+static unsigned words_near_news(news_search *self, cvy_ancestry_chunk *known, const cvy_level_chunk *chunk)
 {
     if (!known->has_parent_chunks) {
         self->ancestry->work += chunk->rows;
         list_parent_chunks(known, chunk);
     }
     if (known->parent_chunk_count > CVY_MOST_PARENT_CHUNKS) {
-        return anything_has_news(self);
+        return anything_has_news(self) ? (1U << cvy_divide_up(chunk->rows, 64)) - 1 : 0;
     }
+    unsigned words = 0;
     for (size_t i = 0; i < known->parent_chunk_count; i++) {
-        const cvy_ancestry_chunk *above = matched_chunk(self->ancestry, known->parent_chunks[i]);
-        if (above ? above->has_news : unmatched_has_news(self, known->parent_chunks[i])) {
-            return true;
+        const cvy_parent_chunk *parents = &known->parent_chunks[i];
+        const cvy_ancestry_chunk *above = matched_chunk(self->ancestry, parents->first);
+        if (above ? above->news_words & parents->parent_words : unmatched_has_news(self, parents->first)) {
+            words |= parents->child_words;
         }
     }
-    return false;
+    return words;
 }
 
-/* Finds the layer's rows whose parents have news. False if there are none. */
-static bool ask_parents(const news_search *self, const cvy_level_chunk *chunk, const cvy_layer *layer,
-                        cvy_mask *found)
+/* Returns those of the rows in one word of a mask whose parents have news. */
+static uint64_t ask_parents(const news_search *self, const cvy_place *parents, uint64_t rows)
 {
-    const cvy_place *parents = chunk->known->parents.items + chunk->row;
-    uint16_t rows[CVY_MASK_LIST_ROOM];
-    const size_t count = cvy_mask_list(&layer->rows, 0, chunk->rows, rows);
-    size_t kept = 0;
-    self->ancestry->work += count;
-    for (size_t i = 0; i < count; i++) {
-        const cvy_place parent = parents[rows[i]];
-        const cvy_ancestry_chunk *above = matched_chunk(self->ancestry, parent);
-        rows[kept] = rows[i];
-        kept += above ? above->has_news & cvy_mask_has(&above->news, parent.row % CVY_CHUNK_ROWS)
-                      : unmatched_has_news(self, parent);
+    uint64_t found = 0;
+    size_t asked = 0;
+    for (; rows; rows &= rows - 1, asked++) {
+        const unsigned bit = cvy_lowest_bit(rows);
+        const cvy_ancestry_chunk *above = matched_chunk(self->ancestry, parents[bit]);
+        const size_t row = parents[bit].row % CVY_CHUNK_ROWS;
+        const bool has_news = above ? (above->news_words != 0) & cvy_mask_has(&above->news, row)
+                                    : unmatched_has_news(self, parents[bit]);
+        found |= (uint64_t)has_news << bit;
     }
-    *found = (cvy_mask){{0}};
-    for (size_t i = 0; i < kept; i++) {
-        cvy_mask_flip(found, rows[i]);
-    }
-    return kept;
+    self->ancestry->work += asked;
+    return found;
 }
 
 static void add_rows(cvy_mask *to, bool is_valid, const cvy_mask *rows)
@@ -124,11 +132,31 @@ static void add_rows(cvy_mask *to, bool is_valid, const cvy_mask *rows)
     }
 }
 
+static void add_news(news_search *self, cvy_ancestry_chunk *known, const cvy_mask *rows)
+{
+    add_rows(&known->news, known->news_words, rows);
+    for (size_t word = 0; word < CVY_MASK_WORDS; word++) {
+        known->news_words |= (uint16_t)((unsigned)(rows->words[word] != 0) << word);
+    }
+    self->any_news = true;
+}
+
 static void pass_children(news_search *self, cvy_level_chunk *chunk, const cvy_layer *layer)
 {
     cvy_ancestry_chunk *known = &chunk->known->chunks.items[chunk->row / CVY_CHUNK_ROWS];
-    cvy_mask found;
-    if (!may_hear_news(self, known, chunk) || !ask_parents(self, chunk, layer, &found)) {
+    unsigned words = words_near_news(self, known, chunk);
+    if (!words) {
+        return;
+    }
+    cvy_mask found = {{0}};
+    uint64_t any = 0;
+    for (; words; words &= words - 1) {
+        const size_t word = cvy_lowest_bit(words);
+        found.words[word] =
+            ask_parents(self, chunk->known->parents.items + chunk->row + word * 64, layer->rows.words[word]);
+        any |= found.words[word];
+    }
+    if (!any) {
         return;
     }
     cvy_mask on;
@@ -137,8 +165,7 @@ static void pass_children(news_search *self, cvy_level_chunk *chunk, const cvy_l
     }
     add_rows(chunk->passing, chunk->passed, &found);
     chunk->passed += (uint32_t)cvy_mask_count(&found, 0, chunk->rows);
-    add_rows(&known->news, known->has_news, &found);
-    known->has_news = self->any_news = true;
+    add_news(self, known, &found);
 }
 
 void cvy_pass_descendants(const cvy_store *store, cvy_levels *levels, cvy_view view, cvy_ancestry *ancestry)
@@ -153,10 +180,9 @@ void cvy_pass_descendants(const cvy_store *store, cvy_levels *levels, cvy_view v
         cvy_ancestry_chunk *known = &chunk->known->chunks.items[chunk->row / CVY_CHUNK_ROWS];
         const bool all = chunk->passed == chunk->rows || parents_changed(&self, chunk->table, chunk->row);
         chunk->known->news_plan = ancestry->plans;
-        known->has_news = all || chunk->passed;
-        if (known->has_news) {
-            known->news = all ? cvy_full_mask : *chunk->passing;
-            self.any_news = true;
+        known->news_words = 0;
+        if (all || chunk->passed) {
+            add_news(&self, known, all ? &cvy_full_mask : chunk->passing);
         }
     }
     for (size_t i = 0; i < levels->layers.count; i++) {
