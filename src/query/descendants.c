@@ -148,12 +148,21 @@ static void pass_children(news_search *self, cvy_level_chunk *chunk, const cvy_l
     if (!words) {
         return;
     }
+    const cvy_place *parents = chunk->known->parents.items + chunk->row;
+    /* The deeper layers will want the other places in these words. */
+    for (unsigned left = words & ~chunk->fetched_words; left; left &= left - 1) {
+        const size_t first = cvy_lowest_bit(left) * (size_t)64;
+        for (size_t row = first; row < CVY_MIN(first + 64, chunk->rows);
+             row += CVY_CACHE_LINE / sizeof *parents) {
+            CVY_PREFETCH(parents + row);
+        }
+    }
+    chunk->fetched_words |= words;
     cvy_mask found = {{0}};
     uint64_t any = 0;
     for (; words; words &= words - 1) {
         const size_t word = cvy_lowest_bit(words);
-        found.words[word] =
-            ask_parents(self, chunk->known->parents.items + chunk->row + word * 64, layer->rows.words[word]);
+        found.words[word] = ask_parents(self, parents + word * 64, layer->rows.words[word]);
         any |= found.words[word];
     }
     if (!any) {

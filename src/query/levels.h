@@ -10,10 +10,11 @@ typedef struct cvy_level_chunk {
     const cvy_table *table;
     cvy_ancestry_table *known; /* null if the table has no links, so that all its rows are roots */
     uint32_t extent, row, rows;
-    uint32_t passed;   /* how many of its rows pass the filters */
-    uint32_t first;    /* the rows that pass in earlier chunks */
-    bool is_due;       /* it passes the change filter as a whole, or there is none */
-    cvy_mask *passing; /* which rows pass, unless that is all or none; null if the query has no filter */
+    uint32_t passed;        /* how many of its rows pass the filters */
+    uint32_t first;         /* the rows that pass in earlier chunks */
+    unsigned fetched_words; /* for which cvy_pass_descendants has prefetched the parents' places */
+    bool is_due;            /* it passes the change filter as a whole, or there is none */
+    cvy_mask *passing;      /* which rows pass, unless that is all or none; null if the query has no filter */
 } cvy_level_chunk;
 
 /* One layer of such a chunk. */
