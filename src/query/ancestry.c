@@ -336,6 +336,7 @@ static void catch_up(const cvy_store *store, cvy_ancestry *self)
     self->followed.count = kept;
     self->forgotten.count = self->is_void ? 0 : self->forgotten.count;
     self->notes.count = 0;
+    self->revision += self->is_void || self->forgotten.count;
 }
 
 static bool follow_table(const cvy_store *store, cvy_ancestry *self, const cvy_table *table)

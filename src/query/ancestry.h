@@ -83,7 +83,8 @@ typedef struct cvy_ancestry {
     CVY_VECTOR(cvy_ancestry_note) notes;       /* what the journal has said since */
     /* The most notes, and the most entities to walk over for them, that cost less than starting again. */
     size_t budget;
-    bool is_void; /* the next refresh starts again */
+    bool is_void;      /* the next refresh starts again */
+    uint64_t revision; /* advances whenever the depth of a row that stayed in place may have changed */
 
     CVY_VECTOR(const cvy_column_list *) parent_types; /* those that the system reads from parents */
     const cvy_column_list *value_type;                /* the type that the parent values have */

@@ -127,7 +127,7 @@ static bool cut_layer(level_cutter *self, const cvy_level_chunk *chunk, const cv
             self->batches++;
             self->listed += is_whole ? layer->count : cvy_mask_count(rows, begin, end);
         } else {
-            self->batches += cvy_mask_count_runs(rows, begin, end);
+            self->batches += is_whole && layer->count == 1 ? 1 : cvy_mask_count_runs(rows, begin, end);
             first = chunk->first + (detail.passing ? cvy_mask_count(detail.passing, 0, begin) : begin);
         }
         const cvy_piece piece = {chunk->extent, (uint32_t)(chunk->row + begin), (uint32_t)(end - begin),
@@ -145,8 +145,8 @@ bool cvy_plan_by_depth(const cvy_store *store, cvy_plan *plan, cvy_view view, cv
 {
     cvy_levels *levels = &plan->levels;
     levels->pieces.count = 0;
-    if (!cvy_ancestry_refresh(store, ancestry, view.query) || !list_chunks(store, plan, view, ancestry) ||
-        !sort_layers(store, levels)) {
+    levels->ancestry_revision = ancestry->revision;
+    if (!list_chunks(store, plan, view, ancestry) || !sort_layers(store, levels)) {
         return false;
     }
     if (view.query->filters_changes) {

@@ -43,6 +43,9 @@ static inline const cvy_mask *cvy_level_piece_rows(const cvy_level_piece *piece,
 }
 
 typedef struct cvy_levels {
+    /* When the plan was last known to hold. Parents change without the store's revision changing, so the
+     * plan's own `revision` stays zero. */
+    uint64_t store_revision, ancestry_revision;
     CVY_VECTOR(uint32_t) ends;          /* where the pieces of each level end */
     CVY_VECTOR(cvy_level_piece) pieces; /* one for each of the plan's */
     CVY_VECTOR(cvy_level_chunk) chunks; /* by table and row */
@@ -52,7 +55,8 @@ typedef struct cvy_levels {
 
 struct cvy_plan;
 
-/* Makes the pieces of a plan that has its extents and its grain. False if memory runs out. */
+/* Makes the pieces of a plan that has its extents and its grain, from a fresh ancestry. False if memory runs
+ * out. */
 bool cvy_plan_by_depth(const cvy_store *store, struct cvy_plan *plan, cvy_view view, cvy_ancestry *ancestry);
 
 /* For a query with a change filter: adds to the rows that pass those whose parent has changed, or passes. */

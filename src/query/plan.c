@@ -57,21 +57,21 @@ static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy
 
 static void clear_plan(cvy_plan *plan)
 {
-    plan->revision = 0;
+    plan->revision = plan->levels.store_revision = 0;
     plan->total = 0;
     plan->pieces.count = plan->extents.count = plan->bindings.count = plan->masks.count =
         plan->levels.ends.count = 0;
 }
 
-/* True if no table that the plan depends on has changed since it was made. */
-static bool plan_survives(const cvy_store *store, const cvy_plan *plan, const cvy_query_record *query)
+/* True if no table that the plan depends on has changed since the store had this revision. */
+static bool plan_survives(const cvy_store *store, uint64_t revision, const cvy_query_record *query)
 {
     for (size_t i = 0; i < query->tables.count; i++) {
-        if (query->tables.items[i]->revision > plan->revision) {
+        if (query->tables.items[i]->revision > revision) {
             return false;
         }
     }
-    return plan->revision >= store->tables.retired_revision;
+    return revision >= store->tables.retired_revision;
 }
 
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
@@ -82,15 +82,18 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
         clear_plan(plan);
         return CVY_ERROR_MEMORY;
     }
-    if (plan->asked_grain == grain && plan_survives(store, plan, query)) {
-        plan->revision = store->tables.revision;
+    bool ok = !ancestry || cvy_ancestry_refresh(store, ancestry, query);
+    uint64_t *revision = ancestry ? &plan->levels.store_revision : &plan->revision;
+    if (ok && plan->asked_grain == grain &&
+        (!ancestry || plan->levels.ancestry_revision == ancestry->revision) &&
+        plan_survives(store, *revision, query)) {
+        *revision = store->tables.revision;
         return CVY_OK;
     }
     clear_plan(plan);
     plan->asked_grain = grain;
     plan->column_count = query->column_count;
     plan->grain = cvy_plan_grain(grain, grain ? 0 : cvy_query_rows(query));
-    bool ok = true;
     for (size_t i = 0; i < query->tables.count && ok; i++) {
         cvy_table *table = query->tables.items[i];
         ok = !table->count || add_extent(store, plan, query, table);
@@ -102,8 +105,8 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
         clear_plan(plan);
         return cvy_fail_memory(&store->context, "cutting a query into batches");
     }
-    /* Filters and parents change without the revision changing. */
-    plan->revision = cvy_query_is_filtered(query) || ancestry ? 0 : store->tables.revision;
+    /* Filters change without the revision changing. */
+    *revision = cvy_query_is_filtered(query) ? 0 : store->tables.revision;
     return CVY_OK;
 }
 

@@ -94,6 +94,7 @@ static bool declare_parent(cvy_system_record *system, cvy_grant *grant)
             return false;
         }
         system->ancestry->parent_types.count = 0;
+        system->ancestry->revision++; /* no plan of an earlier job holds */
         system->declared.parents_first = true;
     }
     grant->column_list = cvy_column_lists_keep(store, grant->component);
