@@ -86,17 +86,141 @@ WORLD_TEST(descendants_follow_a_parent_that_the_system_does_not_match)
     assert_value(world, leaf, Mass, 11);
 }
 
-WORLD_TEST(children_find_their_parents_value_after_its_table_has_grown)
+WORLD_TEST(descendants_follow_a_parent_that_gains_or_loses_the_type_in_any_way)
 {
-    const cvy_entity root = SPAWN(world, CVY_VALUE(Mass, {100}));
-    const cvy_entity leaf = spawn_node(world, root, 1, NULL);
-    add_mass_system(world, 0);
-    for (int i = 0; i < 200; i++) {
-        assert_ok(cvy_set_parent(world, SPAWN(world, CVY_ZERO(Mass)), SPAWN(world, CVY_ZERO(Mass))));
-        assert_ok(cvy_set(world, root, Mass, {i}));
-        assert_steps(world);
-        assert_value(world, leaf, Mass, i + 1);
+    const cvy_entity root = SPAWN(world, CVY_ZERO(Heat));
+    const cvy_entity leaf = spawn_node(world, spawn_node(world, root, 1, CVY_TYPE(Red)), 10, NULL);
+    const cvy_query roots = QUERY(world, CVY_WITH(Heat));
+    cvy_commands *commands = cvy_commands_create(world);
+    add_mass_system(world, CVY_CHANGED);
+    assert_steps(world);
+    for (int way = 0; way < 3; way++) {
+        assert_ok(way == 0   ? cvy_set(world, root, Mass, {100})
+                  : way == 1 ? cvy_set_all(world, roots, Mass, {100})
+                             : cvy_defer_set(commands, root, Mass, {100}));
+        assert_applies(world, commands);
+        assert_int_equal(step_and_count_visits(world), 2);
+        assert_value(world, leaf, Mass, 111);
+        assert_ok(way == 0   ? cvy_remove(world, root, Mass)
+                  : way == 1 ? cvy_remove_all(world, roots, Mass)
+                             : cvy_defer_remove(commands, root, Mass));
+        assert_applies(world, commands);
+        assert_int_equal(step_and_count_visits(world), 2);
+        assert_value(world, leaf, Mass, 11);
+        assert_int_equal(step_and_count_visits(world), 0);
     }
+}
+
+static void add_parents_socket(cvy_batch *batch)
+{
+    Socket *socket = cvy_write(batch, Socket);
+    for (size_t i = 0; i < batch->count; i++) {
+        const Socket *parent = cvy_read_parent(batch, i, Socket);
+        socket[i].value = 1 + (parent ? parent->value : 0);
+    }
+}
+
+WORLD_TEST(a_child_that_outlives_its_parent_for_cleanup_becomes_a_root)
+{
+    const cvy_entity root = SPAWN(world, CVY_ZERO(Socket));
+    const cvy_entity child = SPAWN(world, CVY_ZERO(Socket), CVY_ZERO(Red));
+    assert_ok(cvy_set_parent(world, child, root));
+    SYSTEM(world, .each = add_parents_socket,
+           .terms = CVY_TERMS(CVY_WRITE(Socket, CVY_CHANGED), CVY_PARENT(Socket)));
+    assert_steps(world);
+    assert_value(world, child, Socket, 2);
+    assert_ok(cvy_destroy(world, root));
+    assert_steps(world);
+    assert_value(world, child, Socket, 1);
+}
+
+WORLD_TEST(children_follow_a_parent_that_takes_the_row_of_a_destroyed_one)
+{
+    const cvy_entity doomed = SPAWN(world, CVY_VALUE(Mass, {100}));
+    const cvy_entity root = SPAWN(world, CVY_VALUE(Mass, {200}));
+    spawn_node(world, doomed, 1, CVY_TYPE(Red));
+    const cvy_entity leaf = spawn_node(world, root, 1, NULL);
+    add_mass_system(world, CVY_CHANGED);
+    assert_steps(world);
+    assert_ok(cvy_destroy(world, doomed));
+    assert_ok(cvy_set(world, root, Mass, {300}));
+    assert_int_equal(step_and_count_visits(world), 1);
+    assert_value(world, leaf, Mass, 301);
+}
+
+/* Replaces the contents of one world by those of another, or by its own, through a save. */
+static void load_from(cvy_world *to, cvy_world *from)
+{
+    const size_t size = cvy_world_save_memory(from, NULL, 0);
+    void *bytes = malloc(size);
+    assert_int_equal(cvy_world_save_memory(from, bytes, size), size);
+    assert_ok(cvy_world_load_memory(to, bytes, size, NULL));
+    free(bytes);
+}
+
+/* Gives the root a new Mass, and checks that both systems of the test below read it from where it now lies.
+ */
+static void assert_leaves_follow(cvy_world *world, cvy_entity root, int mass)
+{
+    assert_ok(cvy_set(world, root, Mass, {mass}));
+    assert_steps(world);
+    assert_value(world, cvy_get_links(world, root).first_child, Mass, mass + 1);
+    assert_value(world, cvy_get_links(world, root).last_child, Mass, mass + 2);
+}
+
+/* No system matches the root's table, so only the ancestries can notice that its columns move. */
+WORLD_TEST(children_find_their_parents_value_after_a_growth_a_trim_a_restore_and_a_load)
+{
+    const cvy_entity root = SPAWN(world, CVY_ZERO(Mass));
+    spawn_node(world, root, 1, CVY_TYPE(Red));
+    spawn_node(world, root, 2, CVY_TYPE(Blue));
+    const cvy_query fillers = QUERY(world, CVY_WITH(Heat));
+    SYSTEM(world, .each = add_parents_mass,
+           .terms = CVY_TERMS(CVY_WRITE(Mass), CVY_READ(Number), CVY_WITH(Red), CVY_PARENT(Mass)));
+    SYSTEM(world, .each = add_parents_mass,
+           .terms =
+               CVY_TERMS(CVY_WRITE(Mass), CVY_READ(Number, CVY_CHANGED), CVY_WITH(Blue), CVY_PARENT(Mass)));
+    const cvy_entity other = SPAWN(world, CVY_ZERO(Heat));
+    cvy_snapshot *small = cvy_snapshot_create(world), *large = cvy_snapshot_create(world);
+    assert_ok(cvy_snapshot_take(world, small));
+    for (int i = 0; i < 200; i++) {
+        assert_ok(cvy_set_parent(world, SPAWN(world, CVY_ZERO(Mass)), other));
+        assert_leaves_follow(world, root, i);
+    }
+    assert_ok(cvy_snapshot_take(world, large));
+    assert_ok(cvy_destroy_all(world, fillers));
+    assert_leaves_follow(world, root, 1000);
+    assert_ok(cvy_world_trim(world));
+    assert_leaves_follow(world, root, 2000);
+    assert_ok(cvy_snapshot_restore(world, large));
+    assert_leaves_follow(world, root, 3000);
+    assert_ok(cvy_snapshot_restore(world, small));
+    assert_leaves_follow(world, root, 4000);
+    cvy_snapshot_destroy(world, small);
+    cvy_snapshot_destroy(world, large);
+    load_from(world, world);
+    assert_leaves_follow(world, root, 5000);
+}
+
+WORLD_TEST(a_restore_that_moves_no_row_gives_children_their_earlier_parents)
+{
+    const cvy_entity first = SPAWN(world, CVY_VALUE(Mass, {100})),
+                     second = SPAWN(world, CVY_VALUE(Mass, {200}));
+    const cvy_entity leaf = spawn_node(world, second, 1, NULL);
+    assert_ok(cvy_set_parent(world, leaf, first));
+    add_mass_system(world, CVY_CHANGED);
+    assert_steps(world);
+    cvy_snapshot *snapshot = cvy_snapshot_create(world);
+    assert_ok(cvy_snapshot_take(world, snapshot));
+    assert_ok(cvy_set_parent(world, leaf, second));
+    assert_steps(world);
+    assert_value(world, leaf, Mass, 201);
+    assert_ok(cvy_snapshot_restore(world, snapshot));
+    assert_int_equal(step_and_count_visits(world), 0);
+    assert_ok(cvy_set(world, first, Mass, {300}));
+    assert_steps(world);
+    assert_value(world, leaf, Mass, 301);
+    cvy_snapshot_destroy(world, snapshot);
 }
 
 static void add_parents_heat(cvy_batch *batch)
@@ -281,6 +405,23 @@ WORLD_TEST(a_filtered_system_keeps_every_node_right_and_visits_the_same_rows_aft
     }
     assert_true(partial_frames > FRAMES / 4);
     cvy_snapshot_destroy(world, snapshot);
+}
+
+WORLD_TEST(a_filtered_system_visits_the_same_rows_after_a_load_into_a_world_that_has_run)
+{
+    forest *self = plant_forest(world);
+    fixture *other = fixture_open(test->workers);
+    add_mass_system(world, CVY_CHANGED);
+    add_mass_system(other->world, CVY_CHANGED);
+    for (int frame = 0; frame < FRAMES / 3; frame++) {
+        change_forest(self);
+        load_from(other->world, world);
+        const size_t visited = step_and_count_visits(world);
+        assert_masses(self);
+        assert_int_equal(step_and_count_visits(other->world), visited);
+        assert_int_equal(cvy_world_hash(other->world), cvy_world_hash(world));
+    }
+    fixture_close(other);
 }
 
 /* Sums a hash of all that tells this batch from others. A pending handle shows its place in replay order. */
