@@ -123,6 +123,10 @@ CVY_API cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt);
 /* Host or system. The part of a step, from 0 to below 1, that a fixed-step group has left over. */
 CVY_API float cvy_group_fraction(cvy_world *world, cvy_group group);
 
+/* Host. The time that a fixed-step group has dropped so far, for being beyond its `max_steps`. A restore or
+ * load leaves it as it is. The first drop gives a warning. */
+CVY_API double cvy_group_dropped(cvy_world *world, cvy_group group);
+
 typedef struct cvy_entity_job_desc {
     const char *name; /* for messages */
     const cvy_terms *terms;

@@ -59,6 +59,7 @@ typedef struct cvy_group_record {
     float fixed_dt;
     int max_steps, steps_left;
     double leftover; /* time that has not made a whole step */
+    double dropped;  /* time beyond `max_steps`: a diagnostic, which no snapshot or save holds */
     uint64_t tick;
     cvy_moment outer_moment; /* the schedule's moment outside the loop of fixed steps */
 } cvy_group_record;

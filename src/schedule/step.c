@@ -102,6 +102,17 @@ static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy
     cvy_recordings_append(&schedule->queue->waiting, &system->update.output);
 }
 
+static CVY_NOINLINE void drop_steps(cvy_schedule *schedule, cvy_group_record *group, double steps)
+{
+    if (group->dropped == 0) {
+        cvy_report(&schedule->context->failures.reporter, CVY_WARNING,
+                   "group \"%s\" dropped %g seconds, as more than its max_steps of %d were due. This is said "
+                   "once; cvy_group_dropped gives the total",
+                   group->item.name, steps * group->fixed_dt, group->max_steps);
+    }
+    group->dropped += steps * group->fixed_dt;
+}
+
 /* Counts the steps that are due. A disabled group gets one, in which its systems are skipped. */
 static void begin_fixed_steps(cvy_schedule *schedule, cvy_group_record *group)
 {
@@ -110,12 +121,16 @@ static void begin_fixed_steps(cvy_schedule *schedule, cvy_group_record *group)
     if (!group->item.active) {
         return;
     }
-    /* Thirty frames of 1.0f / 30 should make sixty steps of 1.0f / 60, however each was rounded. */
-    const double tolerance = 1e-5;
     double steps = (group->leftover + schedule->moment.dt) / group->fixed_dt;
+    /* Thirty frames of 1.0f / 30 should make sixty steps of 1.0f / 60, and one second a thousand of 0.001f,
+     * however each was rounded. The two roundings can move the quotient by FLT_EPSILON of itself. */
+    const double tolerance = CVY_MIN(CVY_MAX(1e-5, steps * FLT_EPSILON), 0.25);
     double whole = steps < 0x1p52 ? (double)(int64_t)(steps + tolerance) : steps;
     group->leftover = CVY_MAX(steps - whole, 0) * group->fixed_dt;
     group->steps_left = (int)CVY_MIN(whole, (double)group->max_steps);
+    if (whole > group->max_steps) {
+        drop_steps(schedule, group, whole - group->max_steps);
+    }
 }
 
 /* Returns the next instruction: the loop's first, or the one after it. */

@@ -94,16 +94,32 @@ cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt)
     return item ? cvy_schedule_step(&world->schedule, cvy_as_group(item), dt) : result;
 }
 
-float cvy_group_fraction(cvy_world *world, cvy_group group)
+/* Null after reporting. `wanted` completes "has no". */
+static const cvy_group_record *enter_with_fixed_group(cvy_world *world, cvy_group group, const char *wanted,
+                                                      const char *call)
 {
     cvy_item *item = NULL;
-    enter_with_item(world, CVY_NEED_STRUCTURE, group, &item, __func__);
+    enter_with_item(world, CVY_NEED_STRUCTURE, group, &item, call);
     if (item && !(cvy_is_group(item) && cvy_as_group(item)->fixed_dt > 0)) {
-        cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
-                 "\"%s\" is not a fixed-step group, and has no fraction", item->name);
-        return 0;
+        cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, "\"%s\" is not a fixed-step group, and has no %s",
+                 item->name, wanted);
+        return NULL;
     }
-    return item ? (float)(cvy_as_group(item)->leftover / cvy_as_group(item)->fixed_dt) : 0;
+    return item ? cvy_as_group(item) : NULL;
+}
+
+float cvy_group_fraction(cvy_world *world, cvy_group group)
+{
+    const cvy_group_record *record = enter_with_fixed_group(world, group, "fraction", __func__);
+    return record ? (float)(record->leftover / record->fixed_dt) : 0;
+}
+
+double cvy_group_dropped(cvy_world *world, cvy_group group)
+{
+    const cvy_group_record *record = cvy_world_enter(world, CVY_NEED_VALUES, __func__)
+                                         ? NULL
+                                         : enter_with_fixed_group(world, group, "dropped time", __func__);
+    return record ? record->dropped : 0;
 }
 
 cvy_job cvy_entity_job_start_sized(cvy_world *world, const cvy_entity_job_desc *given, size_t desc_size)

@@ -1,4 +1,4 @@
-/* Groups that run once for each whole step of time. All times here are exact in binary. */
+/* Groups that run once for each whole step of time. Most times here are exact in binary. */
 #include "schedule/trace.h"
 
 WORLD_TEST(a_fixed_group_runs_once_for_each_whole_step_and_keeps_the_rest)
@@ -25,9 +25,40 @@ SINGLE_TEST(time_beyond_the_cap_is_dropped)
     TRACER(world, "a", .group = capped);
     TRACER(world, "b", .group = GROUP(world, .fixed_dt = 1));
     assert_frame(world, 1e30F, "aabbbbbbbb");
+    ERROR_LOG_EXPECT(&test->errors, 2, 2, CVY_WARNING, "dropped", NULL);
     assert_true(cvy_group_fraction(world, capped) >= 0 && cvy_group_fraction(world, capped) < 1);
     assert_frame(world, 0, "");
     assert_frame(world, 1, "ab");
+}
+
+WORLD_TEST(dropped_time_is_counted_and_warned_of_once)
+{
+    const cvy_group physics = GROUP(world, .name = "physics", .fixed_dt = 0.5F, .max_steps = 2);
+    TRACER(world, "a", .group = physics);
+    assert_frame(world, 1.25F, "aa");
+    assert_no_error(test);
+    assert_true(cvy_group_dropped(world, physics) == 0);
+    assert_frame(world, 2.5F, "aa");
+    assert_error(test, CVY_WARNING, "\"physics\"", "1.5 seconds", "max_steps of 2");
+    assert_frame(world, 3, "aa");
+    assert_no_error(test);
+    assert_true(cvy_group_dropped(world, physics) == 3.5);
+    assert_true(cvy_group_fraction(world, physics) == 0.5F);
+    assert_refused(test, cvy_group_dropped(world, CVY_SIMULATION) != 0, CVY_ERROR_ARGUMENT, "simulation");
+}
+
+SINGLE_TEST(a_second_holds_as_many_steps_as_the_rate_says)
+{
+    for (int rate = 1; rate <= 1000; rate++) {
+        atomic_size_t steps = 0;
+        const cvy_group fixed = GROUP(world, .fixed_dt = 1.0F / (float)rate, .max_steps = 10000);
+        SYSTEM(world, .run = count_calls, .context = &steps, .group = fixed);
+        assert_ok(cvy_world_step(world, 1));
+        assert_int_equal(take(&steps), rate);
+        assert_ok(cvy_world_step(world, 1 - 0.01F / (float)rate));
+        assert_int_equal(take(&steps), rate - 1);
+        assert_ok(cvy_system_destroy(world, fixed));
+    }
 }
 
 SINGLE_TEST(a_step_equal_to_the_fixed_one_runs_it_exactly_once_for_ever)
