@@ -3,10 +3,12 @@
 import argparse
 import ctypes
 import random
+import signal
 import sys
+import threading
 from ctypes import POINTER, Structure, byref, pointer, sizeof
 from ctypes import c_char_p, c_double, c_float, c_int, c_size_t, c_uint32, c_uint64, c_void_p
-from typing import Any
+from typing import Any, Callable
 
 F64 = 0x308  # CVY_F64
 ACCESS_WRITE = 2  # CVY_ACCESS_WRITE
@@ -64,6 +66,7 @@ def load(path: str) -> ctypes.CDLL:
         "cvy_system_create_sized": [c_uint64, c_void_p, c_void_p, c_size_t],
         "cvy_write_type": [POINTER(c_double), c_void_p, c_void_p],
         "cvy_world_step": [c_int, c_void_p, c_float],
+        "cvy_world_fail": [c_int, c_void_p, c_char_p],
         "cvy_world_error": [c_int, c_void_p, c_void_p],
         "cvy_world_hash": [c_uint64, c_void_p],
         "cvy_world_destroy": [None, c_void_p],
@@ -72,6 +75,27 @@ def load(path: str) -> ctypes.CDLL:
         function = getattr(covey, name)
         function.restype, function.argtypes = result, arguments
     return covey
+
+
+# Set by Ctrl-C. Python's own handler raises KeyboardInterrupt, which ctypes swallows if that happens on the
+# way into a callback.
+interrupted = threading.Event()
+
+
+def guard(covey: ctypes.CDLL, world: int, callback: Callable[[int], None]) -> Any:
+    """Makes a C callback that fails its step where `callback` raises, since no exception can cross Covey."""
+    def guarded(batch: int) -> None:
+        try:
+            if interrupted.is_set():
+                raise KeyboardInterrupt
+            callback(batch)
+        except BaseException as error:
+            covey.cvy_world_fail(world, repr(error).encode(errors="replace"))
+    return BatchFn(guarded)
+
+
+def cooled(degrees: float) -> float:
+    return degrees + (20 - degrees) / 16
 
 
 def simulate(covey: ctypes.CDLL, world: int, entities: int, frames: int, seed: int) -> None:
@@ -87,13 +111,15 @@ def simulate(covey: ctypes.CDLL, world: int, entities: int, frames: int, seed: i
     def cool(batch: int) -> None:
         degrees = covey.cvy_write_type(batch, byref(heat))
         for row in range(Batch.from_address(batch).count):
-            degrees[row] += (20 - degrees[row]) / 16
+            degrees[row] = cooled(degrees[row])
 
     # `system` keeps the callback alive. Workers call it, taking turns at Python's lock.
-    system = SystemDesc(b"cool", pointer(Terms(pointer(Term(pointer(heat), ACCESS_WRITE)), 1)), BatchFn(cool))
+    terms = Terms(pointer(Term(pointer(heat), ACCESS_WRITE)), 1)
+    system = SystemDesc(b"cool", pointer(terms), guard(covey, world, cool))
     covey.cvy_system_create_sized(world, byref(system), sizeof(system))
     for _ in range(frames):
-        covey.cvy_world_step(world, 1 / 60)
+        if covey.cvy_world_step(world, 1 / 60) or interrupted.is_set():
+            break
 
 
 def whole_number(text: str) -> int:
@@ -118,12 +144,13 @@ def main() -> int:
     world = covey.cvy_world_create_sized(byref(WorldDesc(b"cooling", flags.workers)), sizeof(WorldDesc))
     if not world:
         return 1
+    signal.signal(signal.SIGINT, lambda number, frame: interrupted.set())
     simulate(covey, world, flags.entities, flags.frames, flags.seed)
-    failed = covey.cvy_world_error(world, None) != 0
+    failed = covey.cvy_world_error(world, None) != 0 or interrupted.is_set()
     if not failed:
         print(f"hash {covey.cvy_world_hash(world):016x}")
     covey.cvy_world_destroy(world)
-    return int(failed)
+    return 128 + signal.SIGINT if interrupted.is_set() else int(failed)
 
 
 if __name__ == "__main__":

@@ -49,14 +49,16 @@ typedef enum cvy_result {
     CVY_ERROR_THREAD,   /* a thread could not be started */
     CVY_ERROR_FILE,     /* a file could not be read or written */
     CVY_ERROR_FORMAT,   /* saved data is truncated, corrupt, foreign or too new */
-    CVY_WARNING         /* only ever given to the error callback: something was ignored */
+    CVY_WARNING,        /* only ever given to the error callback: something was ignored */
+    CVY_ERROR_CALLBACK  /* a callback called cvy_world_fail */
 } cvy_result;
 
 /* Any thread. A short description of a result, valid for ever. */
 CVY_API const char *cvy_result_text(cvy_result result);
 
 /* Receives each failure as a sentence that names the culprit, on the thread where it happened, one call at
- * a time. `message` is valid during the call. The callback must not call Covey. */
+ * a time. A failure that one system repeats in a frame comes once, and then with its count when the frame
+ * ends. `message` is valid during the call. The callback must not call Covey. */
 typedef void (*cvy_error_fn)(cvy_result code, const char *message, void *context);
 
 /* Serves all memory of a pool or world. Workers call it too, so it must be thread-safe. `size` is never zero,

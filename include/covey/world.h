@@ -69,6 +69,11 @@ CVY_API uint64_t cvy_world_skipped(cvy_world *world);
  * is valid until the next error. */
 CVY_API cvy_result cvy_world_error(cvy_world *world, const char **message);
 
+/* Host or system, and their hooks. Reports `message`, which is copied, as CVY_ERROR_CALLBACK and returns
+ * that. The step, sync or entity job that runs the caller goes on to its end and fails, as after any other
+ * error. */
+CVY_API cvy_result cvy_world_fail(cvy_world *world, const char *message);
+
 /* Host, between steps. With a seed other than zero, shuffles every choice that the scheduler is free to make,
  * on one worker too. A result that changes with the seed shows an undeclared dependency. */
 CVY_API cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed);

@@ -21,6 +21,7 @@ const char *cvy_result_text(cvy_result result)
         [CVY_ERROR_FILE] = "file could not be read or written",
         [CVY_ERROR_FORMAT] = "unreadable saved data",
         [CVY_WARNING] = "warning",
+        [CVY_ERROR_CALLBACK] = "a callback failed",
     };
     return (size_t)result < CVY_LENGTH(texts) ? texts[result] : "unknown result";
 }
@@ -35,14 +36,13 @@ void cvy_reporter_release(cvy_reporter *reporter)
     pthread_mutex_destroy(&reporter->lock);
 }
 
-/* Ends a message that did not fit with an ellipsis, between two UTF-8 characters. */
-static void mark_truncation(char message[CVY_MESSAGE_SIZE])
+void cvy_mark_truncation(char *text, size_t size)
 {
     static const char ellipsis[] = "...";
-    size_t end = CVY_MESSAGE_SIZE - sizeof ellipsis;
-    while (end > 0 && ((unsigned char)message[end] & 0xc0U) == 0x80U)
+    size_t end = size - sizeof ellipsis;
+    while (end > 0 && ((unsigned char)text[end] & 0xc0U) == 0x80U)
         end--;
-    memcpy(message + end, ellipsis, sizeof ellipsis);
+    memcpy(text + end, ellipsis, sizeof ellipsis);
 }
 
 static void print_report(const char *name, cvy_result code, const char *message)
@@ -51,13 +51,27 @@ static void print_report(const char *name, cvy_result code, const char *message)
                   message);
 }
 
+void cvy_reporter_remember(cvy_reporter *reporter, cvy_result code, const char *message)
+{
+    atomic_store_explicit(&reporter->code, code, memory_order_relaxed);
+    memcpy(reporter->message, message, strlen(message) + 1);
+}
+
+void cvy_reporter_deliver(const cvy_reporter *reporter, cvy_result code, const char *message)
+{
+    if (reporter->callback)
+        reporter->callback(code, message, reporter->context);
+    else
+        print_report(reporter->name, code, message);
+}
+
 cvy_result cvy_report(cvy_reporter *reporter, cvy_result code, const char *format, ...)
 {
     char message[CVY_MESSAGE_SIZE] = "";
     va_list arguments;
     va_start(arguments, format);
     if (vsnprintf(message, sizeof message, format, arguments) >= (int)sizeof message)
-        mark_truncation(message);
+        cvy_mark_truncation(message, sizeof message);
     va_end(arguments);
 
     if (!reporter) {
@@ -65,14 +79,9 @@ cvy_result cvy_report(cvy_reporter *reporter, cvy_result code, const char *forma
         return code;
     }
     pthread_mutex_lock(&reporter->lock);
-    if (code != CVY_WARNING) {
-        reporter->code = code;
-        memcpy(reporter->message, message, sizeof message);
-    }
-    if (reporter->callback)
-        reporter->callback(code, message, reporter->context);
-    else
-        print_report(reporter->name, code, message);
+    if (code != CVY_WARNING)
+        cvy_reporter_remember(reporter, code, message);
+    cvy_reporter_deliver(reporter, code, message);
     pthread_mutex_unlock(&reporter->lock);
     return code;
 }

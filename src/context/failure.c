@@ -1,8 +1,10 @@
-/* Orders errors by their place in replay order. */
+/* Orders errors by their place in replay order, and counts their repeats. */
 #include "context/failure.h"
 
+#include "base/hash.h"
 #include "context/context.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,6 +37,71 @@ static bool failure_precedes(const cvy_failure *a, const cvy_failure *b)
     return false;
 }
 
+static bool is_decimal_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+static bool may_be_in_identifier(char letter)
+{
+    return is_decimal_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+/* Leaves out each word that begins with a digit, such as an entity's id, but not the 2 of Vec2. */
+static uint64_t hash_cause(const cvy_failure *failure, const char *system)
+{
+    char words[CVY_MESSAGE_SIZE];
+    size_t length = 0;
+    bool in_word = false, in_number = false;
+    for (const char *at = failure->message; *at; at++) {
+        in_number = in_word ? in_number && may_be_in_identifier(*at) : is_decimal_digit(*at);
+        in_word = may_be_in_identifier(*at);
+        words[length] = *at;
+        length += !in_number;
+    }
+    return cvy_hash_bytes(cvy_hash_bytes(failure->code, system, strlen(system)), words, length);
+}
+
+/* Counts an error, and returns true if it is the first of its cause. The caller holds the lock. */
+static bool count_cause(cvy_failures *failures, const cvy_failure *failure, uint64_t hash)
+{
+    cvy_cause *cause = failures->causes;
+    while (cause < failures->causes + failures->cause_count && cause->hash != hash) {
+        cause++;
+    }
+    if (cause == failures->causes + CVY_MOST_CAUSES) {
+        cause = &failures->others;
+    } else if (cause == failures->causes + failures->cause_count) {
+        failures->cause_count++;
+        *cause = (cvy_cause){.hash = hash};
+    }
+    if (cause->count++) {
+        return false;
+    }
+    cause->code = failure->code;
+    const size_t length = strlen(failure->message);
+    memcpy(cause->text, failure->message, CVY_MIN(length + 1, sizeof cause->text));
+    if (length >= sizeof cause->text) {
+        cvy_mark_truncation(cause->text, sizeof cause->text);
+    }
+    return true;
+}
+
+static void report_repeats(cvy_failures *failures)
+{
+    for (size_t i = 0; i <= failures->cause_count; i++) {
+        const bool is_rest = i == failures->cause_count;
+        const cvy_cause *cause = is_rest ? &failures->others : &failures->causes[i];
+        if (cause->count > 1) {
+            char message[CVY_MESSAGE_SIZE];
+            (void)snprintf(message, sizeof message, "%s (%" PRIu64 " times in all%s)", cause->text,
+                           cause->count, is_rest ? ", with the errors of other causes that followed it" : "");
+            cvy_reporter_deliver(&failures->reporter, cause->code, message);
+        }
+    }
+    failures->cause_count = failures->others.count = 0;
+}
+
 cvy_result cvy_fail(cvy_context *context, cvy_result code, const char *format, ...)
 {
     cvy_failures *failures = &context->failures;
@@ -47,7 +114,10 @@ cvy_result cvy_fail(cvy_context *context, cvy_result code, const char *format, .
     }
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(failure.message + length, sizeof failure.message - length, format, arguments);
+    const size_t room = sizeof failure.message - length;
+    if (vsnprintf(failure.message + length, room, format, arguments) >= (int)room) {
+        cvy_mark_truncation(failure.message, sizeof failure.message);
+    }
     va_end(arguments);
 
     if (origin) {
@@ -55,14 +125,20 @@ cvy_result cvy_fail(cvy_context *context, cvy_result code, const char *format, .
     } else if (failures->stepping) {
         failure.path[failure.depth++] = context->version;
     }
-    if (failure.depth) {
-        pthread_mutex_lock(&failures->reporter.lock);
-        if (!failures->first.code || failure_precedes(&failure, &failures->first)) {
-            failures->first = failure;
-        }
-        pthread_mutex_unlock(&failures->reporter.lock);
+    if (!failure.depth) {
+        return cvy_report(&failures->reporter, code, "%s", failure.message);
     }
-    return cvy_report(&failures->reporter, code, "%s", failure.message);
+    const uint64_t cause = hash_cause(&failure, origin ? origin->name : "");
+    pthread_mutex_lock(&failures->reporter.lock);
+    if (!failures->first.code || failure_precedes(&failure, &failures->first)) {
+        failures->first = failure;
+    }
+    cvy_reporter_remember(&failures->reporter, code, failure.message);
+    if (count_cause(failures, &failure, cause)) {
+        cvy_reporter_deliver(&failures->reporter, code, failure.message);
+    }
+    pthread_mutex_unlock(&failures->reporter.lock);
+    return code;
 }
 
 cvy_result cvy_fail_memory(cvy_context *context, const char *purpose)
@@ -76,9 +152,11 @@ cvy_result cvy_failures_take(cvy_failures *failures)
     cvy_result code = failures->first.code;
     if (CVY_UNLIKELY(code)) {
         pthread_mutex_lock(&failures->reporter.lock);
-        failures->reporter.code = code;
-        memcpy(failures->reporter.message, failures->first.message, sizeof failures->reporter.message);
+        cvy_reporter_remember(&failures->reporter, code, failures->first.message);
         failures->first.code = CVY_OK;
+        if (!failures->stepping) {
+            report_repeats(failures);
+        }
         pthread_mutex_unlock(&failures->reporter.lock);
     }
     return code;

@@ -1,4 +1,5 @@
-/* Reports a world's errors, and keeps the first in replay order, whichever thread met an error first. */
+/* Reports a world's errors, and keeps the first in replay order, whichever thread met an error first.
+ * An error in a callback tends to recur for every entity, so within a frame its repeats are only counted. */
 #ifndef COVEY_CONTEXT_FAILURE_H
 #define COVEY_CONTEXT_FAILURE_H
 
@@ -35,10 +36,27 @@ typedef struct cvy_failure {
     char message[CVY_MESSAGE_SIZE];
 } cvy_failure;
 
+enum {
+    CVY_MOST_CAUSES = 64,
+    CVY_CAUSE_TEXT_SIZE = 236
+};
+
+/* Errors of one system, whose messages differ in nothing but numbers. */
+typedef struct cvy_cause {
+    uint64_t hash, count;
+    cvy_result code;
+    char text[CVY_CAUSE_TEXT_SIZE]; /* the start of the message that was reported */
+} cvy_cause;
+
+/* It allocates nothing, since the error may be that memory has run out. */
 typedef struct cvy_failures {
-    bool stepping;     /* errors outside callbacks count too: those of merges and exclusive systems */
-    cvy_failure first; /* under the reporter's lock */
+    bool stepping; /* errors outside callbacks count too: those of merges and exclusive systems */
+    /* The reporter's lock guards the members from here on. */
+    cvy_failure first;
     cvy_reporter reporter;
+    size_t cause_count;
+    cvy_cause causes[CVY_MOST_CAUSES];
+    cvy_cause others; /* the errors of all further causes */
 } cvy_failures;
 
 /* Reports an error from the driving thread or from a callback, whose system it then names. Returns `code`. */
@@ -47,7 +65,8 @@ CVY_PRINTF(3) cvy_result cvy_fail(struct cvy_context *context, cvy_result code, 
 /* `purpose` completes "out of memory while ...". */
 cvy_result cvy_fail_memory(struct cvy_context *context, const char *purpose);
 
-/* Returns the first error, forgets it, and makes it the world's last error. No callback may be running. */
+/* Returns the first error, forgets it, and makes it the world's last error. Unless a step goes on, also
+ * reports how often errors were repeated. No callback may be running. */
 cvy_result cvy_failures_take(cvy_failures *failures);
 
 /* Returns why a name cannot be used and sets `code`, or returns null. */

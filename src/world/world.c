@@ -176,6 +176,16 @@ cvy_result cvy_world_error(cvy_world *world, const char **message)
     return result ? result : world->store.context.failures.reporter.code;
 }
 
+cvy_result cvy_world_fail(cvy_world *world, const char *message)
+{
+    /* This changes nothing but errors, so it needs no gate, and a type's hook may call it too. */
+    if (!world) {
+        return cvy_world_check_caller(NULL, CVY_NEED_STRUCTURE, __func__);
+    }
+    return cvy_fail(&world->store.context, CVY_ERROR_CALLBACK, "%s",
+                    message && *message ? message : "cvy_world_fail was called, with no message");
+}
+
 cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, __func__);

@@ -16,6 +16,7 @@ FROZEN(CVY_ACCESS_COLLECT == 13 && CVY_ACCESS_COLLECT_BY_KEY == 14 && CVY_ACCESS
 FROZEN(CVY_OPTIONAL == 1 && CVY_CHANGED == 2 && CVY_OFF == 4 && CVY_ON_OR_OFF == 8 && CVY_ROW_LIST == 16 &&
        CVY_ANY_OF(3) == 0x30000);
 FROZEN(CVY_INITIALIZATION == 1 && CVY_SIMULATION == 2 && CVY_PRESENTATION == 3 && CVY_CHUNK_ROWS == 1024);
+FROZEN(CVY_WARNING == 13 && CVY_ERROR_CALLBACK == 14);
 FROZEN(CVY_KEY_SPAN_ == 48 && CVY_SHORTCUT_HOME_(UINT64_C(0xfedcba9876543210)) == 0xfedcba9);
 /* Release 1.0 looks for its shortcuts in the first 784 bytes of a finder. */
 FROZEN(offsetof(cvy_finder_, index) == 784 && sizeof(cvy_finder_) == 800);

@@ -153,6 +153,26 @@ class Battle(ExampleTest):
         self.assertRegex(self.output(), r"fallen: [1-9]\d* red, [1-9]\d* blue")
 
 
+class Cooling(ExampleTest):
+    def run_with_rule(self, rule: str, workers: int) -> subprocess.CompletedProcess[str]:
+        """Runs the example with `rule`, an expression, in place of its own."""
+        script = (f"import os, signal, sys; sys.path[0] = {str(PROGRAM.parent)!r}; import cooling; "
+                  f"cooling.cooled = lambda degrees: {rule}; sys.exit(cooling.main())")
+        return run("--workers", workers, command=[sys.executable, "-B", "-c", script, "--library", COMPANION])
+
+    def test_an_exception_in_a_system_fails_the_run(self) -> None:
+        for workers in (1, 2, 8):
+            result = self.run_with_rule("degrees / 0", workers)
+            self.assertEqual((result.returncode, result.stdout), (1, ""))
+            self.assertIn('system "cool": ZeroDivisionError', result.stderr)
+            self.assertLessEqual(len(result.stderr.splitlines()), 2)
+
+    def test_an_interrupt_fails_the_run(self) -> None:
+        for workers in (1, 2, 8):
+            result = self.run_with_rule("os.kill(os.getpid(), signal.SIGINT) or degrees", workers)
+            self.assertEqual((result.returncode, result.stdout), (130, ""))
+
+
 class HostPool(ExampleTest):
     def test_the_hash_is_that_of_battle(self) -> None:
         self.assertEqual(self.hash("--workers", 3), self.hash(command=[COMPANION]))
@@ -190,6 +210,6 @@ class Transforms(ExampleTest):
 
 
 if __name__ == "__main__":
-    own = PROGRAM.name.title().replace("_", "")
+    own = PROGRAM.stem.title().replace("_", "")
     cases = [case for case in ("Every", "Compiled", own) if case in globals()]
-    unittest.main(argv=[sys.argv[0], "--verbose", *(["Every"] if PROGRAM.suffix else cases)])
+    unittest.main(argv=[sys.argv[0], "--verbose", *(["Every", own] if PROGRAM.suffix else cases)])

@@ -1,6 +1,7 @@
 test_programs += {'world': files(
   'colony.c',
   'determinism.c',
+  'failing.c',
   'host_pools.c',
   'lifetime.c',
   'recycled_ids.c',

@@ -1,0 +1,135 @@
+/* Errors that recur within a frame, and callbacks that fail their step. */
+#include "support/scene.h"
+
+static size_t reports_with(const fixture *test, const char *words, const char *more)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < test->errors.count && i < ERRORS_KEPT; i++) {
+        const char *message = test->errors.entries[i].message;
+        count += strstr(message, words) && strstr(message, more);
+    }
+    return count;
+}
+
+static void assert_last_error(cvy_world *world, cvy_result code, const char *expected)
+{
+    const char *message = NULL;
+    assert_int_equal(cvy_world_error(world, &message), code);
+    assert_string_equal(message, expected);
+}
+
+static void look_up_undeclared(cvy_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        CHECK(!cvy_lookup(batch, batch->entities[i], Mass) && !cvy_lookup(batch, batch->entities[i], Heat));
+    }
+}
+
+WORLD_TEST(each_system_and_cause_is_reported_once_a_frame_and_then_counted)
+{
+    SPAWN_NUMBERED(world, MANY);
+    for (int i = 0; i < 2; i++) {
+        SYSTEM(world, .each = look_up_undeclared, .terms = CVY_TERMS(CVY_READ(Number)));
+    }
+    for (int frame = 0; frame < 2; frame++) {
+        assert_int_equal(cvy_world_step(world, 1), CVY_ERROR_ACCESS);
+        assert_int_equal(reports_with(test, "Mass", "(5000 times in all)"), 2);
+        assert_int_equal(reports_with(test, "Heat", "(5000 times in all)"), 2);
+        assert_int_equal(reports_with(test, "system 4", "Mass"), 2);
+        ERROR_LOG_EXPECT(&test->errors, 8, 8, CVY_ERROR_ACCESS, "CVY_LOOKUP", NULL);
+    }
+}
+
+static void ask_for_too_much(cvy_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        CHECK(!cvy_scratch(batch, char, 1000000 + batch->first + i));
+    }
+}
+
+static void *allocate_little(size_t size, size_t alignment, void *context)
+{
+    (void)context;
+    return size < 1000000 ? aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment) : NULL;
+}
+
+static void release_little(void *memory, size_t size, size_t alignment, void *context)
+{
+    (void)size, (void)alignment, (void)context;
+    free(memory);
+}
+
+WORLD_TEST(running_out_of_memory_is_one_cause_whatever_the_sizes)
+{
+    cvy_world *small = cvy_world_create(&(cvy_world_desc){
+        .workers = test->workers,
+        .allocator = &(cvy_allocator){allocate_little, release_little, NULL},
+        .on_error = error_log_record,
+        .error_context = &test->errors,
+    });
+    SPAWN_NUMBERED(small, MANY);
+    assert_int_equal(cvy_entity_job_run(small, &(cvy_entity_job_desc){.each = ask_for_too_much,
+                                                                      .terms = CVY_TERMS(CVY_READ(Number))}),
+                     CVY_ERROR_MEMORY);
+    assert_int_equal(reports_with(test, "scratch", "(5000 times in all)"), 1);
+    ERROR_LOG_EXPECT(&test->errors, 2, 2, CVY_ERROR_MEMORY, "out of memory", NULL);
+    cvy_world_destroy(small);
+}
+
+static void fail_for_many_causes(cvy_batch *batch)
+{
+    for (int i = 0; i < 1000; i++) {
+        char message[32];
+        (void)snprintf(message, sizeof message, "Cause%d", i);
+        cvy_world_fail(batch->world, message);
+    }
+}
+
+SINGLE_TEST(causes_beyond_the_limit_share_one_count)
+{
+    SYSTEM(world, .run = fail_for_many_causes);
+    assert_int_equal(cvy_world_step(world, 1), CVY_ERROR_CALLBACK);
+    ERROR_LOG_EXPECT(&test->errors, 66, 66, CVY_ERROR_CALLBACK, "Cause", NULL);
+}
+
+static void fail_on_high_numbers(cvy_batch *batch)
+{
+    const Number *numbers = cvy_read(batch, Number);
+    for (size_t i = 0; i < batch->count; i++) {
+        char message[32];
+        (void)snprintf(message, sizeof message, "%d is too high", numbers[i].value);
+        CHECK(numbers[i].value < 1500 || cvy_world_fail(batch->world, message) == CVY_ERROR_CALLBACK);
+    }
+}
+
+WORLD_TEST(the_step_returns_the_failure_that_is_first_in_replay_order_and_goes_on)
+{
+    atomic_size_t rows = 0;
+    SPAWN_NUMBERED(world, MANY);
+    SYSTEM(world, .name = "early", .each = fail_on_high_numbers, .terms = CVY_TERMS(CVY_READ(Number)),
+           .grain = 100);
+    SYSTEM(world, .name = "late", .each = fail_on_high_numbers, .terms = CVY_TERMS(CVY_READ(Number)));
+    SYSTEM(world, .each = count_rows, .terms = CVY_TERMS(CVY_WRITE(Number)), .context = &rows);
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        assert_ok(cvy_world_set_chaos(world, seed));
+        assert_int_equal(cvy_world_step(world, 1), CVY_ERROR_CALLBACK);
+        assert_last_error(world, CVY_ERROR_CALLBACK, "system \"early\": 1500 is too high");
+        assert_int_equal(reports_with(test, "too high", "(3500 times in all)"), 2);
+        ERROR_LOG_EXPECT(&test->errors, 4, 4, CVY_ERROR_CALLBACK, "too high", NULL);
+        assert_int_equal(take(&rows), MANY);
+    }
+}
+
+static void fail_to_start(cvy_world *world, void *state, void *context)
+{
+    (void)state;
+    cvy_world_fail(world, context);
+}
+
+WORLD_TEST(a_hook_fails_the_step_and_the_host_only_reports)
+{
+    SYSTEM(world, .run = do_nothing, .start = fail_to_start, .context = "100% broken");
+    assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_CALLBACK, "100% broken");
+    assert_fails(test, cvy_world_fail(world, NULL), CVY_ERROR_CALLBACK, "no message");
+    assert_steps(world);
+}
