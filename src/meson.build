@@ -82,6 +82,7 @@ entity_sources = files(
   'world/gate.c',
   'world/kinds.c',
   'world/queries.c',
+  'world/reading.c',
   'world/shared.c',
   'world/systems.c',
   'world/world.c',

@@ -2,6 +2,7 @@
  *
  * Each function's comment opens with who may call it:
  *   Host        the one thread that drives the world, or an exclusive system;
+ *   Reader      the host; or any number of threads at once, while the world is at rest and none changes it;
  *   System      a system's or entity job's callback, with the batch that it was given;
  *   Any thread  no restriction.
  *

@@ -28,7 +28,7 @@ struct cvy_batch {
     size_t first;               /* the index of the first row within the whole query or range */
     size_t total;               /* the rows of the whole query or range */
     cvy_commands *commands;
-    cvy_world *world;         /* for exclusive systems, and for calls marked "Host or system" */
+    cvy_world *world;         /* for exclusive systems, and for calls marked "or system" */
     void *context;            /* the user's pointer: shared by parallel batches, and unknown to the graph */
     void *state;              /* the system's own state: shared likewise */
     const cvy_query *queries; /* the system's `queries`, in their order; null if none */

@@ -45,10 +45,10 @@ CVY_API cvy_result cvy_destroy(cvy_world *world, cvy_entity entity);
 /* Host. The same for a list, which may repeat entities. If one is dead beforehand, none is destroyed. */
 CVY_API cvy_result cvy_destroy_many(cvy_world *world, const cvy_entity *entities, size_t count);
 
-/* Host or system. */
+/* Reader or system. */
 CVY_API bool cvy_alive(cvy_world *world, cvy_entity entity);
 
-/* Host or system. True also where the component is switched off. */
+/* Reader or system. True also where the component is switched off. */
 #define cvy_has(world, entity, T) cvy_has_(world, entity, CVY_TYPE(T))
 CVY_API bool cvy_has_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 static inline bool cvy_has_(cvy_world *world, cvy_entity entity, const cvy_type *type)
@@ -60,7 +60,7 @@ static inline bool cvy_has_(cvy_world *world, cvy_entity entity, const cvy_type 
                : column != CVY_NULL_;
 }
 
-/* Host. The component, or null if it is absent or the entity is dead. */
+/* Reader. The component, or null if it is absent or the entity is dead. */
 #define cvy_get(world, entity, T) CVY_CAST_(const T *, cvy_get_(world, entity, CVY_TYPE(T)))
 CVY_API const void *cvy_get_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cvy_type *type)
@@ -71,7 +71,7 @@ static inline const void *cvy_get_(cvy_world *world, cvy_entity entity, const cv
                : value;
 }
 
-/* Host. Fills `values`, an array of `count` pointers, with what cvy_get would give for each entity, and
+/* Reader. Fills `values`, an array of `count` pointers, with what cvy_get would give for each entity, and
  * starts to fetch those values from memory. For scattered entities this is quicker than a call for each. */
 #define cvy_get_many(world, entities, count, T, values)                                                      \
     cvy_get_many_type(world, entities, count, CVY_TYPE(T), CVY_POINTERS_(T, values))
@@ -107,14 +107,14 @@ CVY_API cvy_result cvy_append_type(cvy_world *world, cvy_entity entity, const cv
 #define cvy_enable(world, entity, T, on) cvy_enable_type(world, entity, CVY_TYPE(T), on)
 CVY_API cvy_result cvy_enable_type(cvy_world *world, cvy_entity entity, const cvy_type *type, bool on);
 
-/* Host. True if the component is there and not switched off. */
+/* Reader. True if the component is there and not switched off. */
 #define cvy_enabled(world, entity, T) cvy_enabled_type(world, entity, CVY_TYPE(T))
 CVY_API bool cvy_enabled_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 
 /* Host. Makes `child` the last child of `parent`, or a root if that is zero. A cycle is refused. */
 CVY_API cvy_result cvy_set_parent(cvy_world *world, cvy_entity child, cvy_entity parent);
 
-/* Host or system. An entity's parent, children and siblings; all zero where it has none. */
+/* Reader or system. An entity's parent, children and siblings; all zero where it has none. */
 CVY_API cvy_links cvy_get_links(cvy_world *world, cvy_entity entity);
 
 #ifdef __cplusplus

@@ -18,7 +18,8 @@ CVY_BUFFER(cvy_name, char, 24, .fields = CVY_FIELDS(CVY_VALUE_FIELD(CVY_CHAR)));
 /* Host. Sets cvy_name to a copy of `name`, or removes it if that is null. */
 CVY_API cvy_result cvy_set_name(cvy_world *world, cvy_entity entity, const char *name);
 
-/* Host. Null if the entity has no name or is dead. Valid until the next structural change, step or naming. */
+/* Reader. Null if the entity has no name or is dead. Valid until the next structural change, step or naming.
+ */
 CVY_API const char *cvy_get_name(cvy_world *world, cvy_entity entity);
 
 /* Listings call `visit` once for each item. An item, and all that it points to, is valid during that call.
@@ -36,7 +37,7 @@ typedef struct cvy_system_info {
     const char *serial;  /* why it runs on one worker, or null */
 } cvy_system_info;
 
-/* Host, between steps. Every group and system in schedule order, a group before its members. */
+/* Reader, between steps. Every group and system in schedule order, a group before its members. */
 CVY_API cvy_result cvy_inspect_systems(cvy_world *world,
                                        void (*visit)(const cvy_system_info *system, void *context),
                                        void *context);
@@ -47,7 +48,7 @@ typedef struct cvy_conflict_info {
     const cvy_type *type; /* one of those that they conflict over */
 } cvy_conflict_info;
 
-/* Host, between steps. The pairs of conflicting systems whose order rests only on the order of creation.
+/* Reader, between steps. The pairs of conflicting systems whose order rests only on the order of creation.
  * Exclusive systems conflict with all, and count only by their terms. */
 CVY_API cvy_result cvy_inspect_conflicts(cvy_world *world,
                                          void (*visit)(const cvy_conflict_info *conflict, void *context),
@@ -62,7 +63,7 @@ typedef struct cvy_table_info {
     size_t bytes;    /* of its columns at that capacity, without what buffers hold on the heap */
 } cvy_table_info;
 
-/* Host, between steps. Every table that holds rows or memory, in the order in which queries visit them. */
+/* Reader, between steps. Every table that holds rows or memory, in the order in which queries visit them. */
 CVY_API cvy_result cvy_inspect_tables(cvy_world *world,
                                       void (*visit)(const cvy_table_info *table, void *context),
                                       void *context);
@@ -74,7 +75,7 @@ typedef struct cvy_component_info {
     bool enabled;
 } cvy_component_info;
 
-/* Host, between steps. An entity's components and tags, by name. An error on a dead entity. */
+/* Reader, between steps. An entity's components and tags, by name. An error on a dead entity. */
 CVY_API cvy_result cvy_inspect_components(cvy_world *world, cvy_entity entity,
                                           void (*visit)(const cvy_component_info *component, void *context),
                                           void *context);
@@ -126,8 +127,8 @@ typedef struct cvy_frame_profile {
     size_t stage_count;
 } cvy_frame_profile;
 
-/* Host, between steps. A kept frame, which is one cvy_world_step or cvy_group_step: age 0 is the latest. Null
- * past the oldest. Valid until the next step, or until the profiler is started or stopped. */
+/* Reader, between steps. A kept frame, which is one cvy_world_step or cvy_group_step: age 0 is the latest.
+ * Null past the oldest. Valid until the next step, or until the profiler is started or stopped. */
 CVY_API const cvy_frame_profile *cvy_profile_frame(cvy_world *world, size_t age);
 
 /* Where a view goes: to the file `path`, or to `write`, which returns false on failure and must not call
@@ -141,18 +142,18 @@ typedef struct cvy_output {
 /* An output for the length of one call: cvy_view_report(world, CVY_FILE("report.html")). */
 #define CVY_FILE(path) CVY_LASTING_LITERAL_(cvy_output, {path, CVY_NULL_, CVY_NULL_})
 
-/* Host, between steps. The schedule, as text or as Graphviz DOT: order, sync points, fused chains, each edge
- * with its cause, and why a system runs on one worker. */
+/* Reader, between steps. The schedule, as text or as Graphviz DOT: order, sync points, fused chains, each
+ * edge with its cause, and why a system runs on one worker. */
 CVY_API cvy_result cvy_view_schedule(cvy_world *world, const cvy_output *output);
 CVY_API cvy_result cvy_view_dot(cvy_world *world, const cvy_output *output);
 
-/* Host, between steps. An entity's name, components, tags and field values, as text. */
+/* Reader, between steps. An entity's name, components, tags and field values, as text. */
 CVY_API cvy_result cvy_view_entity(cvy_world *world, cvy_entity entity, const cvy_output *output);
 
-/* Host, between steps. The kept frames as Chrome trace JSON, which Perfetto opens. */
+/* Reader, between steps. The kept frames as Chrome trace JSON, which Perfetto opens. */
 CVY_API cvy_result cvy_view_trace(cvy_world *world, const cvy_output *output);
 
-/* Host, between steps. One self-contained HTML page of the schedule, the kept frames, the tables and a
+/* Reader, between steps. One self-contained HTML page of the schedule, the kept frames, the tables and a
  * bounded sample of the entities, with advice on what to fix. */
 CVY_API cvy_result cvy_view_report(cvy_world *world, const cvy_output *output);
 

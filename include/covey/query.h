@@ -98,16 +98,17 @@ CVY_API cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms);
 /* Host. Ends a query that no system uses. Its handle is an error from then on. */
 CVY_API cvy_result cvy_query_destroy(cvy_world *world, cvy_query query);
 
-/* Host or system. The entities that match, and the chunks that hold them. A system must declare a query that
- * has a changed or enableable term in its `queries`. */
+/* Reader or system. The entities that match, and the chunks that hold them. A system must declare a query
+ * that has a changed or enableable term in its `queries`. */
 CVY_API size_t cvy_query_count(cvy_world *world, cvy_query query);
 CVY_API size_t cvy_query_chunks(cvy_world *world, cvy_query query);
 
-/* Host or system, likewise. Copies up to `capacity` matches, in order, and returns how many there are. */
+/* Reader or system, likewise. Copies up to `capacity` matches, in order, and returns how many there are. */
 CVY_API size_t cvy_query_entities(cvy_world *world, cvy_query query, cvy_entity *out, size_t capacity);
 
 /* Host. Calls `each` for every batch, in order, on this thread. It may read and overwrite through the world,
- * but makes structural changes as commands, which apply at the next sync point. */
+ * but makes structural changes as commands, which apply at the next sync point. This is no Reader call, even
+ * if the terms only read: it moves the query's change filter on, and may record commands. */
 CVY_API cvy_result cvy_query_each(cvy_world *world, cvy_query query, cvy_batch_fn each, void *context);
 
 /* Host. Calls `visit` for each entity that matches now and is still alive at its turn, as one that awaits

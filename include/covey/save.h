@@ -20,11 +20,11 @@ typedef struct cvy_types {
 /* CVY_TYPES(CVY_TYPE(Position), CVY_TYPE(Name)). It lasts as long as CVY_TERMS does. */
 #define CVY_TYPES(...) CVY_LIST_(cvy_types, const cvy_type *, __VA_ARGS__)
 
-/* Host, between steps. Writes the world to a file. A failure leaves an earlier file of that name whole.
+/* Reader, between steps. Writes the world to a file. A failure leaves an earlier file of that name whole.
  * Refused while commands wait for a sync point: call cvy_world_sync first. */
 CVY_API cvy_result cvy_world_save(cvy_world *world, const char *path);
 
-/* Host, between steps. The same, to memory. Returns the size of the saved form, which `bytes` then holds if
+/* Reader, between steps. The same, to memory. Returns the size of the saved form, which `bytes` then holds if
  * that is at most `capacity`; so a capacity of zero measures. Zero on failure. */
 CVY_API size_t cvy_world_save_memory(cvy_world *world, void *bytes, size_t capacity);
 

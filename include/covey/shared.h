@@ -25,11 +25,12 @@ CVY_API cvy_result cvy_bind_resource_type(cvy_world *world, const cvy_type *type
 #define cvy_remove_resource(world, T) cvy_remove_resource_type(world, CVY_TYPE(T))
 CVY_API cvy_result cvy_remove_resource_type(cvy_world *world, const cvy_type *type);
 
-/* Host. The resource, to read, or to write; null if there is none. Valid until it is bound, removed, restored
- * or loaded. */
+/* Reader. The resource; null if there is none. Valid until it is bound, removed, restored or loaded. */
 #define cvy_get_resource(world, T) CVY_CAST_(const T *, cvy_get_resource_type(world, CVY_TYPE(T)))
-#define cvy_modify_resource(world, T) CVY_CAST_(T *, cvy_modify_resource_type(world, CVY_TYPE(T)))
 CVY_API const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type);
+
+/* Host. The same, for writing. */
+#define cvy_modify_resource(world, T) CVY_CAST_(T *, cvy_modify_resource_type(world, CVY_TYPE(T)))
 CVY_API void *cvy_modify_resource_type(cvy_world *world, const cvy_type *type);
 
 /* Host. Sends events to every reader of T. */
@@ -63,7 +64,7 @@ typedef struct cvy_range {
     size_t begin, end;
 } cvy_range;
 
-/* Host. The list of T: empty if nothing was collected, null on failure. Valid until T is next collected. */
+/* Reader. The list of T: empty if nothing was collected, null on failure. Valid until T is next collected. */
 #define cvy_world_collected(world, T) cvy_world_collected_type(world, CVY_TYPE(T))
 CVY_API const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type);
 
@@ -89,8 +90,8 @@ typedef uint64_t cvy_blob;
 CVY_API cvy_blob cvy_blob_acquire(cvy_world *world, const void *bytes, size_t size);
 CVY_API cvy_result cvy_blob_release(cvy_world *world, cvy_blob blob);
 
-/* Host or system. The bytes, aligned to 64 and valid until the last release, or null if the handle is stale.
- * `size` may be null. */
+/* Reader or system. The bytes, aligned to 64 and valid until the last release, or null if the handle is
+ * stale. `size` may be null. */
 CVY_API const void *cvy_blob_get(cvy_world *world, cvy_blob blob, size_t *size);
 
 #ifdef __cplusplus

@@ -8,14 +8,14 @@
 extern "C" {
 #endif
 
-/* Host. A hash of ids, free ids, row order, values, switches and resources held by value: the same in any
+/* Reader. A hash of ids, free ids, row order, values, switches and resources held by value: the same in any
  * process and on any platform. A value counts through its fields, else its save hook, else its bytes; the
  * bytes of a type with hooks, and CVY_TRANSIENT data, never count. Zero on failure, which takes a misplaced
  * call, or no memory for a saved form of over 4,096 bytes. */
 CVY_API uint64_t cvy_world_hash(cvy_world *world);
 
-/* Host. The same for one type: who has it, with which value and switch, and its resource. Row order and other
- * components play no part. */
+/* Reader. The same for one type: who has it, with which value and switch, and its resource. Row order and
+ * other components play no part. */
 #define cvy_component_hash(world, T) cvy_component_hash_type(world, CVY_TYPE(T))
 CVY_API uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type);
 
@@ -27,11 +27,11 @@ typedef struct cvy_difference {
     char message[1024];    /* all of this as a sentence, with both values */
 } cvy_difference;
 
-/* Host of both. False if the worlds hash alike. Otherwise true, as on failure, and `out`, unless null, gets
+/* Reader of both. False if the worlds hash alike. Otherwise true, as on failure, and `out`, unless null, gets
  * the first difference: in entities, lowest index first, then resources, row order and free ids. */
 CVY_API bool cvy_world_diff(cvy_world *first, cvy_world *second, cvy_difference *out);
 
-/* Host. Checks every invariant of the world, and reports the first that is broken as CVY_ERROR_FORMAT. */
+/* Reader. Checks every invariant of the world, and reports the first that is broken as CVY_ERROR_FORMAT. */
 CVY_API cvy_result cvy_world_validate(cvy_world *world);
 
 /* All that shapes a world's future, apart from systems' own state and what the host keeps. Only the world

@@ -95,7 +95,7 @@ static inline cvy_group cvy_group_create(cvy_world *world, const cvy_group_desc 
     return cvy_group_create_sized(world, desc, sizeof *desc);
 }
 
-/* Host. The system or group of that name, or zero. */
+/* Reader. The system or group of that name, or zero. */
 CVY_API cvy_system cvy_system_find(cvy_world *world, const char *name);
 
 /* Host, between steps. Lets a system, or all in a group, run or not. Its sync points stay. */
@@ -114,16 +114,16 @@ static inline cvy_result cvy_system_replace(cvy_world *world, cvy_system system,
     return cvy_system_replace_sized(world, system, desc, sizeof *desc);
 }
 
-/* Host. The system's state, valid until it is destroyed; null if it has none. */
+/* Reader. The system's state, valid until it is destroyed; null if it has none. */
 CVY_API void *cvy_system_state(cvy_world *world, cvy_system system);
 
 /* Host, between steps. Like cvy_world_step, for one group, with a sync point on each side. */
 CVY_API cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt);
 
-/* Host or system. The part of a step, from 0 to below 1, that a fixed-step group has left over. */
+/* Reader or system. The part of a step, from 0 to below 1, that a fixed-step group has left over. */
 CVY_API float cvy_group_fraction(cvy_world *world, cvy_group group);
 
-/* Host. The time that a fixed-step group has dropped so far, for being beyond its `max_steps`. A restore or
+/* Reader. The time that a fixed-step group has dropped so far, for being beyond its `max_steps`. A restore or
  * load leaves it as it is. The first drop gives a warning. */
 CVY_API double cvy_group_dropped(cvy_world *world, cvy_group group);
 

@@ -1,6 +1,6 @@
 /* Worlds: making them, stepping them, and asking how they are.
  *
- * One thread at a time drives a world. A Host call first waits for the world's started step and entity jobs.
+ * One thread at a time drives a world. Its calls first wait for the world's started step and entity jobs.
  * A call that fails reports to the error callback and, unless it is a step, changes nothing. */
 #ifndef COVEY_WORLD_H
 #define COVEY_WORLD_H
@@ -56,16 +56,16 @@ CVY_API cvy_result cvy_world_wait(cvy_world *world);
  */
 CVY_API cvy_result cvy_world_sync(cvy_world *world);
 
-/* Host or system. The living entities, hidden ones and those that await cleanup included. */
+/* Reader or system. The living entities, hidden ones and those that await cleanup included. */
 CVY_API size_t cvy_world_count(cvy_world *world);
 
-/* Host or system. How often the simulation group has been stepped. */
+/* Reader or system. How often the simulation group has been stepped. */
 CVY_API uint64_t cvy_world_frame(cvy_world *world);
 
-/* Host. How many commands have been skipped so far because their entity was dead or awaited cleanup. */
+/* Reader. How many commands have been skipped so far because their entity was dead or awaited cleanup. */
 CVY_API uint64_t cvy_world_skipped(cvy_world *world);
 
-/* Host. The world's last error; after a step, the one that it returned. `message` may be null. What it gets
+/* Reader. The world's last error; after a step, the one that it returned. `message` may be null. What it gets
  * is valid until the next error. */
 CVY_API cvy_result cvy_world_error(cvy_world *world, const char **message);
 

@@ -17,6 +17,7 @@ enum {
     CVY_GATE_DRIVING = 2,   /* the host is inside a step, sync or wait, and not in an exclusive system */
     CVY_GATE_STARTED = 4,   /* a step or entity jobs were started and not waited for */
     CVY_GATE_ITERATING = 8, /* the host is iterating over batches */
+    CVY_GATE_READING = 16,  /* a thread holds the readers' lock, and the other bits apply to it alone */
 };
 
 typedef struct cvy_context {
@@ -25,7 +26,8 @@ typedef struct cvy_context {
     cvy_finder_ finder;
     cvy_shortcut_ shortcuts[CVY_WORLD_SHORTCUTS_];
     const cvy_finder_index_ *index;
-    /* Only the driving thread writes the gate. Relaxed: other threads read it only to be refused. */
+    /* Only the driving thread, or the holder of the readers' lock, writes the gate. Relaxed: other threads
+     * read it only to be refused or let through. */
     atomic_uint gate;
     /* The place in replay order of whatever the host or a merge does now, which is after every system that
      * has run so far. Change filters compare versions, and errors are ordered by them. */
@@ -45,7 +47,8 @@ extern const cvy_finder_index_ cvy_no_index;
 /* Sets the gate, and returns what it was. */
 static inline unsigned cvy_gate_swap(cvy_context *context, unsigned gate)
 {
-    const cvy_finder_index_ *index = gate & ~(unsigned)CVY_GATE_ITERATING ? &cvy_no_index : context->index;
+    const bool is_closed = (gate & ~(unsigned)CVY_GATE_ITERATING) && !(gate & CVY_GATE_READING);
+    const cvy_finder_index_ *index = is_closed ? &cvy_no_index : context->index;
     /* Threads that ask for no more than the structure may be reading the finder, while it stays closed. */
     if (context->finder.index != index) {
         context->finder.index = index;

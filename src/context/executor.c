@@ -57,6 +57,18 @@ static void run_parts(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
     cvy_span_end(self->executor, slot, CVY_SPAN_PIECES, self->system, end - begin);
 }
 
+typedef struct enclosure {
+    cvy_task task;
+    cvy_task *inner;
+} enclosure;
+
+/* A thread that waits inside a task runs only that task's descendants. */
+static void run_enclosed(cvy_task *task, cvy_slot *slot, size_t begin, size_t end)
+{
+    (void)begin, (void)end;
+    cvy_task_run(slot, CVY_CONTAINER(task, enclosure, task)->inner);
+}
+
 void cvy_spread(cvy_executor *executor, const struct cvy_system_record *system, size_t parts,
                 void (*work)(void *context, size_t part), void *context)
 {
@@ -76,7 +88,12 @@ void cvy_spread(cvy_executor *executor, const struct cvy_system_record *system, 
     };
     cvy_slot *slot = cvy_pool_enter(executor->pool);
     cvy_span_begin(executor, slot, CVY_SPAN_FORK, system);
-    cvy_task_run(slot, &self.task);
+    if (executor->isolated) {
+        enclosure outer = {.task = {.run = run_enclosed, .count = 1, .step = 1}, .inner = &self.task};
+        cvy_task_run(slot, &outer.task);
+    } else {
+        cvy_task_run(slot, &self.task);
+    }
     cvy_span_end(executor, slot, CVY_SPAN_FORK, system, parts);
     cvy_pool_leave(slot);
 }

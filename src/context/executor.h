@@ -39,7 +39,8 @@ typedef struct cvy_executor {
     cvy_pool *pool;
     cvy_observer *observer; /* set only while a step runs, and null inside exclusive systems and hooks */
     bool chaotic;
-    bool unfused; /* for tests: the plain order, one system at a time, with nothing split */
+    bool isolated; /* the caller holds a lock that other jobs may want, so it runs none of them meanwhile */
+    bool unfused;  /* for tests: the plain order, one system at a time, with nothing split */
     /* Chaos mode's random counter. Relaxed: any thread draws from it, and it publishes nothing. */
     _Atomic uint64_t chaos;
 } cvy_executor;

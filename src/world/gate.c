@@ -27,6 +27,10 @@ cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *c
         return cvy_report(NULL, CVY_ERROR_ARGUMENT, "%s was given a null world", call);
     }
     unsigned gate = cvy_gate_get(&world->store.context);
+    if ((gate & CVY_GATE_READING) && !cvy_world_is_reader(world)) {
+        /* The world is at rest, and the other bits are about another reader's hooks and visitors. */
+        gate = 0;
+    }
     if (gate & CVY_GATE_HOOK) {
         return refuse_call(world, call, "cannot be called from a type's hook");
     }

@@ -5,8 +5,7 @@
 #include "world/world.h"
 
 /* Like cvy_world_enter between steps, but also from inside a listing. On success, structural changes and
- * steps are refused until cvy_inspection_end. */
-cvy_result cvy_inspection_begin(cvy_world *world, const char *call, unsigned *gate);
-void cvy_inspection_end(cvy_world *world, unsigned gate);
+ * steps are refused until cvy_reading_end. */
+cvy_result cvy_inspection_begin(cvy_world *world, const char *call, cvy_reading *reading);
 
 #endif

@@ -21,29 +21,23 @@ const char *cvy_get_name(cvy_world *world, cvy_entity entity)
     return cvy_world_enter(world, CVY_NEED_VALUES, __func__) ? NULL : cvy_entity_name(&world->store, entity);
 }
 
-cvy_result cvy_inspection_begin(cvy_world *world, const char *call, unsigned *gate)
+cvy_result cvy_inspection_begin(cvy_world *world, const char *call, cvy_reading *reading)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
     if (!result && world->schedule.step.program) {
         result = cvy_fail(&world->store.context, CVY_ERROR_BUSY, "%s cannot be called during a step", call);
     }
     if (!result) {
-        *gate =
-            cvy_gate_swap(&world->store.context, cvy_gate_get(&world->store.context) | CVY_GATE_ITERATING);
+        *reading = cvy_reading_begin(world, CVY_GATE_ITERATING);
     }
     return result;
 }
 
-void cvy_inspection_end(cvy_world *world, unsigned gate)
+static cvy_result begin_listing(cvy_world *world, bool has_visitor, const char *call, cvy_reading *reading)
 {
-    cvy_gate_swap(&world->store.context, gate);
-}
-
-static cvy_result begin_listing(cvy_world *world, bool has_visitor, const char *call, unsigned *gate)
-{
-    cvy_result result = cvy_inspection_begin(world, call, gate);
+    cvy_result result = cvy_inspection_begin(world, call, reading);
     if (!result && !has_visitor) {
-        cvy_inspection_end(world, *gate);
+        cvy_reading_end(*reading);
         (void)cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, "%s was given a null `visit`", call);
         return CVY_ERROR_ARGUMENT;
     }
@@ -66,8 +60,8 @@ static bool visit_every_conflict(const cvy_conflict_info *conflict, void *contex
 
 static cvy_result visit_outline(cvy_world *world, outline_visitor visitor, const char *call)
 {
-    unsigned gate = 0;
-    cvy_result result = begin_listing(world, visitor.system || visitor.conflict, call, &gate);
+    cvy_reading reading;
+    cvy_result result = begin_listing(world, visitor.system || visitor.conflict, call, &reading);
     if (result) {
         return result;
     }
@@ -83,7 +77,7 @@ static cvy_result visit_outline(cvy_world *world, outline_visitor visitor, const
         }
         cvy_outline_release(&outline);
     }
-    cvy_inspection_end(world, gate);
+    cvy_reading_end(reading);
     return result;
 }
 
@@ -103,11 +97,11 @@ cvy_result cvy_inspect_conflicts(cvy_world *world,
 cvy_result cvy_inspect_tables(cvy_world *world, void (*visit)(const cvy_table_info *table, void *context),
                               void *context)
 {
-    unsigned gate = 0;
-    cvy_result result = begin_listing(world, visit, __func__, &gate);
+    cvy_reading reading;
+    cvy_result result = begin_listing(world, visit, __func__, &reading);
     if (!result) {
         result = cvy_tables_visit(&world->store, visit, context);
-        cvy_inspection_end(world, gate);
+        cvy_reading_end(reading);
     }
     return result;
 }
@@ -116,11 +110,11 @@ cvy_result cvy_inspect_components(cvy_world *world, cvy_entity entity,
                                   void (*visit)(const cvy_component_info *component, void *context),
                                   void *context)
 {
-    unsigned gate = 0;
-    cvy_result result = begin_listing(world, visit, __func__, &gate);
+    cvy_reading reading;
+    cvy_result result = begin_listing(world, visit, __func__, &reading);
     if (!result) {
         result = cvy_components_visit(&world->store, entity, visit, context);
-        cvy_inspection_end(world, gate);
+        cvy_reading_end(reading);
     }
     return result;
 }

@@ -24,11 +24,11 @@ cvy_result cvy_profile_stop(cvy_world *world)
 
 const cvy_frame_profile *cvy_profile_frame(cvy_world *world, size_t age)
 {
-    unsigned gate = 0;
-    if (cvy_inspection_begin(world, __func__, &gate)) {
+    cvy_reading reading;
+    if (cvy_inspection_begin(world, __func__, &reading)) {
         return NULL;
     }
     const cvy_kept_frame *frame = cvy_kept_frame_at(&world->schedule, age);
-    cvy_inspection_end(world, gate);
+    cvy_reading_end(reading);
     return frame ? &frame->figures : NULL;
 }

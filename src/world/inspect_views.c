@@ -40,8 +40,8 @@ static cvy_result print_view(cvy_world *world, view_kind kind, const cvy_output 
 
 static cvy_result write_view(cvy_world *world, view_kind kind, const cvy_output *output, const char *call)
 {
-    unsigned gate = 0;
-    cvy_result result = cvy_inspection_begin(world, call, &gate);
+    cvy_reading reading;
+    cvy_result result = cvy_inspection_begin(world, call, &reading);
     if (result) {
         return result;
     }
@@ -54,7 +54,7 @@ static cvy_result write_view(cvy_world *world, view_kind kind, const cvy_output 
     result = result ? result : print_view(world, kind, output, &outline, &contents);
     cvy_contents_release(&contents);
     cvy_outline_release(&outline);
-    cvy_inspection_end(world, gate);
+    cvy_reading_end(reading);
     return result;
 }
 
@@ -80,11 +80,11 @@ cvy_result cvy_view_report(cvy_world *world, const cvy_output *output)
 
 cvy_result cvy_view_entity(cvy_world *world, cvy_entity entity, const cvy_output *output)
 {
-    unsigned gate = 0;
-    cvy_result result = cvy_inspection_begin(world, __func__, &gate);
+    cvy_reading reading;
+    cvy_result result = cvy_inspection_begin(world, __func__, &reading);
     if (!result) {
         result = cvy_entity_write(&world->store, entity, output);
-        cvy_inspection_end(world, gate);
+        cvy_reading_end(reading);
     }
     return result;
 }

@@ -56,7 +56,7 @@ static cvy_result view_query(cvy_world *world, cvy_need need, cvy_query query, c
                              const char *call)
 {
     cvy_result result = cvy_world_enter(world, need, call);
-    return result ? result : cvy_catalog_view(&world->catalog, query, view);
+    return result ? result : cvy_reading_view(world, query, view);
 }
 
 size_t cvy_query_count(cvy_world *world, cvy_query query)

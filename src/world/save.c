@@ -31,13 +31,23 @@ static const char *missing_bytes(const void *bytes, size_t size)
 cvy_result cvy_world_save(cvy_world *world, const char *path)
 {
     cvy_result result = enter_for_archive(world, missing_path(path), __func__);
-    return result ? result : cvy_archive_save(&world->store, path);
+    if (!result) {
+        const cvy_reading reading = cvy_reading_begin(world, 0);
+        result = cvy_archive_save(&world->store, path);
+        cvy_reading_end(reading);
+    }
+    return result;
 }
 
 size_t cvy_world_save_memory(cvy_world *world, void *bytes, size_t capacity)
 {
-    cvy_result result = enter_for_archive(world, missing_bytes(bytes, capacity), __func__);
-    return result ? 0 : cvy_archive_save_memory(&world->store, bytes, capacity);
+    if (enter_for_archive(world, missing_bytes(bytes, capacity), __func__)) {
+        return 0;
+    }
+    const cvy_reading reading = cvy_reading_begin(world, 0);
+    const size_t size = cvy_archive_save_memory(&world->store, bytes, capacity);
+    cvy_reading_end(reading);
+    return size;
 }
 
 cvy_result cvy_world_load(cvy_world *world, const char *path, const cvy_types *types)

@@ -15,6 +15,7 @@ uint64_t cvy_world_hash(cvy_world *world)
     if (cvy_world_enter(world, CVY_NEED_VALUES, __func__)) {
         return 0;
     }
+    const cvy_reading reading = cvy_reading_begin(world, 0);
     cvy_store *store = &world->store;
     cvy_hash_history *history = &world->hashes;
     const uint64_t hash = cvy_states_hash(store, NULL, history->since);
@@ -28,6 +29,7 @@ uint64_t cvy_world_hash(cvy_world *world)
     /* An iteration stamps all its batches with the epoch in which it began, so that one must go on. */
     history->epoch = iterating ? store->epoch - 1 : store->epoch++;
     history->period = period;
+    cvy_reading_end(reading);
     return hash;
 }
 
@@ -38,7 +40,10 @@ uint64_t cvy_component_hash_type(cvy_world *world, const cvy_type *type)
         cvy_component_consult(&world->store.types, type, &component)) {
         return 0;
     }
-    return component ? cvy_states_hash(&world->store, component, 0) : cvy_hash_of_sum(0);
+    const cvy_reading reading = cvy_reading_begin(world, 0);
+    const uint64_t hash = component ? cvy_states_hash(&world->store, component, 0) : cvy_hash_of_sum(0);
+    cvy_reading_end(reading);
+    return hash;
 }
 
 /* A null world has no callback, so the other one reports it. */
@@ -65,17 +70,29 @@ bool cvy_world_diff(cvy_world *first, cvy_world *second, cvy_difference *out)
                        cvy_result_text(result));
         return true;
     }
-    return cvy_states_differ(&first->store, &second->store, out);
+    /* Every thread takes the two locks in one order. */
+    const bool first_is_lower = (uintptr_t)first < (uintptr_t)second;
+    const cvy_reading outer = cvy_reading_begin(first_is_lower ? first : second, 0);
+    const cvy_reading inner = cvy_reading_begin(first_is_lower ? second : first, 0);
+    const bool differ = cvy_states_differ(&first->store, &second->store, out);
+    cvy_reading_end(inner);
+    cvy_reading_end(outer);
+    return differ;
 }
 
 cvy_result cvy_world_validate(cvy_world *world)
 {
     cvy_flaw flaw;
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, __func__);
-    if (result || cvy_states_are_sound(&world->store, &flaw)) {
+    if (result) {
         return result;
     }
-    return cvy_fail(&world->store.context, CVY_ERROR_FORMAT, "the world is corrupt: %s", flaw.text);
+    const cvy_reading reading = cvy_reading_begin(world, 0);
+    const bool is_sound = cvy_states_are_sound(&world->store, &flaw);
+    cvy_reading_end(reading);
+    return is_sound
+               ? CVY_OK
+               : cvy_fail(&world->store.context, CVY_ERROR_FORMAT, "the world is corrupt: %s", flaw.text);
 }
 
 static cvy_result carry_between(cvy_world *to, cvy_world *from, cvy_query query, cvy_scene scene,

@@ -70,6 +70,7 @@ static void release_world(cvy_world *world)
     cvy_catalog_release(&world->catalog);
     cvy_states_release(store);
     cvy_reporter_release(&store->context.failures.reporter);
+    pthread_mutex_destroy(&world->readers_lock);
     cvy_allocator allocator = store->context.allocator;
     CVY_DELETE(&allocator, cvy_world, world);
 }
@@ -93,6 +94,7 @@ cvy_world *cvy_world_create_sized(const cvy_world_desc *given, size_t desc_size)
     const char *name = desc.name ? desc.name : "world";
     memcpy(world->name, name, strlen(name) + 1);
     world->store.context.allocator = allocator;
+    world->readers_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     cvy_reporter_init(&world->store.context.failures.reporter, desc.on_error, desc.error_context);
     world->store.context.failures.reporter.name = desc.name ? world->name : NULL;
     if (build_world(world, &desc)) {

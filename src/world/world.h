@@ -22,6 +22,9 @@ struct cvy_world {
     cvy_schedule schedule;
     cvy_snapshots snapshots;
     cvy_hash_history hashes;
+    /* Serialises the reading calls that use working memory or caches: see reading.c. */
+    pthread_mutex_t readers_lock;
+    _Atomic(const void *) reader; /* relaxed: a thread only asks whether it is the holder itself */
     bool owns_pool;
     char name[CVY_MAX_NAME + 1];
 };
@@ -61,6 +64,23 @@ CVY_INLINE cvy_result cvy_world_enter(cvy_world *world, cvy_need need, const cha
 
 /* Like cvy_world_enter, but does not wait: for calls that go along with a started step or entity jobs. */
 cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *call);
+
+/* reading.c. What a reading call must undo when it ends. */
+typedef struct cvy_reading {
+    cvy_world *world;
+    cvy_slot *slot; /* null if the thread held the lock already */
+    unsigned gate;
+} cvy_reading;
+
+/* True if the calling thread holds the readers' lock. */
+bool cvy_world_is_reader(const cvy_world *world);
+
+/* Takes the readers' lock for a call that has entered the world, and adds `bits` to the gate. Calls nest. */
+cvy_reading cvy_reading_begin(cvy_world *world, unsigned bits);
+void cvy_reading_end(cvy_reading reading);
+
+/* cvy_catalog_view, for any number of threads at once. */
+cvy_result cvy_reading_view(cvy_world *world, cvy_query query, cvy_view *view);
 
 /* Copies a descriptor that must be given, into one of today's size. Reports failure. */
 cvy_result cvy_world_read_desc(cvy_world *world, void *ours, size_t our_size, const void *theirs,

@@ -4,6 +4,7 @@ test_programs += {'world': files(
   'failing.c',
   'host_pools.c',
   'lifetime.c',
+  'readers.c',
   'recycled_ids.c',
   'started_steps.c',
 )}
