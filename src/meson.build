@@ -10,6 +10,7 @@ entity_sources = files(
   'context/executor.c',
   'context/failure.c',
   'types/descriptor.c',
+  'types/fields.c',
   'types/registry.c',
   'types/values.c',
   'tables/active.c',

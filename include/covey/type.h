@@ -34,13 +34,15 @@ enum cvy_field_kind {
     CVY_F32 = 0x304,
     CVY_F64 = 0x308,
     CVY_BOOL = 0x401,
-    CVY_CHAR = 0x501,  /* text: UTF-8 up to the first zero byte */
-    CVY_ENTITY = 0x608 /* rewritten when the entity that it names is spawned, instantiated or moved */
+    CVY_CHAR = 0x501,          /* text: UTF-8 up to the first zero byte */
+    CVY_ENTITY = 0x608,        /* rewritten when the entity that it names is spawned, instantiated or moved */
+    CVY_UNSIGNED_BITS = 0x700, /* these two only through CVY_BIT_FIELD, which adds the size */
+    CVY_SIGNED_BITS = 0x800
 };
 
 typedef struct cvy_field {
     const char *name;
-    uint32_t kind; /* a cvy_field_kind */
+    uint32_t kind; /* a cvy_field_kind, with what CVY_BIT_FIELD and CVY_WHEN put in its upper 20 bits */
     uint32_t offset;
     uint32_t count;
     uint32_t reserved;
@@ -102,9 +104,10 @@ typedef struct cvy_value {
 /* Any thread. The hash of a name by which types are found. */
 CVY_API uint64_t cvy_type_key(const char *name);
 
-/* Declares the C type T, one identifier, as a component. Members of cvy_type may follow:
- * CVY_COMPONENT(Aim, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Aim, target))). Resources, events and collected
- * items are declared the same way. */
+/* Declares the C type T, one identifier, as a component. Members of cvy_type may follow. If they include
+ * fields, list every member, since hashes and diffs see no others:
+ * CVY_COMPONENT(Aim, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Aim, target), CVY_FIELD(Aim, range, CVY_F32))).
+ * Resources, events and collected items are declared the same way. */
 #define CVY_COMPONENT(...) CVY_COMPONENT_(__VA_ARGS__, CVY_NO_OPTION_)
 
 /* Declares a component with no data, and no C type: CVY_TAG(Name), or CVY_TAG(Name, .kind = ...). */
@@ -134,6 +137,22 @@ CVY_API uint64_t cvy_type_key(const char *name);
     CVY_ITEM_(cvy_field, #member, kind, offsetof(T, member),                                                 \
               sizeof(CVY_CAST_(T *, CVY_NULL_)->member) / ((kind)&0xff), 0)
 #define CVY_ENTITY_FIELD(T, member) CVY_FIELD(T, member, CVY_ENTITY)
+
+/* Or this into the kind of a union's member. The field then exists only while its selector holds `value`,
+ * from 0 to 4094. The selector is the nearest earlier field without CVY_WHEN: one integer, bool or bitfield.
+ * Fields of different values may overlap. Evaluates `value` twice. */
+#define CVY_WHEN(value)                                                                                      \
+    (CVY_NUMBER_(uint64_t, value) < 4095 ? (CVY_NUMBER_(uint32_t, value) + 1) << 20 : 0xf00U)
+
+/* A bitfield, of CVY_UNSIGNED_BITS or CVY_SIGNED_BITS and 1 to 32 bits wide. C cannot tell where one lies, so
+ * `first_bit` does: it counts from the lowest bit of the value's first byte. */
+#define CVY_BIT_FIELD(member, kind, first_bit, width)                                                        \
+    CVY_ITEM_(cvy_field, #member,                                                                            \
+              CVY_NUMBER_(uint32_t, (kind) | CVY_BITS_(CVY_NUMBER_(uint32_t, first_bit) % 8,                 \
+                                                       CVY_NUMBER_(uint32_t, width))),                       \
+              CVY_NUMBER_(uint32_t, first_bit) / 8, 1, 0)
+#define CVY_BITS_(shift, width)                                                                              \
+    ((width)-1 < 32 ? ((shift) + (width) + 7) / 8 | (shift) << 12 | ((width)-1) << 15 : 0xf00U)
 
 /* The whole of a component, or of a buffer's item, that is not a struct. */
 #define CVY_VALUE_FIELD(kind) CVY_ITEM_(cvy_field, "value", kind, 0, 1, 0)

@@ -44,28 +44,22 @@ static void print_exactly(cvy_printer *printer, double value, bool single)
     cvy_print(printer, "%.*g", digits, value);
 }
 
-static void print_scalar(cvy_printer *printer, uint32_t kind, const char *bytes)
+static void print_scalar(cvy_printer *printer, const cvy_field *field, uint64_t bits)
 {
-    union {
-        uint8_t u8;
-        uint16_t u16;
-        uint32_t u32;
-        uint64_t u64;
+    const union {
+        uint64_t bits;
         float f32;
         double f64;
-    } value = {.u64 = 0};
-    size_t size = kind & 0xff;
-    memcpy(&value, bytes, size);
-    uint64_t bits = size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
+    } value = {bits};
+    const uint32_t kind = cvy_field_base(field);
     if (kind == CVY_F32 || kind == CVY_F64) {
         print_exactly(printer, kind == CVY_F32 ? value.f32 : value.f64, kind == CVY_F32);
     } else if (kind == CVY_BOOL) {
         cvy_print(printer, bits ? "true" : "false");
     } else if (kind == CVY_ENTITY) {
         cvy_print_entity_id(printer, bits);
-    } else if (kind <= CVY_I64) {
-        uint64_t sign = UINT64_C(1) << (8 * size - 1);
-        cvy_print(printer, "%" PRId64, (int64_t)((bits ^ sign) - sign));
+    } else if (cvy_field_is_signed(field)) {
+        cvy_print(printer, "%" PRId64, (int64_t)bits);
     } else {
         cvy_print(printer, "%" PRIu64, bits);
     }
@@ -85,15 +79,14 @@ static void print_letters(value_printer *values, const char *text, size_t count)
 
 static void print_field(value_printer *values, const cvy_field *field, const char *item)
 {
-    const char *bytes = item + field->offset;
-    if (field->kind == CVY_CHAR) {
-        print_letters(values, bytes, field->count);
+    if (cvy_field_base(field) == CVY_CHAR) {
+        print_letters(values, item + field->offset, field->count);
         return;
     }
     cvy_print(values->printer, "%s", field->count == 1 ? "" : "[");
     for (size_t i = 0; i < field->count && has_room_to_print(values); i++, values->left--) {
         cvy_print(values->printer, "%s", cvy_separator(i, ", "));
-        print_scalar(values->printer, field->kind, bytes + i * (field->kind & 0xff));
+        print_scalar(values->printer, field, cvy_field_read(field, item, i));
     }
     cvy_print(values->printer, "%s", field->count == 1 ? "" : "]");
 }
@@ -124,7 +117,13 @@ static void print_item(value_printer *values, const cvy_type *type, const char *
         print_field(values, &fields->items[0], item);
     } else {
         cvy_print(values->printer, "{");
-        for (size_t i = 0; i < fields->count && has_room_to_print(values); i++) {
+        for (size_t i = 0; i < fields->count; i++) {
+            if (!cvy_field_exists(&fields->items[i], item)) {
+                continue;
+            }
+            if (!has_room_to_print(values)) {
+                break;
+            }
             cvy_print(values->printer, "%s%s = ", cvy_separator(i, ", "), fields->items[i].name);
             print_field(values, &fields->items[i], item);
         }

@@ -45,31 +45,41 @@ bool cvy_diff_say_either(cvy_difference *out, bool first, const char *so, const 
     return say_both(out, first ? so : otherwise, first ? otherwise : so);
 }
 
-static phrase element_phrase(const cvy_field *field, const char *at)
+static phrase element_phrase(const cvy_field *field, const char *item, size_t element)
 {
     phrase result = {{0}};
-    size_t size = field->kind & 0xffU;
-    union {
+    const uint32_t kind = cvy_field_base(field);
+    const union {
         uint64_t bits;
         float single;
         double twice;
-    } value = {0};
-    memcpy(&value, at, size);
-    const uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    if (field->kind == CVY_CHAR) {
-        (void)snprintf(result.text, sizeof result.text, "\"%.*s\"", (int)CVY_MIN(field->count, 64), at);
-    } else if (field->kind == CVY_F32 || field->kind == CVY_F64) {
-        (void)snprintf(result.text, sizeof result.text, "%.*g", size == sizeof(float) ? 9 : 17,
-                       size == sizeof(float) ? (double)value.single : value.twice);
-    } else if (field->kind == CVY_ENTITY) {
+    } value = {cvy_field_read(field, item, element)};
+    if (kind == CVY_CHAR) {
+        (void)snprintf(result.text, sizeof result.text, "\"%.*s\"", (int)CVY_MIN(field->count, 64),
+                       item + field->offset);
+    } else if (kind == CVY_F32 || kind == CVY_F64) {
+        (void)snprintf(result.text, sizeof result.text, "%.*g", kind == CVY_F32 ? 9 : 17,
+                       kind == CVY_F32 ? (double)value.single : value.twice);
+    } else if (kind == CVY_ENTITY) {
         (void)snprintf(result.text, sizeof result.text, value.bits ? CVY_ENTITY_FORMAT : "null",
                        CVY_ENTITY_PARTS(value.bits));
-    } else if (field->kind <= CVY_I64) {
-        (void)snprintf(result.text, sizeof result.text, "%" PRId64, (int64_t)((value.bits ^ sign) - sign));
+    } else if (cvy_field_is_signed(field)) {
+        (void)snprintf(result.text, sizeof result.text, "%" PRId64, (int64_t)value.bits);
     } else {
         (void)snprintf(result.text, sizeof result.text, "%" PRIu64, value.bits);
     }
     return result;
+}
+
+/* A union's member that either side lacks does not differ: its selector does. */
+static bool elements_differ(const cvy_field *const fields[2], const char *const items[2], size_t element)
+{
+    if (!cvy_field_exists(fields[0], items[0]) || !cvy_field_exists(fields[1], items[1])) {
+        return false;
+    }
+    return cvy_field_base(fields[0]) == CVY_CHAR
+               ? strncmp(items[0] + fields[0]->offset, items[1] + fields[1]->offset, fields[0]->count) != 0
+               : cvy_field_read(fields[0], items[0], element) != cvy_field_read(fields[1], items[1], element);
 }
 
 /* Finishes the message with the first element in which the fields, of one kind and count, differ. */
@@ -78,18 +88,15 @@ static bool say_element(cvy_difference *out, const cvy_value_pair *pair, const c
     const cvy_type *type = pair->types[0];
     const cvy_field *field = fields[0];
     size_t items = type->item_size ? ((const cvy_buffer *)(const void *)pair->values[0])->count : 1;
-    size_t size = field->kind & 0xffU;
-    size_t elements = field->kind == CVY_CHAR ? 1 : field->count;
+    size_t elements = cvy_field_base(field) == CVY_CHAR ? 1 : field->count;
     for (size_t i = 0; i < items * elements; i++) {
         const char *at[2];
         for (size_t side = 0; side < 2; side++) {
             const char *value = pair->values[side];
             at[side] = (type->item_size ? cvy_buffer_items(pair->types[side], value) : value) +
-                       i / elements * pair->types[side]->item_size + fields[side]->offset +
-                       i % elements * size;
+                       i / elements * pair->types[side]->item_size;
         }
-        if ((field->kind == CVY_CHAR ? strncmp(at[0], at[1], field->count) : memcmp(at[0], at[1], size)) ==
-            0) {
+        if (!elements_differ(fields, at, i % elements)) {
             continue;
         }
         if (type->item_size) {
@@ -100,7 +107,8 @@ static bool say_element(cvy_difference *out, const cvy_value_pair *pair, const c
         } else {
             cvy_diff_say(out, elements > 1 ? ".%s[%zu]" : ".%s", field->name, i % elements);
         }
-        return say_both(out, element_phrase(field, at[0]).text, element_phrase(field, at[1]).text);
+        return say_both(out, element_phrase(fields[0], at[0], i % elements).text,
+                        element_phrase(fields[1], at[1], i % elements).text);
     }
     return false;
 }
@@ -109,7 +117,7 @@ static const cvy_field *field_like(const cvy_type *type, const cvy_field *model)
 {
     for (size_t i = 0; type->fields && i < type->fields->count; i++) {
         const cvy_field *field = &type->fields->items[i];
-        if (field->kind == model->kind && field->count == model->count && !strcmp(field->name, model->name)) {
+        if (cvy_fields_are_alike(field, model) && !strcmp(field->name, model->name)) {
             return field;
         }
     }

@@ -73,9 +73,26 @@ static uint64_t sum_plain(const cvy_owned_values *block, uint64_t salt, size_t o
     return sum;
 }
 
-/* Buffers and text, whose lengths vary. */
-static uint64_t sum_varying(const cvy_owned_values *values, uint64_t salt, size_t offset, size_t size,
-                            bool is_text)
+/* Adds one value or item to a chain. `field` is null for all of its bytes. */
+static uint64_t chain_field(uint64_t hash, const cvy_field *field, const char *item, size_t size)
+{
+    if (!field) {
+        return chain_bytes(hash, item, size);
+    }
+    if (!cvy_field_exists(field, item)) {
+        return hash;
+    }
+    if (cvy_field_is_bits(field)) {
+        return cvy_mix(hash ^ cvy_field_read(field, item, 0));
+    }
+    const char *at = item + field->offset;
+    return cvy_field_base(field) == CVY_CHAR ? cvy_hash_bytes(hash, at, strnlen(at, size))
+                                             : chain_bytes(hash, at, size);
+}
+
+/* Buffers, text, unions and bitfields, in which not every byte counts. */
+static uint64_t sum_varying(const cvy_owned_values *values, uint64_t salt, const cvy_field *field,
+                            size_t size)
 {
     const cvy_type *type = values->type;
     uint64_t sum = 0;
@@ -85,8 +102,7 @@ static uint64_t sum_varying(const cvy_owned_values *values, uint64_t salt, size_
         size_t count = type->item_size ? ((const cvy_buffer *)value)->count : 1;
         uint64_t hash = cvy_term_seed(salt, values->owners[i]);
         for (size_t item = 0; item < count; item++) {
-            const char *at = items + item * type->item_size + offset;
-            hash = is_text ? cvy_hash_bytes(hash, at, strnlen(at, size)) : chain_bytes(hash, at, size);
+            hash = chain_field(hash, field, items + item * type->item_size, size);
         }
         sum += count ? hash : 0;
     }
@@ -110,14 +126,15 @@ static void add_field_terms(const cvy_owned_values *values, const cvy_field *fie
     if (field) {
         salt = cvy_hash_bytes(salt, field->name, strlen(field->name));
         offset = field->offset;
-        size = (size_t)field->count * (field->kind & 0xffU);
+        size = cvy_field_size(field);
     }
-    bool is_text = field && field->kind == CVY_CHAR;
+    const bool varies =
+        type->item_size ||
+        (field && (field->kind == CVY_CHAR || cvy_field_is_bits(field) || cvy_field_case(field)));
     for (size_t first = 0; first < values->count; first += CVY_BLOCK_ROWS) {
         const cvy_owned_values block = some_values(values, first, CVY_BLOCK_ROWS);
-        sums[first / CVY_BLOCK_ROWS] += type->item_size || is_text
-                                            ? sum_varying(&block, salt, offset, size, is_text)
-                                            : sum_plain(&block, salt, offset, size);
+        sums[first / CVY_BLOCK_ROWS] +=
+            varies ? sum_varying(&block, salt, field, size) : sum_plain(&block, salt, offset, size);
     }
 }
 

@@ -30,55 +30,6 @@ uint64_t cvy_key_compute(const cvy_type *type)
     return key;
 }
 
-static uint64_t field_end(const cvy_field *field)
-{
-    return field->offset + (uint64_t)field->count * (field->kind & 0xffU);
-}
-
-static bool field_kind_exists(uint32_t kind)
-{
-    static const uint32_t kinds[] = {CVY_I8,  CVY_I16, CVY_I32, CVY_I64,  CVY_U8,   CVY_U16,   CVY_U32,
-                                     CVY_U64, CVY_F32, CVY_F64, CVY_BOOL, CVY_CHAR, CVY_ENTITY};
-    for (size_t i = 0; i < CVY_LENGTH(kinds); i++) {
-        if (kinds[i] == kind) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static const char *fields_fault(const cvy_type *type, cvy_result *code)
-{
-    if (cvy_field_count(type) > CVY_MAX_FIELDS) {
-        *code = CVY_ERROR_LIMIT;
-        return "has more than CVY_MAX_FIELDS fields";
-    }
-    if (cvy_field_count(type) && !type->fields->items) {
-        return "has a null list of fields";
-    }
-    for (size_t i = 0; i < cvy_field_count(type); i++) {
-        const cvy_field *field = &type->fields->items[i];
-        cvy_result name_code = CVY_OK;
-        if (cvy_name_fault(field->name, &name_code)) {
-            *code = name_code;
-            return "has a field whose name is empty or longer than CVY_MAX_NAME bytes";
-        }
-        if (!field_kind_exists(field->kind) || !field->count || field->reserved) {
-            return "has a field of no known kind, or smaller than its kind";
-        }
-        if (field_end(field) > (type->item_size ? type->item_size : type->size)) {
-            return "has a field that reaches past its end";
-        }
-        for (const cvy_field *other = type->fields->items; other < field; other++) {
-            if (strcmp(other->name, field->name) == 0 ||
-                (other->offset < field_end(field) && field->offset < field_end(other))) {
-                return "has two fields that overlap or share a name";
-            }
-        }
-    }
-    return NULL;
-}
-
 static const char *layout_fault(const cvy_type *type, cvy_result *code)
 {
     if (type->size > CVY_MAX_COMPONENT_SIZE || type->alignment > CVY_MAX_ALIGNMENT) {
@@ -126,7 +77,7 @@ const char *cvy_type_fault(const cvy_type *type, cvy_result *code)
         return "is of no known kind";
     }
     const char *fault = layout_fault(type, code);
-    return fault ? fault : fields_fault(type, code);
+    return fault ? fault : cvy_fields_fault(type, code);
 }
 
 const char *cvy_type_conflict(const cvy_type *known, const cvy_type *type)

@@ -4,6 +4,7 @@
 #define COVEY_TYPES_DESCRIPTOR_H
 
 #include "base/compiler.h"
+#include "types/fields.h"
 
 #include <covey/type.h>
 

@@ -42,19 +42,19 @@ static bool copy_fields(cvy_context *context, cvy_component *component, const cv
         if (!fields[i].name) {
             return false;
         }
-        component->has_entities |= fields[i].kind == CVY_ENTITY;
+        component->has_entities |= cvy_field_base(&fields[i]) == CVY_ENTITY;
     }
     return true;
 }
 
-/* False if some entity field does not lie on one of the words. */
+/* False if some entity field does not lie on one of the words, or is a union's member. */
 static bool list_entity_words(cvy_component *component)
 {
     for (size_t i = 0; i < component->fields.count; i++) {
         const cvy_field *field = &component->fields.items[i];
-        for (size_t k = 0; field->kind == CVY_ENTITY && k < field->count; k++) {
+        for (size_t k = 0; cvy_field_base(field) == CVY_ENTITY && k < field->count; k++) {
             const size_t word = field->offset / sizeof(cvy_entity) + k;
-            if (field->offset % sizeof(cvy_entity) || word >= 64) {
+            if (field->offset % sizeof(cvy_entity) || word >= 64 || cvy_field_case(field)) {
                 return false;
             }
             component->entity_words |= UINT64_C(1) << word;

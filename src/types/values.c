@@ -203,7 +203,10 @@ static void map_fields(const cvy_fields *fields, char *items, size_t count, size
                        cvy_entity (*map)(void *argument, cvy_entity entity), void *argument)
 {
     for (const cvy_field *field = fields->items; field < fields->items + fields->count; field++) {
-        for (size_t i = 0; field->kind == CVY_ENTITY && i < count; i++) {
+        for (size_t i = 0; cvy_field_base(field) == CVY_ENTITY && i < count; i++) {
+            if (!cvy_field_exists(field, items + i * size)) {
+                continue;
+            }
             char *at = items + i * size + field->offset;
             for (uint32_t left = field->count; left; left--, at += sizeof(cvy_entity)) {
                 cvy_entity entity = 0;

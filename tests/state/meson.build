@@ -1,4 +1,5 @@
 test_programs += {
+  'fields': files('fields.c') + files('../inspect/captured.c'),
   'hash': files('hash.c', 'sample.c'),
   'kinds': files('kinds.c'),
   'validate': files('validate.c', 'sample.c'),

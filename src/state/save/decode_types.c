@@ -151,31 +151,56 @@ static const cvy_field *field_named(const cvy_fields *fields, const char *name)
     return NULL;
 }
 
+static void plan_field(cvy_decoder *decoder, cvy_saved_type *saved, const cvy_field *theirs,
+                       const cvy_field *ours)
+{
+    if (!cvy_fields_are_alike(ours, theirs)) {
+        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_TYPE,
+                                   "field %s of type %s was saved with another kind or count", ours->name,
+                                   saved->component->type.name);
+    } else if (cvy_field_is_bits(ours) || cvy_field_case(ours)) {
+        const cvy_field *selector = cvy_field_selector(theirs);
+        cvy_saved_field field = {*theirs, selector ? *selector : (cvy_field){0}, ours};
+        field.theirs.name = field.selector.name = NULL;
+        cvy_decode_allocated(decoder,
+                             CVY_PUSH(&decoder->store.context.allocator, &saved->special_fields, field));
+    } else {
+        add_saved_span(decoder, &saved->spans, theirs->offset, ours->offset, cvy_field_size(ours));
+    }
+}
+
+/* Lists the saved bytes that no field covers. This reorders the fields, which parts them from their
+ * selectors. */
+static void plan_gaps(cvy_decoder *decoder, cvy_saved_type *saved, type_description *self)
+{
+    size_t covered = 0;
+    cvy_sort(self->field_list.items, self->field_list.count, sizeof(cvy_field), saved_field_precedes);
+    for (size_t i = 0; i < self->fields.count; i++) {
+        const cvy_field *field = &self->fields.items[i];
+        add_saved_span(decoder, &saved->gaps, covered, 0, CVY_MAX(field->offset, covered) - covered);
+        covered = CVY_MAX(covered, field->offset + cvy_field_size(field));
+    }
+    add_saved_span(decoder, &saved->gaps, covered, 0, saved->item_bytes - covered);
+}
+
 /* Plans field by field. False, with no plan, if the layout has not changed. */
 static bool plan_migration(cvy_decoder *decoder, cvy_saved_type *saved, type_description *self)
 {
     const cvy_component *component = saved->component;
     bool changed = component->fields.count != self->fields.count ||
                    cvy_described_size(&component->type) != saved->item_bytes;
-    size_t covered = 0;
-    cvy_sort(self->field_list.items, self->field_list.count, sizeof(cvy_field), saved_field_precedes);
     for (size_t i = 0; i < self->fields.count && !decoder->result; i++) {
         const cvy_field *theirs = &self->fields.items[i];
         const cvy_field *ours = field_named(&component->fields, theirs->name);
-        if (ours && (ours->kind != theirs->kind || ours->count != theirs->count)) {
-            decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_TYPE,
-                                       "field %s of type %s was saved with another kind or count", ours->name,
-                                       component->type.name);
-        } else if (ours) {
-            add_saved_span(decoder, &saved->spans, theirs->offset, ours->offset, cvy_saved_field_size(ours));
+        if (ours) {
+            plan_field(decoder, saved, theirs, ours);
         }
-        changed |= !ours || ours->offset != theirs->offset;
-        add_saved_span(decoder, &saved->gaps, covered, 0, theirs->offset - covered);
-        covered = theirs->offset + cvy_saved_field_size(theirs);
+        changed |= !ours || ours->offset != theirs->offset || ours->kind != theirs->kind;
     }
-    add_saved_span(decoder, &saved->gaps, covered, 0, saved->item_bytes - covered);
-    if (!changed) {
-        saved->spans.count = saved->gaps.count = 0;
+    if (changed) {
+        plan_gaps(decoder, saved, self);
+    } else {
+        saved->spans.count = saved->special_fields.count = 0;
     }
     return changed;
 }
@@ -257,6 +282,7 @@ void cvy_decode_release_types(cvy_decoder *decoder)
         cvy_saved_type *saved = decoder->types.slots[i].value;
         if (saved) {
             CVY_FREE(allocator, &saved->spans);
+            CVY_FREE(allocator, &saved->special_fields);
             CVY_FREE(allocator, &saved->gaps);
             CVY_DELETE(allocator, cvy_saved_type, saved);
         }

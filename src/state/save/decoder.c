@@ -154,6 +154,19 @@ static bool saved_verbatim(const cvy_saved_type *saved)
     return saved->item_bytes == size && saved->spans.count == 1 && saved->spans.items[0].size == size;
 }
 
+static void migrate_special_field(const cvy_saved_field *field, char *to, const char *from)
+{
+    if (!cvy_field_is_selected(&field->theirs, cvy_field_case(&field->theirs) ? &field->selector : NULL,
+                               from)) {
+        return;
+    }
+    if (cvy_field_is_bits(field->ours)) {
+        cvy_field_write_bits(field->ours, to, cvy_field_read(&field->theirs, from, 0));
+    } else {
+        memcpy(to + field->ours->offset, from + field->theirs.offset, cvy_field_size(field->ours));
+    }
+}
+
 /* Reads values that have no hooks, or a buffer's items. The memory is zeroed, unless they fill all of it. */
 static void read_items(cvy_decoder *decoder, cvy_saved_type *saved, char *items, size_t count)
 {
@@ -174,6 +187,10 @@ static void read_items(cvy_decoder *decoder, cvy_saved_type *saved, char *items,
             const cvy_saved_span *span = &saved->spans.items[i];
             cvy_bytes_copy(items + item * stride + span->to, from + item * saved->item_bytes + span->from,
                            span->size);
+        }
+        for (size_t i = 0; i < saved->special_fields.count; i++) {
+            migrate_special_field(&saved->special_fields.items[i], items + item * stride,
+                                  from + item * saved->item_bytes);
         }
     }
 }

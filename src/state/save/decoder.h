@@ -16,6 +16,12 @@ typedef struct cvy_saved_span {
 
 typedef CVY_VECTOR(cvy_saved_span) cvy_saved_spans;
 
+/* A bitfield or a union's member, which takes more than copying bytes. The saved fields have no names. */
+typedef struct cvy_saved_field {
+    cvy_field theirs, selector;
+    const cvy_field *ours;
+} cvy_saved_field;
+
 /* How the file's values of a type become those of the program. */
 typedef struct cvy_saved_type {
     cvy_component *component; /* of the decoder's store */
@@ -23,6 +29,7 @@ typedef struct cvy_saved_type {
     size_t item_bytes;        /* in the file, of a buffer's item or a value with no hooks */
     size_t least_bytes;       /* in the file, of any value */
     cvy_saved_spans spans;
+    CVY_VECTOR(cvy_saved_field) special_fields; /* only after a change of layout */
     cvy_saved_spans gaps; /* after a change of layout: the saved bytes that no field covers */
     bool lost_bytes;      /* some byte in a gap was not zero */
 } cvy_saved_type;

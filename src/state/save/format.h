@@ -50,11 +50,6 @@ static inline size_t cvy_described_size(const cvy_type *type)
     return type->item_size ? type->item_size : type->size;
 }
 
-static inline size_t cvy_saved_field_size(const cvy_field *field)
-{
-    return (size_t)field->count * (field->kind & 0xffU);
-}
-
 typedef CVY_VECTOR(cvy_map_slot) cvy_sorted_map;
 
 /* Lists a map's entries by key, which unlike its own order does not depend on history. */
