@@ -65,6 +65,7 @@ entity_sources = files(
   'schedule/channels.c',
   'schedule/conflicts.c',
   'schedule/declare.c',
+  'schedule/emptiers.c',
   'schedule/entity_jobs.c',
   'schedule/fusion.c',
   'schedule/node.c',

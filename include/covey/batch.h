@@ -127,7 +127,8 @@ CVY_API cvy_result cvy_send_type(cvy_batch *batch, const cvy_type *type, const v
 CVY_API const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *count);
 
 /* System, CVY_COLLECT, or CVY_COLLECT_BY_KEY with one key for each item. Adds to the list of T, which the
- * system emptied when it started. */
+ * system emptied when it started, unless its term has CVY_APPEND. A key is a uint64_t: make one from a
+ * signed or floating-point number with cvy_signed_key or cvy_float_key. */
 #define cvy_collect(batch, T, ...) cvy_collect_many(batch, T, CVY_LITERAL_(T, __VA_ARGS__), 1)
 #define cvy_collect_many(batch, T, items, count)                                                             \
     cvy_collect_type(batch, CVY_TYPE(T), CVY_NULL_, CVY_POINTER_(T, items), count)
@@ -139,10 +140,10 @@ CVY_API const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, siz
 CVY_API cvy_result cvy_collect_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys,
                                     const void *items, size_t count);
 
-/* A `run` system's own callback, CVY_COLLECT_BY_KEY. Spares large items a copy: replaces the list of T by one
- * item for each key, and returns those, not zeroed and valid until the next such call. The system must write
- * every one, that of keys[i] at the index places[i], and collect no others of T in this turn. Neither array
- * may lie in the old list. Null if `count` is zero, or on failure. */
+/* A `run` system's own callback, CVY_COLLECT_BY_KEY with no flag. Spares large items a copy: replaces the
+ * list of T by one item for each key, and returns those, not zeroed and valid until the next such call. The
+ * system must write every one, that of keys[i] at the index places[i], and collect no others of T in this
+ * turn. Neither array may lie in the old list. Null if `count` is zero, or on failure. */
 #define cvy_collect_in_place(batch, T, keys, count, places)                                                  \
     CVY_CAST_(T *, cvy_collect_in_place_type(batch, CVY_TYPE(T), keys, count, places))
 CVY_API void *cvy_collect_in_place_type(cvy_batch *batch, const cvy_type *type, const uint64_t *keys,
@@ -156,7 +157,8 @@ CVY_API const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *typ
 typedef void (*cvy_combine_fn)(void *total, const void *part, void *context);
 
 /* System, CVY_REDUCE. Gives one part of the resource T, which becomes the first part with each later one
- * combined into it, or zero if there is none. The system may read it with cvy_read_resource. */
+ * combined into it, or zero if there is none. With CVY_APPEND, the parts of all such systems in a tick
+ * count. The system may read it with cvy_read_resource. */
 #define cvy_reduce(batch, T, combine, ...)                                                                   \
     cvy_reduce_type(batch, CVY_TYPE(T), combine, CVY_LITERAL_(T, __VA_ARGS__))
 CVY_API cvy_result cvy_reduce_type(cvy_batch *batch, const cvy_type *type, cvy_combine_fn combine,

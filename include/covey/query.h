@@ -36,7 +36,7 @@ enum cvy_access {
     CVY_ACCESS_READ_COLLECTED
 };
 
-/* Flags of read, write and with terms. */
+/* Flags of read, write and with terms, apart from the last. */
 enum cvy_term_flag {
     CVY_OPTIONAL = 1, /* matches with or without the component; its column is then null */
     /* Only chunks in which this, or another such term's column, was written or that got new rows, since the
@@ -47,7 +47,10 @@ enum cvy_term_flag {
     CVY_ON_OR_OFF = 8, /* enableable types: all rows */
     /* On any one term, for the whole query: where switches or depths leave gaps, a batch spans them, and
      * lists the rows that pass in `batch->rows`. Without it, each run of adjacent rows is a batch. */
-    CVY_ROW_LIST = 16
+    CVY_ROW_LIST = 16,
+    /* Collecting and reducing terms: adds to what earlier systems gave. The list or total starts afresh once
+     * a tick, at the turn of the first system with this flag, even if that is skipped. */
+    CVY_APPEND = 32
 };
 
 /* A flag: of the terms that share a number (1 to 65535), at least one must match. Any other number gives a
@@ -78,17 +81,17 @@ typedef struct cvy_terms {
 #define CVY_WITHOUT(T) CVY_TERM_(CVY_ACCESS_WITHOUT, T, 0, 0)
 
 /* Terms that only declare, for systems and entity jobs; batch.h has the call that each allows. Leave to write
- * is also leave to read. */
+ * is also leave to read. Collecting and reducing take a flag: CVY_COLLECT(Hit, CVY_APPEND). */
 #define CVY_LOOKUP(T) CVY_TERM_(CVY_ACCESS_LOOKUP, T, 0, 0)
 #define CVY_LOOKUP_WRITE(T) CVY_TERM_(CVY_ACCESS_LOOKUP_WRITE, T, 0, 0)
 #define CVY_PARENT(T) CVY_TERM_(CVY_ACCESS_PARENT, T, 0, 0) /* also runs parents before their children */
 #define CVY_READ_RESOURCE(T) CVY_TERM_(CVY_ACCESS_READ_RESOURCE, T, 0, 0)
 #define CVY_WRITE_RESOURCE(T) CVY_TERM_(CVY_ACCESS_WRITE_RESOURCE, T, 0, 0)
-#define CVY_REDUCE(T) CVY_TERM_(CVY_ACCESS_REDUCE, T, 0, 0)
+#define CVY_REDUCE(...) CVY_TERM_(CVY_ACCESS_REDUCE, __VA_ARGS__, 0, 0)
 #define CVY_SEND(T) CVY_TERM_(CVY_ACCESS_SEND, T, 0, 0)
 #define CVY_RECEIVE(T) CVY_TERM_(CVY_ACCESS_RECEIVE, T, 0, 0)
-#define CVY_COLLECT(T) CVY_TERM_(CVY_ACCESS_COLLECT, T, 0, 0)
-#define CVY_COLLECT_BY_KEY(T) CVY_TERM_(CVY_ACCESS_COLLECT_BY_KEY, T, 0, 0)
+#define CVY_COLLECT(...) CVY_TERM_(CVY_ACCESS_COLLECT, __VA_ARGS__, 0, 0)
+#define CVY_COLLECT_BY_KEY(...) CVY_TERM_(CVY_ACCESS_COLLECT_BY_KEY, __VA_ARGS__, 0, 0)
 #define CVY_READ_COLLECTED(T) CVY_TERM_(CVY_ACCESS_READ_COLLECTED, T, 0, 0)
 
 /* Host. Makes a query from terms that match; null matches every visible entity. Valid until destroyed. Zero

@@ -4,6 +4,8 @@
 
 #include <covey/world.h>
 
+#include <string.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -64,7 +66,8 @@ typedef struct cvy_range {
     size_t begin, end;
 } cvy_range;
 
-/* Reader. The list of T: empty if nothing was collected, null on failure. Valid until T is next collected. */
+/* Reader. The list of T: empty if nothing was collected, null on failure. Valid until T is next collected or
+ * emptied. */
 #define cvy_world_collected(world, T) cvy_world_collected_type(world, CVY_TYPE(T))
 CVY_API const cvy_list *cvy_world_collected_type(cvy_world *world, const cvy_type *type);
 
@@ -80,6 +83,21 @@ static inline cvy_range cvy_list_find(const cvy_list *list, uint64_t first, uint
     }
     const uint32_t *below = list->below_ + (first - list->lowest_);
     return CVY_STRUCT_(cvy_range, below[0], below[width + 1]);
+}
+
+/* Any thread. Keys that sort as the numbers do, for collecting and for finding. The second takes a float or a
+ * double. Both zeros have one key, and every NaN has the highest. */
+static inline uint64_t cvy_signed_key(int64_t number)
+{
+    return CVY_NUMBER_(uint64_t, number) ^ UINT64_C(1) << 63;
+}
+static inline uint64_t cvy_float_key(double number)
+{
+    const uint64_t sign = UINT64_C(1) << 63, infinity = UINT64_C(0x7ff) << 52;
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    const uint64_t size = bits & ~sign;
+    return size > infinity ? UINT64_MAX : bits & sign ? sign - size : sign + size;
 }
 
 /* Names immutable bytes, and derives from them alone. Zero is null. */

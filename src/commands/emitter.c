@@ -8,26 +8,45 @@ enum {
     SPARE_SLICES = 64
 };
 
-void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared shared, uint32_t access)
+void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared shared, const cvy_term *term)
 {
     emitter->key = component->type.key;
     emitter->component = component;
     emitter->shared = shared;
-    emitter->access = access;
+    emitter->access = term->access;
+    emitter->appends = term->flags & CVY_APPEND;
+    emitter->empties = !emitter->appends && term->access != CVY_ACCESS_SEND;
+}
+
+void cvy_emitter_empty(cvy_store *store, const cvy_emitter *emitter)
+{
+    if (emitter->access != CVY_ACCESS_REDUCE) {
+        cvy_list_clear(emitter->shared.list);
+        return;
+    }
+    cvy_resource *total = emitter->shared.resource;
+    if (total->value) {
+        memset(total->value, 0, total->component->type.size);
+    } else {
+        cvy_resource_assign(store, total, NULL);
+    }
+    total->awaits_part = emitter->appends;
 }
 
 void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter)
 {
-    cvy_resource *total = emitter->shared.resource;
     CVY_ASSERT(!emitter->held);
     emitter->reduced = emitter->arranged = false;
     atomic_store_explicit(&emitter->is_watched, false, memory_order_relaxed);
-    if (emitter->access == CVY_ACCESS_REDUCE && total->value) {
-        memset(total->value, 0, total->component->type.size);
-    } else if (emitter->access == CVY_ACCESS_REDUCE) {
-        cvy_resource_assign(store, total, NULL);
-    } else if (emitter->access != CVY_ACCESS_SEND) {
-        cvy_list_clear(emitter->shared.list);
+    if (emitter->empties || (emitter->access == CVY_ACCESS_REDUCE && !emitter->shared.resource->value)) {
+        cvy_emitter_empty(store, emitter);
+    }
+}
+
+void cvy_emitter_skip(cvy_store *store, const cvy_emitter *emitter)
+{
+    if (emitter->appends && emitter->empties) {
+        cvy_emitter_empty(store, emitter);
     }
 }
 
@@ -121,6 +140,8 @@ static cvy_result combine_parts(cvy_store *store, cvy_emitter *emitter, void *co
         !CVY_RESERVE(&store->context.allocator, &emitter->part, (size_t)type->size + type->alignment)) {
         return CVY_ERROR_MEMORY;
     }
+    emitter->reduced |= emitter->appends && !cvy_resource_awaits_part(emitter->shared.resource);
+    emitter->shared.resource->awaits_part = false;
     uintptr_t address = (uintptr_t)emitter->part.items;
     char *aligned = emitter->part.items + (cvy_round_up(address, type->alignment) - address);
     for (const cvy_slice *slice = emitter->slices.items;
@@ -149,11 +170,19 @@ static cvy_result extend_list(cvy_store *store, cvy_list_record *record, cvy_lis
 static cvy_result collect_items(cvy_store *store, const cvy_emitter *emitter,
                                 const struct cvy_system_record *system)
 {
+    const cvy_list *list = &emitter->shared.list->list;
+    const bool keyed = emitter->access == CVY_ACCESS_COLLECT_BY_KEY;
+    if (list->count && keyed != (list->key_count != 0)) {
+        cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
+                 "items of %s were dropped: they were collected %s, and those already in the list were not",
+                 emitter->component->type.name, keyed ? "by key" : "without keys");
+        return CVY_OK;
+    }
     return extend_list(store, emitter->shared.list,
                        (cvy_list_input){
                            .slices = emitter->slices.items,
                            .slice_count = emitter->slices.count,
-                           .keyed = emitter->access == CVY_ACCESS_COLLECT_BY_KEY,
+                           .keyed = keyed,
                            .system = system,
                        });
 }
@@ -175,6 +204,12 @@ void *cvy_emitter_arrange(cvy_store *store, cvy_emitter *emitter, const struct c
                           const uint64_t *keys, size_t count, uint32_t *places)
 {
     cvy_list_record *record = emitter->shared.list;
+    if (emitter->appends) {
+        cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
+                 "collecting %s in place would replace a list that has CVY_APPEND",
+                 emitter->component->type.name);
+        return NULL;
+    }
     emitter->arranged = true;
     drop_held_items(emitter);
     cvy_list_clear(record);

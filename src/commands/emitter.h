@@ -24,8 +24,12 @@ typedef struct cvy_emitter {
     cvy_component *component;
     cvy_shared shared;
     uint32_t access;
-    bool arranged; /* this update has collected in place */
-    bool reduced;  /* this update has had its first part */
+    bool appends; /* its term has CVY_APPEND */
+    /* For one that appends, schedule/emptiers.c sets these two. */
+    bool empties;                     /* each update of its system starts the list or total afresh */
+    struct cvy_emitter *next_emptied; /* in the list of a group that does that instead */
+    bool arranged;                    /* this update has collected in place */
+    bool reduced;                     /* this update has had its first part */
     /* This update has asked for its own list, which is whole from then on. Storing it releases the list that
      * was published for that request, and other callbacks' loads acquire it. */
     atomic_bool is_watched;
@@ -34,10 +38,15 @@ typedef struct cvy_emitter {
     CVY_VECTOR(char) part; /* working memory */
 } cvy_emitter;
 
-void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared shared, uint32_t access);
+void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared shared,
+                      const cvy_term *term);
 
-/* At the start of its system's update: empties the list, or zeroes the total. */
+/* Empties the list, or zeroes the total. */
+void cvy_emitter_empty(cvy_store *store, const cvy_emitter *emitter);
+
+/* One of these comes at each update of the emitter's system: before it runs, or instead. */
 void cvy_emitter_open(cvy_store *store, cvy_emitter *emitter);
+void cvy_emitter_skip(cvy_store *store, const cvy_emitter *emitter);
 
 /* Takes the emitter's own out of some recordings, and holds their items behind any that it has. They stay
  * valid until the next sync point. Reports failure. */

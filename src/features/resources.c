@@ -58,6 +58,13 @@ cvy_result cvy_resource_store(cvy_store *store, const cvy_component *component, 
     return result ? result : cvy_resource_assign(store, resource, data);
 }
 
+bool cvy_resource_awaits_part(const cvy_resource *resource)
+{
+    const char *bytes = resource->value;
+    return resource->awaits_part && !bytes[0] &&
+           memcmp(bytes, bytes + 1, resource->component->type.size - 1) == 0;
+}
+
 static void empty_resource(cvy_store *store, void *record)
 {
     cvy_resource *resource = record;
@@ -186,12 +193,16 @@ static void commit_resource(cvy_store *store, void *to_record, const void *from)
     } else if (is_held_by_value(to) && !is_held_by_value(from)) {
         empty_resource(store, to);
     }
+    to->awaits_part = ((const cvy_resource *)from)->awaits_part;
 }
 
 static void encode_resource(cvy_encoder *encoder, const void *record)
 {
     const cvy_resource *resource = record;
     cvy_encode_values(encoder, &resource->component->type, resource->value, 1);
+    if (resource->awaits_part) {
+        cvy_encode_u32(encoder, true);
+    }
 }
 
 static void decode_resource(cvy_decoder *decoder, cvy_saved_type *saved, void *record)
@@ -201,6 +212,7 @@ static void decode_resource(cvy_decoder *decoder, cvy_saved_type *saved, void *r
         cvy_decode_admit(decoder, saved, 1)) {
         cvy_decode_outcome(decoder, cvy_resource_assign(&decoder->store, resource, NULL));
         cvy_decode_values(decoder, saved, resource->value, decoder->result ? 0 : 1);
+        resource->awaits_part = decoder->at < decoder->end && cvy_decode_u32(decoder) == 1;
     }
 }
 
@@ -214,6 +226,7 @@ static void install_resource(cvy_store *store, void *record, void *loaded_record
     }
     if (loaded) {
         CVY_EXCHANGE(void *, resource->value, loaded->value);
+        resource->awaits_part = loaded->awaits_part;
     }
 }
 

@@ -119,7 +119,8 @@ cvy_system_info cvy_outline_describe(cvy_outline *outline, const cvy_item *item)
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         const cvy_grant *grant = &system->declared.grants.items[i];
         for (uint32_t allows = grant->allows; allows; allows &= allows - 1) {
-            describe_term(outline, grant->component, cvy_lowest_bit(allows), 0);
+            const uint32_t access = cvy_lowest_bit(allows);
+            describe_term(outline, grant->component, access, grant->appends >> access & 1 ? CVY_APPEND : 0);
         }
     }
     for (size_t i = 0; i < system->permit.queries.count; i++) {
@@ -155,7 +156,7 @@ const cvy_item *cvy_root_opened(const cvy_program *program, const cvy_instructio
 
 void cvy_print_term(cvy_printer *printer, const cvy_term *term)
 {
-    static const char *const flags[] = {"optional", "changed", "off", "on or off", "row list"};
+    static const char *const flags[] = {"optional", "changed", "off", "on or off", "row list", "append"};
     cvy_print(printer, "%s %s", cvy_traits_of(term->access).verb, term->type->name);
     for (size_t bit = 0; bit < CVY_LENGTH(flags); bit++) {
         if (term->flags >> bit & 1) {

@@ -4,12 +4,17 @@
 static const char *term_fault(const cvy_term *term)
 {
     const uint32_t switches = CVY_OFF | CVY_ON_OR_OFF;
-    const uint32_t known = CVY_OPTIONAL | CVY_CHANGED | switches | CVY_ROW_LIST | CVY_ANY_OF(UINT16_MAX);
+    const uint32_t known =
+        CVY_OPTIONAL | CVY_CHANGED | switches | CVY_ROW_LIST | CVY_APPEND | CVY_ANY_OF(UINT16_MAX);
     const cvy_term_traits traits = cvy_traits_of(term->access);
     if (!traits.verb || term->reserved || (term->flags & ~known)) {
         return "has an access or a flag that does not exist";
     }
-    if (term->flags && traits.role != CVY_ROLE_COLUMN && traits.role != CVY_ROLE_WITH) {
+    if ((term->flags & CVY_APPEND) && !(traits.flags & CVY_TRAIT_REPLACES)) {
+        return "has CVY_APPEND, which only collecting and reducing terms take";
+    }
+    if ((term->flags & ~(uint32_t)CVY_APPEND) && traits.role != CVY_ROLE_COLUMN &&
+        traits.role != CVY_ROLE_WITH) {
         return "has flags, which only read, write and with terms take";
     }
     if ((term->flags & CVY_OPTIONAL) && (term->flags >= CVY_ANY_OF(1) || (term->flags & CVY_OFF))) {

@@ -30,6 +30,7 @@ enum {
     CVY_TRAIT_PARENTS_FIRST = 4, /* the system's batches run in order of depth in the hierarchy */
     CVY_TRAIT_CHANNEL = 8,       /* the system uses events, a list or a reduction: see schedule/channels.c */
     CVY_TRAIT_EMITS = 16,        /* the system writes to that channel, through an emitter */
+    CVY_TRAIT_REPLACES = 32,     /* each update replaces the channel's content, unless with CVY_APPEND */
 };
 
 typedef struct cvy_term_traits {

@@ -43,6 +43,9 @@ void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
         }
     }
     cvy_call_blame(call, system, true);
+    for (size_t i = 0; i < system->declared.emitters.count && !system->update.runs; i++) {
+        cvy_emitter_skip(call->store, &system->declared.emitters.items[i]);
+    }
     cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
     for (size_t i = 0; i < system->declared.emitters.count; i++) {
         cvy_emitter *emitter = &system->declared.emitters.items[i];

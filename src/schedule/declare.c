@@ -56,7 +56,7 @@ static cvy_result find_shared(cvy_store *store, cvy_grant *grant, cvy_term_trait
     }
 }
 
-static cvy_result add_emitter(cvy_system_record *system, const cvy_grant *grant, uint32_t access)
+static cvy_result add_emitter(cvy_system_record *system, const cvy_grant *grant, const cvy_term *term)
 {
     cvy_declarations *declared = &system->declared;
     size_t had = declared->emitters.capacity;
@@ -69,7 +69,7 @@ static cvy_result add_emitter(cvy_system_record *system, const cvy_grant *grant,
         declared->emitters.items[i] = (cvy_emitter){0};
     }
     cvy_emitter_init(&declared->emitters.items[declared->emitters.count++], grant->component, grant->shared,
-                     access);
+                     term);
     return CVY_OK;
 }
 
@@ -118,8 +118,12 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
     }
     uint32_t bit = 1U << term->access;
     const uint32_t collects = CVY_ALLOWS(COLLECT) | CVY_ALLOWS(COLLECT_BY_KEY);
+    const uint32_t appends = term->flags & CVY_APPEND ? bit : 0;
     if (grant->allows & bit) {
-        return CVY_OK;
+        return (grant->appends & bit) == appends
+                   ? CVY_OK
+                   : refuse_declaration(system, "has terms both with and without CVY_APPEND for",
+                                        component->type.name);
     }
     if (((grant->allows | bit) & collects) == collects) {
         return refuse_declaration(system, "cannot collect both in order and by key:", component->type.name);
@@ -129,7 +133,7 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
     }
     cvy_result result = find_shared(store, grant, traits);
     if (!result && (traits.flags & CVY_TRAIT_EMITS)) {
-        result = add_emitter(system, grant, term->access);
+        result = add_emitter(system, grant, term);
     }
     if (result) {
         return result;
@@ -147,6 +151,7 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
         return no_memory_to_declare(system);
     }
     grant->allows |= bit;
+    grant->appends |= appends;
     grant->cursor = grant->shared.events ? grant->shared.events->recent : 0;
     declared->has_channels |= (traits.flags & CVY_TRAIT_CHANNEL) != 0;
     return CVY_OK;

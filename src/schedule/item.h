@@ -61,7 +61,8 @@ typedef struct cvy_group_record {
     double leftover; /* time that has not made a whole step */
     double dropped;  /* time beyond `max_steps`: a diagnostic, which no snapshot or save holds */
     uint64_t tick;
-    cvy_moment outer_moment; /* the schedule's moment outside the loop of fixed steps */
+    struct cvy_emitter *emptied; /* those whose lists and totals it empties before its steps */
+    cvy_moment outer_moment;     /* the schedule's moment outside the loop of fixed steps */
 } cvy_group_record;
 
 static inline bool cvy_is_group(const cvy_item *item)

@@ -151,6 +151,7 @@ cvy_result cvy_schedule_sort(cvy_schedule *schedule)
     }
     cvy_result result = sort_group(schedule, schedule->top, &heap);
     CVY_FREE(&schedule->context->allocator, &heap);
+    result = result ? result : cvy_schedule_choose_emptiers(schedule);
     schedule->sorted_revision = result ? 0 : schedule->revision;
     return result;
 }

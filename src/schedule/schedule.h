@@ -89,6 +89,9 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cv
 /* order.c. Sorts every group's children. Warns of constraints that it ignores, and reports a cycle. */
 cvy_result cvy_schedule_sort(cvy_schedule *schedule);
 
+/* emptiers.c. The last part of sorting: decides who empties each list and total with CVY_APPEND. */
+cvy_result cvy_schedule_choose_emptiers(cvy_schedule *schedule);
+
 /* step.c. Only the driver calls these. */
 cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, float dt);
 cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt);

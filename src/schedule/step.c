@@ -118,6 +118,9 @@ static void begin_fixed_steps(cvy_schedule *schedule, cvy_group_record *group)
 {
     group->outer_moment = schedule->moment;
     group->steps_left = 1;
+    for (const cvy_emitter *emitter = group->emptied; emitter; emitter = emitter->next_emptied) {
+        cvy_emitter_empty(schedule->store, emitter);
+    }
     if (!group->item.active) {
         return;
     }

@@ -21,7 +21,8 @@ typedef struct cvy_touch {
 typedef struct cvy_grant {
     uint64_t key;
     uint32_t size;
-    uint32_t allows; /* a CVY_ALLOWS bit for each kind of term */
+    uint32_t allows;  /* a CVY_ALLOWS bit for each kind of term */
+    uint32_t appends; /* the bits of `allows` whose terms have CVY_APPEND */
     cvy_component *component;
     cvy_shared shared;
     const cvy_column_list *column_list; /* set if the system looks the type up, or reads it from parents */

@@ -20,6 +20,13 @@ static const level levels[LATEST_LEVEL] = {
      .any_change_filter = true,
      .row_lists = true,
      .spawns_children = true},
+    {.kinds = DISABLED + 1,
+     .verbs = REMOVE_RESOURCE + 1,
+     .host_moves = 16,
+     .any_change_filter = true,
+     .row_lists = true,
+     .spawns_children = true,
+     .appends = true},
 };
 
 const level *level_numbered(int number)
@@ -115,6 +122,10 @@ static void choose_shared_data(cvy_random *random, script *how)
     how->by_key = choose(random, 2);
     int list_read = choose(random, 3) ? LISTS : (int)choose(random, LISTS);
     how->reads_list = list_read == how->collects ? LISTS : list_read;
+    if (how->level->appends) {
+        how->appends = choose(random, 4);
+        how->by_key = how->collects % 2;
+    }
 }
 
 static script choose_script(const level *features, cvy_random *random)

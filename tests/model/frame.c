@@ -142,7 +142,7 @@ static void publish(history *now, const script *how, uint32_t value)
     if (how->sends && value % 16 == 0) {
         now->events[now->event_count++ % MOST_EVENTS] = value;
     }
-    if (how->collects < LISTS && value % 3) {
+    if (is_collected(how, value)) {
         collect(&now->lists[how->collects], (list_item){how->by_key ? key_of(how, value) : 0, value});
     }
     if (how->writes_resource < KINDS && resources[how->writes_resource].exists) {
@@ -202,6 +202,57 @@ static void visit(program *self, const script *how, uint64_t tick, int subject, 
     defer_commands(self, how, tick, subject);
 }
 
+static bool gives_to(const script *how, int channel)
+{
+    return !how->sweeps && !how->exclusive &&
+           channel == (channel < LISTS ? how->collects : LISTS + (int)how->reduces);
+}
+
+static void empty_channel(history *now, int channel)
+{
+    if (channel < LISTS) {
+        now->lists[channel].count = 0;
+    } else {
+        now->model.resources[channel - LISTS] = (resource){true, 0};
+    }
+}
+
+static void empty_once_a_tick(program *self, int channel)
+{
+    if (!self->is_fresh[channel]) {
+        empty_channel(&self->now, channel);
+    }
+    self->is_fresh[channel] = true;
+}
+
+static void open_channels(program *self, int system)
+{
+    const script *how = &self->scripts[system];
+    for (int channel = 0; channel < CHANNELS; channel++) {
+        if (gives_to(how, channel) && !how->appends) {
+            empty_channel(&self->now, channel);
+        } else if (gives_to(how, channel) && system < MOST_SYSTEMS) {
+            empty_once_a_tick(self, channel);
+        }
+    }
+    if (how->collects < LISTS) {
+        self->now.lists[how->collects].by_key = how->by_key;
+    }
+    if (how->reduces < KINDS) {
+        self->now.model.resources[how->reduces].exists = true;
+    }
+}
+
+/* A bit for each group in which some system appends to the list or total. */
+static unsigned groups_sharing(const program *self, int channel)
+{
+    unsigned groups = 0;
+    for (const script *how = self->scripts; how < self->scripts + self->system_count; how++) {
+        groups |= how->appends && gives_to(how, channel) ? 1U << how->group : 0;
+    }
+    return groups;
+}
+
 void reference_run(program *self, int system, uint64_t tick, uint32_t time)
 {
     static int visits[MOST_ENTITIES];
@@ -219,18 +270,14 @@ void reference_run(program *self, int system, uint64_t tick, uint32_t time)
         return;
     }
     uint32_t heard = hear(now, how, system) + time;
-    if (how->collects < LISTS) {
-        now->lists[how->collects].count = 0;
-        now->lists[how->collects].by_key = how->by_key;
-    }
-    if (how->reduces < KINDS) {
-        now->model.resources[how->reduces] = (resource){true, 0};
-    }
+    open_channels(self, system);
     const visit_log *log = &self->sides[0].roles[system].logs[tick % MOST_STEPS];
     check_visits(self, system, log, visits);
     if (how->reads_parent < KINDS) {
         put_parents_first(&now->model, visits, log->count);
     }
+    expect(self, how->collects == LISTS || now->lists[how->collects].count + log->count <= MOST_LIST_ITEMS,
+           "the program outgrew MOST_LIST_ITEMS");
     for (size_t i = 0; i < log->count && !self->fault; i++) {
         visit(self, how, tick, visits[i], heard);
     }
@@ -257,7 +304,16 @@ static void run_fixed_steps(program *self, int group, uint32_t time)
     history *now = &self->now;
     uint32_t steps = (now->leftovers[group] + time) / how->step;
     now->leftovers[group] = (now->leftovers[group] + time) % how->step;
+    for (int channel = 0; channel < CHANNELS; channel++) {
+        const unsigned groups = groups_sharing(self, channel);
+        if ((groups >> group & 1) && groups != 1U << group) {
+            empty_once_a_tick(self, channel);
+        }
+    }
     for (uint32_t i = 0; i < steps && i < how->most_steps; i++) {
+        for (int channel = 0; channel < CHANNELS; channel++) {
+            self->is_fresh[channel] &= groups_sharing(self, channel) != 1U << group;
+        }
         run_group(self, group, now->ticks[group]++, how->step);
         reference_sync(self);
     }
@@ -266,6 +322,7 @@ static void run_fixed_steps(program *self, int group, uint32_t time)
 void reference_step(program *self, uint32_t time)
 {
     reference_sync(self);
+    memset(self->is_fresh, 0, sizeof self->is_fresh);
     for (int group = 0; group < GROUPS; group++) {
         if (self->groups[group].step) {
             run_fixed_steps(self, group, time);

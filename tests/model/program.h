@@ -18,6 +18,8 @@ enum {
     GROUPS = 3,
     MOST_STEPS = 3, /* of a fixed-step group in one frame */
     LISTS = 2,
+    CHANNELS = LISTS + KINDS, /* the lists, and then the totals */
+    MOST_LIST_ITEMS = 4 * MOST_ENTITIES,
     MOST_COMMANDS = 3, /* from one row */
     MOST_BORN = 24,    /* from one call */
     MOST_EVENTS = 1 << 16,
@@ -27,7 +29,7 @@ enum {
 enum {
     GOLDEN_LEVEL = 1,
     GOLDEN_PROGRAMS = 400,
-    LATEST_LEVEL = 3
+    LATEST_LEVEL = 4
 };
 
 /* Times are whole numbers of this unit, and fixed steps are powers of two of it, so nothing is rounded. */
@@ -63,6 +65,7 @@ typedef struct level {
     bool any_change_filter;
     bool row_lists; /* a system or an entity job may ask for them */
     bool spawns_children;
+    bool appends; /* systems may share lists and totals, so each list is always keyed or never */
 } level;
 
 /* What a system or an entity job does. KINDS and LISTS stand for none. */
@@ -75,7 +78,7 @@ typedef struct script {
     kind writes, reads, lacks, looks_up, reads_parent;
     kind reads_resource, writes_resource, reduces;
     int collects, reads_list;
-    bool read_is_optional, read_is_changed, lists_rows, sends, receives, by_key;
+    bool read_is_optional, read_is_changed, lists_rows, sends, receives, by_key, appends;
     uint32_t commands_in_16;
     size_t grain;
     uint64_t seed;
@@ -151,7 +154,7 @@ typedef struct list_item {
 typedef struct list {
     bool by_key;
     size_t count;
-    list_item items[MOST_ENTITIES];
+    list_item items[MOST_LIST_ITEMS];
 } list;
 
 /* All of the reference's side that a snapshot or a save must bring back. */
@@ -177,6 +180,7 @@ typedef struct program {
     script scripts[MOST_ROLES];
     side sides[WORLDS];
     history now, in_snapshot, in_save;
+    bool is_fresh[CHANNELS]; /* it has been emptied in its present tick */
     size_t action_count;
     action actions[MOST_ACTIONS]; /* recorded, and waiting for a sync point */
     int by_label[2 * MOST_ENTITIES];
@@ -205,6 +209,12 @@ static inline uint32_t next_value(uint32_t old, uint32_t read, uint32_t looked_u
                                   uint32_t heard)
 {
     return old * 31 + read * 7 + looked_up * 3 + parents * 5 + heard + 1;
+}
+
+/* Those that append collect less, since many turns must fit in one list. */
+static inline bool is_collected(const script *how, uint32_t value)
+{
+    return how->collects < LISTS && (how->appends ? value % 13 == 1 : value % 3);
 }
 
 /* Some systems' keys are dense, and others' lie far apart. */

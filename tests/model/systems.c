@@ -88,7 +88,7 @@ static void publish_row(cvy_batch *batch, const role *self, uint32_t value)
     if (how->sends && value % 16 == 0) {
         cvy_send(batch, Event, {value});
     }
-    if (how->collects < LISTS && value % 3) {
+    if (is_collected(how, value)) {
         uint64_t key = key_of(how, value);
         cvy_collect_type(batch, &self->side->list_types[how->collects], how->by_key ? &key : NULL, &value, 1);
     }
@@ -151,6 +151,7 @@ static void run_sweep(cvy_batch *batch)
 
 static cvy_terms list_terms(const side *self, const script *how, cvy_term items[MOST_TERMS])
 {
+    const uint32_t sharing = how->appends ? CVY_APPEND : 0U;
     const struct {
         bool wanted;
         const cvy_type *type;
@@ -167,9 +168,9 @@ static cvy_terms list_terms(const side *self, const script *how, cvy_term items[
         {how->receives, CVY_TYPE(Event), CVY_ACCESS_RECEIVE, 0},
         {how->reads_resource < KINDS, self->types + how->reads_resource, CVY_ACCESS_READ_RESOURCE, 0},
         {how->writes_resource < KINDS, self->types + how->writes_resource, CVY_ACCESS_WRITE_RESOURCE, 0},
-        {how->reduces < KINDS, self->types + how->reduces, CVY_ACCESS_REDUCE, 0},
+        {how->reduces < KINDS, self->types + how->reduces, CVY_ACCESS_REDUCE, sharing},
         {how->collects < LISTS, self->list_types + how->collects,
-         how->by_key ? CVY_ACCESS_COLLECT_BY_KEY : CVY_ACCESS_COLLECT, 0},
+         how->by_key ? CVY_ACCESS_COLLECT_BY_KEY : CVY_ACCESS_COLLECT, sharing},
         {how->reads_list < LISTS, self->list_types + how->reads_list, CVY_ACCESS_READ_COLLECTED, 0},
     };
     _Static_assert(LENGTH(offers) <= MOST_TERMS, "MOST_TERMS must hold every term");

@@ -1,8 +1,10 @@
 test_programs += {'world': files(
+  'appending.c',
   'colony.c',
   'determinism.c',
   'failing.c',
   'host_pools.c',
+  'keys.c',
   'lifetime.c',
   'readers.c',
   'recycled_ids.c',
