@@ -25,7 +25,7 @@ static void set_counters(cvy_schedule *schedule, const world_counters *counters)
     schedule->frame = counters->frame;
     schedule->queue->skipped = counters->skipped;
     /* An entity job's error waits for the next step, but belongs to the past that is being replaced. */
-    schedule->store->context.failures.first.code = CVY_OK;
+    (void)cvy_failures_take(&schedule->store->context.failures);
 }
 
 static void commit_counters(cvy_state *state, void *copy, const cvy_mirror *mirror)
