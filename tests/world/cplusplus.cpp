@@ -4,6 +4,9 @@
 #include <csetjmp>
 #include <cstdarg>
 #include <cstring>
+#include <exception>
+#include <mutex>
+#include <stdexcept>
 #include <thread>
 
 extern "C" {
@@ -184,6 +187,51 @@ void an_empty_struct_is_stored_as_one_zero_byte(void **)
     assert_int_equal(hash_of_enemies(0x5a), clean);
 }
 
+struct Caught {
+    std::mutex lock;
+    std::exception_ptr exception;
+};
+
+void throw_and_catch(cvy_batch *batch) noexcept
+{
+    try {
+        throw std::runtime_error("no path");
+    } catch (const std::exception &error) {
+        auto *caught = static_cast<Caught *>(batch->context);
+        const std::lock_guard<std::mutex> guard(caught->lock);
+        caught->exception = std::current_exception();
+        cvy_world_fail(batch->world, error.what());
+    }
+}
+
+// This is the recipe in docs/embedding.md.
+void an_exception_is_carried_to_the_caller_and_the_world_goes_on(void **)
+{
+    for (const int workers : {1, 2, 8}) {
+        cvy_world_desc world_desc{};
+        world_desc.workers = workers;
+        world_desc.on_error = [](cvy_result, const char *, void *) {};
+        cvy_world *world = cvy_world_create(&world_desc);
+        assert_int_equal(cvy_spawn_many(world, 5000, nullptr, CVY_ZERO(Health)), CVY_OK);
+        Caught caught;
+        cvy_system_desc desc{};
+        desc.terms = CVY_TERMS(CVY_READ(Health));
+        desc.each = throw_and_catch;
+        desc.context = &caught;
+        const cvy_system system = cvy_system_create(world, &desc);
+        assert_int_equal(cvy_world_step(world, 1), CVY_ERROR_CALLBACK);
+        assert_true(caught.exception != nullptr);
+        try {
+            std::rethrow_exception(caught.exception);
+        } catch (const std::runtime_error &error) {
+            assert_string_equal(error.what(), "no path");
+        }
+        assert_int_equal(cvy_system_destroy(world, system), CVY_OK);
+        assert_int_equal(cvy_world_step(world, 1), CVY_OK);
+        cvy_world_destroy(world);
+    }
+}
+
 } // namespace
 
 int main()
@@ -193,6 +241,7 @@ int main()
         cmocka_unit_test(a_stored_value_outlives_its_statement),
         cmocka_unit_test(a_call_that_recurses_keeps_its_own_values),
         cmocka_unit_test(an_empty_struct_is_stored_as_one_zero_byte),
+        cmocka_unit_test(an_exception_is_carried_to_the_caller_and_the_world_goes_on),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -39,7 +39,8 @@ static void collect_numbers(cvy_batch *batch)
     cvy_collect_many(batch, Number, cvy_read(batch, Number), batch->count);
 }
 
-/* The last changes make new tables, so that the first reader finds every cache stale. */
+/* The last changes make new tables, and write single rows after a hash, so that the first reader finds every
+ * cache stale and dirty bits to collect. */
 static stage set_stage(cvy_world *world)
 {
     stage self = {.world = world, .all = QUERY(world, CVY_READ(Number))};
@@ -52,6 +53,8 @@ static stage set_stage(cvy_world *world)
     assert_ok(cvy_set_resource(world, Aim, {self.parent}));
     assert_ok(cvy_profile_start(world, NULL));
     assert_steps(world);
+    assert_true(cvy_world_hash(world));
+    cvy_modify(world, self.parent, Number)->value = -1;
     self.child = SPAWN(world, CVY_VALUE(Number, {7}), CVY_VALUE(Saved, {8}), CVY_ZERO(Switch));
     assert_ok(cvy_set_name(world, self.child, "child"));
     assert_ok(cvy_set_parent(world, self.child, self.parent));
@@ -135,6 +138,31 @@ static void read_inside_listing(const cvy_system_info *system, void *context)
     CHECK(!cvy_view_entity(self->world, self->child, &(cvy_output){.write = discard_text}));
 }
 
+static void count_table_rows(const cvy_table_info *table, void *context)
+{
+    *(size_t *)context += table->rows;
+}
+
+static void count_components(const cvy_component_info *component, void *context)
+{
+    *(size_t *)context += component->type->size != 0;
+}
+
+static void count_conflicts(const cvy_conflict_info *conflict, void *context)
+{
+    *(size_t *)context += conflict != NULL;
+}
+
+static void read_listings(const reading *shared, const stage *self)
+{
+    (void)shared;
+    size_t rows = 0, components = 0, conflicts = 0;
+    CHECK(!cvy_inspect_tables(self->world, count_table_rows, &rows) && rows == CROWD + 1);
+    CHECK(!cvy_inspect_components(self->world, self->child, count_components, &components) &&
+          components >= 3);
+    CHECK(!cvy_inspect_conflicts(self->world, count_conflicts, &conflicts) && conflicts == 1);
+}
+
 static void read_views(const reading *shared, const stage *self)
 {
     (void)shared;
@@ -153,8 +181,9 @@ static void read_wrongly(const reading *shared, const stage *self)
 /* Each reader starts at another place, so that every kind of call meets every other. */
 static void read_everything(const reading *shared, size_t first)
 {
-    static void (*const ways[])(const reading *, const stage *) = {
-        read_values, read_shared_data, read_figures, read_queries, read_state, read_views, read_wrongly};
+    static void (*const ways[])(const reading *,
+                                const stage *) = {read_values, read_shared_data, read_figures, read_queries,
+                                                  read_state,  read_listings,    read_views,   read_wrongly};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         ways[(first + i) % COUNT_OF(ways)](shared, &shared->stages[first % 2]);
     }
