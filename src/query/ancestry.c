@@ -78,6 +78,7 @@ void cvy_ancestry_trim(cvy_store *store, cvy_ancestry *self)
     CVY_FREE(allocator, &self->notes);
     CVY_FREE(allocator, &self->parent_columns);
     CVY_FREE(allocator, &self->parent_tables);
+    CVY_FREE(allocator, &self->matched_chunks);
     CVY_FREE(allocator, &self->forgotten);
     CVY_FREE(allocator, &self->others);
     cvy_map_release(allocator, &self->other_depths);
@@ -99,7 +100,6 @@ void cvy_ancestry_destroy(cvy_store *store, cvy_ancestry *self)
 static void flip_in_layer(cvy_ancestry_table *known, size_t row, bool enters)
 {
     cvy_ancestry_chunk *chunk = &known->chunks.items[row / CVY_CHUNK_ROWS];
-    chunk->has_parent_chunks = false;
     chunk->has_layers &= chunk->layers.count <= MOST_SEARCHED_LAYERS;
     if (!chunk->has_layers) {
         return;
@@ -163,13 +163,14 @@ static bool fit_rows(const cvy_allocator *allocator, cvy_ancestry_table *known)
     const size_t count = known->table->count;
     for (; known->depths.count > count; known->depths.count--) {
         flip_in_layer(known, known->depths.count - 1, false);
+        known->chunks.items[(known->depths.count - 1) / CVY_CHUNK_ROWS].has_parent_chunks = false;
     }
     known->first_new = known->parents.count = known->parent_values.count = known->depths.count;
     if (!CVY_EXTEND(allocator, &known->chunks, cvy_divide_up(count, CVY_CHUNK_ROWS))) {
         return false;
     }
     for (size_t i = cvy_divide_up(known->first_new, CVY_CHUNK_ROWS); i * CVY_CHUNK_ROWS < count; i++) {
-        known->chunks.items[i].has_layers = false;
+        known->chunks.items[i].has_layers = known->chunks.items[i].has_parent_chunks = false;
     }
     return CVY_EXTEND(allocator, &known->depths, count) && CVY_EXTEND(allocator, &known->parents, count) &&
            CVY_EXTEND(allocator, &known->parent_values, count);
@@ -261,7 +262,10 @@ static void learn_row(const cvy_store *store, cvy_ancestry *self, cvy_ancestry_t
 {
     const cvy_record *above = parent ? cvy_record_of(&store->index, parent) : &(cvy_record){0};
     known->depths.items[row] = depth;
-    known->parents.items[row] = (cvy_place){above->table, above->row};
+    cvy_place *place = &known->parents.items[row];
+    known->chunks.items[row / CVY_CHUNK_ROWS].has_parent_chunks &=
+        place->table == above->table && place->row == above->row;
+    *place = (cvy_place){above->table, above->row};
     learn_parent_value(self, known, row);
     flip_in_layer(known, row, true);
 }
@@ -363,6 +367,7 @@ static bool learn_followed(const cvy_store *store, cvy_ancestry *self)
 {
     const cvy_allocator *allocator = &store->context.allocator;
     if (!CVY_EXTEND(allocator, &self->parent_columns, store->tables.count) ||
+        !CVY_EXTEND(allocator, &self->matched_chunks, store->tables.count) ||
         !CVY_RESERVE(allocator, &self->parent_tables, store->tables.count)) {
         return false;
     }

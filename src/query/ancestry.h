@@ -46,8 +46,7 @@ typedef struct cvy_ancestry_chunk {
 
     /* The rest serves change filters: see query/descendants.c. */
     bool has_parent_chunks;
-    uint16_t
-        news_words; /* the words of `news` that are not zero. If there are none, it holds nothing valid. */
+    uint16_t news_words;         /* the words of `news` that are not zero */
     uint32_t parent_chunk_count; /* above CVY_MOST_PARENT_CHUNKS, they were too many to list */
     cvy_parent_chunk parent_chunks[CVY_MOST_PARENT_CHUNKS];
     cvy_mask news; /* the rows whose children the current plan must visit */
@@ -62,7 +61,6 @@ typedef struct cvy_ancestry_table {
     CVY_VECTOR(cvy_ancestry_chunk) chunks;  /* those beyond the rows keep their memory */
     size_t first_new;                       /* the rows from here on were added by the current refresh */
     bool is_followed;
-    uint64_t news_plan; /* its chunks' news hold if this equals the ancestry's `plans` */
 } cvy_ancestry_table;
 
 typedef struct cvy_ancestry_note {
@@ -91,8 +89,9 @@ typedef struct cvy_ancestry {
     CVY_VECTOR(cvy_parent_column) parent_columns;     /* by table id */
     cvy_table_ids parent_tables;                      /* those that hold parents */
 
-    uint64_t plans; /* counts the plans with a change filter */
-    uint64_t work;  /* counts the entities that it has looked at. Only the tests of cost read it. */
+    /* By table id: while a change filter is applied, the chunks of the tables that its query matches. */
+    CVY_VECTOR(const cvy_ancestry_chunk *) matched_chunks;
+    uint64_t work; /* counts the entities that it has looked at. Only the tests of cost read it. */
 
     /* Working memory of a refresh: forgotten rows, and the depths of ancestors in other tables. */
     CVY_VECTOR(cvy_place) forgotten;

@@ -31,10 +31,8 @@ static bool parents_changed(const news_search *self, const cvy_table *table, siz
 /* The chunk of a place, if the query matches its table. */
 CVY_INLINE const cvy_ancestry_chunk *matched_chunk(const cvy_ancestry *ancestry, cvy_place place)
 {
-    const cvy_ancestry_table *known =
-        place.table < ancestry->by_table.count ? ancestry->by_table.items[place.table] : NULL;
-    return known && known->news_plan == ancestry->plans ? &known->chunks.items[place.row / CVY_CHUNK_ROWS]
-                                                        : NULL;
+    const cvy_ancestry_chunk *chunks = ancestry->matched_chunks.items[place.table];
+    return chunks ? &chunks[place.row / CVY_CHUNK_ROWS] : NULL;
 }
 
 static CVY_NOINLINE bool unmatched_has_news(const news_search *self, cvy_place place)
@@ -117,8 +115,8 @@ static uint64_t ask_parents(const news_search *self, const cvy_place *parents, u
         const unsigned bit = cvy_lowest_bit(rows);
         const cvy_ancestry_chunk *above = matched_chunk(self->ancestry, parents[bit]);
         const size_t row = parents[bit].row % CVY_CHUNK_ROWS;
-        const bool has_news = above ? (above->news_words != 0) & cvy_mask_has(&above->news, row)
-                                    : unmatched_has_news(self, parents[bit]);
+        const bool has_news =
+            above ? cvy_mask_has(&above->news, row) : unmatched_has_news(self, parents[bit]);
         found |= (uint64_t)has_news << bit;
     }
     self->ancestry->work += asked;
@@ -134,8 +132,8 @@ static void add_rows(cvy_mask *to, bool is_valid, const cvy_mask *rows)
 
 static void add_news(news_search *self, cvy_ancestry_chunk *known, const cvy_mask *rows)
 {
-    add_rows(&known->news, known->news_words, rows);
     for (size_t word = 0; word < CVY_MASK_WORDS; word++) {
+        known->news.words[word] |= rows->words[word];
         known->news_words |= (uint16_t)((unsigned)(rows->words[word] != 0) << word);
     }
     self->any_news = true;
@@ -180,7 +178,6 @@ static void pass_children(news_search *self, cvy_level_chunk *chunk, const cvy_l
 void cvy_pass_descendants(const cvy_store *store, cvy_levels *levels, cvy_view view, cvy_ancestry *ancestry)
 {
     news_search self = {.store = store, .ancestry = ancestry, .view = view};
-    ancestry->plans++;
     for (size_t i = 0; i < levels->chunks.count; i++) {
         const cvy_level_chunk *chunk = &levels->chunks.items[i];
         if (!chunk->known) {
@@ -188,8 +185,11 @@ void cvy_pass_descendants(const cvy_store *store, cvy_levels *levels, cvy_view v
         }
         cvy_ancestry_chunk *known = &chunk->known->chunks.items[chunk->row / CVY_CHUNK_ROWS];
         const bool all = chunk->passed == chunk->rows || parents_changed(&self, chunk->table, chunk->row);
-        chunk->known->news_plan = ancestry->plans;
-        known->news_words = 0;
+        ancestry->matched_chunks.items[chunk->table->id] = chunk->known->chunks.items;
+        if (known->news_words) {
+            known->news_words = 0;
+            known->news = (cvy_mask){{0}};
+        }
         if (all || chunk->passed) {
             add_news(&self, known, all ? &cvy_full_mask : chunk->passing);
         }
@@ -199,5 +199,8 @@ void cvy_pass_descendants(const cvy_store *store, cvy_levels *levels, cvy_view v
         if (layer->depth > 1 && !levels->chunks.items[layer->chunk].is_due) {
             pass_children(&self, &levels->chunks.items[layer->chunk], layer->layer);
         }
+    }
+    for (size_t i = 0; i < levels->chunks.count; i++) {
+        ancestry->matched_chunks.items[levels->chunks.items[i].table->id] = NULL;
     }
 }
