@@ -87,6 +87,15 @@ static bool count_cause(cvy_failures *failures, const cvy_failure *failure, uint
     return true;
 }
 
+/* The caller holds the lock. */
+static void report_or_count(cvy_failures *failures, const cvy_failure *failure, uint64_t cause)
+{
+    cvy_reporter_remember(&failures->reporter, failure->code, failure->message);
+    if (count_cause(failures, failure, cause)) {
+        cvy_reporter_deliver(&failures->reporter, failure->code, failure->message);
+    }
+}
+
 static void report_repeats(cvy_failures *failures)
 {
     for (size_t i = 0; i <= failures->cause_count; i++) {
@@ -133,12 +142,19 @@ cvy_result cvy_fail(cvy_context *context, cvy_result code, const char *format, .
     if (!failures->first.code || failure_precedes(&failure, &failures->first)) {
         failures->first = failure;
     }
-    cvy_reporter_remember(&failures->reporter, code, failure.message);
-    if (count_cause(failures, &failure, cause)) {
-        cvy_reporter_deliver(&failures->reporter, code, failure.message);
-    }
+    report_or_count(failures, &failure, cause);
     pthread_mutex_unlock(&failures->reporter.lock);
     return code;
+}
+
+cvy_result cvy_failures_refuse(cvy_failures *failures, const char *call, const char *reason)
+{
+    cvy_failure failure = {.code = CVY_ERROR_BUSY};
+    (void)snprintf(failure.message, sizeof failure.message, "%s %s", call, reason);
+    pthread_mutex_lock(&failures->reporter.lock);
+    report_or_count(failures, &failure, hash_cause(&failure, ""));
+    pthread_mutex_unlock(&failures->reporter.lock);
+    return failure.code;
 }
 
 cvy_result cvy_fail_memory(cvy_context *context, const char *purpose)
@@ -150,9 +166,11 @@ cvy_result cvy_fail_memory(cvy_context *context, const char *purpose)
 cvy_result cvy_failures_take(cvy_failures *failures)
 {
     cvy_result code = failures->first.code;
-    if (CVY_UNLIKELY(code)) {
+    if (CVY_UNLIKELY(code || failures->cause_count)) {
         pthread_mutex_lock(&failures->reporter.lock);
-        cvy_reporter_remember(&failures->reporter, code, failures->first.message);
+        if (code) {
+            cvy_reporter_remember(&failures->reporter, code, failures->first.message);
+        }
         failures->first.code = CVY_OK;
         if (!failures->stepping) {
             report_repeats(failures);

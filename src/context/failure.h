@@ -62,6 +62,10 @@ typedef struct cvy_failures {
 /* Reports an error from the driving thread or from a callback, whose system it then names. Returns `code`. */
 CVY_PRINTF(3) cvy_result cvy_fail(struct cvy_context *context, cvy_result code, const char *format, ...);
 
+/* For the driving thread, within a step or sync: reports or counts CVY_ERROR_BUSY, and fails only the call.
+ */
+cvy_result cvy_failures_refuse(cvy_failures *failures, const char *call, const char *reason);
+
 /* `purpose` completes "out of memory while ...". */
 cvy_result cvy_fail_memory(struct cvy_context *context, const char *purpose);
 

@@ -7,7 +7,13 @@ static cvy_result refuse_call(cvy_world *world, const char *call, const char *re
     if (cvy_running_in(&world->store.context)) {
         return cvy_fail(&world->store.context, CVY_ERROR_BUSY, "%s %s", call, reason);
     }
-    return cvy_report(&world->store.context.failures.reporter, CVY_ERROR_BUSY, "%s %s", call, reason);
+    /* A type's hook in a merge would be refused once for each value. */
+    cvy_failures *failures = &world->store.context.failures;
+    if ((cvy_gate_get(&world->store.context) & CVY_GATE_HOOK) && cvy_queue_is_driver(&world->queue) &&
+        failures->stepping) {
+        return cvy_failures_refuse(failures, call, reason);
+    }
+    return cvy_report(&failures->reporter, CVY_ERROR_BUSY, "%s %s", call, reason);
 }
 
 /* True if the caller is a system or one of the pool's jobs, on any thread. Neither may wait for a started

@@ -133,3 +133,26 @@ WORLD_TEST(a_hook_fails_the_step_and_the_host_only_reports)
     assert_fails(test, cvy_world_fail(world, NULL), CVY_ERROR_CALLBACK, "no message");
     assert_steps(world);
 }
+
+static void destroy_and_ask(void *value, void *context)
+{
+    (void)value;
+    CHECK(!cvy_world_count(context));
+}
+
+WORLD_TEST(a_hook_that_is_refused_for_every_value_is_counted_and_fails_no_step)
+{
+    cvy_type asking = *CVY_TYPE(Mass);
+    asking.destroy = destroy_and_ask;
+    asking.context = world;
+    assert_ok(cvy_claim_type(world, &asking));
+    const cvy_entity *entities = SPAWN_NUMBERED(world, MANY, &asking);
+    cvy_commands *commands = cvy_commands_create(world);
+    for (size_t frame = 0; frame < 2; frame++) {
+        assert_ok(cvy_defer_destroy_many(commands, entities + frame * (MANY / 2), MANY / 2));
+        assert_ok(cvy_commands_submit(world, commands));
+        assert_ok(frame ? cvy_world_step(world, 1) : cvy_world_sync(world));
+        assert_int_equal(reports_with(test, "hook", "(2500 times in all)"), 1);
+        ERROR_LOG_EXPECT(&test->errors, 2, 2, CVY_ERROR_BUSY, "cvy_world_count", NULL);
+    }
+}
