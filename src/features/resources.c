@@ -212,7 +212,8 @@ static void decode_resource(cvy_decoder *decoder, cvy_saved_type *saved, void *r
         cvy_decode_admit(decoder, saved, 1)) {
         cvy_decode_outcome(decoder, cvy_resource_assign(&decoder->store, resource, NULL));
         cvy_decode_values(decoder, saved, resource->value, decoder->result ? 0 : 1);
-        resource->awaits_part = decoder->at < decoder->end && cvy_decode_u32(decoder) == 1;
+        resource->awaits_part =
+            (size_t)(decoder->end - decoder->at) >= sizeof(uint32_t) && cvy_decode_u32(decoder) == 1;
     }
 }
 

@@ -29,6 +29,7 @@ static bool note_appender(appended_channels *known, cvy_item *system, cvy_emitte
     if (!CVY_EXTEND(&system->schedule->context->allocator, known, at + 1)) {
         return false;
     }
+    CVY_ASSUME(known->items);
     appended_channel *shared = &known->items[at];
     emitter->empties = false;
     if (!shared->first) {

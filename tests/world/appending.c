@@ -273,10 +273,20 @@ static void count_appending_terms(const cvy_system_info *system, void *context)
     }
 }
 
-SINGLE_TEST(listings_show_the_flag)
+static bool keep_text(const char *bytes, size_t size, void *context)
+{
+    char *text = context;
+    (void)snprintf(text + strlen(text), 4096 - strlen(text), "%.*s", (int)size, bytes);
+    return true;
+}
+
+SINGLE_TEST(listings_and_views_show_the_flag)
 {
     SYSTEM(world, .run = do_nothing, .terms = CVY_TERMS(SHARING, CVY_READ_COLLECTED(Hit), CVY_REDUCE(Hit)));
     int count = 0;
     assert_ok(cvy_inspect_systems(world, count_appending_terms, &count));
     assert_int_equal(count, 2);
+    char text[4096] = "";
+    assert_ok(cvy_view_schedule(world, &(cvy_output){.write = keep_text, .context = text}));
+    assert_true(strstr(text, "collect Hit (append)") && strstr(text, "reduce Least (append)"));
 }
