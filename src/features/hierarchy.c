@@ -3,7 +3,7 @@
 
 #include "change/tree.h"
 
-static cvy_entity parent_of(const cvy_store *store, cvy_entity entity)
+static cvy_entity linked_parent_of(const cvy_store *store, cvy_entity entity)
 {
     const cvy_links *links = cvy_links_find(store, entity);
     return links ? links->parent : 0;
@@ -26,8 +26,8 @@ static bool tree_contains(const cvy_store *store, cvy_entity root, cvy_entity en
         if (at == root) {
             return true;
         }
-        at = parent_of(store, at);
-        above_root = at ? parent_of(store, above_root) : 0;
+        at = linked_parent_of(store, at);
+        above_root = at ? linked_parent_of(store, above_root) : 0;
     }
     return false;
 }

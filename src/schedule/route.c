@@ -135,7 +135,7 @@ static CVY_NOINLINE bool extend_route(cvy_chain *chain)
 }
 
 /* Copies the count and the addresses of a table that has changed, and adjusts the totals that include it. */
-static void follow_table(cvy_chain *chain, cvy_stop *stop)
+static void follow_stop_table(cvy_chain *chain, cvy_stop *stop)
 {
     cvy_table *table = stop->extent.table;
     const uint32_t before = stop->extent.count;
@@ -170,7 +170,7 @@ bool cvy_route_refresh(cvy_chain *chain)
     const uint64_t known = chain->rows_revision;
     for (size_t i = 0; i < chain->stops.count; i++) {
         if (CVY_UNLIKELY(chain->stops.items[i].extent.table->revision > known)) {
-            follow_table(chain, &chain->stops.items[i]);
+            follow_stop_table(chain, &chain->stops.items[i]);
         }
     }
     chain->rows_revision = tables->revision;

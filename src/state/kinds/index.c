@@ -171,7 +171,10 @@ static cvy_result plan_records(const cvy_mirror *mirror, const cvy_index *to, co
     const size_t shared = index_copies_all(mirror) ? 0 : CVY_MIN(count, to->records.count);
     cvy_partial_copy partial = {
         .mirror = mirror,
-        .whole = {(char *)to->records.items, (const char *)from->records.items, sizeof(cvy_record), count},
+        .whole = {.to = (char *)to->records.items,
+                  .from = (const char *)from->records.items,
+                  .size = sizeof(cvy_record),
+                  .count = count},
         .result = cvy_transfers_expect(mirror->store, mirror->transfers, count / CVY_IDS_PER_EPOCH / 2 + 1)};
     for (size_t first = 0; first < count; first += CVY_CHUNK_ROWS) {
         const size_t last = CVY_MIN(first + CVY_CHUNK_ROWS, count);
@@ -197,11 +200,13 @@ static cvy_result plan_free_ids(const cvy_mirror *mirror, const cvy_index *to, c
 {
     const size_t count = from->free.count;
     const size_t shared = index_copies_all(mirror) ? 0 : CVY_MIN(count, to->free.count);
-    cvy_partial_copy partial = {
-        .mirror = mirror,
-        .whole = {(char *)to->free.items, (const char *)from->free.items, sizeof(uint32_t), count},
-        .result = cvy_transfers_expect(mirror->store, mirror->transfers,
-                                       from->records.count / CVY_CHUNK_ROWS / 2 + 1)};
+    cvy_partial_copy partial = {.mirror = mirror,
+                                .whole = {.to = (char *)to->free.items,
+                                          .from = (const char *)from->free.items,
+                                          .size = sizeof(uint32_t),
+                                          .count = count},
+                                .result = cvy_transfers_expect(mirror->store, mirror->transfers,
+                                                               from->records.count / CVY_CHUNK_ROWS / 2 + 1)};
     for (size_t first = 0; first < count; first += CVY_CHUNK_ROWS) {
         const size_t end = CVY_MIN(first + CVY_CHUNK_ROWS, count);
         _Atomic uint64_t *epoch = &mirror->store->index.epochs.items[first / CVY_CHUNK_ROWS].free;
