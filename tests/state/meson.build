@@ -4,7 +4,7 @@ test_programs += {
   'kinds': files('kinds.c'),
   'validate': files('validate.c', 'sample.c'),
   'snapshot': files('snapshot.c', 'rollback.c', 'sample.c'),
-  'incremental': files('incremental.c', 'trim.c', 'sample.c'),
+  'incremental': files('incremental.c', 'random_history.c', 'trim.c', 'sample.c'),
   'scene': files('scene.c', 'sample.c'),
 }
 
