@@ -38,9 +38,9 @@ static inline uint64_t cvy_block_rows_below(size_t block, size_t row)
 /* The rows of a table that were written singly in this epoch. Relaxed: writers only set bits and flags, and
  * the end of their step or spread orders that before the driving thread collects them. */
 typedef struct cvy_dirty_rows {
-    _Atomic uint64_t *bits; /* `stored` words for each block */
-    _Atomic bool *chunks;   /* a flag for each chunk: some bit of it is set */
-    uint64_t epoch;         /* no entry of the write log for this table is later */
+    _Atomic uint64_t *bits;   /* `stored` words for each block */
+    _Atomic uint16_t *chunks; /* for each chunk, a flag for each of its blocks in which some bit is set */
+    uint64_t epoch;           /* no entry of the write log for this table is later */
 } cvy_dirty_rows;
 
 /* Bits of cvy_table.traits. */

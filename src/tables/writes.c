@@ -10,6 +10,8 @@ enum {
     SMALLEST_LOG = 64
 };
 
+_Static_assert(CVY_CHUNK_BLOCKS <= 16, "cvy_dirty_rows.chunks has a flag for each");
+
 uint64_t cvy_write_log_seek(const cvy_write_log *log, uint64_t since)
 {
     uint64_t low = log->begin;
@@ -30,9 +32,10 @@ CVY_INLINE void set_dirty_bits(const cvy_table *table, size_t column, size_t blo
     _Atomic uint64_t *word = &table->dirty.bits[block * table->stored + column];
     if (~atomic_load_explicit(word, memory_order_relaxed) & rows) {
         atomic_fetch_or_explicit(word, rows, memory_order_relaxed);
-        _Atomic bool *flag = &table->dirty.chunks[block / CVY_CHUNK_BLOCKS];
-        if (!atomic_load_explicit(flag, memory_order_relaxed)) {
-            atomic_store_explicit(flag, true, memory_order_relaxed);
+        _Atomic uint16_t *blocks = &table->dirty.chunks[block / CVY_CHUNK_BLOCKS];
+        const uint16_t flag = (uint16_t)(1U << block % CVY_CHUNK_BLOCKS);
+        if (!(atomic_load_explicit(blocks, memory_order_relaxed) & flag)) {
+            atomic_fetch_or_explicit(blocks, flag, memory_order_relaxed);
         }
     }
 }
@@ -95,8 +98,9 @@ static size_t cost_of_dirty_rows(uint64_t rows)
                : ROWS_WORTH_A_STRETCH + 1;
 }
 
-/* Collects the bits of one chunk, for at most COLUMNS_AT_ONCE columns from `first` on. */
-static void collect_dirty_columns(cvy_store *store, cvy_table *table, size_t chunk, size_t first)
+/* Collects the bits of a chunk's dirty blocks, for at most COLUMNS_AT_ONCE columns from `first` on. */
+static void collect_dirty_columns(cvy_store *store, cvy_table *table, size_t chunk, uint64_t dirty_blocks,
+                                  size_t first)
 {
     const size_t stored = table->stored;
     const size_t columns = CVY_MIN(stored - first, COLUMNS_AT_ONCE);
@@ -106,7 +110,8 @@ static void collect_dirty_columns(cvy_store *store, cvy_table *table, size_t chu
     _Atomic uint64_t *bits = table->dirty.bits + origin;
     uint16_t found[CVY_CHUNK_BLOCKS * COLUMNS_AT_ONCE]; /* a block times COLUMNS_AT_ONCE, plus a column */
     size_t count = 0;
-    for (size_t block = 0; block < blocks; block++) {
+    for (; dirty_blocks; dirty_blocks &= dirty_blocks - 1) {
+        const size_t block = cvy_lowest_bit(dirty_blocks);
         for (size_t column = 0; column < columns; column++) {
             found[count] = (uint16_t)(block * COLUMNS_AT_ONCE + column);
             count += atomic_load_explicit(&bits[block * stored + column], memory_order_relaxed) != 0;
@@ -136,11 +141,12 @@ static void collect_dirty_columns(cvy_store *store, cvy_table *table, size_t chu
 static void collect_dirty_table(cvy_store *store, cvy_table *table)
 {
     for (size_t chunk = 0; chunk * CVY_CHUNK_ROWS < table->tracked_rows; chunk++) {
-        if (atomic_load_explicit(&table->dirty.chunks[chunk], memory_order_relaxed)) {
-            atomic_store_explicit(&table->dirty.chunks[chunk], false, memory_order_relaxed);
+        const uint16_t blocks = atomic_load_explicit(&table->dirty.chunks[chunk], memory_order_relaxed);
+        if (blocks) {
+            atomic_store_explicit(&table->dirty.chunks[chunk], 0, memory_order_relaxed);
             table->dirty.epoch = store->epoch;
             for (size_t first = 0; first < table->stored; first += COLUMNS_AT_ONCE) {
-                collect_dirty_columns(store, table, chunk, first);
+                collect_dirty_columns(store, table, chunk, blocks, first);
             }
         }
     }

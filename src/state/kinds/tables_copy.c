@@ -6,7 +6,14 @@
 #include "state/kinds/tables.h"
 
 enum {
-    STRETCHES_AHEAD = 32 /* how long before its copy a stretch of rows is prefetched */
+    QUEUED_STRETCHES = 64 /* of each class */
+};
+
+enum {
+    STRETCH_OTHER,
+    STRETCH_SHORT, /* 4 to 15 bytes */
+    STRETCH_LONG,  /* 16 to 64 bytes */
+    STRETCH_CLASSES
 };
 
 /* Gives the live tables room for the snapshot's rows. */
@@ -106,6 +113,11 @@ static cvy_result plan_table(const cvy_mirror *mirror, cvy_kept_table *kept)
     const bool has_whole_chunks =
         !live->count || !kept->count || cvy_table_has_newer_chunk(live, rows, mirror->since);
     kept->differs = has_whole_chunks || single_rows_differ(mirror, kept);
+    /* The commit needs the addresses of the kept columns, and the first versions after them. */
+    for (size_t at = 0; kept->differs && at < 2 * sizeof(uint64_t) * live->stored + CVY_CACHE_LINE;
+         at += CVY_CACHE_LINE) {
+        CVY_PREFETCH((const void *)((uintptr_t)kept->columns + at));
+    }
 
     size_t most = live->stored * ((cvy_divide_up(rows, CVY_CHUNK_ROWS) + 1) / 2);
     for (size_t i = 0; owns && i < live->stored; i++) {
@@ -135,7 +147,6 @@ cvy_result cvy_tables_plan_copy(cvy_state *state, void *copy, const cvy_mirror *
     }
     for (size_t i = 0; i < self->order.count && !result; i++) {
         cvy_kept_table *kept = &self->tables.items[self->order.items[i].id];
-        CVY_PREFETCH(kept->columns);
         result = plan_table(mirror, kept);
     }
     if (may_own) {
@@ -144,52 +155,86 @@ cvy_result cvy_tables_plan_copy(cvy_state *state, void *copy, const cvy_mirror *
     return result;
 }
 
+typedef struct queued_stretch {
+    char *to;
+    const char *from;
+    size_t size;
+} queued_stretch;
+
 /* Stretches of bytes that have been prefetched, and wait to be copied. They lie far apart, so their copies
- * take no longer than memory needs to serve many requests at once. */
+ * take no longer than memory needs to serve many requests at once. Their sizes come in no order that the
+ * processor could predict, so they are dealt into classes, each of which is copied without a branch. */
 typedef struct stretch_queue {
-    struct queued_stretch {
-        char *to;
-        const char *from;
-        size_t size;
-    } items[STRETCHES_AHEAD];
-    size_t count;
+    queued_stretch *ends[STRETCH_CLASSES];
+    queued_stretch items[STRETCH_CLASSES][QUEUED_STRETCHES];
 } stretch_queue;
 
-CVY_INLINE void queue_stretch(stretch_queue *queue, struct queued_stretch stretch)
+/* Copies stretches of one to four pieces, as four pieces that may overlap. */
+CVY_INLINE void copy_in_four_pieces(const queued_stretch *at, const queued_stretch *end, size_t piece)
 {
-    CVY_PREFETCH(stretch.to);
-    CVY_PREFETCH(stretch.from);
-    CVY_PREFETCH(stretch.to + stretch.size - 1);
-    CVY_PREFETCH(stretch.from + stretch.size - 1);
-    struct queued_stretch *oldest = &queue->items[queue->count % STRETCHES_AHEAD];
-    if (CVY_LIKELY(queue->count++ >= STRETCHES_AHEAD)) {
-        cvy_bytes_move(oldest->to, oldest->from, oldest->size);
+    for (; at < end; at++) {
+        const queued_stretch stretch = *at;
+        const size_t last = stretch.size - piece;
+        const size_t second = CVY_MIN(piece, last);
+        memcpy(stretch.to, stretch.from, piece);
+        memcpy(stretch.to + second, stretch.from + second, piece);
+        memcpy(stretch.to + last - second, stretch.from + last - second, piece);
+        memcpy(stretch.to + last, stretch.from + last, piece);
     }
-    *oldest = stretch;
+}
+
+static void copy_queued_stretches(stretch_queue *queue)
+{
+    copy_in_four_pieces(queue->items[STRETCH_SHORT], queue->ends[STRETCH_SHORT], 4);
+    copy_in_four_pieces(queue->items[STRETCH_LONG], queue->ends[STRETCH_LONG], 16);
+    for (const queued_stretch *at = queue->items[STRETCH_OTHER]; at < queue->ends[STRETCH_OTHER]; at++) {
+        memcpy(at->to, at->from, at->size);
+    }
+    for (size_t i = 0; i < STRETCH_CLASSES; i++) {
+        queue->ends[i] = queue->items[i];
+    }
+}
+
+CVY_INLINE void queue_rows(stretch_queue *queue, const cvy_kept_table *kept, size_t index, size_t row,
+                           size_t count, bool restoring)
+{
+    const cvy_column *column = &kept->live->columns[index];
+    if (CVY_UNLIKELY(cvy_column_owner(kept->live, column))) {
+        return;
+    }
+    char *ours = cvy_column_at(column, row);
+    char *theirs = kept->columns[index] + row * column->size;
+    const size_t size = count * column->size;
+    CVY_PREFETCH(ours);
+    CVY_PREFETCH(theirs);
+    CVY_PREFETCH(ours + size - 1);
+    CVY_PREFETCH(theirs + size - 1);
+    const size_t kind = (size_t)(size - 4 <= 64 - 4) + (size - 16 <= 64 - 16);
+    *queue->ends[kind]++ = (queued_stretch){restoring ? ours : theirs, restoring ? theirs : ours, size};
+    if (CVY_UNLIKELY(queue->ends[kind] == queue->items[kind] + QUEUED_STRETCHES)) {
+        copy_queued_stretches(queue);
+    }
 }
 
 CVY_INLINE void queue_write_entry(stretch_queue *queue, const cvy_write_entry *entry,
                                   const cvy_kept_table *kept, bool restoring)
 {
     const cvy_table *live = kept->live;
-    const size_t block = entry->word / live->stored;
-    const size_t first = entry->word % live->stored;
-    const size_t end = first ? first + 1 : live->stored;
-    uint64_t rows = entry->rows & cvy_block_rows_below(block, restoring ? kept->count : live->count);
-    while (rows) {
+    const size_t first_row = entry->word / live->stored * CVY_BLOCK_ROWS;
+    const size_t column = entry->word % live->stored;
+    const size_t held = restoring ? kept->count : live->count;
+    uint64_t rows = entry->rows;
+    if (CVY_LIKELY(column && !(rows & (rows - 1)) && first_row + cvy_lowest_bit(rows) < held)) {
+        queue_rows(queue, kept, column, first_row + cvy_lowest_bit(rows), 1, restoring);
+        return;
+    }
+    for (rows &= cvy_block_rows_below(first_row / CVY_BLOCK_ROWS, held); rows;) {
         const uint64_t carried = rows + (rows & -rows); /* clears the lowest stretch, and sets the next bit */
-        const size_t row = block * CVY_BLOCK_ROWS + cvy_lowest_bit(rows);
+        const size_t row = first_row + cvy_lowest_bit(rows);
         const size_t count = (carried ? cvy_lowest_bit(carried) : CVY_BLOCK_ROWS) - cvy_lowest_bit(rows);
         rows &= carried;
-        for (size_t i = first; i < end; i++) {
-            const cvy_column *column = &live->columns[i];
-            char *ours = cvy_column_at(column, row);
-            char *theirs = kept->columns[i] + row * column->size;
-            if (!cvy_column_owner(live, column)) {
-                queue_stretch(queue,
-                              (struct queued_stretch){restoring ? ours : theirs, restoring ? theirs : ours,
-                                                      count * column->size});
-            }
+        for (size_t i = column; i < (column ? column + 1 : live->stored); i++) {
+            queue_rows(queue, kept, i, row, count, restoring);
         }
     }
 }
@@ -199,7 +244,9 @@ CVY_INLINE void copy_logged_rows(const cvy_mirror *mirror, const cvy_kept_table 
 {
     const cvy_write_log log = mirror->store->writes;
     stretch_queue queue;
-    queue.count = 0;
+    for (size_t i = 0; i < STRETCH_CLASSES; i++) {
+        queue.ends[i] = queue.items[i];
+    }
     for (uint64_t number = cvy_write_log_seek(&log, mirror->since); number < log.end; number++) {
         cvy_write_entry *entry = cvy_write_log_at(&log, number);
         if (restoring) {
@@ -207,9 +254,7 @@ CVY_INLINE void copy_logged_rows(const cvy_mirror *mirror, const cvy_kept_table 
         }
         queue_write_entry(&queue, entry, &tables[entry->table], restoring);
     }
-    for (size_t i = 0; i < CVY_MIN(queue.count, STRETCHES_AHEAD); i++) {
-        cvy_bytes_move(queue.items[i].to, queue.items[i].from, queue.items[i].size);
-    }
+    copy_queued_stretches(&queue);
 }
 
 /* Copies the versions of the chunks that may differ. A restore also counts as writing what it has replaced.
