@@ -7,6 +7,7 @@
 
 enum {
     PACKED_BYTES = 16384,
+    PACKED_AT_ONCE_BYTES = 1000000, /* a larger block would be mapped, and the kernel would zero it */
     FIRST_ROWS = 4
 };
 
@@ -151,7 +152,7 @@ static void find_capacity(cvy_table *table)
     table->capacity = (uint32_t)capacity;
 }
 
-static bool resize_table(cvy_store *store, cvy_table *table, size_t capacity, bool shrink)
+static bool resize_table(cvy_store *store, cvy_table *table, size_t capacity, bool shrink, size_t most_packed)
 {
     table->revision = ++store->tables.revision;
     size_t chunks = cvy_divide_up(capacity, CVY_CHUNK_ROWS);
@@ -159,9 +160,9 @@ static bool resize_table(cvy_store *store, cvy_table *table, size_t capacity, bo
         return false;
     }
     packing whole = pack_columns(table, capacity, NULL);
-    bool resized = whole.size <= PACKED_BYTES ? repack(store, table, capacity, whole)
-                   : table->packed            ? unpack(store, table, capacity)
-                                              : resize_each(store, table, capacity, shrink);
+    bool resized = whole.size <= most_packed ? repack(store, table, capacity, whole)
+                   : table->packed           ? unpack(store, table, capacity)
+                                             : resize_each(store, table, capacity, shrink);
     find_capacity(table);
     cvy_column_lists_follow(store, table);
     return resized;
@@ -177,11 +178,18 @@ cvy_result cvy_table_reserve(cvy_store *store, cvy_table *table, size_t rows)
     size_t doubled = table->capacity ? 2 * (size_t)table->capacity
                      : pack_columns(table, FIRST_ROWS, NULL).size <= PACKED_BYTES ? FIRST_ROWS
                                                                                   : 1;
-    if (rows > most || !resize_table(store, table, CVY_MIN(CVY_MAX(rows, doubled), most), false)) {
+    if (rows > most ||
+        !resize_table(store, table, CVY_MIN(CVY_MAX(rows, doubled), most), false, PACKED_BYTES)) {
         return cvy_fail(&store->context, CVY_ERROR_MEMORY,
                         "out of memory while growing a table to %zu entities", rows);
     }
     return CVY_OK;
+}
+
+bool cvy_table_allocate(cvy_store *store, cvy_table *table, size_t rows)
+{
+    CVY_ASSERT(rows && rows <= CVY_MAX_ENTITIES && !table->capacity);
+    return resize_table(store, table, rows, false, PACKED_AT_ONCE_BYTES);
 }
 
 cvy_result cvy_table_expect(cvy_store *store, cvy_table *table, size_t extra)
@@ -256,7 +264,7 @@ void cvy_table_trim(cvy_store *store, cvy_table *table)
 {
     if (!table->count) {
         cvy_table_free_columns(store, table);
-    } else if (resize_table(store, table, table->count, true)) {
+    } else if (resize_table(store, table, table->count, true, PACKED_BYTES)) {
         resize_stamps(store, table, cvy_divide_up(table->count, CVY_CHUNK_ROWS));
         find_capacity(table);
     }

@@ -151,6 +151,10 @@ cvy_table *cvy_table_remains(struct cvy_store *store, cvy_table *table);
 /* Makes room for `rows` in all. Reports failure, after which the table holds what it did. */
 cvy_result cvy_table_reserve(struct cvy_store *store, cvy_table *table, size_t rows);
 
+/* Gives a table that has no memory room for exactly `rows`, in as few allocations as it can. False if memory
+ * runs out. */
+bool cvy_table_allocate(struct cvy_store *store, cvy_table *table, size_t rows);
+
 /* Makes room for `extra` rows beyond those expected since store->tables.reservation last advanced. */
 cvy_result cvy_table_expect(struct cvy_store *store, cvy_table *table, size_t extra);
 

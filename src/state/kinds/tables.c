@@ -110,8 +110,10 @@ static cvy_table *read_table_components(cvy_decoder *decoder, uint32_t rows)
     cvy_table *table = cvy_table_of_list(store);
     if (!table) {
         cvy_decode_outcome(decoder, store->context.failures.reporter.code);
-    } else if (cvy_decode_require(decoder, rows && !table->count, "is empty, or repeats a table")) {
-        decoder->result = cvy_table_reserve(store, table, rows);
+    } else if (cvy_decode_require(decoder, rows && !table->count, "is empty, or repeats a table") &&
+               cvy_decode_require(decoder, rows <= store->index.records.count,
+                                  "has more rows than there are ids")) {
+        cvy_decode_allocated(decoder, cvy_table_allocate(store, table, rows));
     }
     return decoder->result ? NULL : table;
 }
@@ -120,6 +122,21 @@ static void read_versions(cvy_decoder *decoder, const cvy_table *table, const cv
 {
     for (size_t row = 0; row < table->count; row += CVY_CHUNK_ROWS) {
         cvy_stamp_set(cvy_table_stamp(table, column, row), cvy_decode_version(decoder), decoder->store.epoch);
+    }
+}
+
+/* The versions lie between the columns, whose bytes nobody has read yet. This guesses where, so that the
+ * waits for them overlap. */
+static void prefetch_versions(const cvy_decoder *decoder, size_t rows)
+{
+    const cvy_store *store = &decoder->store;
+    const size_t versions = cvy_divide_up(rows, CVY_CHUNK_ROWS) * sizeof(uint64_t);
+    uintptr_t at = (uintptr_t)decoder->at + rows * sizeof(uint32_t);
+    for (size_t i = 0; i < store->workspace.components.count; i++) {
+        const cvy_type *type = &store->workspace.components.items[i]->type;
+        at += type->size ? versions + rows * type->size : 0;
+        CVY_PREFETCH((const void *)at);
+        at += type->kind & CVY_ENABLEABLE ? versions + rows : 0;
     }
 }
 
@@ -150,6 +167,7 @@ static void decode_table(cvy_state *loaded, cvy_decoder *decoder)
     if (!table) {
         return;
     }
+    prefetch_versions(decoder, rows);
     /* From here its values will be dropped, so every column is filled, even after a failure. */
     cvy_table_set_count(store, table, rows);
     read_entity_column(decoder, table);

@@ -246,7 +246,7 @@ void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values
 void cvy_decode_column(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count)
 {
     const cvy_type *type = &saved->component->type;
-    if (type->item_size || !saved_verbatim(saved)) {
+    if (type->item_size || (type->kind & CVY_MANAGED_) || !saved_verbatim(saved)) {
         cvy_decode_values(decoder, saved, values, count);
         return;
     }

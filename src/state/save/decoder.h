@@ -82,7 +82,8 @@ bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t coun
 /* Fills raw memory. After a failure, too, it holds values that can be dropped. */
 void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count);
 
-/* The same, but plain values may arrive only after the last section, and after a failure not at all. */
+/* The same, but a user's plain values, which no kind validates, may arrive only after the validation, and
+ * after a failure not at all. */
 void cvy_decode_column(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count);
 
 /* decode_types.c: the caller's list, a section that describes a type, a warning to the target for each type

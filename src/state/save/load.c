@@ -94,14 +94,15 @@ static cvy_result decode_world(cvy_decoder *decoder, const char *path, const cha
         cvy_decode_list_types(decoder, types);
     }
     decode_sections(decoder, bytes + sizeof(cvy_save_header), bytes + size - sizeof(uint64_t));
-    if (!decoder->result) {
-        cvy_transfers_run(store, &decoder->transfers);
-    }
-    CVY_FREE(&store->context.allocator, &decoder->transfers.list);
     cvy_flaw flaw;
     if (!decoder->result && !cvy_states_are_sound(store, &flaw)) {
         decoder->result = cvy_fail(&store->context, CVY_ERROR_FORMAT, "it is corrupt: %s", flaw.text);
     }
+    /* The copies come last, since they would push out of the cache all that validating reads. */
+    if (!decoder->result) {
+        cvy_transfers_run(store, &decoder->transfers);
+    }
+    CVY_FREE(&store->context.allocator, &decoder->transfers.list);
     cvy_decode_await_checksum(decoder);
     return decoder->result;
 }
