@@ -45,7 +45,7 @@ CVY_API cvy_snapshot *cvy_snapshot_create(cvy_world *world);
 /* Host. Frees a snapshot, running destroy hooks on its values. Null is allowed. */
 CVY_API cvy_result cvy_snapshot_destroy(cvy_world *world, cvy_snapshot *snapshot);
 
-/* Host, between steps. Makes the snapshot hold the world as it is, copying only the chunks in which the two
+/* Host, between steps. Makes the snapshot hold the world as it is, copying only the rows in which the two
  * may differ. Refused while commands await a sync point, or if a value has a destroy hook but no copy hook.
  */
 CVY_API cvy_result cvy_snapshot_take(cvy_world *world, cvy_snapshot *snapshot);
