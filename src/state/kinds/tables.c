@@ -7,6 +7,10 @@
 #include "change/commit.h"
 #include "state/kinds/kinds.h"
 
+enum {
+    RECORDS_AHEAD = 16 /* how many rows before its use a record is prefetched */
+};
+
 static void mark_types_in_tables(const cvy_state *state, bool *used)
 {
     for (size_t id = 0; id < state->store->tables.count; id++) {
@@ -125,19 +129,11 @@ static void read_versions(cvy_decoder *decoder, const cvy_table *table, const cv
     }
 }
 
-/* The versions lie between the columns, whose bytes nobody has read yet. This guesses where, so that the
- * waits for them overlap. */
-static void prefetch_versions(const cvy_decoder *decoder, size_t rows)
+static uint32_t saved_id_at(const char *ids, size_t row)
 {
-    const cvy_store *store = &decoder->store;
-    const size_t versions = cvy_divide_up(rows, CVY_CHUNK_ROWS) * sizeof(uint64_t);
-    uintptr_t at = (uintptr_t)decoder->at + rows * sizeof(uint32_t);
-    for (size_t i = 0; i < store->workspace.components.count; i++) {
-        const cvy_type *type = &store->workspace.components.items[i]->type;
-        at += type->size ? versions + rows * type->size : 0;
-        CVY_PREFETCH((const void *)at);
-        at += type->kind & CVY_ENABLEABLE ? versions + rows : 0;
-    }
+    uint32_t id = 0;
+    memcpy(&id, ids + row * sizeof id, sizeof id);
+    return id;
 }
 
 static void read_entity_column(cvy_decoder *decoder, const cvy_table *table)
@@ -145,8 +141,9 @@ static void read_entity_column(cvy_decoder *decoder, const cvy_table *table)
     cvy_index *index = &decoder->store.index;
     const char *ids = cvy_decode_bytes(decoder, table->count, sizeof(uint32_t));
     for (uint32_t row = 0; ids && row < table->count; row++) {
-        uint32_t id = 0;
-        memcpy(&id, ids + row * sizeof id, sizeof id);
+        const uint32_t id = saved_id_at(ids, row);
+        const size_t later = saved_id_at(ids, CVY_MIN(row + RECORDS_AHEAD, table->count - 1));
+        CVY_PREFETCH(&index->records.items[CVY_MIN(later, index->records.count - 1)]);
         if (id >= index->records.count || index->records.items[id].table) {
             cvy_decode_require(decoder, false, "has an entity that does not exist, or is in another row too");
             return;
@@ -167,7 +164,6 @@ static void decode_table(cvy_state *loaded, cvy_decoder *decoder)
     if (!table) {
         return;
     }
-    prefetch_versions(decoder, rows);
     /* From here its values will be dropped, so every column is filled, even after a failure. */
     cvy_table_set_count(store, table, rows);
     read_entity_column(decoder, table);
