@@ -92,8 +92,19 @@ static void swell_and_shrink(cvy_world *world, cvy_snapshot *snapshot, size_t *s
         handles[i] = i % 8 ? made(cvy_blob_acquire(world, &i, sizeof i)) : QUERY(world, CVY_WITH(Number));
         assert_ok(i > 1 && i % 2 ? cvy_set_parent(world, entities[i], entities[i - 1]) : CVY_OK);
     }
+    cvy_commands *commands = cvy_commands_create(world);
+    for (size_t i = 0; i < size; i++) {
+        assert_ok(cvy_defer_set(commands, entities[i], Switch, {1}));
+    }
+    for (size_t i = 0; i < size; i += 3) {
+        assert_ok(cvy_defer_enable(commands, entities[i], Switch, false));
+    }
+    assert_ok(cvy_commands_submit(world, commands));
+    cvy_commands_destroy(commands);
     *sent = size;
     assert_steps(world);
+    assert_ok(cvy_entity_job_run(
+        world, &(cvy_entity_job_desc){.terms = CVY_TERMS(CVY_READ(Switch)), .each = do_nothing}));
     assert_true(cvy_world_hash(world));
     assert_ok(cvy_snapshot_take(world, snapshot));
 
@@ -125,6 +136,7 @@ WORLD_TEST(a_world_that_was_large_keeps_only_its_entity_index)
     SYSTEM(world, .run = receive_masses, .terms = CVY_TERMS(CVY_RECEIVE(Mass)));
     SYSTEM(world, .each = inherit_nothing, .terms = CVY_TERMS(CVY_WRITE(Number), CVY_PARENT(Number)));
     SYSTEM(world, .each = increment_numbers, .terms = CVY_TERMS(CVY_WRITE(Number, CVY_CHANGED)));
+    SYSTEM(world, .each = do_nothing, .terms = CVY_TERMS(CVY_READ(Switch, CVY_ROW_LIST)));
     cvy_snapshot *snapshot = cvy_snapshot_create(world);
     /* A power of two, with the ids that are left over, leaves the index no spare room to hide a leak in. */
     const size_t large = 32768 - 2;
