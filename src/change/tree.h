@@ -6,7 +6,7 @@
  * deep tree would take quadratic time. A long walk notes the trees that it leaves uniform, and whatever may
  * make a tree uneven forgets that for its root and the root's ancestors. If a tree is noted, so is every tree
  * inside it. Hence forgetting stops at the first ancestor that has no note, and costs no more than the noting
- * did.
+ * did. A new child that agrees with its parent is noted too, so a growing tree keeps its notes.
  *
  * The notes are only a cache. They spare walks that would move nothing, so no result depends on them. */
 #ifndef COVEY_CHANGE_TREE_H

@@ -48,6 +48,44 @@ SINGLE_TEST(a_chain_built_leaf_first_is_never_walked_far)
     assert_in_range(walked_to_disable(world, e[DEPTH - 1], true), 1, MOST_WALKED);
 }
 
+SINGLE_TEST(a_growing_tree_is_not_walked_again_for_each_new_child)
+{
+    const cvy_entity prefab = spawn_chain(world, 3)[0];
+    for (int round = 0; round < 4; round++) {
+        const bool disables = round % 2;
+        const bool is_deep = round / 2;
+        const cvy_entity root = cvy_spawn(world);
+        size_t walked = 0;
+        for (cvy_entity i = 0, parent = root; i < DEPTH; i++) {
+            const cvy_entity child = i % 3 == 0   ? cvy_spawn_child(world, parent)
+                                     : i % 3 == 1 ? cvy_instantiate_child(world, parent, prefab)
+                                                  : cvy_spawn(world);
+            if (i % 3 == 2) {
+                assert_ok(cvy_set_parent(world, child, parent));
+            }
+            walked += walked_to_disable(world, root, disables);
+            assert_int_equal(cvy_has(world, child, cvy_disabled), disables);
+            parent = is_deep ? child : root;
+        }
+        assert_in_range(walked, DEPTH, 2 * DEPTH);
+    }
+}
+
+SINGLE_TEST(a_new_child_that_differs_at_any_depth_is_reached_from_the_root)
+{
+    for (size_t length = 1; length < FOREST; length += 7) {
+        const cvy_entity *e = spawn_chain(world, FOREST);
+        const cvy_entity root = e[0];
+        const cvy_entity leaf = e[FOREST - 1];
+        assert_ok(cvy_remove(world, root, cvy_disabled));
+        e = spawn_chain(world, length);
+        assert_ok(cvy_add(world, e[length - 1], cvy_disabled));
+        assert_ok(cvy_set_parent(world, e[0], leaf));
+        assert_ok(cvy_remove(world, root, cvy_disabled));
+        assert_false(cvy_has(world, e[length - 1], cvy_disabled));
+    }
+}
+
 SINGLE_TEST(a_restore_or_a_load_brings_back_a_tree_that_is_not_uniform)
 {
     const cvy_entity *e = spawn_chain(world, FOREST);
