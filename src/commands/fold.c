@@ -13,8 +13,8 @@ static void mark_part(void *context, size_t part)
     const bool *alike = merge->alike.items + merge->begin + (range.begin - merge->ops.items);
     const bool is_only_part = merge->parts == 1;
     for (cvy_op *op = range.begin; op < range.end; op++, commands++) {
-        if (range.end - op > CVY_LOOKAHEAD) {
-            const uint32_t id = (uint32_t)commands[CVY_LOOKAHEAD]->target;
+        if (range.end - op > CVY_RECORD_LOOKAHEAD) {
+            const uint32_t id = (uint32_t)commands[CVY_RECORD_LOOKAHEAD]->target;
             CVY_PREFETCH(&marks[id < index.records.count ? id : 0]);
             cvy_prefetch_record(&index, id);
         }

@@ -41,12 +41,31 @@ static bool apply_stretch(cvy_queue *queue, size_t begin, size_t count)
     return true;
 }
 
+/* Applies a stretch that only sets values which are there already, and so needs no folding. Returns false,
+ * with nothing done, for any other stretch, and for one that reaches past the window. */
+static bool overwrite_stretch(const cvy_merge *merge, const cvy_lookahead *lookahead, size_t begin,
+                              size_t count)
+{
+    for (size_t at = begin; at < begin + count; at++) {
+        if (at >= lookahead->end || !cvy_lookahead_cell(lookahead, merge, at).column) {
+            return false;
+        }
+    }
+    for (size_t at = begin; at < begin + count; at++) {
+        const cvy_cell cell = cvy_lookahead_cell(lookahead, merge, at);
+        cvy_bytes_move(cvy_cell_value(cell), cvy_command_packed(merge->commands.items[at])->data,
+                       cell.column->size);
+        cvy_cell_stamp(merge->store, cell);
+    }
+    return true;
+}
+
 /* Applies a command alone, given the cell that the lookahead found for it. Most complex commands set or
- * append to a value that is there already, and their data was checked when it was recorded and resolved. */
+ * append to a value that is there already, and their type and data were checked when they were recorded
+ * and resolved. */
 CVY_INLINE bool apply_alone(cvy_queue *queue, const cvy_command *command, cvy_cell cell)
 {
-    if (!cell.column || !cell.column->size ||
-        !cvy_component_recognises(cell.column->component, cvy_command_packed(command)->type)) {
+    if (!cell.column) {
         return cvy_merge_apply(queue, command);
     }
     const cvy_payload payload = cvy_command_value(command);
@@ -63,20 +82,23 @@ static size_t apply_mixed_commands(cvy_queue *queue)
 {
     cvy_merge *merge = queue->merge;
     const size_t count = merge->commands.count;
-    cvy_lookahead lookahead = {.store = merge->store, .commands = merge->commands.items, .count = count};
+    cvy_lookahead lookahead;
+    lookahead.end = 0;
     cvy_origin *outer = cvy_running;
     cvy_origin origin;
     cvy_recording *const *recording = merge->recordings.items;
     size_t blamed_end = 0; /* errors name the right system for the commands before this */
     size_t done = 0;
     while (done < count) {
-        const cvy_command *command = lookahead.commands[done];
-        cvy_lookahead_advance(&lookahead, done);
+        const cvy_command *command = merge->commands.items[done];
+        if (done >= lookahead.end) {
+            cvy_lookahead_fill(&lookahead, merge, done);
+        }
         if (!applies_alone(merge->store, command)) {
             const size_t length = stretch_from(merge, done);
             cvy_running = outer;
             blamed_end = 0;
-            if (!apply_stretch(queue, done, length)) {
+            if (!overwrite_stretch(merge, &lookahead, done, length) && !apply_stretch(queue, done, length)) {
                 break;
             }
             done += length;
@@ -89,7 +111,7 @@ static size_t apply_mixed_commands(cvy_queue *queue)
             blamed_end = (*recording)->first_command + (*recording)->count;
             cvy_merge_blame(merge, *recording, &origin, outer);
         }
-        if (!apply_alone(queue, command, cvy_lookahead_cell(&lookahead, done))) {
+        if (!apply_alone(queue, command, cvy_lookahead_cell(&lookahead, merge, done))) {
             break;
         }
         done++;
@@ -98,15 +120,16 @@ static size_t apply_mixed_commands(cvy_queue *queue)
     return done;
 }
 
-/* Returns how many commands were applied. */
+/* Returns how many commands were applied. A few commands gain from the lookahead even if all are plain. */
 static size_t apply_commands(cvy_queue *queue)
 {
     const cvy_merge *merge = queue->merge;
     const size_t count = merge->commands.count;
-    if (merge->has_complex || atomic_load_explicit(&merge->meets_teardown, memory_order_relaxed)) {
+    if (count <= CVY_LOOKAHEAD_WINDOW || merge->has_complex ||
+        atomic_load_explicit(&merge->meets_teardown, memory_order_relaxed)) {
         return apply_mixed_commands(queue);
     }
-    return count && apply_stretch(queue, 0, count) ? count : 0;
+    return apply_stretch(queue, 0, count) ? count : 0;
 }
 
 static void dequeue_commands(cvy_queue *queue, size_t done)

@@ -65,6 +65,9 @@ static bool place_parts(cvy_merge *merge)
             if (cvy_table_expect(store, table, tallies[id].arrivals)) {
                 return false;
             }
+            if (tallies[id].arrivals) {
+                cvy_row_prefetch(table, table->count);
+            }
             table->departing += tallies[id].departures;
             tallies[id].arrivals = (uint32_t)(table->count + table->expected - tallies[id].arrivals);
             tallies[id].departures = (uint32_t)(table->departing - tallies[id].departures);
@@ -117,7 +120,7 @@ CVY_INLINE void write_column(const series_rows *self, const cvy_command *command
     char *values = cvy_column_at(column, self->stays ? 0 : self->first_row);
     for (size_t i = 0; i < count; i++) {
         const char *from = (const char *)(i ? ops[i].command : command) + offset;
-        cvy_bytes_copy(values + (self->stays ? ops[i].row : i) * size, from, size);
+        cvy_bytes_move(values + (self->stays ? ops[i].row : i) * size, from, size);
     }
     stamp_column(self, column);
 }
@@ -143,17 +146,17 @@ CVY_INLINE void replay_command(const series_rows *self, const cvy_command *comma
 
 /* Commits the move of a series whose entities change tables, and returns the first of their new rows. */
 CVY_INLINE size_t commit_series(const cvy_merge *merge, cvy_tally *tallies, const cvy_op *leader,
-                                cvy_commit_cursor *cursor)
+                                size_t count, cvy_commit_cursor *cursor)
 {
     cvy_table *const *tables = merge->store->tables.items;
     cvy_move move = {tables[leader->from],
                      tables[leader->to],
-                     {.count = leader->series, .list = &leader->row, .stride = sizeof *leader},
+                     {.count = count, .list = &leader->row, .stride = sizeof *leader},
                      .to_row = tallies[leader->to].arrivals};
-    tallies[leader->to].arrivals += leader->to ? leader->series : 0;
+    tallies[leader->to].arrivals += leader->to ? (uint32_t)count : 0;
     if (!leader->from) {
         cvy_entity *entities = cvy_table_entities(move.to) + move.to_row;
-        for (size_t i = 0; i < leader->series; i++) {
+        for (size_t i = 0; i < count; i++) {
             entities[i] = leader[i].command->target;
         }
         move.entities = entities;
@@ -164,20 +167,42 @@ CVY_INLINE size_t commit_series(const cvy_merge *merge, cvy_tally *tallies, cons
     return move.to_row;
 }
 
-CVY_INLINE void replay_series(const cvy_merge *merge, const cvy_op *leader, size_t first_row)
+CVY_INLINE void replay_series(const cvy_merge *merge, const cvy_op *leader, size_t count, size_t first_row)
 {
-    const series_rows self = {merge->store,
-                              merge->store->tables.items[leader->to],
-                              leader,
-                              leader->series,
-                              leader->from == leader->to,
-                              first_row};
+    const series_rows self = {
+        merge->store, merge->store->tables.items[leader->to], leader, count, leader->from == leader->to,
+        first_row};
     for (const cvy_op *op = leader;; op = &merge->ops.items[op->next]) {
         if (op->role == CVY_OP_APPLIES) {
             replay_command(&self, op->command);
         }
         if (op->next == CVY_NO_OP) {
             break;
+        }
+    }
+}
+
+/* Moves a series of `count` entities. In each row that is left, it writes the row's rank among the table's
+ * departures in place of the entity. No handle is that small, so fill_part can tell the two apart. */
+CVY_INLINE void move_series(const cvy_merge *merge, cvy_tally *tallies, cvy_op *op, size_t count,
+                            cvy_commit_cursor *cursor)
+{
+    const cvy_store *store = merge->store;
+    const size_t first_row = op->from != op->to ? commit_series(merge, tallies, op, count, cursor) : 0;
+    if (op->to) {
+        replay_series(merge, op, count, first_row);
+    } else if (op->spawned) {
+        /* The entity was spawned and destroyed in this stretch, so it never had a row. */
+        CVY_ASSERT(count == 1);
+        cursor->free_count +=
+            cvy_index_end(&store->index, op->command->target, cursor->free_count, store->epoch);
+    }
+    if (op->from && op->from != op->to) {
+        cvy_entity *entities = cvy_table_entities(store->tables.items[op->from]);
+        const uint32_t rank = op->next = tallies[op->from].departures;
+        tallies[op->from].departures += (uint32_t)count;
+        for (size_t i = 0; i < count; i++) {
+            entities[op[i].row] = rank + i;
         }
     }
 }
@@ -201,8 +226,6 @@ CVY_INLINE void prefetch_op_ahead(const cvy_store *store, const cvy_op *op, cons
     }
 }
 
-/* Moves a part's entities. In each row that is left, it writes the row's rank among the table's departures in
- * place of the entity. No handle is that small, so fill_part can tell the two apart. */
 static void move_part(void *context, size_t part)
 {
     cvy_merge *merge = context;
@@ -212,25 +235,11 @@ static void move_part(void *context, size_t part)
     cvy_op_range range = cvy_merge_part(merge, part);
     for (cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
         prefetch_op_ahead(store, op, range.end, false);
-        if (!op->leads) {
-            continue;
-        }
-        const size_t first_row = op->from != op->to ? commit_series(merge, tallies, op, &cursor) : 0;
-        if (op->to) {
-            replay_series(merge, op, first_row);
-        } else if (op->spawned) {
-            /* The entity was spawned and destroyed in this stretch, so it never had a row. */
-            CVY_ASSERT(op->series == 1);
-            cursor.free_count +=
-                cvy_index_end(&store->index, op->command->target, cursor.free_count, store->epoch);
-        }
-        if (op->from && op->from != op->to) {
-            cvy_entity *entities = cvy_table_entities(store->tables.items[op->from]);
-            const uint32_t rank = op->next = tallies[op->from].departures;
-            tallies[op->from].departures += op->series;
-            for (size_t i = 0, count = op->series; i < count; i++) {
-                entities[op[i].row] = rank + i;
-            }
+        /* Unlike commands make series of one, for which the compiler drops the loops over rows. */
+        if (op->leads && op->series == 1) {
+            move_series(merge, tallies, op, 1, &cursor);
+        } else if (op->leads) {
+            move_series(merge, tallies, op, op->series, &cursor);
         }
     }
     merge->totals[part].cursor = cursor;

@@ -110,16 +110,19 @@ CVY_INLINE size_t plain_spawn_size(const cvy_value *values, size_t count)
         return 0;
     }
     size_t size = sizeof(cvy_command);
+    uint64_t met = 0; /* a bit for each key so far, which spares most searches for a repeated type */
     for (size_t i = 0; i < count; i++) {
         const cvy_type *type = values[i].type;
         if (!type || !fits_plain_command(type) || cvy_value_has_unknown_bits(&values[i])) {
             return 0;
         }
-        for (size_t earlier = 0; earlier < i; earlier++) {
+        const uint64_t bit = UINT64_C(1) << (cvy_key_of(type) >> 58);
+        for (size_t earlier = 0; CVY_UNLIKELY(met & bit) && earlier < i; earlier++) {
             if (cvy_key_of(values[earlier].type) == cvy_key_of(type)) {
                 return 0;
             }
         }
+        met |= bit;
         size += cvy_packed_size(type);
     }
     return size;

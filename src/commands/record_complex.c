@@ -22,8 +22,7 @@ enum {
     SOUND_TYPE_PROBES = 8
 };
 
-/* A hash set of descriptors' addresses. The recorder cannot ask the world which descriptors it has checked,
- * since the host may register types meanwhile. */
+/* A hash set of the addresses of descriptors that were checked since the last sync point. */
 typedef struct cvy_sound_types {
     const cvy_type *items[(1 << SOUND_TYPE_BITS) + SOUND_TYPE_PROBES];
 } cvy_sound_types;
@@ -39,11 +38,20 @@ CVY_INLINE const cvy_type **sound_type_entry(cvy_sound_types *set, const cvy_typ
     return entry;
 }
 
-/* Checks the whole descriptor, and remembers a sound one as far as memory allows. */
+/* The world's types stand still for a system, and for nobody else that records. */
+static bool world_recognises(const cvy_commands *commands, const cvy_type *type)
+{
+    const bool is_system = commands->origin && commands->origin->permit;
+    const cvy_component *component =
+        is_system ? cvy_component_find(&commands->queue->store->types, cvy_known_key_of(type)) : NULL;
+    return component && cvy_component_recognises(component, type);
+}
+
+/* Checks the descriptor, and remembers a sound one as far as memory allows. */
 static CVY_NOINLINE cvy_result check_descriptor(cvy_commands *commands, const cvy_type *type)
 {
     cvy_result code = CVY_OK;
-    const char *fault = cvy_type_fault(type, &code);
+    const char *fault = world_recognises(commands, type) ? NULL : cvy_type_fault(type, &code);
     if (fault) {
         return cvy_commands_fail(commands, code, "type %.255s %s", type->name ? type->name : "(null)", fault);
     }

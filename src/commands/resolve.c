@@ -93,8 +93,8 @@ static CVY_NOINLINE const cvy_component *learn_type(resolver *self, cvy_command 
     return result ? NULL : component;
 }
 
-CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_type *type, void *data,
-                              size_t count)
+static CVY_NOINLINE void resolve_value_fully(resolver *self, cvy_command *command, const cvy_type *type,
+                                             void *data, size_t count)
 {
     size_t slot = (uintptr_t)type / sizeof *type % KNOWN_TYPES;
     if (CVY_UNLIKELY(self->known[slot] != type)) {
@@ -117,6 +117,17 @@ CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_ty
         if (self->stale) {
             report_stale(self, "a field of ", type->name);
         }
+    }
+}
+
+/* Most values have a type that the world recognises, and no entity fields. */
+CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_type *type, void *data,
+                              size_t count)
+{
+    const cvy_component *component = cvy_component_find(&self->merge->store->types, cvy_known_key_of(type));
+    if (CVY_UNLIKELY(!component || component->has_entities || cvy_component_awaits_hooks(component) ||
+                     !cvy_component_recognises(component, type))) {
+        resolve_value_fully(self, command, type, data, count);
     }
 }
 

@@ -290,3 +290,33 @@ WORLD_TEST(a_command_with_a_contradicting_type_fails_alone)
     assert_value(world, e, Mass, 1);
     assert_true(cvy_has(world, e, Red));
 }
+
+/* The merge finds the cells of many commands at once, before it applies the first of them. */
+WORLD_TEST(sets_and_appends_follow_rows_that_earlier_commands_move)
+{
+    enum {
+        COUNT = 300
+    };
+    const cvy_entity *e = SPAWN_NUMBERED(world, COUNT, CVY_TYPE(Path));
+    cvy_commands *commands = cvy_commands_create(world);
+    for (int i = 0; i < COUNT / 2; i++) {
+        const cvy_entity filler = e[COUNT - 1 - i];
+        assert_ok(i % 2 ? cvy_defer_add(commands, e[i], Red) : cvy_defer_destroy(commands, e[i]));
+        assert_ok(cvy_defer_append(commands, filler, Path, &i, 1));
+        assert_ok(cvy_defer_set(commands, filler, Number, {-i}));
+        assert_ok(cvy_defer_append(commands, e[i], Path, &i, 1));
+        assert_ok(cvy_defer_set(commands, e[i], Number, {2 * i}));
+        assert_ok(cvy_defer_append(commands, filler, Path, &i, 1));
+    }
+    assert_applies(world, commands);
+    assert_int_equal(cvy_world_skipped(world), COUNT / 2);
+    for (int i = 0; i < COUNT / 2; i++) {
+        assert_value(world, e[COUNT - 1 - i], Number, -i);
+        assert_int_equal(cvy_get(world, e[COUNT - 1 - i], Path)->count, 2);
+        assert_int_equal(cvy_alive(world, e[i]), i % 2);
+        if (i % 2) {
+            assert_value(world, e[i], Number, 2 * i);
+            assert_int_equal(cvy_items(cvy_get(world, e[i], Path))[0], i);
+        }
+    }
+}

@@ -119,3 +119,36 @@ WORLD_TEST(a_command_that_cannot_copy_leaks_nothing)
     assert_int_equal(cvy_world_count(world), 1);
     assert_destroyed(2);
 }
+
+static size_t count_save(const void *value, void *bytes, size_t capacity, void *context)
+{
+    (void)value, (void)bytes, (void)capacity;
+    atomic_fetch_add((atomic_size_t *)context, 1);
+    return 0;
+}
+
+static bool load_nothing(void *value, const void *bytes, size_t size, void *context)
+{
+    (void)value, (void)bytes, (void)context;
+    return size == 0;
+}
+
+SINGLE_TEST(a_plain_command_brings_its_hooks_to_a_type_that_was_only_read)
+{
+    atomic_size_t by_reader = 0;
+    atomic_size_t by_writer = 0;
+    cvy_type reader = *CVY_TYPE(Number);
+    reader.save = count_save;
+    reader.load = load_nothing;
+    reader.context = &by_reader;
+    cvy_type writer = reader;
+    writer.context = &by_writer;
+    QUERY(world, {.type = &reader, .access = CVY_ACCESS_READ});
+    cvy_commands *commands = cvy_commands_create(world);
+    assert_ok(cvy_defer_add_type(commands, SPAWN(world, CVY_ZERO(Red)), &writer));
+    assert_applies(world, commands);
+    assert_int_not_equal(cvy_world_save_memory(world, NULL, 0), 0);
+    assert_int_equal(take(&by_reader), 0);
+    assert_int_not_equal(take(&by_writer), 0);
+    fixture_destroy_world(test);
+}

@@ -85,11 +85,15 @@ WORLD_TEST(a_series_marks_every_chunk_that_it_writes)
     const cvy_query changed = QUERY(world, CVY_READ(Number, CVY_CHANGED));
     assert_int_equal(count_changed(world, changed), MANY);
     cvy_commands *commands = cvy_commands_create(world);
-    for (size_t chunk = 0; chunk < 3; chunk++) {
-        assert_ok(cvy_defer_set(commands, e[chunk * CHUNK], Number, {1}));
+    for (int is_folded = 0; is_folded < 2; is_folded++) {
+        for (size_t chunk = 0; chunk < 3; chunk++) {
+            assert_ok(cvy_defer_set(commands, e[chunk * CHUNK], Number, {1}));
+        }
+        /* A few sets with nothing else are written without being folded into a series. */
+        assert_ok(is_folded ? cvy_defer_remove(commands, e[1], Red) : CVY_OK);
+        assert_applies(world, commands);
+        assert_int_equal(count_changed(world, changed), 3 * CHUNK);
     }
-    assert_applies(world, commands);
-    assert_int_equal(count_changed(world, changed), 3 * CHUNK);
 }
 
 WORLD_TEST(a_series_marks_every_chunk_in_which_it_arrives)
