@@ -1,6 +1,8 @@
 /* Checks terms, and matches them against tables. */
 #include "query/query.h"
 
+#include <string.h>
+
 static const char *term_fault(const cvy_term *term)
 {
     const uint32_t switches = CVY_OFF | CVY_ON_OR_OFF;
@@ -205,18 +207,53 @@ static bool append_new_matches(cvy_store *store, cvy_query_record *query, uint64
     const bool is_narrowed =
         find_candidates(store, query, &candidates) && candidates.count < tables->active.count &&
         tables->active.items[tables->active.count - 1 - candidates.count]->active_since > seen;
-    for (size_t left = is_narrowed ? candidates.count : tables->active.count; left; left--) {
-        cvy_table *table =
-            is_narrowed ? tables->items[candidates.items[left - 1]] : tables->active.items[left - 1];
-        if (table->active_since <= seen && !is_narrowed) {
-            break;
+    for (size_t left = is_narrowed ? candidates.count : tables->active.count; left;) {
+        /* Filters dismiss most tables, but which cannot be predicted. So they are asked without a branch. */
+        cvy_table *likely[64];
+        size_t count = 0;
+        for (; left && count < CVY_LENGTH(likely); left--) {
+            cvy_table *table =
+                is_narrowed ? tables->items[candidates.items[left - 1]] : tables->active.items[left - 1];
+            likely[count] = table;
+            count += (size_t)(table->active_since > seen) & !(query->filter & ~table->filter);
+            left = is_narrowed || table->active_since > seen ? left : 1;
         }
-        if (table->active_since > seen && cvy_query_matches_table(query, table) &&
-            !CVY_PUSH(&store->context.allocator, &query->tables, table)) {
+        size_t matched = 0;
+        for (size_t i = 0; i < count; i++) {
+            likely[matched] = likely[i];
+            matched += cvy_query_matches_table(query, likely[i]);
+        }
+        if (!CVY_RESERVE(&store->context.allocator, &query->tables, query->tables.count + matched)) {
             return false;
+        }
+        for (size_t i = 0; i < matched; i++) {
+            query->tables.items[query->tables.count++] = likely[i];
         }
     }
     return true;
+}
+
+/* Puts the tables from `sorted` on in their places among those before. */
+static void sort_tables(cvy_table **tables, size_t sorted, size_t count)
+{
+    enum {
+        MOST_INSERTED = 1024 /* beyond this, sorting them all costs less than making room for each */
+    };
+    if (count - sorted > MOST_INSERTED) {
+        cvy_sort(tables, count, sizeof(cvy_table *), cvy_table_precedes);
+        return;
+    }
+    for (sorted = CVY_MAX(sorted, 1); sorted < count; sorted++) {
+        cvy_table *table = tables[sorted];
+        /* This binary search has no branch that depends on the signatures, which are random. */
+        size_t place = 0;
+        for (size_t left = sorted; left > 1; left -= left / 2) {
+            place += tables[place + left / 2]->signature < table->signature ? left / 2 : 0;
+        }
+        place += tables[place]->signature < table->signature;
+        memmove((void *)(tables + place + 1), (void *)(tables + place), (sorted - place) * sizeof(cvy_table *));
+        tables[place] = table;
+    }
 }
 
 bool cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
@@ -225,28 +262,12 @@ bool cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
         query->seen = query->tables.count = 0;
     }
     const size_t old_count = query->tables.count;
-    const bool ok = append_new_matches(store, query, query->seen);
-    const size_t count = query->tables.count;
-    size_t fresh = count - old_count;
-    if (!ok || (old_count && !CVY_RESERVE(&store->context.allocator, &query->tables, count + fresh))) {
+    if (!append_new_matches(store, query, query->seen)) {
         query->tables.count = old_count;
         return false;
     }
     query->seen = store->tables.active_revision;
-    if (!fresh) {
-        return true;
-    }
-    /* Sort the new ones, set them aside past the end, and merge from the back. */
-    cvy_table **tables = query->tables.items;
-    cvy_sort(tables + old_count, fresh, sizeof(cvy_table *), cvy_table_precedes);
-    for (size_t i = 0; old_count && i < fresh; i++) {
-        tables[count + i] = tables[old_count + i];
-    }
-    for (size_t old = old_count; old_count && fresh;) {
-        bool take_old = old && tables[old - 1]->signature > tables[count + fresh - 1]->signature;
-        cvy_table *last = take_old ? tables[--old] : tables[count + --fresh];
-        tables[old + fresh] = last;
-    }
+    sort_tables(query->tables.items, old_count, query->tables.count);
     return true;
 }
 

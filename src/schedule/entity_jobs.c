@@ -73,7 +73,8 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     job->system.pinned = false;
     cvy_declare_desc terms = {desc->terms, desc->query, .scatter = desc->scatter, .is_job = true};
     result = cvy_system_declare(&job->system, &terms);
-    result = result ? result : cvy_catalog_refresh(schedule->catalog);
+    /* The host's own callback refreshes each query that it uses. */
+    result = result || on_host ? result : cvy_catalog_refresh(schedule->catalog);
     if (result) {
         retire_job(schedule, job);
         return result;

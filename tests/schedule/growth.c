@@ -45,6 +45,38 @@ SINGLE_TEST(tables_that_stay_empty_leave_every_query_and_route)
     assert_int_equal(cvy_query_count(world, query), 41);
 }
 
+SINGLE_TEST(a_query_keeps_its_tables_in_order_whether_they_come_singly_or_in_thousands)
+{
+    const cvy_query query = QUERY(world, CVY_READ(Number));
+    const cvy_query_record *record = cvy_map_find(&world->catalog.by_handle, query);
+    for (size_t tags = 0; tags <= TAGS; tags++) {
+        leave_empty_tables(world, tags);
+        assert_int_equal(cvy_query_count(world, query), 0);
+        assert_int_equal(record->tables.count, (size_t)1 << tags);
+        for (size_t i = 1; i < record->tables.count; i++) {
+            assert_true(record->tables.items[i - 1]->signature < record->tables.items[i]->signature);
+        }
+    }
+}
+
+static void count_other_query(cvy_batch *batch)
+{
+    CHECK(cvy_query_count(batch->world, *(const cvy_query *)batch->context) == 1);
+}
+
+SINGLE_TEST(a_host_iteration_matches_only_the_queries_that_it_uses)
+{
+    const cvy_query iterated = QUERY(world, CVY_READ(Number)), unused = QUERY(world, CVY_READ(Number));
+    cvy_query counted = QUERY(world, CVY_READ(Mass));
+    SPAWN(world, CVY_ZERO(Number), CVY_ZERO(Mass));
+    assert_ok(cvy_query_each(world, iterated, count_other_query, &counted));
+    const cvy_query_record *record = cvy_map_find(&world->catalog.by_handle, counted);
+    assert_int_equal(record->tables.count, 1);
+    record = cvy_map_find(&world->catalog.by_handle, unused);
+    assert_int_equal(record->tables.count, 0);
+    assert_int_equal(cvy_query_count(world, unused), 1);
+}
+
 static void spawn_by_command(cvy_batch *batch)
 {
     CHECK(cvy_defer_spawn(batch->commands, CVY_ZERO(Red)));
