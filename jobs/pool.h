@@ -38,9 +38,7 @@ struct cvy_slot {
     cvy_slot **held_slots; /* the thread's cvy_held_slots, which takes a call to find in a shared library */
     cvy_frame *frame;
     uint64_t stamp;
-    uint64_t last_theft;     /* in nanoseconds */
-    unsigned steered_sleeps; /* how many more times it keeps off `shunned_cpu`: see cvy_sleep_commit */
-    int shunned_cpu;
+    uint64_t last_theft; /* in nanoseconds */
     unsigned holds;
     unsigned lane; /* zero for guests; workers count from 1 */
     /* A guest that leaves releases the holder's own fields, and one that enters acquires them. A worker's is
@@ -53,7 +51,6 @@ struct cvy_slot {
     cvy_sleep sleep;
     pthread_cond_t wake;
     uint64_t woken_at; /* in nanoseconds */
-    int waker_cpu;
 
     pthread_t thread; /* under the pool's resize lock */
     void *ticket;     /* belongs to whoever serves the host's requests */

@@ -12,7 +12,6 @@
  *
  * tests/spin/sleep.pml is the model of this file. */
 #include "base/os.h"
-#include "base/os_thread.h"
 #include "jobs/pool.h"
 
 enum {
@@ -21,8 +20,7 @@ enum {
     WAKE_FAN_OUT = 2,
     /* A woken worker comes late and with cold caches, so the work must be this many times its wake-up. */
     WORK_PER_WAKE = 4,
-    DELAY_FADING = 256,
-    STEERED_SLEEPS = 250
+    DELAY_FADING = 256
 };
 
 /* Moves an estimate a step towards a sample. It settles on the median, so a thread that the system once holds
@@ -90,35 +88,16 @@ void cvy_sleep_cancel(cvy_slot *slot)
         cvy_wake_for_work(pool, 1);
 }
 
-static void sleep_until_woken(void *argument)
+void cvy_sleep_commit(cvy_slot *slot)
 {
-    cvy_slot *slot = argument;
     cvy_pool *pool = slot->pool;
     pthread_mutex_lock(&pool->sleep_lock);
     const bool is_idle = slot->sleep == CVY_ASLEEP_IDLE;
     while (slot->sleep != CVY_AWAKE)
         pthread_cond_wait(&slot->wake, &pool->sleep_lock);
-    if (is_idle) {
+    if (is_idle)
         follow_sample(&pool->wake_delay, cvy_os_nanoseconds() - slot->woken_at);
-        slot->shunned_cpu = slot->waker_cpu;
-        if (slot->waker_cpu >= 0 && slot->waker_cpu == cvy_os_current_cpu())
-            slot->steered_sleeps = STEERED_SLEEPS;
-    }
     pthread_mutex_unlock(&pool->sleep_lock);
-}
-
-/* In a virtual machine, Linux often wakes a thread on its waker's CPU though another is idle, and the two
- * then take turns for milliseconds. So a worker that this has happened to keeps off that CPU while it sleeps.
- */
-void cvy_sleep_commit(cvy_slot *slot)
-{
-    const cvy_pool *pool = slot->pool;
-    if (slot->steered_sleeps && slot->lane && !pool->host.enqueue && cvy_pool_workers(pool) <= pool->cpus) {
-        slot->steered_sleeps--;
-        cvy_os_sleep_off_cpu(slot->shunned_cpu, sleep_until_woken, slot);
-    } else {
-        sleep_until_woken(slot);
-    }
 }
 
 /* Lowest lanes first: a task with few shares is at home there. Returns how many it woke. */
@@ -133,7 +112,6 @@ static size_t wake_in_state(cvy_pool *pool, cvy_sleep state, size_t most)
         cvy_slot *slot = pool->slots[index];
         if (slot->sleep == state) {
             mark_awake(slot);
-            slot->waker_cpu = cvy_os_current_cpu();
             slot->woken_at = cvy_os_nanoseconds();
             pthread_cond_signal(&slot->wake);
             if (state == CVY_ASLEEP_IDLE)

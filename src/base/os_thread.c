@@ -1,4 +1,4 @@
-/* Gives a new thread its stack size and signal mask, and steers where a thread wakes. */
+/* Gives a new thread its stack size and signal mask. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -6,9 +6,7 @@
 #include "base/os_thread.h"
 
 #include "base/compiler.h"
-#include "base/os.h"
 
-#include <sched.h>
 #include <signal.h>
 
 enum {
@@ -46,40 +44,3 @@ bool cvy_os_thread_start(pthread_t *thread, void *(*run)(void *argument), void *
     return started;
 #endif
 }
-
-#ifdef CVY_OS_LINUX
-
-int cvy_os_current_cpu(void)
-{
-    return sched_getcpu();
-}
-
-void cvy_os_sleep_off_cpu(int cpu, void (*sleep)(void *argument), void *argument)
-{
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    cpu_set_t others = allowed;
-    CPU_CLR((size_t)cpu, &others);
-    const bool narrowed = CPU_COUNT(&others) && sched_setaffinity(0, sizeof others, &others) == 0;
-    sleep(argument);
-    /* A mask that someone else has set in the meantime stays. */
-    cpu_set_t now;
-    if (narrowed && sched_getaffinity(0, sizeof now, &now) == 0 && CPU_EQUAL(&now, &others))
-        sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
-#else
-
-int cvy_os_current_cpu(void)
-{
-    return -1;
-}
-
-void cvy_os_sleep_off_cpu(int cpu, void (*sleep)(void *argument), void *argument)
-{
-    (void)cpu;
-    sleep(argument);
-}
-
-#endif

@@ -251,7 +251,8 @@ static void sort_tables(cvy_table **tables, size_t sorted, size_t count)
             place += tables[place + left / 2]->signature < table->signature ? left / 2 : 0;
         }
         place += tables[place]->signature < table->signature;
-        memmove((void *)(tables + place + 1), (void *)(tables + place), (sorted - place) * sizeof(cvy_table *));
+        memmove((void *)(tables + place + 1), (void *)(tables + place),
+                (sorted - place) * sizeof(cvy_table *));
         tables[place] = table;
     }
 }
