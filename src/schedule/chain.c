@@ -75,23 +75,27 @@ static CVY_NOINLINE void follow_enablings(cvy_chain *chain)
     }
 }
 
-/* Prefetching only slows rows that are in the cache. For rows in memory, fetching the next tile overlaps the
- * wait with the work of the later systems. But whether that pays, and into which cache, differs from one
- * chain and one processor to the next. So a large chain times each way for one update, now and then. */
+/* Prefetching only slows rows that are in a near cache, or in a far one if several systems share each wait.
+ * For rows in memory, fetching the next tile overlaps the wait with the work of the later systems. But
+ * whether that pays, and into which cache, differs from one chain and one processor to the next. So a large
+ * chain times each way for one update, now and then. */
 static void choose_fetch(cvy_chain *chain)
 {
     enum {
         MOST_CACHED_BYTES = 1 << 20,
         LEAST_TRIED_BYTES = 8 << 20
     };
-    chain->fetch = chain->bytes > MOST_CACHED_BYTES ? CVY_FETCH_STARTS : CVY_FETCH_NOTHING;
+    const bool shares_waits = chain->visits.count >= 2 * chain->stops.count;
+    chain->fetch = chain->bytes >= LEAST_TRIED_BYTES                   ? CVY_FETCH_STARTS
+                   : chain->bytes > MOST_CACHED_BYTES && !shares_waits ? CVY_FETCH_CACHED_STARTS
+                                                                       : CVY_FETCH_NOTHING;
     if (chain->bytes < LEAST_TRIED_BYTES || chain->members.count == 1) {
         chain->large_updates = 0;
         return;
     }
     /* The count wraps round. The first update is no fair trial, since it may find everything cold. */
     const unsigned trial = chain->large_updates++ - 1U;
-    chain->is_trial = trial < CVY_FETCH_NOTHING;
+    chain->is_trial = trial <= CVY_FETCH_STARTS;
     chain->fetch = chain->is_trial ? (cvy_fetch)trial : chain->best_fetch;
 }
 

@@ -67,11 +67,12 @@ typedef struct cvy_stop {
     uint32_t first_tile, tile_rows; /* while the route is cut */
 } cvy_stop;
 
-/* How a chain asks for memory ahead of its use. */
+/* How a chain asks for memory ahead of its use. Each way includes the starts. */
 typedef enum cvy_fetch {
-    CVY_FETCH_TILE_TO_L1, /* before each visit, an equal share of every column of the next tile */
-    CVY_FETCH_TILE_TO_L2, /* the same, but no nearer than the second-level cache */
-    CVY_FETCH_STARTS,     /* the first lines of the next columns, which the processor cannot guess */
+    CVY_FETCH_TILE_TO_L1,    /* before each visit, an equal share of every column of the table's next tile */
+    CVY_FETCH_TILE_TO_L2,    /* the same, but no nearer than the second-level cache */
+    CVY_FETCH_STARTS,        /* the first lines of a later table's columns */
+    CVY_FETCH_CACHED_STARTS, /* a few of those lines, which set the processor's own prefetching going */
     CVY_FETCH_NOTHING
 } cvy_fetch;
 

@@ -120,32 +120,42 @@ CVY_INLINE cvy_position call_tile(cvy_call *call, cvy_chain *chain, const cvy_me
     return at;
 }
 
-/* Prefetches the first lines of the columns that are used a visit or two after the bound one. */
-CVY_INLINE void fetch_starts(const cvy_call *call, const cvy_chain *chain, size_t row)
+/* Prefetches a visit's share of what a later stop needs first, since the processor cannot guess where another
+ * table's columns lie. */
+CVY_INLINE void fetch_later_stop(const cvy_chain *chain, const cvy_stop *stop, size_t share)
 {
     enum {
-        BINDINGS_AHEAD = 4,
-        LINES = 4
+        MOST_BYTES = 20 * CVY_CACHE_LINE
     };
-    const size_t first = (size_t)(call->bindings - chain->bindings.items) + BINDINGS_AHEAD;
-    const size_t end = CVY_MIN(first + (size_t)(call->bindings_end - call->bindings), chain->bindings.count);
-    for (size_t i = first; i < end; i++) {
-        const cvy_binding *binding = &chain->bindings.items[i];
+    /* A single visit is over before the memory that it asks for arrives. */
+    const size_t index = (size_t)(stop - chain->stops.items) + (stop->visit_count == 1 ? 2 : 1);
+    if (index >= chain->stops.count) {
+        return;
+    }
+    const cvy_stop *later = &chain->stops.items[index];
+    const size_t stride = (chain->fetch == CVY_FETCH_CACHED_STARTS ? 4 : 1) * (size_t)CVY_CACHE_LINE;
+    for (size_t i = share; i < later->visit_count; i += stop->visit_count) {
+        const cvy_member *member = &chain->members.items[chain->visits.items[later->first_visit + i].member];
+        CVY_PREFETCH(member);
+        CVY_PREFETCH((const char *)member + CVY_CACHE_LINE);
+        CVY_PREFETCH((const char *)(member + 1) - 1);
+    }
+    for (size_t i = share; i < later->binding_count; i += stop->visit_count) {
+        const cvy_binding *binding = &chain->bindings.items[later->first_binding + i];
+        const size_t bytes = binding->repeats ? 0 : (size_t)later->extent.count * binding->size;
         CVY_PREFETCH(binding->stamps);
-        for (size_t line = 0; line < LINES; line++) {
-            CVY_PREFETCH(
-                (const void *)((uintptr_t)binding->data + row * binding->size + line * CVY_CACHE_LINE));
+        for (size_t at = 0; at < CVY_MIN(bytes, MOST_BYTES); at += stride) {
+            CVY_PREFETCH(binding->data + at);
         }
     }
 }
 
 /* Prefetches a visit's share of the table's next tile. */
-CVY_INLINE void fetch_next_tile(const cvy_chain *chain, tile rows, const cvy_visit *visit)
+CVY_INLINE void fetch_next_tile(const cvy_chain *chain, tile rows, size_t share)
 {
     const cvy_stop *stop = rows.stop;
     const size_t next = rows.row + rows.count;
     const size_t count = CVY_MIN(rows.count, stop->extent.count - next);
-    const size_t share = (size_t)(visit - chain->visits.items) - stop->first_visit;
     const size_t begin = next + cvy_part_begin(count, stop->visit_count, share);
     const size_t end = next + cvy_part_begin(count, stop->visit_count, share + 1);
     const cvy_binding *binding = chain->bindings.items + stop->first_binding;
@@ -159,12 +169,13 @@ CVY_INLINE void fetch_next_tile(const cvy_chain *chain, tile rows, const cvy_vis
     }
 }
 
-CVY_INLINE void fetch_ahead(const cvy_call *call, const cvy_chain *chain, tile rows, const cvy_visit *visit)
+CVY_INLINE void fetch_ahead(const cvy_chain *chain, tile rows, const cvy_visit *visit)
 {
-    if (chain->fetch != CVY_FETCH_STARTS && rows.row + rows.count < rows.stop->extent.count) {
-        fetch_next_tile(chain, rows, visit);
-    } else {
-        fetch_starts(call, chain, rows.row);
+    const size_t share = (size_t)(visit - chain->visits.items) - rows.stop->first_visit;
+    if (rows.row + rows.count == rows.stop->extent.count) {
+        fetch_later_stop(chain, rows.stop, share);
+    } else if (chain->fetch < CVY_FETCH_STARTS) {
+        fetch_next_tile(chain, rows, share);
     }
 }
 
@@ -181,7 +192,7 @@ static CVY_NOINLINE void visit_slowly(cvy_call *call, cvy_chain *chain, const cv
     }
     bind_member(call, chain, member, visit);
     if (chain->fetch != CVY_FETCH_NOTHING) {
-        fetch_ahead(call, chain, rows, visit);
+        fetch_ahead(chain, rows, visit);
     }
     if (chain->is_cut) {
         call_tile(call, chain, member, rows, position_in_cut(member, visit, rows));
@@ -206,7 +217,7 @@ CVY_INLINE void run_tile(cvy_call *call, cvy_chain *chain, tile rows, bool is_cu
         }
         bind_member(call, chain, member, visit);
         if (fetches) {
-            fetch_ahead(call, chain, rows, visit);
+            fetch_ahead(chain, rows, visit);
         }
         const cvy_position at = is_cut ? position_in_cut(member, visit, rows) : member->next;
         if (!is_cut) {
