@@ -79,11 +79,11 @@ static inline size_t cvy_plan_grain(size_t asked, size_t rows)
         LEAST_GRAIN = 64,
         FEW_BATCHES = 4
     };
-    size_t grain = asked ? CVY_MIN(asked, CVY_CHUNK_ROWS) : LEAST_GRAIN;
-    while (!asked && grain < CVY_CHUNK_ROWS && grain * FEW_BATCHES < rows) {
-        grain *= 2;
+    size_t doublings = 0;
+    for (size_t grain = LEAST_GRAIN; grain < CVY_CHUNK_ROWS; grain *= 2) {
+        doublings += grain * FEW_BATCHES < rows;
     }
-    return grain;
+    return asked ? CVY_MIN(asked, CVY_CHUNK_ROWS) : (size_t)LEAST_GRAIN << doublings;
 }
 
 cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, size_t grain,
