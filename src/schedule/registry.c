@@ -387,7 +387,6 @@ void cvy_schedule_remove(cvy_schedule *schedule, cvy_item *item)
 cvy_result cvy_schedule_init(cvy_schedule *schedule)
 {
     static const char *const roots[] = {"initialization", "simulation", "presentation"};
-    schedule->context = &schedule->store->context;
     schedule->top = new_item(schedule, CVY_ITEM_GROUP);
     if (!schedule->top) {
         return CVY_ERROR_MEMORY;

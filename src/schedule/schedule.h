@@ -72,7 +72,7 @@ typedef struct cvy_schedule {
     cvy_step step;
 } cvy_schedule;
 
-/* registry.c. The caller zeroes the schedule and sets its first four members. Release it even on failure. */
+/* registry.c. The caller zeroes the schedule and sets its first five members. Release it even on failure. */
 cvy_result cvy_schedule_init(cvy_schedule *schedule);
 void cvy_schedule_release(cvy_schedule *schedule);
 void cvy_schedule_trim(cvy_schedule *schedule);

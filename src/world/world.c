@@ -34,6 +34,7 @@ static cvy_result build_world(cvy_world *world, const cvy_world_desc *desc)
     cvy_store *store = &world->store;
     world->catalog.store = store;
     world->schedule.store = store;
+    world->schedule.context = &store->context;
     world->schedule.catalog = &world->catalog;
     world->schedule.queue = &world->queue;
     world->schedule.world = world;
