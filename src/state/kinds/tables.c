@@ -8,7 +8,7 @@
 #include "state/kinds/kinds.h"
 
 enum {
-    RECORDS_AHEAD = 16 /* how many rows before its use a record is prefetched */
+    LOADED_RECORDS_AHEAD = 16 /* how many rows before its use a record is prefetched */
 };
 
 static void mark_types_in_tables(const cvy_state *state, bool *used)
@@ -142,7 +142,7 @@ static void read_entity_column(cvy_decoder *decoder, const cvy_table *table)
     const char *ids = cvy_decode_bytes(decoder, table->count, sizeof(uint32_t));
     for (uint32_t row = 0; ids && row < table->count; row++) {
         const uint32_t id = saved_id_at(ids, row);
-        const size_t later = saved_id_at(ids, CVY_MIN(row + RECORDS_AHEAD, table->count - 1));
+        const size_t later = saved_id_at(ids, CVY_MIN(row + LOADED_RECORDS_AHEAD, table->count - 1));
         CVY_PREFETCH(&index->records.items[CVY_MIN(later, index->records.count - 1)]);
         if (id >= index->records.count || index->records.items[id].table) {
             cvy_decode_require(decoder, false, "has an entity that does not exist, or is in another row too");
