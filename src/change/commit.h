@@ -31,7 +31,7 @@ typedef struct cvy_move {
     size_t to_row;
     /* The entities of those rows, or null to read them from `from`. A spawn gives the ids that it took. */
     const cvy_entity *entities;
-    bool has_values; /* the caller has written every column of the new rows */
+    bool has_values; /* the caller writes every column of the new rows */
 } cvy_move;
 
 /* Where commits put what must be in order: each part of a merge has its own. */

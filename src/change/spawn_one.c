@@ -28,40 +28,40 @@ CVY_INLINE bool fits_place(const cvy_value *value, const cvy_spawn_place *place)
            !cvy_value_has_unknown_bits(value);
 }
 
-/* Switches start on, and entity fields must not be pending. */
-static CVY_NOINLINE bool finish_special_columns(const cvy_table *table)
+static CVY_NOINLINE bool some_value_holds_pending(const cvy_spawn_layout *layout, const cvy_value *values)
 {
-    for (const cvy_column *column = table->columns + 1; column < table->columns + table->stored; column++) {
-        char *value = cvy_column_at(column, table->count);
-        if (!cvy_column_is_component(column)) {
-            *value = 0;
-        } else if (cvy_plain_value_holds_pending(column->component, value)) {
-            return false;
+    for (size_t i = 0; i < layout->count; i++) {
+        if (cvy_plain_value_holds_pending(layout->places[i].column->component, values[i].data)) {
+            return true;
         }
     }
-    return true;
+    return false;
 }
 
-/* Writes the row past the end of the layout's table. False if there is no room, or the values do not fit. */
-CVY_INLINE bool write_row_by_layout(const cvy_spawn_layout *layout, const cvy_value *values, size_t count)
+/* True if the values are of the layout's types and need no closer look, and its table has room. */
+CVY_INLINE bool fits_layout(const cvy_spawn_layout *layout, const cvy_value *values, size_t count)
 {
     const cvy_table *table = layout->table;
-    const size_t row = table->count;
-    if (CVY_UNLIKELY(row == table->capacity || count != layout->count)) {
+    if (CVY_UNLIKELY(table->count == table->capacity || count != layout->count)) {
         return false;
     }
-    cvy_row_prefetch(table, row);
-    for (const cvy_spawn_place *place = layout->places; place < layout->places + count; place++, values++) {
-        if (CVY_UNLIKELY(!fits_place(values, place))) {
+    cvy_row_prefetch(table, table->count);
+    for (size_t i = 0; i < count; i++) {
+        if (CVY_UNLIKELY(!fits_place(&values[i], &layout->places[i]))) {
             return false;
         }
-        const size_t size = values->type->size;
-        if (size) {
-            cvy_bytes_copy(table->columns[place->column].data + row * size, values->data, size);
+    }
+    return CVY_LIKELY(!(table->traits & CVY_TABLE_ENTITY_FIELDS)) ||
+           !some_value_holds_pending(layout, values);
+}
+
+static CVY_NOINLINE void switch_row_on(const cvy_table *table, size_t row)
+{
+    for (const cvy_column *column = table->columns + 1; column < table->columns + table->stored; column++) {
+        if (!cvy_column_is_component(column)) {
+            column->data[row] = 0;
         }
     }
-    return CVY_LIKELY(!(table->traits & (CVY_TABLE_SWITCHES | CVY_TABLE_ENTITY_FIELDS))) ||
-           finish_special_columns(table);
 }
 
 /* Remembers where a spawn that has just succeeded went, if its types are plain and memory allows. */
@@ -94,8 +94,8 @@ static void remember_layout(cvy_store *store, cvy_table *table, const cvy_value 
         for (size_t i = 0; i < count; i++) {
             const cvy_type *type = values[i].type;
             const cvy_column *column = cvy_table_column(table, cvy_known_key_of(type));
-            layout->places[i] = (cvy_spawn_place){column->key, cvy_layout_of(type), type->fields, type->kind,
-                                                  (uint32_t)(column - table->columns)};
+            layout->places[i] =
+                (cvy_spawn_place){column->key, cvy_layout_of(type), type->fields, column, type->kind};
         }
     }
 }
@@ -116,12 +116,24 @@ cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value
     }
     const cvy_spawn_layout *layout =
         cvy_map_find(&store->spawn_layouts, hash_of_descriptors(values, value_count));
-    if (CVY_UNLIKELY(!layout || !write_row_by_layout(layout, values, value_count))) {
+    if (CVY_UNLIKELY(!layout || !fits_layout(layout, values, value_count))) {
         return spawn_and_remember(store, values, value_count);
     }
+    /* The values go last. The processor makes the commit's loads wait for the addresses of earlier stores. */
+    cvy_table *table = layout->table;
+    const size_t row = table->count;
     const cvy_entity entity = cvy_index_take(&store->index);
     cvy_table *nowhere = cvy_nowhere(store);
-    CVY_ASSUME(!nowhere->id && layout->table->id);
-    cvy_commit_one(store, entity, nowhere, 0, layout->table, CVY_NEW_ROW_WRITTEN);
+    CVY_ASSUME(!nowhere->id && table->id);
+    cvy_commit_one(store, entity, nowhere, 0, table, CVY_NEW_ROW_WRITTEN);
+    for (size_t i = 0; i < value_count; i++) {
+        const cvy_column *column = layout->places[i].column;
+        if (column->size) {
+            cvy_bytes_copy(cvy_column_at(column, row), values[i].data, column->size);
+        }
+    }
+    if (CVY_UNLIKELY(table->traits & CVY_TABLE_SWITCHES)) {
+        switch_row_on(table, row);
+    }
     return entity;
 }

@@ -47,7 +47,8 @@ typedef struct cvy_journal {
 typedef struct cvy_spawn_place {
     uint64_t key, layout;
     const cvy_fields *fields; /* never dereferenced */
-    uint32_t kind, column;
+    const cvy_column *column;
+    uint32_t kind;
 } cvy_spawn_place;
 
 /* The table for one list of plain types, and the place of each. change/spawn_one.c makes and uses these. */
