@@ -28,6 +28,20 @@ CVY_BUFFER(Bytes, uint8_t, 9);
 FROZEN(offsetof(Bytes, spilled) == 4 && offsetof(Bytes, heap) == 8 && offsetof(Bytes, local) == 8);
 FROZEN(sizeof(Bytes) == 24 && sizeof(cvy_name) == 32 && sizeof(cvy_links) == 40);
 
+/* The members that these two had in the baseline: see private.suppr. */
+#define AT(type, member, offset, size)                                                                       \
+    (offsetof(type, member) == (offset) && sizeof(__typeof__(((type *)0)->member)) == (size))
+FROZEN(AT(cvy_type, descriptor_size, 0, 4) && AT(cvy_type, kind, 4, 4) && AT(cvy_type, key, 8, 8));
+FROZEN(AT(cvy_type, name, 16, 8) && AT(cvy_type, size, 24, 4) && AT(cvy_type, alignment, 28, 4));
+FROZEN(AT(cvy_type, item_size, 32, 4) && AT(cvy_type, inline_capacity, 36, 4) && AT(cvy_type, fields, 40, 8));
+FROZEN(AT(cvy_type, copy, 48, 8) && AT(cvy_type, destroy, 56, 8) && AT(cvy_type, save, 64, 8));
+FROZEN(AT(cvy_type, load, 72, 8) && AT(cvy_type, context, 80, 8));
+FROZEN(AT(cvy_batch, count, 0, 8) && AT(cvy_batch, entities, 8, 8) && AT(cvy_batch, first, 16, 8));
+FROZEN(AT(cvy_batch, total, 24, 8) && AT(cvy_batch, commands, 32, 8) && AT(cvy_batch, world, 40, 8));
+FROZEN(AT(cvy_batch, context, 48, 8) && AT(cvy_batch, state, 56, 8) && AT(cvy_batch, queries, 64, 8));
+FROZEN(AT(cvy_batch, frame, 72, 8) && AT(cvy_batch, tick, 80, 8) && AT(cvy_batch, dt, 88, 4));
+FROZEN(AT(cvy_batch, finder_, 96, 8));
+
 /* A field appended in a descriptor's padding would leave its size, and hold garbage in older programs. */
 #define ENDS_WITH(type, member)                                                                              \
     FROZEN(offsetof(type, member) + sizeof(__typeof__(((type *)0)->member)) == sizeof(type))
