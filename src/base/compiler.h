@@ -60,9 +60,13 @@ static inline unsigned cvy_highest_bit(uint64_t bits)
     return 63U - (unsigned)__builtin_clzll(bits);
 }
 
+/* Without a -march flag, the compiler's builtin for this is a library call. */
 static inline size_t cvy_count_bits(uint64_t bits)
 {
-    return (size_t)__builtin_popcountll(bits);
+    bits -= (bits >> 1) & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + ((bits >> 2) & UINT64_C(0x3333333333333333));
+    bits = (bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (size_t)((bits * UINT64_C(0x0101010101010101)) >> 56);
 }
 
 /* The SplitMix64 finaliser: a bijection in which every input bit affects every output bit. */

@@ -39,15 +39,6 @@ typedef uint16_t eight_rows __attribute__((vector_size(16)));
 static const uint8_t bits_in_byte[256] = {CVY_TIMES_256(__builtin_popcount, 0)};
 static const eight_rows rows_in_byte[256] = {CVY_TIMES_256(CVY_SET_BITS, 0)};
 
-static size_t count_bits(uint64_t bits)
-{
-    /* Without a -march flag, the builtin is a library call. */
-    bits -= (bits >> 1) & UINT64_C(0x5555555555555555);
-    bits = (bits & UINT64_C(0x3333333333333333)) + ((bits >> 2) & UINT64_C(0x3333333333333333));
-    return (size_t)((((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101)) >>
-                    56);
-}
-
 /* The word that begins at row `at`, without the rows outside [begin, end). */
 CVY_INLINE uint64_t word_within(const cvy_mask *mask, size_t at, size_t begin, size_t end)
 {
@@ -65,7 +56,7 @@ size_t cvy_mask_count(const cvy_mask *mask, size_t begin, size_t end)
 {
     size_t count = 0;
     for (size_t at = begin - begin % 64; at < end; at += 64) {
-        count += count_bits(word_within(mask, at, begin, end));
+        count += cvy_count_bits(word_within(mask, at, begin, end));
     }
     return count;
 }
@@ -76,7 +67,7 @@ size_t cvy_mask_count_runs(const cvy_mask *mask, size_t begin, size_t end)
     uint64_t carry = 0;
     for (size_t at = begin - begin % 64; at < end; at += 64) {
         const uint64_t bits = word_within(mask, at, begin, end);
-        count += count_bits(bits & ~(bits << 1 | carry));
+        count += cvy_count_bits(bits & ~(bits << 1 | carry));
         carry = bits >> 63;
     }
     return count;
