@@ -58,18 +58,22 @@ CVY_INLINE cvy_cell find_changed_cell(const cvy_store *store, const cvy_command 
     return (cvy_cell){table, column && column->size ? column : NULL, record->row};
 }
 
-/* Returns the memory outside the cell that a change to it will touch, or else the cell. A value with a
- * destroy hook most often begins with a pointer to that, and prefetching any other word does no harm. */
-CVY_INLINE const void *owned_memory(const cvy_type *type, const void *value)
+/* Lists the memory beyond a value's first bytes that a change to it will touch, and returns the list's new
+ * end. A value with a destroy hook most often begins with a pointer to a small block, and freeing that reads
+ * the allocator's words on both sides of it. Prefetching by any other word does no harm. */
+CVY_INLINE const void **list_owned_memory(const cvy_type *type, const void *value, const void **list)
 {
     if (type->item_size) {
-        return cvy_buffer_items(type, value) + (size_t)((const cvy_buffer *)value)->count * type->item_size;
+        *list++ =
+            cvy_buffer_items(type, value) + (size_t)((const cvy_buffer *)value)->count * type->item_size;
+    } else if (type->destroy && type->size >= sizeof(uintptr_t)) {
+        uintptr_t block = 0;
+        memcpy(&block, value, sizeof block);
+        const uintptr_t ends[] = {block - sizeof(size_t), block + CVY_CACHE_LINE / 2};
+        memcpy((void *)list, ends, sizeof ends);
+        list += CVY_LENGTH(ends);
     }
-    const void *owned = value;
-    if (type->destroy && type->size >= sizeof owned) {
-        memcpy((void *)&owned, value, sizeof owned);
-    }
-    return owned;
+    return list;
 }
 
 static void prefetch_addresses(const void *const *addresses, size_t count)
@@ -86,6 +90,7 @@ void cvy_lookahead_fill(cvy_lookahead *self, const cvy_merge *merge, size_t begi
     const size_t count = CVY_MIN(merge->commands.count - begin, CVY_LOOKAHEAD_WINDOW);
     self->begin = begin;
     self->end = begin + count;
+    self->revision = store->tables.revision;
     for (size_t i = 0; i < count; i++) {
         cvy_prefetch_record(&store->index, commands[i]->target);
     }
@@ -111,10 +116,12 @@ void cvy_lookahead_fill(cvy_lookahead *self, const cvy_merge *merge, size_t begi
     if (pair_count) {
         prefetch_families(store, pairs, pair_count);
     }
+    const void *owned[2 * CVY_LOOKAHEAD_WINDOW];
+    const void **owned_end = owned;
     for (size_t i = 0; i < value_count; i++) {
-        values[i] = owned_memory(types[i], values[i]);
+        owned_end = list_owned_memory(types[i], values[i], owned_end);
     }
-    prefetch_addresses(values, value_count);
+    prefetch_addresses(owned, (size_t)(owned_end - owned));
     prefetch_addresses((const void *const *)commands + count,
                        CVY_MIN(merge->commands.count - self->end, CVY_LOOKAHEAD_WINDOW));
 }

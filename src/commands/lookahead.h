@@ -18,6 +18,7 @@ enum {
 
 typedef struct cvy_lookahead {
     size_t begin, end; /* the commands in the window */
+    uint64_t revision; /* of the tables, when the window was filled */
     /* The cell that each would have set or appended to when the window was filled, or one with no column. */
     cvy_cell cells[CVY_LOOKAHEAD_WINDOW];
 } cvy_lookahead;
@@ -31,6 +32,9 @@ CVY_INLINE cvy_cell cvy_lookahead_cell(const cvy_lookahead *self, const cvy_merg
 {
     CVY_ASSERT(self->begin <= at && at < self->end);
     const cvy_cell *seen = &self->cells[at - self->begin];
+    if (self->revision == merge->store->tables.revision) {
+        return *seen;
+    }
     const cvy_record *record =
         seen->column ? cvy_index_match(&merge->store->index, merge->commands.items[at]->target) : NULL;
     return record && record->table == seen->table->id ? (cvy_cell){seen->table, seen->column, record->row}
