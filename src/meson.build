@@ -17,6 +17,7 @@ entity_sources = files(
   'tables/columns.c',
   'tables/finder.c',
   'tables/index.c',
+  'tables/renumber.c',
   'tables/store.c',
   'tables/table.c',
   'tables/writes.c',

@@ -215,12 +215,19 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
 
 void cvy_catalog_trim(cvy_catalog *catalog)
 {
+    for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
+        if (catalog->by_handle.slots[i].value) {
+            cvy_query_trim(catalog->store, catalog->by_handle.slots[i].value);
+        }
+    }
+    catalog->seen = 0;
     CVY_FREE(&catalog->store->context.allocator, &catalog->matches);
     CVY_FREE(&catalog->store->context.allocator, &catalog->selections);
 }
 
 void cvy_catalog_release(cvy_catalog *catalog)
 {
+    cvy_catalog_trim(catalog);
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
         if (catalog->by_handle.slots[i].value) {
             delete_query(catalog->store, catalog->by_handle.slots[i].value);
@@ -228,5 +235,4 @@ void cvy_catalog_release(cvy_catalog *catalog)
     }
     cvy_map_release(&catalog->store->context.allocator, &catalog->by_handle);
     cvy_map_release(&catalog->store->context.allocator, &catalog->serials);
-    cvy_catalog_trim(catalog);
 }

@@ -162,6 +162,12 @@ void cvy_query_free(cvy_store *store, cvy_query_record *query)
     CVY_FREE(&store->context.allocator, &query->tables);
 }
 
+void cvy_query_trim(cvy_store *store, cvy_query_record *query)
+{
+    CVY_FREE(&store->context.allocator, &query->tables);
+    query->seen = 0;
+}
+
 bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *table)
 {
     if (query->filter & ~table->filter) {

@@ -63,6 +63,9 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
 
 void cvy_query_free(cvy_store *store, cvy_query_record *query);
 
+/* Forgets the tables that the query matched, since a trim may free them. */
+void cvy_query_trim(cvy_store *store, cvy_query_record *query);
+
 bool cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query);
 
 /* Matches the query against the tables that have become active since the last refresh. Writes nothing if the

@@ -413,6 +413,7 @@ void cvy_schedule_release(cvy_schedule *schedule)
 
 static void trim_system(cvy_store *store, cvy_system_record *system)
 {
+    cvy_query_trim(store, &system->declared.own_query);
     cvy_plan_free(store, &system->plan);
     cvy_ancestry_trim(store, system->ancestry);
     for (size_t i = 0; i < system->query_plans.count; i++) {

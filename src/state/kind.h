@@ -56,6 +56,10 @@ typedef struct cvy_state_kind {
     cvy_result (*plan_copy)(cvy_state *state, void *copy, const struct cvy_mirror *mirror);
     void (*commit_copy)(cvy_state *state, void *copy, const struct cvy_mirror *mirror);
     void (*trim_copy)(cvy_state *state, void *copy); /* frees memory that is not in use */
+    /* A copy that refers to tables holds those that it needs, and then takes their new ids
+     * (tables/renumber.h). */
+    void (*hold_tables)(void *copy);
+    void (*renumber_tables)(cvy_state *state, void *copy);
     void (*release_copy)(cvy_state *state, void *copy);
 
     /* The four letters that open each of the kind's sections in a saved file. A version of Covey that lacks

@@ -1,5 +1,6 @@
 /* Makes, takes, restores and frees snapshots. */
 #include "state/snapshot.h"
+#include "tables/renumber.h"
 
 struct cvy_snapshot {
     cvy_snapshot *older, *newer;
@@ -60,6 +61,27 @@ cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy
         delete_snapshot(snapshots, store, snapshot);
     }
     return result;
+}
+
+void cvy_snapshots_free_unused_tables(const cvy_snapshots *snapshots, cvy_store *store)
+{
+    cvy_tables_mark_unused(store);
+    for (cvy_snapshot *snapshot = snapshots->oldest; snapshot; snapshot = snapshot->newer) {
+        CVY_EACH_STATE (state, store) {
+            if (state->kind->hold_tables) {
+                state->kind->hold_tables(snapshot->copies + state->copy_offset);
+            }
+        }
+    }
+    cvy_tables_renumber(store);
+    for (cvy_snapshot *snapshot = snapshots->oldest; snapshot; snapshot = snapshot->newer) {
+        CVY_EACH_STATE (state, store) {
+            if (state->kind->renumber_tables) {
+                state->kind->renumber_tables(state, snapshot->copies + state->copy_offset);
+            }
+        }
+    }
+    cvy_tables_free_unused(store);
 }
 
 void cvy_snapshots_trim(cvy_snapshots *snapshots, cvy_store *store)

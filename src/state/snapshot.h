@@ -77,6 +77,9 @@ cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy
 /* Frees what the snapshots keep beyond what they hold. */
 void cvy_snapshots_trim(cvy_snapshots *snapshots, cvy_store *store);
 
+/* Ends a trim. Frees the tables in which neither the store nor any snapshot has rows. */
+void cvy_snapshots_free_unused_tables(const cvy_snapshots *snapshots, cvy_store *store);
+
 /* Comes before the store is released. */
 void cvy_snapshots_release(cvy_snapshots *snapshots, cvy_store *store);
 

@@ -188,6 +188,26 @@ void cvy_column_lists_drop_newest(cvy_store *store)
     refill_host_finder(store);
 }
 
+void cvy_column_lists_renumber(cvy_store *store)
+{
+    cvy_column_lists *lists = &store->column_lists;
+    while (lists->length / 2 >= CVY_MAX(store->tables.count, SHORTEST_LIST)) {
+        lists->length /= 2;
+    }
+    for (size_t id = 0; id < lists->by_type.count; id++) {
+        cvy_column_list *list = lists->by_type.items[id];
+        if (list) {
+            list->count = lists->length;
+            memset((void *)list->items, 0, list->count * sizeof *list->items);
+            CVY_SHRINK(&store->context.allocator, list);
+        }
+    }
+    for (size_t id = 0; id < store->tables.count; id++) {
+        cvy_column_lists_follow(store, store->tables.items[id]);
+    }
+    refill_host_finder(store);
+}
+
 bool cvy_column_is_listed(const cvy_store *store, const cvy_table *table, const cvy_column *column)
 {
     char **entry = entry_of_column(store, table, column);

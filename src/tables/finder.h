@@ -8,7 +8,7 @@
 #include "tables/table.h"
 
 /* The first three members make it a vector, by table id, of the type's column or null. It covers every table.
- * Its items move only when a table is made. */
+ * Its items move only when a table is made, or at a trim. */
 typedef struct cvy_column_list {
     char **items;
     size_t count, capacity;
@@ -38,6 +38,9 @@ void cvy_column_lists_follow(const struct cvy_store *store, const cvy_table *tab
 void cvy_column_lists_forget(struct cvy_store *store, const cvy_table *table);
 void cvy_column_lists_drop_newest(struct cvy_store *store);
 
+/* Refills and shortens the lists, after tables have been freed and the others given new ids. */
+void cvy_column_lists_renumber(struct cvy_store *store);
+
 /* For the validator: false if the column's type has a list that gives another address for this table. */
 bool cvy_column_is_listed(const struct cvy_store *store, const cvy_table *table, const cvy_column *column);
 
@@ -52,7 +55,7 @@ typedef struct cvy_lookup_finder {
 /* For the systems that declare no lookup. */
 extern const cvy_lookup_finder cvy_empty_finder;
 
-/* Adds or refreshes a shortcut among `count`, unless they are crowded there. It holds until a table is made.
+/* Adds or refreshes a shortcut among `count`, unless they are crowded there. It holds until a list moves.
  */
 void cvy_shortcuts_add(cvy_shortcut_ *shortcuts, size_t count, const cvy_column_list *list);
 

@@ -98,9 +98,9 @@ typedef struct cvy_table {
 
 typedef CVY_VECTOR(uint32_t) cvy_table_ids;
 
-/* All the tables of a store. The first three members make it a vector of them, by id. Tables are never
- * removed. The first stands for nowhere: it has no components and no rows, and the records of dead entities
- * point to it. */
+/* All the tables of a store. The first three members make it a vector of them, by id. Only a trim
+ * removes tables (renumber.h). The first stands for nowhere: it has no components and no rows, and the
+ * records of dead entities point to it. */
 typedef struct cvy_tables {
     cvy_table **items;
     size_t count, capacity;

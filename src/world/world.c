@@ -219,6 +219,7 @@ cvy_result cvy_world_trim(cvy_world *world)
         cvy_catalog_trim(&world->catalog);
         cvy_snapshots_trim(&world->snapshots, &world->store);
         cvy_states_trim(&world->store);
+        cvy_snapshots_free_unused_tables(&world->snapshots, &world->store);
     }
     return result;
 }

@@ -45,6 +45,50 @@ SINGLE_TEST(tables_that_stay_empty_leave_every_query_and_route)
     assert_int_equal(cvy_query_count(world, query), 41);
 }
 
+static void look_up_own_number(cvy_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        CHECK(cvy_lookup(batch, batch->entities[i], Number) == &cvy_read(batch, Number)[i]);
+    }
+}
+
+WORLD_TEST(a_trim_frees_the_tables_in_which_neither_the_world_nor_a_snapshot_has_rows)
+{
+    SYSTEM(world, .terms = CVY_TERMS(CVY_READ(Number), CVY_LOOKUP(Number)), .each = look_up_own_number);
+    const cvy_query query = QUERY(world, CVY_READ(Number));
+    cvy_snapshot *early = cvy_snapshot_create(world), *late = cvy_snapshot_create(world);
+    size_t bytes[2] = {0};
+    for (size_t round = 0; round < CVY_LENGTH(bytes); round++) {
+        leave_empty_tables(world, round ? TAGS : 1);
+        const cvy_entity kept = SPAWN(world, CVY_VALUE(Number, {1}), CVY_ZERO(Red));
+        assert_ok(cvy_snapshot_take(world, early));
+        const uint64_t early_hash = cvy_world_hash(world);
+        assert_ok(cvy_add(world, kept, Blue));
+        assert_ok(cvy_add(world, kept, Mass));
+        assert_ok(cvy_remove(world, kept, Mass));
+        assert_steps(world);
+        assert_ok(cvy_snapshot_take(world, late));
+        const uint64_t late_hash = cvy_world_hash(world);
+
+        assert_ok(cvy_world_trim(world));
+        bytes[round] = test->memory.live_bytes;
+        assert_int_equal(world->store.tables.count, 3); /* nowhere, and one for each snapshot */
+        assert_ok(cvy_world_validate(world));
+        assert_int_equal(cvy_world_hash(world), late_hash);
+        assert_int_equal(cvy_get(world, kept, Number)->value, 1);
+        assert_ok(cvy_add(world, kept, Mass));
+        assert_steps(world);
+        assert_ok(cvy_snapshot_restore(world, early));
+        assert_int_equal(cvy_world_hash(world), early_hash);
+        assert_steps(world);
+        assert_ok(cvy_snapshot_restore(world, late));
+        assert_int_equal(cvy_world_hash(world), late_hash);
+        assert_int_equal(cvy_query_count(world, query), 1);
+        assert_ok(cvy_destroy(world, kept));
+    }
+    assert_in_range(bytes[1], bytes[0], bytes[0] + 8192); /* the tags' own descriptions */
+}
+
 SINGLE_TEST(a_query_keeps_its_tables_in_order_whether_they_come_singly_or_in_thousands)
 {
     const cvy_query query = QUERY(world, CVY_READ(Number));

@@ -5,6 +5,7 @@
 #include "state/save/encoder.h"
 #include "state/snapshot.h"
 #include "state/validate.h"
+#include "tables/renumber.h"
 
 /* The kind's data: the terms of the free ids in the latest hash. */
 typedef struct free_id_sums {
@@ -305,6 +306,11 @@ static void install_index(cvy_state *live, cvy_state *loaded)
     }
 }
 
+static void renumber_tables_in_index_copy(cvy_state *state, void *copy)
+{
+    cvy_index_renumber_tables(state->store, copy);
+}
+
 const cvy_state_kind cvy_index_kind = {
     .name = "id",
     .size = sizeof(free_id_sums),
@@ -315,6 +321,7 @@ const cvy_state_kind cvy_index_kind = {
     .plan_copy = plan_index,
     .commit_copy = commit_index,
     .trim_copy = trim_index_copy,
+    .renumber_tables = renumber_tables_in_index_copy,
     .release_copy = release_index_copy,
     .tag = "SLOT",
     .is_single_section = true,

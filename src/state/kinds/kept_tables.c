@@ -178,8 +178,6 @@ void cvy_kept_tables_trim(cvy_store *store, cvy_kept_tables *self)
     if (size < self->slab_size) {
         (void)pack_kept_tables(store, self, PACK_EXACTLY, size);
     }
-    CVY_SHRINK(&store->context.allocator, &self->tables);
-    CVY_SHRINK(&store->context.allocator, &self->order);
     self->most_needed = 0;
 }
 

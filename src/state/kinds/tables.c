@@ -6,6 +6,7 @@
 
 #include "change/commit.h"
 #include "state/kinds/kinds.h"
+#include "tables/renumber.h"
 
 enum {
     LOADED_RECORDS_AHEAD = 16 /* how many rows before its use a record is prefetched */
@@ -294,6 +295,38 @@ static void release_tables(cvy_state *state, void *data)
     cvy_tables_release(state->store);
 }
 
+static void hold_kept_tables(void *copy)
+{
+    const cvy_kept_tables *self = copy;
+    for (size_t id = 1; id < self->tables.count; id++) {
+        if (self->tables.items[id].count) {
+            cvy_table_hold(self->tables.items[id].live);
+        }
+    }
+}
+
+static void renumber_kept_tables(cvy_state *state, void *copy)
+{
+    cvy_kept_tables *self = copy;
+    size_t placed = 0, kept = 0;
+    for (size_t i = 0; i < self->order.count; i++) {
+        const cvy_table_order order = self->order.items[i];
+        const size_t id = self->tables.items[order.id].live->id;
+        if (id || !order.id) {
+            self->order.items[placed++] = (cvy_table_order){order.signature, id};
+        }
+    }
+    for (size_t id = 0; id < self->tables.count; id++) {
+        if (!id || self->tables.items[id].live->id) {
+            self->tables.items[kept++] = self->tables.items[id];
+        }
+    }
+    CVY_ASSERT(placed == kept);
+    self->tables.count = self->order.count = kept;
+    CVY_SHRINK(&state->store->context.allocator, &self->tables);
+    CVY_SHRINK(&state->store->context.allocator, &self->order);
+}
+
 const cvy_state_kind cvy_tables_kind = {
     .name = "table",
     .size = sizeof(cvy_tables_data),
@@ -305,6 +338,8 @@ const cvy_state_kind cvy_tables_kind = {
     .plan_copy = cvy_tables_plan_copy,
     .commit_copy = cvy_tables_commit_copy,
     .trim_copy = cvy_tables_trim_copy,
+    .hold_tables = hold_kept_tables,
+    .renumber_tables = renumber_kept_tables,
     .release_copy = cvy_tables_release_copy,
     .tag = "TABL",
     .mark_types = mark_types_in_tables,
