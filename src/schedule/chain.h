@@ -115,7 +115,7 @@ typedef struct cvy_chain {
 /* Comes after a change to the member's `runs` or `grain_shift`. */
 static inline void cvy_member_size_batches(cvy_member *member)
 {
-    member->batch_rows = member->runs && !member->has_plan ? (uint16_t)(1U << member->grain_shift) : 0;
+    member->batch_rows = (uint16_t)(member->runs && !member->has_plan ? 1U << member->grain_shift : 0);
 }
 
 /* Begins a pass over the whole route. */

@@ -49,8 +49,7 @@ typedef struct cvy_moment {
 
 typedef struct cvy_group_record {
     cvy_item item;
-    /* In schedule order, once sorted. A destroyed child leaves a null, until cvy_children_of closes the gap.
-     */
+    /* In schedule order, once sorted. A destroyed child leaves a null, until the gaps are closed. */
     cvy_item_list children;
     size_t gaps;
     struct cvy_program *program; /* null until the group is stepped by itself */

@@ -100,7 +100,8 @@ static cvy_result report_cycle(cvy_store *store, const cvy_group_record *group, 
 /* A topological sort (Kahn's algorithm), with the ready items in a heap. It goes on into nested groups. */
 static cvy_result sort_group(cvy_schedule *schedule, cvy_group_record *group, cvy_item_list *heap)
 {
-    cvy_item **children = cvy_children_of(&group->item).items;
+    cvy_group_close_gaps(group);
+    cvy_item **children = group->children.items;
     size_t count = group->children.count;
     for (size_t i = 0; i < count; i++) {
         children[i]->predecessors.count = children[i]->successors.count = children[i]->unsorted = 0;
