@@ -221,13 +221,15 @@ static bool append_new_matches(cvy_store *store, cvy_query_record *query, uint64
             cvy_table *table =
                 is_narrowed ? tables->items[candidates.items[left - 1]] : tables->active.items[left - 1];
             likely[count] = table;
-            count += (size_t)(table->active_since > seen) & !(query->filter & ~table->filter);
+            const uint64_t objections = (query->filter & ~table->filter) | (table->active_since <= seen);
+            count += objections ? 0 : 1;
             left = is_narrowed || table->active_since > seen ? left : 1;
         }
         size_t matched = 0;
         for (size_t i = 0; i < count; i++) {
-            likely[matched] = likely[i];
-            matched += cvy_query_matches_table(query, likely[i]);
+            if (cvy_query_matches_table(query, likely[i])) {
+                likely[matched++] = likely[i];
+            }
         }
         if (!CVY_RESERVE(&store->context.allocator, &query->tables, query->tables.count + matched)) {
             return false;

@@ -163,8 +163,11 @@ CVY_INLINE void fetch_next_tile(const cvy_chain *chain, tile rows, size_t share)
         /* Systems seldom read every line of a large value. */
         const size_t size = binding->repeats || binding->size > CVY_CACHE_LINE ? 0 : binding->size;
         for (size_t at = begin * size; at < end * size; at += CVY_CACHE_LINE) {
-            chain->fetch == CVY_FETCH_TILE_TO_L1 ? CVY_PREFETCH(binding->data + at)
-                                                 : CVY_PREFETCH_TO_L2(binding->data + at);
+            if (chain->fetch == CVY_FETCH_TILE_TO_L1) {
+                CVY_PREFETCH(binding->data + at);
+            } else {
+                CVY_PREFETCH_TO_L2(binding->data + at);
+            }
         }
     }
 }
