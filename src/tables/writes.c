@@ -114,7 +114,7 @@ static void collect_dirty_columns(cvy_store *store, cvy_table *table, size_t chu
         const size_t block = cvy_lowest_bit(dirty_blocks);
         for (size_t column = 0; column < columns; column++) {
             found[count] = (uint16_t)(block * COLUMNS_AT_ONCE + column);
-            count += atomic_load_explicit(&bits[block * stored + column], memory_order_relaxed) != 0;
+            count += atomic_load_explicit(&bits[block * stored + column], memory_order_relaxed) ? 1 : 0;
         }
     }
     uint16_t costs[COLUMNS_AT_ONCE] = {0}; /* in rows, of copying just the dirty ones */

@@ -165,8 +165,8 @@ bool cvy_kept_tables_reserve(cvy_store *store, cvy_kept_tables *self)
 
 void cvy_kept_tables_trim(cvy_store *store, cvy_kept_tables *self)
 {
-    for (const cvy_kept_table *kept = self->tables.items;
-         kept && kept < self->tables.items + self->tables.count; kept++) {
+    for (size_t id = 0; id < self->tables.count; id++) {
+        const cvy_kept_table *kept = &self->tables.items[id];
         for (size_t i = 1; kept->count && i < kept->live->stored; i++) {
             const cvy_component *owner = cvy_column_owner(kept->live, &kept->live->columns[i]);
             if (owner) {
