@@ -5,6 +5,8 @@
 #include "query/filter.h"
 #include "types/values.h"
 
+#include <string.h>
+
 typedef struct complex_request {
     cvy_command_kind kind;
     cvy_change_kind change;
@@ -262,7 +264,8 @@ cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child, cvy_en
     }
     char *cursor = commands->writer.cursor + sizeof(cvy_command);
     if (parent) {
-        stow(&cursor, &parent, sizeof parent, 1);
+        memcpy(cursor, &parent, sizeof parent);
+        cursor += sizeof parent;
     }
     finish_command(commands, &(complex_request){.kind = CVY_COMMAND_SET_PARENT, .target = child}, cursor);
     return CVY_OK;
