@@ -1,6 +1,7 @@
 /* Queues tasks, and divides tasks and ranges between their owner and thieves. */
 #include "jobs/deque.h"
 
+#include "base/assert.h"
 #include "base/os.h"
 
 #include <sched.h>
@@ -71,8 +72,8 @@ CVY_INLINE void append_tasks(cvy_deque *deque, cvy_link *oldest, cvy_link *newes
     count_add(&deque->task_count, (ptrdiff_t)count);
     const size_t total = cvy_deque_count(&deque->task_count);
     if (CVY_UNLIKELY(total >= LONGEST_WALK && (total & (total - 1)) == 0)) {
-        deque->mark = newest;
-        deque->mark_exponent = (uint8_t)cvy_lowest_bit(total);
+        deque->boundary = newest;
+        deque->boundary_exponent = (uint8_t)cvy_lowest_bit(total);
     }
     deque_unlock(deque);
 }
@@ -82,17 +83,17 @@ void cvy_deque_push(cvy_deque *deque, cvy_task *task)
     append_tasks(deque, &task->link, &task->link, 1);
 }
 
-static bool stamp_follows(uint64_t stamp, uint64_t ancestor)
+static bool moment_follows(uint64_t moment, uint64_t ancestor)
 {
-    return stamp >= ancestor && (stamp - ancestor) % CVY_STAMP_TICK == 0;
+    return moment >= ancestor && (moment - ancestor) % CVY_MOMENT_TICK == 0;
 }
 
 static bool search_accepts(const cvy_search *search, const cvy_task *task)
 {
     if (search->wanted)
         return task == search->wanted;
-    return !search->ancestor || stamp_follows(task->lineage.born, search->ancestor) ||
-           stamp_follows(task->lineage.foreign, search->ancestor);
+    return !search->ancestor || moment_follows(task->lineage.born, search->ancestor) ||
+           moment_follows(task->lineage.foreign, search->ancestor);
 }
 
 cvy_work cvy_task_take_share(cvy_task *task, unsigned lane)
@@ -113,10 +114,11 @@ cvy_work cvy_task_take_share(cvy_task *task, unsigned lane)
 /* A task stays queued until its last share is taken. */
 CVY_INLINE void take_queued_share(cvy_deque *deque, cvy_task *task, unsigned lane, cvy_work *work)
 {
+    CVY_ASSERT(task->open_shares && cvy_deque_count(&deque->task_count));
     *work = cvy_task_take_share(task, lane);
     if (!task->open_shares) {
-        if (deque->mark == &task->link || deque->tasks.older != &task->link)
-            deque->mark = NULL;
+        if (deque->boundary == &task->link || deque->tasks.older != &task->link)
+            deque->boundary = NULL;
         links_remove(&task->link, &task->link);
         count_add(&deque->task_count, -1);
     }
@@ -164,9 +166,9 @@ bool cvy_deque_pop(cvy_deque *deque, const cvy_search *search, cvy_work *work)
 /* The newest of the tasks that a thief should take from a deque that has some, and their number. */
 static cvy_link *batch_end(const cvy_deque *deque, size_t *count)
 {
-    if (deque->mark) {
-        *count = (size_t)1 << deque->mark_exponent;
-        return deque->mark;
+    if (deque->boundary) {
+        *count = (size_t)1 << deque->boundary_exponent;
+        return deque->boundary;
     }
     const size_t half = cvy_deque_count(&deque->task_count) / 2;
     cvy_link *link = deque->tasks.newer;
@@ -186,11 +188,12 @@ bool cvy_deque_steal(cvy_deque *deque, cvy_deque *own, const cvy_search *search,
     }
     size_t moved = 0;
     cvy_link *newest = batch_end(deque, &moved);
+    CVY_ASSERT(moved && moved <= cvy_deque_count(&deque->task_count));
     cvy_link *first = deque->tasks.newer;
     take_queued_share(deque, CVY_CONTAINER(first, cvy_task, link), search->lane, work);
     cvy_link *oldest = first->newer;
     if (--moved) {
-        deque->mark = NULL;
+        deque->boundary = NULL;
         links_remove(oldest, newest);
         count_add(&deque->task_count, -(ptrdiff_t)moved);
     }

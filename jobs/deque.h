@@ -7,9 +7,9 @@
  *
  * Such a waiter must run only its own descendants. Anything else could need the task buried beneath it on the
  * stack, and could pile up without bound. Each slot has a clock that ticks whenever it starts running a task,
- * and a stamp is that clock above the slot's index. What a slot starts after a running task's stamp descends
- * from that task. A lineage keeps the stamps of two slots, so a waiter recognises the work of those who stole
- * from it.
+ * and a moment is that clock above the slot's index. What a slot starts after a running task's moment
+ * descends from that task. A lineage keeps the moments of two slots, so a waiter recognises the work of those
+ * who stole from it.
  *
  * tests/spin/deque.pml and range.pml are the models of this file. */
 #ifndef COVEY_JOBS_DEQUE_H
@@ -18,8 +18,8 @@
 #include "base/compiler.h"
 #include "jobs/task.h"
 
-/* What a tick adds to a stamp. Slot indexes are below it. */
-#define CVY_STAMP_TICK UINT64_C(2048)
+/* What a tick adds to a moment. Slot indexes are below it. */
+#define CVY_MOMENT_TICK UINT64_C(2048)
 #define CVY_MAX_SHARES 64
 
 /* Beside a step that takes this long, a theft and its cache misses cost nothing. */
@@ -28,15 +28,16 @@
 typedef struct cvy_deque {
     /* Unlocking releases the lists and the tasks in them; the next exchange that locks acquires them. */
     _Alignas(CVY_CACHE_LINE) atomic_bool locked;
-    uint8_t mark_exponent;
+    uint8_t boundary_exponent;
     /* Written under the lock. Read without it only as a hint of whether to take the lock, so relaxed. */
     atomic_size_t task_count;
     atomic_size_t range_count;
     cvy_link tasks; /* `newer` of a list's head is its oldest entry */
     cvy_link ranges;
-    /* If not null, the 2^mark_exponent oldest tasks end at `mark`, so a thief can take them without a walk.
+    /* If not null, the 2^boundary_exponent oldest tasks end at `boundary`, so a thief can take them without a
+     * walk.
      */
-    cvy_link *mark;
+    cvy_link *boundary;
 } cvy_deque;
 
 /* Pieces that one thread has the duty to run. */
@@ -69,7 +70,7 @@ typedef enum cvy_effort {
 
 /* What a thread may take. */
 typedef struct cvy_search {
-    uint64_t ancestor;      /* only descendants of the running task with this stamp; zero: anything */
+    uint64_t ancestor;      /* only descendants of the running task with this moment; zero: anything */
     const cvy_task *wanted; /* if set, only this task */
     unsigned lane;          /* which share of a task is the thread's own */
     bool brisk;             /* its last theft was quickly done, so it takes halves even of a slow range */

@@ -9,7 +9,7 @@ enum {
     DEFAULT_SPIN_MICROSECONDS = 100 /* about what it costs to sleep and be woken */
 };
 
-_Static_assert(CVY_MAX_SLOTS <= CVY_STAMP_TICK, "a stamp has room for every slot index");
+_Static_assert(CVY_MAX_SLOTS <= CVY_MOMENT_TICK, "a moment has room for every slot index");
 
 CVY_THREAD_LOCAL cvy_slot *cvy_held_slots;
 
@@ -65,7 +65,7 @@ void cvy_pool_leave(cvy_slot *slot)
 
 size_t cvy_slot_index(const cvy_slot *slot)
 {
-    return (size_t)(slot->stamp % CVY_STAMP_TICK);
+    return (size_t)(slot->moment % CVY_MOMENT_TICK);
 }
 
 size_t cvy_pool_slot_count(const cvy_pool *pool)
@@ -108,7 +108,7 @@ static bool allocate_slots(cvy_pool *pool, size_t from, size_t to)
         if (!slot)
             return false;
         *slot = (cvy_slot){.pool = pool,
-                           .stamp = index,
+                           .moment = index,
                            .lane = index < CVY_GUEST_SLOTS ? 0 : (unsigned)(index - CVY_GUEST_SLOTS + 1),
                            .wake = PTHREAD_COND_INITIALIZER};
         cvy_deque_init(&slot->deque);

@@ -19,7 +19,7 @@ typedef struct cvy_frame {
     struct cvy_frame *outer;
     cvy_task *root; /* the task's; null while finishing */
     cvy_lineage lineage;
-    uint64_t entered; /* the slot's stamp */
+    uint64_t entered; /* the slot's moment */
     bool finishing;
 } cvy_frame;
 
@@ -37,7 +37,7 @@ struct cvy_slot {
     cvy_slot *outer;       /* the slot that the thread holds in another pool */
     cvy_slot **held_slots; /* the thread's cvy_held_slots, which takes a call to find in a shared library */
     cvy_frame *frame;
-    uint64_t stamp;
+    uint64_t moment;
     uint64_t last_theft; /* in nanoseconds */
     unsigned holds;
     unsigned lane; /* zero for guests; workers count from 1 */
@@ -147,9 +147,9 @@ static inline void cvy_task_adopt(cvy_slot *slot, cvy_task *task)
     const cvy_frame *parent = slot->frame;
     task->root = task;
     task->float_mode = cvy_float_mode_get();
-    task->lineage = (cvy_lineage){.born = slot->stamp};
+    task->lineage = (cvy_lineage){.born = slot->moment};
     if (parent) {
-        const bool local = (parent->lineage.born ^ slot->stamp) % CVY_STAMP_TICK == 0;
+        const bool local = (parent->lineage.born ^ slot->moment) % CVY_MOMENT_TICK == 0;
         task->lineage.foreign = local ? parent->lineage.foreign : parent->lineage.born;
     }
 }

@@ -4,9 +4,9 @@
  * wake-up that arrives in between makes the commit return at once. So it is enough that either the last look
  * sees the change, or the changer sees the announcement:
  *
- *   - Work is added under a deque's lock, and the last look takes every deque's lock. If the look comes
- * second it sees the work. If it comes first, its unlock orders the announcement before the adder's read of
- * `sleepers`.
+ *   - Work is added under a deque's lock, and the last look takes every deque's lock. If the look
+ *     comes second it sees the work. If it comes first, its unlock orders the announcement before the adder's
+ *     read of `sleepers`.
  *   - A condition is stored, and `sleepers` then read, in the one total order in which the sleeper writes
  *     `sleepers` and then reads the condition.
  *

@@ -87,9 +87,9 @@ void cvy_work_run(cvy_slot *slot, cvy_work *work)
 {
     cvy_task *task = work->task;
     void (*finish)(cvy_task *, cvy_slot *) = task->finish;
-    slot->stamp += CVY_STAMP_TICK;
+    slot->moment += CVY_MOMENT_TICK;
     cvy_frame frame = {
-        .outer = slot->frame, .root = task->root, .lineage = task->lineage, .entered = slot->stamp};
+        .outer = slot->frame, .root = task->root, .lineage = task->lineage, .entered = slot->moment};
     slot->frame = &frame;
     const cvy_float_mode own_mode = cvy_float_mode_get();
     const bool other_mode = task->float_mode != own_mode;

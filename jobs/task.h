@@ -22,7 +22,7 @@ typedef struct cvy_link {
     struct cvy_link *newer;
 } cvy_link;
 
-/* Where a task comes from, as stamps of slots' clocks (see deque.h). */
+/* Where a task comes from, as moments of slots' clocks (see deque.h). */
 typedef struct cvy_lineage {
     uint64_t born;    /* when it was started */
     uint64_t foreign; /* when its nearest ancestor from another slot was */

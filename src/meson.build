@@ -49,7 +49,7 @@ entity_sources = files(
   'query/term_kinds.c',
   'query/query_state.c',
   'commands/apply.c',
-  'commands/blocks.c',
+  'commands/slabs.c',
   'commands/emitter.c',
   'commands/fold.c',
   'commands/lookahead.c',

@@ -15,13 +15,14 @@ static size_t map_capacity_for(size_t count)
 static bool resize_map(const cvy_allocator *allocator, cvy_map *map, size_t capacity)
 {
     cvy_map resized = {.capacity = capacity};
-    resized.slots = cvy_allocate_zeroed(allocator, capacity * sizeof *resized.slots, _Alignof(cvy_map_slot));
-    if (!resized.slots) {
+    resized.buckets =
+        cvy_allocate_zeroed(allocator, capacity * sizeof *resized.buckets, _Alignof(cvy_map_bucket));
+    if (!resized.buckets) {
         return false;
     }
     for (size_t i = 0; i < map->capacity; i++) {
-        if (map->slots[i].value) {
-            cvy_map_insert(&resized, map->slots[i].key, map->slots[i].value);
+        if (map->buckets[i].value) {
+            cvy_map_insert(&resized, map->buckets[i].key, map->buckets[i].value);
         }
     }
     cvy_map_release(allocator, map);
@@ -47,10 +48,10 @@ void cvy_map_shrink(const cvy_allocator *allocator, cvy_map *map)
 void cvy_map_insert(cvy_map *map, uint64_t key, void *value)
 {
     size_t at = cvy_map_home(map, key);
-    while (map->slots[at].value) {
+    while (map->buckets[at].value) {
         at = (at + 1) & (map->capacity - 1);
     }
-    map->slots[at] = (cvy_map_slot){key, value};
+    map->buckets[at] = (cvy_map_bucket){key, value};
     map->count++;
 }
 
@@ -61,22 +62,22 @@ void cvy_map_remove(cvy_map *map, uint64_t key)
     }
     size_t mask = map->capacity - 1;
     size_t hole = cvy_map_home(map, key);
-    while (map->slots[hole].key != key) {
+    while (map->buckets[hole].key != key) {
         hole = (hole + 1) & mask;
     }
     /* Pull back each later entry whose probe passes over the hole. */
-    for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
-        if (((at - cvy_map_home(map, map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
-            map->slots[hole] = map->slots[at];
+    for (size_t at = (hole + 1) & mask; map->buckets[at].value; at = (at + 1) & mask) {
+        if (((at - cvy_map_home(map, map->buckets[at].key)) & mask) >= ((at - hole) & mask)) {
+            map->buckets[hole] = map->buckets[at];
             hole = at;
         }
     }
-    map->slots[hole] = (cvy_map_slot){0};
+    map->buckets[hole] = (cvy_map_bucket){0};
     map->count--;
 }
 
 void cvy_map_release(const cvy_allocator *allocator, cvy_map *map)
 {
-    cvy_release(allocator, map->slots, map->capacity * sizeof *map->slots, _Alignof(cvy_map_slot));
+    cvy_release(allocator, map->buckets, map->capacity * sizeof *map->buckets, _Alignof(cvy_map_bucket));
     *map = (cvy_map){0};
 }

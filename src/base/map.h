@@ -1,17 +1,17 @@
-/* A hash map from 64-bit keys to pointers that are not null. A zeroed map is empty. The order of its slots
+/* A hash map from 64-bit keys to pointers that are not null. A zeroed map is empty. The order of its buckets
  * depends on its history, so nothing observable may follow it. */
 #ifndef COVEY_BASE_MAP_H
 #define COVEY_BASE_MAP_H
 
 #include "base/memory.h"
 
-typedef struct cvy_map_slot {
+typedef struct cvy_map_bucket {
     uint64_t key;
-    void *value; /* null: the slot is empty */
-} cvy_map_slot;
+    void *value; /* null: the bucket is empty */
+} cvy_map_bucket;
 
 typedef struct cvy_map {
-    cvy_map_slot *slots;
+    cvy_map_bucket *buckets;
     size_t count;
     size_t capacity; /* zero, or a power of two and at least twice the count */
 } cvy_map;
@@ -27,10 +27,10 @@ static inline void *cvy_map_find(const cvy_map *map, uint64_t key)
         return NULL;
     }
     size_t at = cvy_map_home(map, key);
-    while (map->slots[at].value && map->slots[at].key != key) {
+    while (map->buckets[at].value && map->buckets[at].key != key) {
         at = (at + 1) & (map->capacity - 1);
     }
-    return map->slots[at].value;
+    return map->buckets[at].value;
 }
 
 /* Makes room for `extra` more keys. */

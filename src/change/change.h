@@ -24,7 +24,13 @@ typedef struct cvy_change {
 
 static inline bool cvy_change_gives(cvy_change_kind kind)
 {
-    return kind <= CVY_CHANGE_APPEND;
+    return kind == CVY_CHANGE_ADD || kind == CVY_CHANGE_SET || kind == CVY_CHANGE_APPEND;
+}
+
+/* True if the change decides whether the entity has the component. */
+static inline bool cvy_change_gives_or_takes(cvy_change_kind kind)
+{
+    return cvy_change_gives(kind) || kind == CVY_CHANGE_REMOVE;
 }
 
 /* The change as a verb, for messages. */
@@ -112,7 +118,7 @@ void cvy_change_move(cvy_store *store, cvy_entity entity, cvy_table *to);
 static inline bool cvy_change_reaches_descendants(const cvy_change *change)
 {
     return !change->component ||
-           ((change->component->type.kind & CVY_INHERITED) && change->kind <= CVY_CHANGE_REMOVE);
+           ((change->component->type.kind & CVY_INHERITED) && cvy_change_gives_or_takes(change->kind));
 }
 
 /* The next two serve the direct calls in the common case that needs no preparing: the type is plain, and the

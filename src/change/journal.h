@@ -2,7 +2,9 @@
  *
  * Subscribers are called on the thread that drives the world, while no system runs, in the middle of the
  * change. So a subscriber notes what it is told, and neither reads rows nor changes the store. It cannot fail
- * the change: if it runs out of memory, it treats its cache as replaced. */
+ * the change: if it runs out of memory, it treats its cache as replaced.
+ *
+ * A trim frees tables and gives the others new ids, and then says that all was replaced. */
 #ifndef COVEY_CHANGE_JOURNAL_H
 #define COVEY_CHANGE_JOURNAL_H
 
@@ -35,7 +37,7 @@ typedef struct cvy_subscriber {
     void (*filled_or_emptied)(struct cvy_subscriber *subscriber, const cvy_table *table);
     /* The entity was given a parent, or lost the one that it had. */
     void (*reparented)(struct cvy_subscriber *subscriber, cvy_entity child);
-    /* A restore or a load has replaced rows without moving them, so all that `moved` said is void. */
+    /* A restore, a load or a trim has replaced rows or table ids, so all that `moved` said is void. */
     void (*replaced)(struct cvy_subscriber *subscriber);
     struct cvy_subscriber *next;
 } cvy_subscriber;

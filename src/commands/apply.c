@@ -61,29 +61,31 @@ static cvy_result apply_change(cvy_store *store, const cvy_command *command)
     return result ? result : cvy_change_entity(store, command->target, &change);
 }
 
-/* Applies a change to a list of entities, or to a resource. */
-static cvy_result apply_typed(cvy_queue *queue, const cvy_command *command)
+static cvy_result apply_to_list(cvy_queue *queue, const cvy_command *command)
 {
-    cvy_store *store = queue->store;
     const cvy_arguments *arguments = cvy_command_arguments(command);
     cvy_change change = {.kind = command->change};
-    bool binds = command->kind == CVY_COMMAND_BIND_RESOURCE;
+    cvy_result result = CVY_OK;
     if (change.kind != CVY_CHANGE_DESTROY) {
-        change.data = binds ? NULL : arguments->values[0].data;
-        cvy_result result = cvy_change_prepare(store, &change, arguments->values[0].type);
-        if (result) {
-            return result;
-        }
+        change.data = arguments->values[0].data;
+        result = cvy_change_prepare(queue->store, &change, arguments->values[0].type);
     }
-    switch (command->kind) {
-    case CVY_COMMAND_CHANGE_LIST:
-        return cvy_catalog_change_list(queue->catalog, arguments->entities, arguments->entity_count, &change,
-                                       &queue->skipped);
-    case CVY_COMMAND_SET_RESOURCE:
-        return cvy_resource_store(store, change.component, change.data);
-    default:
-        return cvy_resource_rebind(store, change.component, (void *)arguments->values[0].data);
+    return result ? result
+                  : cvy_catalog_change_list(queue->catalog, arguments->entities, arguments->entity_count,
+                                            &change, &queue->skipped);
+}
+
+static cvy_result apply_to_resource(cvy_store *store, const cvy_command *command)
+{
+    const cvy_value *value = cvy_command_arguments(command)->values;
+    const bool binds = command->kind == CVY_COMMAND_BIND_RESOURCE;
+    cvy_change change = {.kind = command->change, .data = binds ? NULL : value->data};
+    cvy_result result = cvy_change_prepare(store, &change, value->type);
+    if (result) {
+        return result;
     }
+    return binds ? cvy_resource_rebind(store, change.component, (void *)value->data)
+                 : cvy_resource_store(store, change.component, change.data);
 }
 
 static cvy_result apply_spawns(cvy_store *store, const cvy_command *command)
@@ -98,7 +100,8 @@ static cvy_result apply_spawns(cvy_store *store, const cvy_command *command)
 
 static cvy_result apply_complex(cvy_queue *queue, const cvy_command *command)
 {
-    switch (command->kind) {
+    /* No default, so that the compiler names a kind that has no case. */
+    switch ((cvy_command_kind)command->kind) {
     case CVY_COMMAND_CHANGE:
         return apply_change(queue->store, command);
     case CVY_COMMAND_SPAWN:
@@ -108,9 +111,13 @@ static cvy_result apply_complex(cvy_queue *queue, const cvy_command *command)
         const cvy_entity *parent = cvy_command_parent(command);
         return cvy_tree_attach(queue->store, command->target, parent ? *parent : 0);
     }
-    default:
-        return apply_typed(queue, command);
+    case CVY_COMMAND_CHANGE_LIST:
+        return apply_to_list(queue, command);
+    case CVY_COMMAND_SET_RESOURCE:
+    case CVY_COMMAND_BIND_RESOURCE:
+        return apply_to_resource(queue->store, command);
     }
+    return CVY_ERROR_ARGUMENT;
 }
 
 bool cvy_merge_apply(cvy_queue *queue, const cvy_command *command)

@@ -65,7 +65,7 @@ static void drop_held_items(cvy_emitter *emitter)
 
 void cvy_emitter_take(cvy_store *store, cvy_emitter *emitter, cvy_recordings *recordings)
 {
-    /* Recordings end where workers' blocks do, so their number varies a little from one frame to the next. */
+    /* Recordings end where workers' slabs do, so their number varies a little from one frame to the next. */
     bool whole = CVY_RESERVE(&store->context.allocator, &emitter->slices, SPARE_SLICES);
     cvy_recording *recording = recordings->first;
     *recordings = (cvy_recordings){0};
@@ -190,6 +190,8 @@ static cvy_result collect_items(cvy_store *store, const cvy_emitter *emitter,
 void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
                          void *context)
 {
+    CVY_ASSERT(emitter->access == CVY_ACCESS_SEND || emitter->access == CVY_ACCESS_REDUCE ||
+               emitter->access == CVY_ACCESS_COLLECT || emitter->access == CVY_ACCESS_COLLECT_BY_KEY);
     if (emitter->held) {
         report_publishing(store, emitter->component,
                           emitter->access == CVY_ACCESS_SEND

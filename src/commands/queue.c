@@ -16,7 +16,7 @@ cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catal
 {
     queue->store = store;
     queue->catalog = catalog;
-    queue->blocks = (cvy_blocks){.allocator = &store->context.allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
+    queue->slabs = (cvy_slabs){.allocator = &store->context.allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
     cvy_queue_note_driver(queue);
     /* There is an arena for every possible slot, since another world may resize a shared pool at any time. */
     queue->arenas = cvy_allocate_zeroed(&store->context.allocator, CVY_MAX_SLOTS * sizeof(cvy_arena),
@@ -78,10 +78,10 @@ void cvy_queue_recycle(cvy_queue *queue)
     atomic_store_explicit(&queue->arenas_used, false, memory_order_relaxed);
     const cvy_pool *pool = queue->store->context.executor.pool;
     for (size_t slot = 0, slots = cvy_pool_slot_count(pool); slot < slots; slot++) {
-        cvy_arena_recycle(&queue->arenas[slot], &queue->blocks);
+        cvy_arena_recycle(&queue->arenas[slot], &queue->slabs);
     }
-    cvy_arena_recycle(&queue->submitted, &queue->blocks);
-    cvy_blocks_stock(&queue->blocks, (size_t)cvy_pool_workers(pool));
+    cvy_arena_recycle(&queue->submitted, &queue->slabs);
+    cvy_slabs_stock(&queue->slabs, (size_t)cvy_pool_workers(pool));
 }
 
 void cvy_queue_keep_source(cvy_queue *queue, const cvy_recordings *recordings, const char *name)
@@ -90,11 +90,11 @@ void cvy_queue_keep_source(cvy_queue *queue, const cvy_recordings *recordings, c
     for (cvy_recording *recording = recordings->first; recording; recording = recording->next) {
         if (recording->source == name && copy == name) {
             size_t size = strlen(name) + 1;
-            cvy_block *block = cvy_arena_take(&queue->submitted, &queue->blocks, size);
-            copy = block ? memcpy(block->cursor, name, size) : NULL;
-            if (block) {
-                block->cursor += cvy_round_up(size, 8);
-                cvy_arena_put_back(&queue->submitted, block);
+            cvy_slab *slab = cvy_arena_take(&queue->submitted, &queue->slabs, size);
+            copy = slab ? memcpy(slab->cursor, name, size) : NULL;
+            if (slab) {
+                slab->cursor += cvy_round_up(size, 8);
+                cvy_arena_put_back(&queue->submitted, slab);
             }
         }
         recording->source = recording->source == name ? copy : recording->source;
@@ -113,7 +113,7 @@ bool cvy_queue_may_run_hooks(const cvy_queue *queue)
 
 void cvy_queue_trim(cvy_queue *queue)
 {
-    cvy_blocks_trim(&queue->blocks);
+    cvy_slabs_trim(&queue->slabs);
     if (queue->merge) {
         cvy_merge_free(queue->merge, &queue->store->context.allocator);
     }
@@ -129,7 +129,7 @@ void cvy_queue_release(cvy_queue *queue)
     cvy_queue_trim(queue);
     CVY_DELETE(allocator, cvy_merge, queue->merge);
     cvy_release(allocator, queue->arenas, CVY_MAX_SLOTS * sizeof(cvy_arena), _Alignof(cvy_arena));
-    pthread_mutex_destroy(&queue->blocks.lock);
+    pthread_mutex_destroy(&queue->slabs.lock);
 }
 
 cvy_result cvy_commands_fail(const cvy_commands *commands, cvy_result code, const char *format, ...)
@@ -155,7 +155,7 @@ cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
         return NULL;
     }
     buffer->commands = (cvy_commands){.queue = queue, .arena = &buffer->arena};
-    pthread_mutex_lock(&queue->blocks.lock);
+    pthread_mutex_lock(&queue->slabs.lock);
     buffer->commands.identity = cvy_hash_word(UINT64_MAX, queue->buffers_made++);
     buffer->link = &queue->buffers;
     buffer->next = queue->buffers;
@@ -163,7 +163,7 @@ cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
         buffer->next->link = &buffer->next;
     }
     queue->buffers = buffer;
-    pthread_mutex_unlock(&queue->blocks.lock);
+    pthread_mutex_unlock(&queue->slabs.lock);
     return &buffer->commands;
 }
 
@@ -196,12 +196,12 @@ void cvy_commands_destroy(cvy_commands *commands)
     cvy_host_buffer *buffer = CVY_CONTAINER(commands, cvy_host_buffer, commands);
     cvy_writer_close(&commands->writer, commands->arena);
     discard_recordings(NULL, &commands->recordings);
-    cvy_arena_recycle(commands->arena, &queue->blocks);
-    pthread_mutex_lock(&queue->blocks.lock);
+    cvy_arena_recycle(commands->arena, &queue->slabs);
+    pthread_mutex_lock(&queue->slabs.lock);
     *buffer->link = buffer->next;
     if (buffer->next) {
         buffer->next->link = buffer->link;
     }
-    pthread_mutex_unlock(&queue->blocks.lock);
+    pthread_mutex_unlock(&queue->slabs.lock);
     CVY_DELETE(&queue->store->context.allocator, cvy_host_buffer, buffer);
 }

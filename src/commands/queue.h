@@ -10,9 +10,9 @@
 
 typedef struct cvy_queue {
     cvy_recordings waiting; /* in replay order */
-    /* Some arena may have blocks. Relaxed: it is read only while no callback runs. */
+    /* Some arena may have slabs. Relaxed: it is read only while no callback runs. */
     atomic_bool arenas_used;
-    /* How many callbacks on the driving thread are still recording. While any is, no block may be recycled.
+    /* How many callbacks on the driving thread are still recording. While any is, no slab may be recycled.
      */
     size_t holders;
     uint64_t skipped; /* the commands that were ever skipped */
@@ -24,15 +24,15 @@ typedef struct cvy_queue {
     struct cvy_merge *merge;
     /* Tells the thread that last drove the world from others. Relaxed: it is only compared. */
     _Atomic(const void *) driver;
-    cvy_arena submitted; /* holds the blocks of submitted buffers */
-    cvy_blocks blocks;
-    struct cvy_host_buffer *buffers; /* under the lock of `blocks` */
+    cvy_arena submitted; /* holds the slabs of submitted buffers */
+    cvy_slabs slabs;
+    struct cvy_host_buffer *buffers; /* under the lock of `slabs` */
     uint64_t buffers_made;           /* under the same lock */
 } cvy_queue;
 
 struct cvy_commands {
     cvy_writer writer;
-    bool in_use;    /* a writer or scratch block is open, or spawns were counted */
+    bool in_use;    /* a writer or scratch slab is open, or spawns were counted */
     bool suspended; /* its callback is waiting in a parallel-for */
     size_t spawned;
     cvy_recordings recordings;
@@ -49,7 +49,7 @@ void cvy_queue_release(cvy_queue *queue);
 /* Drops the waiting commands unapplied, and frees the ids that an interrupted merge had taken for them. */
 void cvy_queue_discard(cvy_queue *queue);
 
-/* While no system or job runs, recycles the arenas' blocks, unless something still needs them. */
+/* While no system or job runs, recycles the arenas' slabs, unless something still needs them. */
 void cvy_queue_recycle(cvy_queue *queue);
 
 /* Gives some recordings a copy of a system's name, which is about to be freed. If memory runs out, they
@@ -71,7 +71,7 @@ static inline bool cvy_queue_is_driver(const cvy_queue *queue)
 cvy_commands *cvy_queue_make_buffer(cvy_queue *queue);
 cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands);
 
-/* Notes that a writer or scratch is about to take a block. */
+/* Notes that a writer or scratch is about to take a slab. */
 static inline void cvy_commands_touch(cvy_commands *commands)
 {
     commands->in_use = true;

@@ -29,8 +29,8 @@ CVY_NOINLINE cvy_result cvy_commands_make_room(cvy_commands *commands, size_t si
     }
     cvy_commands_touch(commands);
     cvy_writer_close(&commands->writer, commands->arena);
-    if (size / 8 > UINT32_MAX || !cvy_writer_open(&commands->writer, commands->arena,
-                                                  &commands->queue->blocks, &commands->recordings, size)) {
+    if (size / 8 > UINT32_MAX || !cvy_writer_open(&commands->writer, commands->arena, &commands->queue->slabs,
+                                                  &commands->recordings, size)) {
         return cvy_commands_fail(commands, CVY_ERROR_MEMORY, "out of memory while recording a command");
     }
     commands->writer.recording->source = commands->origin ? commands->origin->name : NULL;

@@ -63,13 +63,13 @@ static CVY_NOINLINE cvy_result check_descriptor(cvy_commands *commands, const cv
     }
     if (!arena->sound_types) {
         cvy_commands_touch(commands);
-        cvy_block *block = cvy_arena_take(arena, &commands->queue->blocks, sizeof(cvy_sound_types));
-        if (!block) {
+        cvy_slab *slab = cvy_arena_take(arena, &commands->queue->slabs, sizeof(cvy_sound_types));
+        if (!slab) {
             return CVY_OK;
         }
-        arena->sound_types = memset(block->cursor, 0, sizeof(cvy_sound_types));
-        block->cursor += cvy_round_up(sizeof(cvy_sound_types), 8);
-        cvy_arena_put_back(arena, block);
+        arena->sound_types = memset(slab->cursor, 0, sizeof(cvy_sound_types));
+        slab->cursor += cvy_round_up(sizeof(cvy_sound_types), 8);
+        cvy_arena_put_back(arena, slab);
     }
     *sound_type_entry(arena->sound_types, type) = type;
     return CVY_OK;

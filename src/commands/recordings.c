@@ -3,18 +3,17 @@
 
 #include "base/assert.h"
 
-bool cvy_writer_open(cvy_writer *writer, cvy_arena *arena, cvy_blocks *blocks, cvy_recordings *recordings,
+bool cvy_writer_open(cvy_writer *writer, cvy_arena *arena, cvy_slabs *slabs, cvy_recordings *recordings,
                      size_t size)
 {
     CVY_ASSERT(!writer->recording);
-    cvy_block *block =
-        size < SIZE_MAX / 2 ? cvy_arena_take(arena, blocks, sizeof(cvy_recording) + size) : NULL;
-    if (!block) {
+    cvy_slab *slab = size < SIZE_MAX / 2 ? cvy_arena_take(arena, slabs, sizeof(cvy_recording) + size) : NULL;
+    if (!slab) {
         return false;
     }
-    cvy_recording *recording = (cvy_recording *)(void *)block->cursor;
+    cvy_recording *recording = (cvy_recording *)(void *)slab->cursor;
     *recording = (cvy_recording){.begin = (char *)(recording + 1)};
-    *writer = (cvy_writer){recording->begin, block->limit, recording, block};
+    *writer = (cvy_writer){recording->begin, slab->limit, recording, slab};
     cvy_recordings_append(recordings, &(cvy_recordings){recording, recording});
     return true;
 }
@@ -32,12 +31,12 @@ void cvy_writer_close(cvy_writer *writer, cvy_arena *arena)
 {
     if (writer->recording) {
         CVY_ASSERT(writer->cursor <= writer->limit);
-        reverse_words((uint64_t *)(void *)writer->limit, (uint64_t *)(void *)writer->block->limit);
-        writer->recording->labels = writer->block->limit = writer->limit;
+        reverse_words((uint64_t *)(void *)writer->limit, (uint64_t *)(void *)writer->slab->limit);
+        writer->recording->labels = writer->slab->limit = writer->limit;
         writer->recording->end = writer->cursor;
-        writer->block->cursor =
+        writer->slab->cursor =
             writer->recording->begin + cvy_round_up((size_t)(writer->cursor - writer->recording->begin), 8);
-        cvy_arena_put_back(arena, writer->block);
+        cvy_arena_put_back(arena, writer->slab);
         *writer = (cvy_writer){0};
     }
 }

@@ -1,6 +1,6 @@
 /* What callbacks record, and how it is put in replay order.
  *
- * A recording is consecutive records from one piece, in one block: commands, or the items for one emitter. A
+ * A recording is consecutive records from one piece, in one slab: commands, or the items for one emitter. A
  * thread links the recordings of the consecutive pieces that it has claimed, and drops them as one delivery
  * in the inbox of their system or parallel-for. When all pieces are done, sorting the deliveries gives the
  * order in which one worker would have recorded. Where recordings and deliveries end depends on which thread
@@ -8,7 +8,7 @@
 #ifndef COVEY_COMMANDS_RECORDINGS_H
 #define COVEY_COMMANDS_RECORDINGS_H
 
-#include "commands/blocks.h"
+#include "commands/slabs.h"
 
 #include <covey/type.h>
 
@@ -44,7 +44,7 @@ typedef _Atomic(cvy_recording *) cvy_inbox;
 typedef struct cvy_writer {
     char *cursor, *limit;
     cvy_recording *recording;
-    cvy_block *block;
+    cvy_slab *slab;
 } cvy_writer;
 
 static inline bool cvy_writer_has_room(const cvy_writer *writer, size_t size)
@@ -54,7 +54,7 @@ static inline bool cvy_writer_has_room(const cvy_writer *writer, size_t size)
 
 /* Opens a closed writer on a new recording, which has room for `size` bytes and comes last in `recordings`.
  * False on failure. */
-bool cvy_writer_open(cvy_writer *writer, cvy_arena *arena, cvy_blocks *blocks, cvy_recordings *recordings,
+bool cvy_writer_open(cvy_writer *writer, cvy_arena *arena, cvy_slabs *slabs, cvy_recordings *recordings,
                      size_t size);
 
 void cvy_writer_close(cvy_writer *writer, cvy_arena *arena);

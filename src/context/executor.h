@@ -10,7 +10,7 @@
 
 #define CVY_MAX_PARTS 256
 
-/* A span is a timed interval that the profiler is told of. The spans of one slot nest. */
+/* A span is a piece of work that the profiler times. The spans of one slot nest. */
 typedef enum cvy_span_kind {
     CVY_SPAN_SYNC,    /* a sync point that has commands */
     CVY_SPAN_SERIAL,  /* a system's work that cannot be split: planning, publishing, a `run` callback */

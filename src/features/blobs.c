@@ -72,12 +72,12 @@ cvy_result cvy_blobs_share(cvy_store *to, const cvy_store *from)
         return cvy_fail_memory(&to->context, "making a blob");
     }
     for (size_t i = 0; i < blobs->capacity; i++) {
-        const cvy_blob_record *blob = blobs->slots[i].value;
+        const cvy_blob_record *blob = blobs->buckets[i].value;
         cvy_blob handle = 0;
         cvy_result result = blob ? cvy_blobs_add(to, blob->bytes, blob->size, &handle) : CVY_OK;
         while (result && i-- > 0) {
             cvy_blob_record *added =
-                blobs->slots[i].value ? cvy_map_find(cvy_blobs_of(to), blobs->slots[i].key) : NULL;
+                blobs->buckets[i].value ? cvy_map_find(cvy_blobs_of(to), blobs->buckets[i].key) : NULL;
             if (added) {
                 added->references--;
                 cvy_blobs_collect(to, added);
@@ -94,8 +94,8 @@ static bool validate_blobs(const cvy_state *state, cvy_flaw *flaw)
 {
     const cvy_map *blobs = state->data;
     for (size_t i = 0; i < blobs->capacity; i++) {
-        const cvy_blob_record *blob = blobs->slots[i].value;
-        if (blob && (!blob->references || blob->handle != blobs->slots[i].key)) {
+        const cvy_blob_record *blob = blobs->buckets[i].value;
+        if (blob && (!blob->references || blob->handle != blobs->buckets[i].key)) {
             return cvy_flaw_found(flaw, "a blob has no references, or the handle of another");
         }
     }
@@ -127,7 +127,7 @@ static void hold_blobs(cvy_store *store, held_blobs *held)
     let_go_of_blobs(store, held);
     const cvy_map *blobs = cvy_blobs_of(store);
     for (size_t i = 0; i < blobs->capacity; i++) {
-        cvy_blob_record *blob = blobs->slots[i].value;
+        cvy_blob_record *blob = blobs->buckets[i].value;
         if (blob) {
             blob->holds++;
             held->items[held->count++] = (held_blob){blob, blob->references};
@@ -139,8 +139,8 @@ static void restore_blobs(cvy_store *store, const held_blobs *held)
 {
     cvy_map *blobs = cvy_blobs_of(store);
     for (size_t i = 0; i < blobs->capacity; i++) {
-        if (blobs->slots[i].value) {
-            ((cvy_blob_record *)blobs->slots[i].value)->references = 0;
+        if (blobs->buckets[i].value) {
+            ((cvy_blob_record *)blobs->buckets[i].value)->references = 0;
         }
     }
     for (size_t i = 0; i < held->count; i++) {
@@ -148,8 +148,8 @@ static void restore_blobs(cvy_store *store, const held_blobs *held)
     }
     /* Removing one may pull a later one into its place in the map. */
     for (size_t i = 0; i < blobs->capacity; i++) {
-        while (blobs->slots[i].value && !((cvy_blob_record *)blobs->slots[i].value)->references) {
-            cvy_blobs_collect(store, blobs->slots[i].value);
+        while (blobs->buckets[i].value && !((cvy_blob_record *)blobs->buckets[i].value)->references) {
+            cvy_blobs_collect(store, blobs->buckets[i].value);
         }
     }
     for (size_t i = 0; i < held->count; i++) {
@@ -181,7 +181,7 @@ static void release_held_blobs(cvy_state *state, void *copy)
     CVY_FREE(&state->store->context.allocator, held);
 }
 
-static void encode_blob(cvy_encoder *encoder, cvy_map_slot entry)
+static void encode_blob(cvy_encoder *encoder, cvy_map_bucket entry)
 {
     const cvy_blob_record *blob = entry.value;
     cvy_section_begin(encoder);
@@ -215,7 +215,7 @@ static void release_blobs(cvy_state *state, void *data)
 {
     cvy_map *blobs = data;
     for (size_t i = 0; i < blobs->capacity; i++) {
-        cvy_blob_record *blob = blobs->slots[i].value;
+        cvy_blob_record *blob = blobs->buckets[i].value;
         if (blob) {
             blob->references = 0;
             free_unheld_blob(state->store, blob);

@@ -71,7 +71,7 @@ static void begin_profiled_frame(cvy_profile *profile)
 
     cvy_kept_frame *frame = &profile->frames.items[profile->recorded % profile->frames.count];
     frame->figures = (cvy_frame_profile){.number = profile->recorded, .workers = cvy_pool_workers(pool)};
-    frame->stages.count = frame->notes.count = frame->names.count = frame->stretches.count = 0;
+    frame->stages.count = frame->notes.count = frame->names.count = frame->intervals.count = 0;
     profile->frame = frame;
     profile->latest = NULL;
     profile->applied = schedule->queue->applied;
@@ -115,11 +115,11 @@ static void release_profile(cvy_observer *observer)
         CVY_FREE(allocator, &frame->stages);
         CVY_FREE(allocator, &frame->notes);
         CVY_FREE(allocator, &frame->names);
-        CVY_FREE(allocator, &frame->stretches);
+        CVY_FREE(allocator, &frame->intervals);
     }
     CVY_FREE(allocator, &profile->lanes);
     CVY_FREE(allocator, &profile->frames);
-    CVY_FREE(allocator, &profile->stretches);
+    CVY_FREE(allocator, &profile->intervals);
     CVY_FREE(allocator, &profile->path);
     cvy_map_release(allocator, &profile->stage_by_key);
     CVY_DELETE(allocator, cvy_profile, profile);

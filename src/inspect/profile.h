@@ -20,19 +20,19 @@ typedef struct cvy_span_event {
 typedef struct cvy_span_lane {
     CVY_VECTOR(cvy_span_event) events;
     uint32_t worker;                /* its row in timelines, from one; zero until it first works */
-    size_t last_stretch;            /* from one */
+    size_t last_interval;           /* from one */
     char apart[2 * CVY_CACHE_LINE]; /* keeps neighbours' writes out of each other's cache lines */
 } cvy_span_lane;
 
 /* An interval, timed from the frame's start, in which one worker worked on one stage. No two of a worker's
- * stretches overlap. */
-typedef struct cvy_stretch {
+ * intervals overlap. */
+typedef struct cvy_interval {
     uint64_t begin, end;
     uint32_t stage;
     uint32_t worker;
-} cvy_stretch;
+} cvy_interval;
 
-typedef CVY_VECTOR(cvy_stretch) cvy_stretches;
+typedef CVY_VECTOR(cvy_interval) cvy_intervals;
 
 /* The profiler's private data for a cvy_stage_profile. */
 typedef struct cvy_stage_notes {
@@ -45,11 +45,11 @@ typedef struct cvy_stage_notes {
 typedef struct cvy_kept_frame {
     cvy_frame_profile figures;
     uint64_t began;
-    uint64_t resolution; /* stretches within this time of one another were merged; zero if none were */
+    uint64_t resolution; /* intervals within this time of one another were merged; zero if none were */
     CVY_VECTOR(cvy_stage_profile) stages;
     CVY_VECTOR(cvy_stage_notes) notes;
     CVY_VECTOR(char) names; /* copies, as a frame may outlast its systems */
-    cvy_stretches stretches;
+    cvy_intervals intervals;
 } cvy_kept_frame;
 
 /* A node's place on the longest path to it. */
@@ -75,7 +75,7 @@ typedef struct cvy_profile {
 
     /* Working memory for summarizing. */
     cvy_map stage_by_key; /* to an index, from one */
-    cvy_stretches stretches;
+    cvy_intervals intervals;
     CVY_VECTOR(cvy_path_node) path;
 } cvy_profile;
 

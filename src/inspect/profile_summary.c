@@ -12,8 +12,8 @@
 
 enum {
     MOST_OPEN_SPANS = 4 * CVY_MAX_NESTING + 8,
-    MOST_KEPT_STRETCHES = 4096, /* in a frame, and one for each worker */
-    STRETCH_GAP = 1000,         /* nanoseconds between a stage's stretches that are not worth showing */
+    MOST_KEPT_INTERVALS = 4096, /* in a frame, and one for each worker */
+    INTERVAL_GAP = 1000,        /* nanoseconds between a stage's intervals that are not worth showing */
 };
 
 static uint64_t key_of_stage(cvy_system system, cvy_system after)
@@ -66,15 +66,15 @@ static void add_work(cvy_profile *profile, cvy_span_lane *lane, uint32_t stage, 
     frame->figures.work += end - begin;
 
     lane->worker = lane->worker ? lane->worker : ++profile->workers_seen;
-    cvy_stretch stretch = {begin - CVY_MIN(begin, frame->began), end - CVY_MIN(end, frame->began), stage,
-                           lane->worker - 1};
-    cvy_stretch *earlier = profile->stretches.items;
-    size_t last = lane->last_stretch - 1;
-    if (lane->last_stretch && earlier[last].stage == stage &&
-        stretch.begin - earlier[last].end < STRETCH_GAP) {
-        earlier[last].end = stretch.end;
-    } else if (CVY_PUSH(&profile->schedule->context->allocator, &profile->stretches, stretch)) {
-        lane->last_stretch = profile->stretches.count;
+    cvy_interval interval = {begin - CVY_MIN(begin, frame->began), end - CVY_MIN(end, frame->began), stage,
+                             lane->worker - 1};
+    cvy_interval *earlier = profile->intervals.items;
+    size_t last = lane->last_interval - 1;
+    if (lane->last_interval && earlier[last].stage == stage &&
+        interval.begin - earlier[last].end < INTERVAL_GAP) {
+        earlier[last].end = interval.end;
+    } else if (CVY_PUSH(&profile->schedule->context->allocator, &profile->intervals, interval)) {
+        lane->last_interval = profile->intervals.count;
     } else {
         cvy_profile_lose(profile);
     }
@@ -251,29 +251,29 @@ void cvy_profile_summarize(cvy_profile *profile, const cvy_segment *segment)
     }
 }
 
-/* Merges each stretch into the one before on its worker, while together they stay within the resolution. Any
+/* Merges each interval into the one before on its worker, while together they stay within the resolution. Any
  * two that remain side by side then span more than it, which bounds their number. */
-static void coarsen_stretches(cvy_profile *profile, uint64_t resolution)
+static void coarsen_intervals(cvy_profile *profile, uint64_t resolution)
 {
-    cvy_stretch *stretches = profile->stretches.items;
+    cvy_interval *intervals = profile->intervals.items;
     size_t kept = 0;
-    for (size_t i = 0; i < profile->stretches.count; i++) {
+    for (size_t i = 0; i < profile->intervals.count; i++) {
         /* There are at least as many lanes as workers, and their places are free by now. */
-        size_t *last = &profile->lanes.items[stretches[i].worker].last_stretch;
-        if (*last && stretches[i].end - stretches[*last - 1].begin <= resolution) {
-            stretches[*last - 1].end = stretches[i].end;
+        size_t *last = &profile->lanes.items[intervals[i].worker].last_interval;
+        if (*last && intervals[i].end - intervals[*last - 1].begin <= resolution) {
+            intervals[*last - 1].end = intervals[i].end;
         } else {
-            stretches[kept++] = stretches[i];
+            intervals[kept++] = intervals[i];
             *last = kept;
         }
     }
-    profile->stretches.count = kept;
+    profile->intervals.count = kept;
 }
 
-static void forget_last_stretches(cvy_profile *profile)
+static void forget_last_intervals(cvy_profile *profile)
 {
     for (size_t i = 0; i < profile->lanes.count; i++) {
-        profile->lanes.items[i].last_stretch = 0;
+        profile->lanes.items[i].last_interval = 0;
     }
 }
 
@@ -288,19 +288,19 @@ void cvy_profile_finish_frame(cvy_profile *profile)
     frame->figures.stages = frame->stages.items;
     frame->figures.stage_count = frame->stages.count;
 
-    forget_last_stretches(profile);
+    forget_last_intervals(profile);
     frame->resolution = 0;
-    if (profile->stretches.count > MOST_KEPT_STRETCHES) {
-        frame->resolution = 2 * frame->figures.duration * profile->workers_seen / MOST_KEPT_STRETCHES + 1;
-        coarsen_stretches(profile, frame->resolution);
-        forget_last_stretches(profile);
+    if (profile->intervals.count > MOST_KEPT_INTERVALS) {
+        frame->resolution = 2 * frame->figures.duration * profile->workers_seen / MOST_KEPT_INTERVALS + 1;
+        coarsen_intervals(profile, frame->resolution);
+        forget_last_intervals(profile);
     }
-    size_t count = profile->stretches.count;
-    if (!CVY_RESERVE(&profile->schedule->context->allocator, &frame->stretches, count)) {
+    size_t count = profile->intervals.count;
+    if (!CVY_RESERVE(&profile->schedule->context->allocator, &frame->intervals, count)) {
         cvy_profile_lose(profile);
     } else if (count) {
-        memcpy(frame->stretches.items, profile->stretches.items, count * sizeof(cvy_stretch));
-        frame->stretches.count = count;
+        memcpy(frame->intervals.items, profile->intervals.items, count * sizeof(cvy_interval));
+        frame->intervals.count = count;
     }
-    profile->stretches.count = 0;
+    profile->intervals.count = 0;
 }

@@ -11,7 +11,7 @@
 enum {
     MOST_REPORTED_FRAMES = 240,
     MOST_REPORTED_STAGES = 8000,
-    MOST_REPORTED_STRETCHES = 20000,
+    MOST_REPORTED_INTERVALS = 20000,
 };
 
 static void report_systems(cvy_printer *printer, cvy_outline *outline)
@@ -143,12 +143,12 @@ static void report_frame(cvy_printer *printer, const cvy_kept_frame *frame, bool
                   stage->system ? stage->system : frame->notes.items[i].after, stage->name, !stage->system,
                   stage->work, stage->path, stage->critical, stage->pieces, stage->commands);
     }
-    cvy_print(printer, with_timeline ? "],\"stretches\":[" : "");
-    for (size_t i = 0; with_timeline && i < frame->stretches.count; i++) {
-        const cvy_stretch *stretch = &frame->stretches.items[i];
+    cvy_print(printer, with_timeline ? "],\"intervals\":[" : "");
+    for (size_t i = 0; with_timeline && i < frame->intervals.count; i++) {
+        const cvy_interval *interval = &frame->intervals.items[i];
         cvy_print(printer, "%s[%u,%u,%" PRIu64 ",%" PRIu64 "]", cvy_separator(i, ","),
-                  (unsigned)stretch->worker, (unsigned)stretch->stage, stretch->begin,
-                  stretch->end - stretch->begin);
+                  (unsigned)interval->worker, (unsigned)interval->stage, interval->begin,
+                  interval->end - interval->begin);
     }
     cvy_print(printer, "]}\n");
 }
@@ -157,12 +157,12 @@ static void report_frame(cvy_printer *printer, const cvy_kept_frame *frame, bool
 static void report_frames(cvy_printer *printer, const cvy_schedule *schedule)
 {
     size_t kept = cvy_kept_frame_count(schedule);
-    size_t shown = 0, with_timelines = 0, slowest = 0, stages = 0, stretches = 0;
+    size_t shown = 0, with_timelines = 0, slowest = 0, stages = 0, intervals = 0;
     for (; shown < CVY_MIN(kept, MOST_REPORTED_FRAMES) && stages < MOST_REPORTED_STAGES; shown++) {
         const cvy_kept_frame *frame = cvy_kept_frame_at(schedule, shown);
-        with_timelines += stretches < MOST_REPORTED_STRETCHES;
+        with_timelines += intervals < MOST_REPORTED_INTERVALS;
         stages += frame->stages.count;
-        stretches += frame->stretches.count;
+        intervals += frame->intervals.count;
         slowest = frame->figures.duration > cvy_kept_frame_at(schedule, slowest)->figures.duration ? shown
                                                                                                    : slowest;
     }

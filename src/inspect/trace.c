@@ -49,15 +49,15 @@ void cvy_print_trace(cvy_printer *printer, const cvy_schedule *schedule, const c
         cvy_print(printer, "\"frame %" PRIu64 "\",\"args\":{", frame->figures.number);
         cvy_print_frame_figures(printer, &frame->figures);
         cvy_print(printer, "}}");
-        for (size_t i = 0; i < frame->stretches.count; i++) {
-            const cvy_stretch *stretch = &frame->stretches.items[i];
-            for (; named <= stretch->worker; named++) {
+        for (size_t i = 0; i < frame->intervals.count; i++) {
+            const cvy_interval *interval = &frame->intervals.items[i];
+            for (; named <= interval->worker; named++) {
                 open_track_name(printer, FIRST_WORKER_TRACK + named);
                 cvy_print(printer, "\"worker %u\"}}", named);
             }
-            open_trace_span(printer, FIRST_WORKER_TRACK + stretch->worker, began + stretch->begin,
-                            stretch->end - stretch->begin);
-            cvy_print(printer, "\"%s\"}", frame->stages.items[stretch->stage].name);
+            open_trace_span(printer, FIRST_WORKER_TRACK + interval->worker, began + interval->begin,
+                            interval->end - interval->begin);
+            cvy_print(printer, "\"%s\"}", frame->stages.items[interval->stage].name);
         }
     }
     cvy_print(printer, "\n]}\n");

@@ -126,7 +126,7 @@ cvy_result cvy_catalog_refresh(cvy_catalog *catalog)
         return CVY_OK;
     }
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
-        cvy_query_record *query = catalog->by_handle.slots[i].value;
+        cvy_query_record *query = catalog->by_handle.buckets[i].value;
         if (query && cvy_query_refresh(catalog->store, query)) {
             return CVY_ERROR_MEMORY;
         }
@@ -216,8 +216,8 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
 void cvy_catalog_trim(cvy_catalog *catalog)
 {
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
-        if (catalog->by_handle.slots[i].value) {
-            cvy_query_trim(catalog->store, catalog->by_handle.slots[i].value);
+        if (catalog->by_handle.buckets[i].value) {
+            cvy_query_trim(catalog->store, catalog->by_handle.buckets[i].value);
         }
     }
     catalog->seen = 0;
@@ -229,8 +229,8 @@ void cvy_catalog_release(cvy_catalog *catalog)
 {
     cvy_catalog_trim(catalog);
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
-        if (catalog->by_handle.slots[i].value) {
-            delete_query(catalog->store, catalog->by_handle.slots[i].value);
+        if (catalog->by_handle.buckets[i].value) {
+            delete_query(catalog->store, catalog->by_handle.buckets[i].value);
         }
     }
     cvy_map_release(&catalog->store->context.allocator, &catalog->by_handle);

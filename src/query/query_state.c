@@ -48,7 +48,7 @@ static bool validate_queries(const cvy_state *state, cvy_flaw *flaw)
 {
     const cvy_catalog *catalog = state->owner;
     for (size_t i = 0; catalog && i < catalog->by_handle.capacity; i++) {
-        const cvy_query_record *query = catalog->by_handle.slots[i].value;
+        const cvy_query_record *query = catalog->by_handle.buckets[i].value;
         const char *fault = query ? cvy_query_fault(state->store, query) : NULL;
         if (fault) {
             return cvy_flaw_found(flaw, "query %016llx %s", (unsigned long long)query->handle, fault);
@@ -73,7 +73,7 @@ static void commit_queries(cvy_state *state, void *copy, const cvy_mirror *mirro
     query_progress_list *kept = copy;
     kept->count = mirror->restoring ? kept->count : 0;
     for (size_t i = 0; i < queries->capacity; i++) {
-        cvy_query_record *query = queries->slots[i].value;
+        cvy_query_record *query = queries->buckets[i].value;
         if (query && mirror->restoring) {
             query->last_version = 0;
         } else if (query) {
@@ -118,14 +118,14 @@ static void mark_query_types(const cvy_state *state, bool *used)
 {
     const cvy_map *queries = &((cvy_catalog *)state->owner)->by_handle;
     for (size_t i = 0; i < queries->capacity; i++) {
-        const cvy_query_record *query = queries->slots[i].value;
+        const cvy_query_record *query = queries->buckets[i].value;
         for (size_t term = 0; query && term < query->terms.count; term++) {
             used[query->terms.items[term].component->id] |= !query->terms.items[term].implicit;
         }
     }
 }
 
-static void encode_query(cvy_encoder *encoder, cvy_map_slot entry)
+static void encode_query(cvy_encoder *encoder, cvy_map_bucket entry)
 {
     const cvy_query_record *query = entry.value;
     size_t count = count_written_terms(query);
@@ -225,7 +225,8 @@ static cvy_result provide_queries(cvy_state *live, cvy_state *loaded)
                             ? CVY_OK
                             : cvy_fail_memory(&live->store->context, "loading a world");
     for (size_t i = 0; i < queries->capacity && !result; i++) {
-        result = queries->slots[i].value ? provide_query(live->owner, self, queries->slots[i].value) : CVY_OK;
+        result =
+            queries->buckets[i].value ? provide_query(live->owner, self, queries->buckets[i].value) : CVY_OK;
     }
     return result;
 }
@@ -243,7 +244,7 @@ static void install_queries(cvy_state *live, cvy_state *loaded)
     const cvy_map *queries = &((cvy_catalog *)live->owner)->by_handle;
     const loaded_queries *self = loaded->data;
     for (size_t i = 0; i < queries->capacity; i++) {
-        cvy_query_record *query = queries->slots[i].value;
+        cvy_query_record *query = queries->buckets[i].value;
         if (query) {
             const cvy_query_record *saved = cvy_map_find(&self->catalog.by_handle, query->handle);
             query->last_version = saved ? saved->last_version : 0;
@@ -299,17 +300,17 @@ static void commit_serials(cvy_state *state, void *copy, const cvy_mirror *mirro
     cvy_map *to = cvy_mirror_to(mirror, live, copy);
     const cvy_map *from = cvy_mirror_from(mirror, live, copy);
     if (to->count) {
-        memset(to->slots, 0, to->capacity * sizeof *to->slots);
+        memset(to->buckets, 0, to->capacity * sizeof *to->buckets);
         to->count = 0;
     }
     for (size_t i = 0; i < from->capacity; i++) {
-        if (from->slots[i].value) {
-            cvy_map_insert(to, from->slots[i].key, from->slots[i].value);
+        if (from->buckets[i].value) {
+            cvy_map_insert(to, from->buckets[i].key, from->buckets[i].value);
         }
     }
 }
 
-static void encode_serial(cvy_encoder *encoder, cvy_map_slot entry)
+static void encode_serial(cvy_encoder *encoder, cvy_map_bucket entry)
 {
     cvy_section_begin(encoder);
     cvy_encode_u64(encoder, entry.key);

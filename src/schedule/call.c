@@ -68,9 +68,9 @@ void cvy_call_close_writers(cvy_call *call)
 void cvy_call_return_scratch(cvy_call *call)
 {
     while (call->scratch) {
-        cvy_block *block = call->scratch;
-        call->scratch = block->next;
-        cvy_arena_put_back(call->commands.arena, block);
+        cvy_slab *slab = call->scratch;
+        call->scratch = slab->next;
+        cvy_arena_put_back(call->commands.arena, slab);
     }
 }
 

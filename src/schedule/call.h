@@ -26,7 +26,7 @@ typedef struct cvy_call {
     cvy_origin origin;
     cvy_origin *outer; /* cvy_running before cvy_call_begin */
     cvy_commands commands;
-    cvy_block *scratch; /* the blocks of scratch memory in use, newest first */
+    cvy_slab *scratch; /* the slabs of scratch memory in use, newest first */
     char *scratch_cursor;
     size_t writer_count;
     cvy_writer writers[CVY_MOST_OPEN_WRITERS]; /* for the emitters that the piece has used */

@@ -145,7 +145,7 @@ static CVY_NOINLINE cvy_writer *open_writer(cvy_call *call, const cvy_emitter *e
     cvy_commands_touch(&call->commands);
     cvy_writer *writer = &call->writers[call->writer_count];
     *writer = (cvy_writer){0}; /* those past the count are unset, or copies of open ones */
-    if (!cvy_writer_open(writer, call->commands.arena, &call->commands.queue->blocks,
+    if (!cvy_writer_open(writer, call->commands.arena, &call->commands.queue->slabs,
                          &call->commands.recordings, size)) {
         *result = cvy_fail(call->context, CVY_ERROR_MEMORY, "out of memory while recording %zu of %s", count,
                            emitter->component->type.name);
@@ -291,18 +291,18 @@ void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t 
         return NULL;
     }
     size_t needed = size && count > SIZE_MAX / 4 / size ? SIZE_MAX / 4 : size * count + alignment;
-    /* The blocks' own cursors do not move, so putting the blocks back frees all scratch memory. */
+    /* The slabs' own cursors do not move, so putting the slabs back frees all scratch memory. */
     if (!call->scratch || (size_t)(call->scratch->limit - call->scratch_cursor) < needed) {
         cvy_commands_touch(&call->commands);
-        cvy_block *block = cvy_arena_take(call->commands.arena, &call->commands.queue->blocks, needed);
-        if (!block) {
+        cvy_slab *slab = cvy_arena_take(call->commands.arena, &call->commands.queue->slabs, needed);
+        if (!slab) {
             cvy_fail(call->context, CVY_ERROR_MEMORY, "out of memory for scratch of %zu times %zu bytes",
                      count, size);
             return NULL;
         }
-        block->next = call->scratch;
-        call->scratch = block;
-        call->scratch_cursor = block->cursor;
+        slab->next = call->scratch;
+        call->scratch = slab;
+        call->scratch_cursor = slab->cursor;
     }
     uintptr_t address = (uintptr_t)call->scratch_cursor;
     char *memory = call->scratch_cursor + (cvy_round_up(address, alignment) - address);

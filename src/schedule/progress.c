@@ -135,7 +135,7 @@ static bool validate_systems(const cvy_state *state, cvy_flaw *flaw)
         return true;
     }
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        const cvy_item *item = schedule->by_handle.slots[i].value;
+        const cvy_item *item = schedule->by_handle.buckets[i].value;
         const char *fault = item ? item_fault(schedule, item) : NULL;
         if (fault) {
             return cvy_flaw_found(flaw, "system \"%s\" %s", item->name, fault);
@@ -155,7 +155,7 @@ static cvy_result plan_systems(cvy_state *state, void *copy, const cvy_mirror *m
     kept_systems *kept = copy;
     size_t grants = 0;
     for (size_t i = 0; i < systems->capacity; i++) {
-        const cvy_item *item = systems->slots[i].value;
+        const cvy_item *item = systems->buckets[i].value;
         grants += item ? cvy_grants_of(item).count : 0;
     }
     return CVY_RESERVE(allocator, &kept->systems, systems->count) &&
@@ -194,7 +194,7 @@ static void rewind_system(cvy_item *item, const kept_system *kept, const uint64_
 static void rewind_systems(cvy_schedule *schedule, const kept_systems *kept, bool loading)
 {
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        cvy_item *item = schedule->by_handle.slots[i].value;
+        cvy_item *item = schedule->by_handle.buckets[i].value;
         if (item) {
             rewind_system(item,
                           &(kept_system){.enabled = item->enabled,
@@ -224,8 +224,8 @@ static void commit_systems(cvy_state *state, void *copy, const cvy_mirror *mirro
     }
     kept->systems.count = kept->cursors.count = 0;
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        if (schedule->by_handle.slots[i].value) {
-            keep_system(kept, schedule->by_handle.slots[i].value);
+        if (schedule->by_handle.buckets[i].value) {
+            keep_system(kept, schedule->by_handle.buckets[i].value);
         }
     }
 }
@@ -251,7 +251,7 @@ static void release_kept_systems(cvy_state *state, void *data)
     CVY_FREE(&state->store->context.allocator, &kept->cursors);
 }
 
-static void encode_system(cvy_encoder *encoder, cvy_map_slot entry)
+static void encode_system(cvy_encoder *encoder, cvy_map_bucket entry)
 {
     const cvy_item *item = entry.value;
     const cvy_grant *grants = cvy_grants_of(item).items;

@@ -1,4 +1,4 @@
-/* The terms that values give, and the sum over all kinds of state. */
+/* The summands that values give, and the sum over all kinds of state. */
 #include "state/hash.h"
 
 #include "types/values.h"
@@ -8,7 +8,7 @@ enum {
     SAVED_FORM_ON_STACK = 4096
 };
 
-/* `size` is the same for every term with this salt. */
+/* `size` is the same for every summand with this salt. */
 CVY_INLINE uint64_t chain_bytes(uint64_t hash, const char *bytes, size_t size)
 {
     if (size > LONGEST_CHAINED) {
@@ -46,7 +46,7 @@ static uint64_t sum_plain(const cvy_owned_values *block, uint64_t salt, size_t o
     const char *bytes = block->values + offset;
     uint64_t hashes[CVY_BLOCK_ROWS];
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = cvy_term_seed(salt, block->owners[i]);
+        hashes[i] = cvy_summand_seed(salt, block->owners[i]);
     }
     if (size > LONGEST_CHAINED) {
         for (size_t i = 0; i < count; i++) {
@@ -100,7 +100,7 @@ static uint64_t sum_varying(const cvy_owned_values *values, uint64_t salt, const
         const void *value = values->values + i * type->size;
         const char *items = type->item_size ? cvy_buffer_items(type, value) : value;
         size_t count = type->item_size ? ((const cvy_buffer *)value)->count : 1;
-        uint64_t hash = cvy_term_seed(salt, values->owners[i]);
+        uint64_t hash = cvy_summand_seed(salt, values->owners[i]);
         for (size_t item = 0; item < count; item++) {
             hash = chain_field(hash, field, items + item * type->item_size, size);
         }
@@ -116,8 +116,8 @@ static cvy_owned_values some_values(const cvy_owned_values *values, size_t first
                               values->owners + first, CVY_MIN(values->count - first, most)};
 }
 
-/* Adds the terms of one field; or, if that is null, of all the bytes of each value or item. */
-static void add_field_terms(const cvy_owned_values *values, const cvy_field *field, uint64_t *sums)
+/* Adds the summands of one field; or, if that is null, of all the bytes of each value or item. */
+static void add_field_summands(const cvy_owned_values *values, const cvy_field *field, uint64_t *sums)
 {
     const cvy_type *type = values->type;
     uint64_t salt = cvy_hash_word(type->key, CVY_SALT_BYTES);
@@ -148,13 +148,13 @@ void cvy_hash_blocks(const cvy_owned_values *values, uint64_t *sums)
     for (size_t i = 0; type->item_size && i < values->count; i++) {
         const cvy_buffer *buffer = (const void *)(values->values + i * type->size);
         sums[i / CVY_BLOCK_ROWS] +=
-            cvy_term_of_word(cvy_hash_word(type->key, CVY_SALT_LENGTH), values->owners[i], buffer->count);
+            cvy_summand_of_word(cvy_hash_word(type->key, CVY_SALT_LENGTH), values->owners[i], buffer->count);
     }
     for (size_t i = 0; type->fields && i < type->fields->count; i++) {
-        add_field_terms(values, &type->fields->items[i], sums);
+        add_field_summands(values, &type->fields->items[i], sums);
     }
     if (!type->fields && !type->copy && !type->destroy && !type->save) {
-        add_field_terms(values, NULL, sums);
+        add_field_summands(values, NULL, sums);
     }
 }
 
@@ -188,7 +188,7 @@ uint64_t cvy_hash_values(cvy_hasher *hasher, const cvy_owned_values *values)
         unsigned gate = cvy_gate_shut_for_hooks(&hasher->store->context);
         for (size_t i = 0; i < values->count && !hasher->failed; i++) {
             sum += hash_saved_form(hasher, type, values->values + i * type->size,
-                                   cvy_term_seed(salt, values->owners[i]));
+                                   cvy_summand_seed(salt, values->owners[i]));
         }
         cvy_gate_swap(&hasher->store->context, gate);
     }
@@ -208,7 +208,7 @@ uint64_t cvy_hash_presence(uint64_t key, const cvy_entity *owners, size_t count)
     uint64_t salt = cvy_hash_word(key, CVY_SALT_PRESENCE);
     uint64_t sum = 0;
     for (size_t i = 0; i < count; i++) {
-        sum += cvy_term_of_word(salt, owners[i], 0);
+        sum += cvy_summand_of_word(salt, owners[i], 0);
     }
     return sum;
 }

@@ -33,7 +33,7 @@ typedef struct cvy_state_kind {
     size_t size;
     const struct cvy_record_operations *records; /* only for state/type_records.h */
 
-    /* Returns the sum of the kind's terms: see state/hash.h. Since the world's hash only adds these up, a
+    /* Returns the sum of the kind's summands: see state/hash.h. Since the world's hash only adds these up, a
      * kind may cache partial sums in its data, and compute again only what was written after the hasher's
      * `since`. A kind that is not in use must return zero. */
     uint64_t (*hash)(cvy_state *state, struct cvy_hasher *hasher);

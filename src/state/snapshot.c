@@ -1,5 +1,7 @@
 /* Makes, takes, restores and frees snapshots. */
 #include "state/snapshot.h"
+
+#include "change/journal.h"
 #include "tables/renumber.h"
 
 struct cvy_snapshot {
@@ -82,6 +84,7 @@ void cvy_snapshots_free_unused_tables(const cvy_snapshots *snapshots, cvy_store 
         }
     }
     cvy_tables_free_unused(store);
+    cvy_journal_replaced(store);
 }
 
 void cvy_snapshots_trim(cvy_snapshots *snapshots, cvy_store *store)

@@ -60,7 +60,7 @@ typedef struct cvy_partial_copy {
 /* Lists what is left, and returns the first failure, which was reported. */
 cvy_result cvy_partial_copy_finish(cvy_partial_copy *partial);
 
-/* Stretches are added in order, and do not overlap. The caller has expected their transfers. */
+/* Strips are added in order, and do not overlap. The caller has expected their transfers. */
 static inline void cvy_partial_copy_add(cvy_partial_copy *partial, size_t begin, size_t end)
 {
     if (begin != partial->end) {

@@ -17,7 +17,7 @@ cvy_result cvy_store_init(cvy_store *store)
 void cvy_spawn_layouts_release(cvy_store *store)
 {
     for (size_t i = 0; i < store->spawn_layouts.capacity; i++) {
-        cvy_spawn_layout *layout = store->spawn_layouts.slots[i].value;
+        cvy_spawn_layout *layout = store->spawn_layouts.buckets[i].value;
         if (layout) {
             cvy_release(&store->context.allocator, layout, cvy_spawn_layout_bytes(layout->count),
                         _Alignof(cvy_spawn_layout));

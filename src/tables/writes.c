@@ -4,8 +4,8 @@
 #include "tables/store.h"
 
 enum {
-    /* Finding and copying a stretch of rows takes about as long as copying this many more within one. */
-    ROWS_WORTH_A_STRETCH = 16,
+    /* Finding and copying a strip of rows takes about as long as copying this many more within one. */
+    ROWS_WORTH_A_STRIP = 16,
     COLUMNS_AT_ONCE = 32,
     SMALLEST_LOG = 64
 };
@@ -93,9 +93,8 @@ static void log_write_entry(cvy_store *store, cvy_write_entry entry)
 
 static size_t cost_of_dirty_rows(uint64_t rows)
 {
-    return rows & (rows - 1)
-               ? ROWS_WORTH_A_STRETCH * cvy_count_bits(rows & ~(rows << 1)) + cvy_count_bits(rows)
-               : ROWS_WORTH_A_STRETCH + 1;
+    return rows & (rows - 1) ? ROWS_WORTH_A_STRIP * cvy_count_bits(rows & ~(rows << 1)) + cvy_count_bits(rows)
+                             : ROWS_WORTH_A_STRIP + 1;
 }
 
 /* Collects the bits of a chunk's dirty blocks, for at most COLUMNS_AT_ONCE columns from `first` on. */
@@ -130,7 +129,7 @@ static void collect_dirty_columns(cvy_store *store, cvy_table *table, size_t chu
         const cvy_write_entry entry = {atomic_load_explicit(&bits[word], memory_order_relaxed), store->epoch,
                                        table->id, (uint32_t)(origin + word)};
         atomic_store_explicit(&bits[word], 0, memory_order_relaxed);
-        if (costs[column] > blocks * CVY_BLOCK_ROWS / 2 + 2 * (size_t)ROWS_WORTH_A_STRETCH) {
+        if (costs[column] > blocks * CVY_BLOCK_ROWS / 2 + 2 * (size_t)ROWS_WORTH_A_STRIP) {
             fold_write_entry(store, &entry);
         } else {
             log_write_entry(store, entry);

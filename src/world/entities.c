@@ -172,7 +172,7 @@ static CVY_NOINLINE cvy_result change_directly(cvy_world *world, cvy_entity enti
         return result;
     }
     if (CVY_UNLIKELY(cvy_gate_get(&world->store.context) & CVY_GATE_ITERATING) &&
-        change.kind <= CVY_CHANGE_REMOVE) {
+        cvy_change_gives_or_takes(change.kind)) {
         bool has = cvy_cell_find(&world->store, entity, change.component->type.key).column != NULL;
         if (has != cvy_change_gives(change.kind) || cvy_change_reaches_descendants(&change)) {
             return cvy_world_check_caller(world, CVY_NEED_CHANGE, call);

@@ -5,10 +5,10 @@
  * Each SEED_ macro breaks one rule, and must be caught. */
 #define TASKS 5
 #define LONGEST_WALK 2
-#define HEAD 0 /* tasks count from 1; as a mark, this is null */
+#define HEAD 0 /* tasks count from 1; as a boundary, this is null */
 
 byte older[TASKS + 1], newer[TASKS + 1];
-byte count, mark, marked_count;
+byte count, boundary, boundary_count;
 bool locked;
 bool taken[TASKS + 1];
 
@@ -47,9 +47,9 @@ inline own(task) {
 }
 
 inline take(task) {
-#ifndef SEED_STALE_MARK
+#ifndef SEED_STALE_BOUNDARY
     if
-    :: mark == task || older[HEAD] != task -> mark = HEAD
+    :: boundary == task || older[HEAD] != task -> boundary = HEAD
     :: else
     fi;
 #endif
@@ -70,7 +70,7 @@ active proctype owner() {
         older[HEAD] = pushed;
         count++;
         if
-        :: count >= LONGEST_WALK && (count & (count - 1)) == 0 -> mark = pushed; marked_count = count
+        :: count >= LONGEST_WALK && (count & (count - 1)) == 0 -> boundary = pushed; boundary_count = count
         :: else
         fi;
         unlock()
@@ -99,7 +99,7 @@ end:
         if
         :: count > 0 ->
             if
-            :: mark != HEAD -> newest = mark; moved = marked_count
+            :: boundary != HEAD -> newest = boundary; moved = boundary_count
             :: else ->
                 newest = newer[HEAD];
                 moved = 1;

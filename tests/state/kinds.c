@@ -23,7 +23,7 @@ static uint64_t hash_scores(cvy_state *state, cvy_hasher *hasher)
     const scores *self = state->data;
     uint64_t sum = 0;
     for (size_t i = 0; i < self->count; i++) {
-        sum += cvy_term_of_word(cvy_type_key("scores"), i, self->items[i]);
+        sum += cvy_summand_of_word(cvy_type_key("scores"), i, self->items[i]);
     }
     return sum;
 }

@@ -184,7 +184,7 @@ SINGLE_TEST(the_journal_tells_of_every_move_in_one_order_at_any_worker_count)
     assert_int_equal(digest_of_every_route(8), digest);
 }
 
-WORLD_TEST(a_restore_and_a_load_say_that_the_rows_were_replaced)
+WORLD_TEST(a_restore_a_load_and_a_trim_say_that_the_rows_were_replaced)
 {
     mirror *self = mirror_open(world, 0);
     const cvy_entity entity = SPAWN(world, CVY_ZERO(Mass));
@@ -200,6 +200,8 @@ WORLD_TEST(a_restore_and_a_load_say_that_the_rows_were_replaced)
     assert_ok(cvy_world_load_memory(world, bytes, size, NULL));
     assert_int_equal(self->replacements, 2);
     assert_occupancy_is_mirrored(self);
+    assert_ok(cvy_world_trim(world));
+    assert_int_equal(self->replacements, 3);
     assert_int_equal(self->entries, 0);
     mirror_close(self);
 }

@@ -169,18 +169,18 @@ function drawFrames(chosen) {
     "frame-caption",
     `frame ${chosen.number} · click a bar for another of the last ${count(data.frames.length)}`,
     omitted && ` · ${count(omitted)} earlier left out`,
-    chosen.resolution && ` · stretches under ${time(chosen.resolution)} are merged`,
+    chosen.resolution && ` · intervals under ${time(chosen.resolution)} are merged`,
     chosen.incomplete && " · memory ran out while it was recorded",
   );
 }
 
 function drawTimeline(frame) {
-  if (!frame.stretches) {
+  if (!frame.intervals) {
     show("timeline", quiet("This frame's timeline was left out to keep the page small. cvy_view_trace has it."));
     return;
   }
   const [left, pitch, width] = [66, 26, Math.max(600, document.getElementById("timeline").clientWidth)];
-  const lanes = Math.max(frame.workers, ...frame.stretches.map(([lane]) => lane + 1));
+  const lanes = Math.max(frame.workers, ...frame.intervals.map(([lane]) => lane + 1));
   const xOf = (at) => left + (at / (frame.duration || 1)) * (width - left);
   const parts = [];
   for (let lane = 0; lane < lanes; lane++) {
@@ -198,7 +198,7 @@ function drawTimeline(frame) {
       svg("text", { class: "quiet", x: x + 4, y: y + 11 }, at ? time(at) : "0"),
     );
   }
-  for (const [lane, index, begin, duration] of frame.stretches) {
+  for (const [lane, index, begin, duration] of frame.intervals) {
     const { key, name } = frame.stages[index];
     const [x, y, length] = [xOf(begin), lane * pitch, Math.max(0.5, xOf(duration) - left)];
     parts.push(
@@ -537,7 +537,7 @@ show(
 );
 document.getElementById("search").oninput = drawEntities;
 drawAdvice();
-choose(medianBy(data.frames.filter((frame) => frame.stretches), (frame) => frame.duration));
+choose(medianBy(data.frames.filter((frame) => frame.intervals), (frame) => frame.duration));
 drawConflicts();
 drawTables();
 drawEntities();

@@ -7,10 +7,10 @@
 #include "state/validate.h"
 #include "tables/renumber.h"
 
-/* The kind's data: the terms of the free ids in the latest hash. */
+/* The kind's data: the summands of the free ids in the latest hash. */
 typedef struct free_id_sums {
     CVY_VECTOR(uint64_t) chunks; /* the sum for each chunk of the stack that was full */
-    size_t id_count;             /* on which every term depends */
+    size_t id_count;             /* on which every summand depends */
 } free_id_sums;
 
 static uint64_t read_epoch(const _Atomic uint64_t *epoch)
@@ -23,7 +23,7 @@ static uint64_t sum_free_ids(const cvy_index *index, uint64_t salt, size_t begin
     uint64_t sum = 0;
     for (size_t i = begin; i < end; i++) {
         uint32_t id = index->free.items[i];
-        sum += cvy_term_of_word(salt, cvy_entity_make(id, index->records.items[id].generation), i);
+        sum += cvy_summand_of_word(salt, cvy_entity_make(id, index->records.items[id].generation), i);
     }
     return sum;
 }

@@ -48,7 +48,7 @@ static uint32_t list_components_by_key(const cvy_table *table, cvy_component **c
     return count;
 }
 
-static void encode_table(cvy_encoder *encoder, cvy_map_slot entry)
+static void encode_table(cvy_encoder *encoder, cvy_map_bucket entry)
 {
     const cvy_table *table = entry.value;
     if (!table->count) {

@@ -6,14 +6,14 @@
 #include "state/kinds/tables.h"
 
 enum {
-    QUEUED_STRETCHES = 64 /* of each class */
+    QUEUED_STRIPS = 64 /* of each class */
 };
 
 enum {
-    STRETCH_OTHER,
-    STRETCH_SHORT, /* 4 to 15 bytes */
-    STRETCH_LONG,  /* 16 to 64 bytes */
-    STRETCH_CLASSES
+    STRIP_OTHER,
+    STRIP_SHORT, /* 4 to 15 bytes */
+    STRIP_LONG,  /* 16 to 64 bytes */
+    STRIP_CLASSES
 };
 
 /* Gives the live tables room for the snapshot's rows. */
@@ -155,47 +155,47 @@ cvy_result cvy_tables_plan_copy(cvy_state *state, void *copy, const cvy_mirror *
     return result;
 }
 
-typedef struct queued_stretch {
+typedef struct queued_strip {
     char *to;
     const char *from;
     size_t size;
-} queued_stretch;
+} queued_strip;
 
-/* Stretches of bytes that have been prefetched, and wait to be copied. They lie far apart, so their copies
+/* Strips of bytes that have been prefetched, and wait to be copied. They lie far apart, so their copies
  * take no longer than memory needs to serve many requests at once. Their sizes come in no order that the
  * processor could predict, so they are dealt into classes, each of which is copied without a branch. */
-typedef struct stretch_queue {
-    queued_stretch *ends[STRETCH_CLASSES];
-    queued_stretch items[STRETCH_CLASSES][QUEUED_STRETCHES];
-} stretch_queue;
+typedef struct strip_queue {
+    queued_strip *ends[STRIP_CLASSES];
+    queued_strip items[STRIP_CLASSES][QUEUED_STRIPS];
+} strip_queue;
 
-/* Copies stretches of one to four pieces, as four pieces that may overlap. */
-CVY_INLINE void copy_in_four_pieces(const queued_stretch *at, const queued_stretch *end, size_t piece)
+/* Copies strips of one to four pieces, as four pieces that may overlap. */
+CVY_INLINE void copy_in_four_pieces(const queued_strip *at, const queued_strip *end, size_t piece)
 {
     for (; at < end; at++) {
-        const queued_stretch stretch = *at;
-        const size_t last = stretch.size - piece;
+        const queued_strip strip = *at;
+        const size_t last = strip.size - piece;
         const size_t second = CVY_MIN(piece, last);
-        memcpy(stretch.to, stretch.from, piece);
-        memcpy(stretch.to + second, stretch.from + second, piece);
-        memcpy(stretch.to + last - second, stretch.from + last - second, piece);
-        memcpy(stretch.to + last, stretch.from + last, piece);
+        memcpy(strip.to, strip.from, piece);
+        memcpy(strip.to + second, strip.from + second, piece);
+        memcpy(strip.to + last - second, strip.from + last - second, piece);
+        memcpy(strip.to + last, strip.from + last, piece);
     }
 }
 
-static void copy_queued_stretches(stretch_queue *queue)
+static void copy_queued_strips(strip_queue *queue)
 {
-    copy_in_four_pieces(queue->items[STRETCH_SHORT], queue->ends[STRETCH_SHORT], 4);
-    copy_in_four_pieces(queue->items[STRETCH_LONG], queue->ends[STRETCH_LONG], 16);
-    for (const queued_stretch *at = queue->items[STRETCH_OTHER]; at < queue->ends[STRETCH_OTHER]; at++) {
+    copy_in_four_pieces(queue->items[STRIP_SHORT], queue->ends[STRIP_SHORT], 4);
+    copy_in_four_pieces(queue->items[STRIP_LONG], queue->ends[STRIP_LONG], 16);
+    for (const queued_strip *at = queue->items[STRIP_OTHER]; at < queue->ends[STRIP_OTHER]; at++) {
         memcpy(at->to, at->from, at->size);
     }
-    for (size_t i = 0; i < STRETCH_CLASSES; i++) {
+    for (size_t i = 0; i < STRIP_CLASSES; i++) {
         queue->ends[i] = queue->items[i];
     }
 }
 
-CVY_INLINE void queue_rows(stretch_queue *queue, const cvy_kept_table *kept, size_t index, size_t row,
+CVY_INLINE void queue_rows(strip_queue *queue, const cvy_kept_table *kept, size_t index, size_t row,
                            size_t count, bool restoring)
 {
     const cvy_column *column = &kept->live->columns[index];
@@ -210,13 +210,13 @@ CVY_INLINE void queue_rows(stretch_queue *queue, const cvy_kept_table *kept, siz
     CVY_PREFETCH(ours + size - 1);
     CVY_PREFETCH(theirs + size - 1);
     const size_t kind = (size_t)(size - 4 <= 64 - 4) + (size - 16 <= 64 - 16);
-    *queue->ends[kind]++ = (queued_stretch){restoring ? ours : theirs, restoring ? theirs : ours, size};
-    if (CVY_UNLIKELY(queue->ends[kind] == queue->items[kind] + QUEUED_STRETCHES)) {
-        copy_queued_stretches(queue);
+    *queue->ends[kind]++ = (queued_strip){restoring ? ours : theirs, restoring ? theirs : ours, size};
+    if (CVY_UNLIKELY(queue->ends[kind] == queue->items[kind] + QUEUED_STRIPS)) {
+        copy_queued_strips(queue);
     }
 }
 
-CVY_INLINE void queue_write_entry(stretch_queue *queue, const cvy_write_entry *entry,
+CVY_INLINE void queue_write_entry(strip_queue *queue, const cvy_write_entry *entry,
                                   const cvy_kept_table *kept, bool restoring)
 {
     const cvy_table *live = kept->live;
@@ -229,7 +229,7 @@ CVY_INLINE void queue_write_entry(stretch_queue *queue, const cvy_write_entry *e
         return;
     }
     for (rows &= cvy_block_rows_below(first_row / CVY_BLOCK_ROWS, held); rows;) {
-        const uint64_t carried = rows + (rows & -rows); /* clears the lowest stretch, and sets the next bit */
+        const uint64_t carried = rows + (rows & -rows); /* clears the lowest strip, and sets the next bit */
         const size_t row = first_row + cvy_lowest_bit(rows);
         const size_t count = (carried ? cvy_lowest_bit(carried) : CVY_BLOCK_ROWS) - cvy_lowest_bit(rows);
         rows &= carried;
@@ -243,8 +243,8 @@ CVY_INLINE void queue_write_entry(stretch_queue *queue, const cvy_write_entry *e
 CVY_INLINE void copy_logged_rows(const cvy_mirror *mirror, const cvy_kept_table *tables, bool restoring)
 {
     const cvy_write_log log = mirror->store->writes;
-    stretch_queue queue;
-    for (size_t i = 0; i < STRETCH_CLASSES; i++) {
+    strip_queue queue;
+    for (size_t i = 0; i < STRIP_CLASSES; i++) {
         queue.ends[i] = queue.items[i];
     }
     for (uint64_t number = cvy_write_log_seek(&log, mirror->since); number < log.end; number++) {
@@ -254,7 +254,7 @@ CVY_INLINE void copy_logged_rows(const cvy_mirror *mirror, const cvy_kept_table 
         }
         queue_write_entry(&queue, entry, &tables[entry->table], restoring);
     }
-    copy_queued_stretches(&queue);
+    copy_queued_strips(&queue);
 }
 
 /* Copies the versions of the chunks that may differ. A restore also counts as writing what it has replaced.

@@ -11,7 +11,7 @@ static bool column_hashes_by_hook(const cvy_column *column)
     return cvy_column_is_component(column) && cvy_type_hashes_by_hook(&column->component->type);
 }
 
-/* The terms of the rows from `begin` up to `end` in one column: their order, values or switches. */
+/* The summands of the rows from `begin` up to `end` in one column: their order, values or switches. */
 static uint64_t hash_column(cvy_hasher *hasher, const cvy_table *table, const cvy_column *column,
                             size_t begin, size_t end)
 {
@@ -25,12 +25,12 @@ static uint64_t hash_column(cvy_hasher *hasher, const cvy_table *table, const cv
     if (column->component) {
         uint64_t salt = cvy_hash_word(column->component->type.key, CVY_SALT_SWITCH);
         for (size_t row = begin; row < end; row++) {
-            sum += column->data[row] ? cvy_term_of_word(salt, owners[row], 0) : 0;
+            sum += column->data[row] ? cvy_summand_of_word(salt, owners[row], 0) : 0;
         }
     } else {
         uint64_t salt = cvy_hash_word(table->signature, CVY_SALT_ROW);
         for (size_t row = begin; row < end; row++) {
-            sum += cvy_term_of_word(salt, owners[row], row);
+            sum += cvy_summand_of_word(salt, owners[row], row);
         }
     }
     return sum;
@@ -94,7 +94,7 @@ static void refresh_block_sums(cvy_hasher *hasher, const cvy_table *table, const
     }
 }
 
-/* A chunk's terms, less those that need a hook. */
+/* A chunk's summands, less those that need a hook. */
 static uint64_t sum_chunk(const tables_sum *self, const cvy_table *table, size_t chunk)
 {
     cvy_hasher hasher = {.store = self->store};
@@ -126,7 +126,7 @@ static uint64_t sum_chunk(const tables_sum *self, const cvy_table *table, size_t
     return sum;
 }
 
-/* The same for one type, with the terms that say who has it. */
+/* The same for one type, with the summands that say who has it. */
 static uint64_t sum_chunk_of_type(const tables_sum *self, const cvy_table *table, size_t chunk)
 {
     cvy_hasher hasher = {.store = self->store};

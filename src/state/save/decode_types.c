@@ -279,7 +279,7 @@ void cvy_decode_release_types(cvy_decoder *decoder)
 {
     const cvy_allocator *allocator = &decoder->store.context.allocator;
     for (size_t i = 0; i < decoder->types.capacity; i++) {
-        cvy_saved_type *saved = decoder->types.slots[i].value;
+        cvy_saved_type *saved = decoder->types.buckets[i].value;
         if (saved) {
             CVY_FREE(allocator, &saved->spans);
             CVY_FREE(allocator, &saved->special_fields);

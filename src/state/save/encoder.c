@@ -127,7 +127,7 @@ void cvy_section_end(cvy_encoder *encoder)
 }
 
 void cvy_encode_each(cvy_encoder *encoder, const cvy_map *map,
-                     void (*encode)(cvy_encoder *encoder, cvy_map_slot entry))
+                     void (*encode)(cvy_encoder *encoder, cvy_map_bucket entry))
 {
     cvy_sorted_map sorted = {0};
     cvy_encode_allocated(encoder, cvy_map_sort(&encoder->store->context.allocator, map, &sorted));

@@ -42,7 +42,7 @@ void cvy_section_end(cvy_encoder *encoder);
 
 /* Calls `encode` on each entry of the map, in the order of their keys. */
 void cvy_encode_each(cvy_encoder *encoder, const cvy_map *map,
-                     void (*encode)(cvy_encoder *encoder, cvy_map_slot entry));
+                     void (*encode)(cvy_encoder *encoder, cvy_map_bucket entry));
 
 /* Fails unless an allocation succeeded. False after any failure. */
 bool cvy_encode_allocated(cvy_encoder *encoder, bool succeeded);

@@ -6,7 +6,7 @@
 
 static bool map_slot_precedes(const void *a, const void *b)
 {
-    return ((const cvy_map_slot *)a)->key < ((const cvy_map_slot *)b)->key;
+    return ((const cvy_map_bucket *)a)->key < ((const cvy_map_bucket *)b)->key;
 }
 
 bool cvy_map_sort(const cvy_allocator *allocator, const cvy_map *map, cvy_sorted_map *sorted)
@@ -16,8 +16,8 @@ bool cvy_map_sort(const cvy_allocator *allocator, const cvy_map *map, cvy_sorted
         return false;
     }
     for (size_t i = 0; i < map->capacity; i++) {
-        if (map->slots[i].value) {
-            sorted->items[sorted->count++] = map->slots[i];
+        if (map->buckets[i].value) {
+            sorted->items[sorted->count++] = map->buckets[i];
         }
     }
     cvy_sort(sorted->items, sorted->count, sizeof *sorted->items, map_slot_precedes);

@@ -50,7 +50,7 @@ static inline size_t cvy_described_size(const cvy_type *type)
     return type->item_size ? type->item_size : type->size;
 }
 
-typedef CVY_VECTOR(cvy_map_slot) cvy_sorted_map;
+typedef CVY_VECTOR(cvy_map_bucket) cvy_sorted_map;
 
 /* Lists a map's entries by key, which unlike its own order does not depend on history. */
 bool cvy_map_sort(const cvy_allocator *allocator, const cvy_map *map, cvy_sorted_map *sorted);
