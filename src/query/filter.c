@@ -14,7 +14,8 @@ bool cvy_chunk_changed(cvy_view view, const cvy_table *table, size_t row)
         const uint64_t key = term->component->type.key;
         if ((term->flags & CVY_CHANGED) &&
             (cvy_column_changed(table, cvy_table_column(table, key), row, view.since) ||
-             cvy_column_changed(table, cvy_table_column(table, cvy_switch_key(key)), row, view.since))) {
+             ((term->component->type.kind & CVY_ENABLEABLE) &&
+              cvy_column_changed(table, cvy_table_column(table, cvy_switch_key(key)), row, view.since)))) {
             return true;
         }
     }
@@ -41,17 +42,15 @@ static uint64_t pack_switches(const char *switches, size_t count)
 static void admit_rows(const cvy_term_record *term, const cvy_table *table, size_t row, size_t rows,
                        cvy_mask *admitted)
 {
-    if (!cvy_table_has(table, term->component)) {
-        return;
-    }
     if (!cvy_term_filters_switches(term)) {
-        memset(admitted, 0xff, sizeof *admitted);
+        if (cvy_table_has(table, term->component)) {
+            *admitted = cvy_full_mask;
+        }
         return;
     }
-    const char *switches =
-        cvy_column_at(cvy_table_column(table, cvy_switch_key(term->component->type.key)), row);
-    for (size_t at = 0; at < rows; at += 64) {
-        uint64_t off = pack_switches(switches + at, CVY_MIN(rows - at, 64));
+    const cvy_column *switches = cvy_table_column(table, cvy_switch_key(term->component->type.key));
+    for (size_t at = 0; switches && at < rows; at += 64) {
+        uint64_t off = pack_switches(switches->data + row + at, CVY_MIN(rows - at, 64));
         admitted->words[at / 64] |= term->flags & CVY_OFF ? off : ~off;
     }
 }
@@ -64,7 +63,7 @@ size_t cvy_chunk_switched_on(const cvy_query_record *query, const cvy_table *tab
     if (!query->filters_switches || !(table->traits & CVY_TABLE_SWITCHES)) {
         return rows;
     }
-    memset(mask, 0xff, sizeof *mask);
+    *mask = cvy_full_mask;
     for (size_t i = 0; i < query->first_excluded; i++) {
         const cvy_term_record *term = &query->terms.items[i];
         if (term->follows || (!term->alternative && !cvy_term_filters_switches(term))) {
@@ -76,7 +75,9 @@ size_t cvy_chunk_switched_on(const cvy_query_record *query, const cvy_table *tab
             term = &query->terms.items[term->alternative];
             admit_rows(term, table, row, rows, &admitted);
         }
-        cvy_mask_intersect(mask, mask, &admitted);
+        for (size_t word = 0; word * 64 < rows; word++) {
+            mask->words[word] &= admitted.words[word];
+        }
     }
     return cvy_mask_count(mask, 0, rows);
 }

@@ -16,21 +16,36 @@ void cvy_bind_columns(const cvy_query_record *query, const cvy_table *table, cvy
     cvy_bindings_follow(bindings, query->column_count, table);
 }
 
-static bool add_extent(cvy_store *store, cvy_plan *plan, const cvy_query_record *query, cvy_table *table)
+/* Gives the plan an extent for each of the query's tables. Those of tables that have not changed stay. */
+static bool follow_tables(cvy_store *store, cvy_plan *plan, const cvy_query_record *query)
 {
-    if (!CVY_PUSH(&store->context.allocator, &plan->extents, cvy_extent_of(table)) ||
-        !CVY_RESERVE(&store->context.allocator, &plan->bindings,
-                     plan->bindings.count + query->column_count + 1)) {
+    const size_t known = plan->extents.count;
+    const size_t columns = plan->column_count = query->column_count;
+    if (!CVY_RESERVE(&store->context.allocator, &plan->extents, query->tables.count) ||
+        !CVY_RESERVE(&store->context.allocator, &plan->bindings, query->tables.count * columns + 1)) {
         return false;
     }
-    cvy_bind_columns(query, table, plan->bindings.items + plan->bindings.count);
-    plan->bindings.count += query->column_count;
+    for (size_t i = 0; i < query->tables.count; i++) {
+        cvy_table *table = query->tables.items[i];
+        if (i >= known || plan->extents.items[i].table != table) {
+            cvy_bind_columns(query, table, plan->bindings.items + i * columns);
+        } else if (table->revision > plan->extents_revision) {
+            cvy_bindings_follow(plan->bindings.items + i * columns, columns, table);
+        } else {
+            continue;
+        }
+        plan->extents.items[i] = cvy_extent_of(table);
+    }
+    plan->extents.count = query->tables.count;
+    plan->bindings.count = query->tables.count * columns;
+    plan->extents_revision = store->tables.revision;
     return true;
 }
 
-static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy_table *table, size_t row)
+static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, uint32_t extent, size_t row)
 {
-    size_t rows = CVY_MIN(table->count - row, CVY_CHUNK_ROWS);
+    const cvy_table *table = plan->extents.items[extent].table;
+    size_t rows = CVY_MIN(plan->extents.items[extent].count - row, CVY_CHUNK_ROWS);
     cvy_mask mask;
     size_t passed = cvy_query_is_filtered(view.query) ? cvy_view_filter(view, table, row, &mask) : rows;
     bool masked = passed && passed < rows;
@@ -41,7 +56,7 @@ static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy
         size_t count = CVY_MIN(plan->grain, rows - at);
         size_t passing = masked ? cvy_mask_count(&mask, at, at + count) : count;
         cvy_piece piece = {
-            .extent = (uint32_t)plan->extents.count - 1,
+            .extent = extent,
             .row = (uint32_t)(row + at),
             .count = (uint32_t)count,
             .first = (uint32_t)plan->total,
@@ -55,12 +70,17 @@ static bool add_chunk(cvy_store *store, cvy_plan *plan, cvy_view view, const cvy
     return true;
 }
 
-static void clear_plan(cvy_plan *plan)
+static void clear_pieces(cvy_plan *plan)
 {
     plan->revision = plan->levels.store_revision = 0;
     plan->total = 0;
-    plan->pieces.count = plan->extents.count = plan->bindings.count = plan->masks.count =
-        plan->levels.ends.count = 0;
+    plan->pieces.count = plan->masks.count = plan->levels.ends.count = 0;
+}
+
+void cvy_plan_clear(cvy_plan *plan)
+{
+    clear_pieces(plan);
+    plan->extents.count = plan->bindings.count = 0;
 }
 
 /* True if no table that the plan depends on has changed since the store had this revision. */
@@ -79,7 +99,7 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
 {
     cvy_query_record *query = view.query;
     if (cvy_query_refresh(store, query)) {
-        clear_plan(plan);
+        cvy_plan_clear(plan);
         return CVY_ERROR_MEMORY;
     }
     bool ok = !ancestry || cvy_ancestry_refresh(store, ancestry, query);
@@ -90,19 +110,17 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
         *revision = store->tables.revision;
         return CVY_OK;
     }
-    clear_plan(plan);
+    clear_pieces(plan);
     plan->asked_grain = grain;
-    plan->column_count = query->column_count;
     plan->grain = cvy_plan_grain(grain, grain ? 0 : cvy_query_rows(query));
-    for (size_t i = 0; i < query->tables.count && ok; i++) {
-        cvy_table *table = query->tables.items[i];
-        ok = !table->count || add_extent(store, plan, query, table);
-        for (size_t row = 0; row < table->count && ok && !ancestry; row += CVY_CHUNK_ROWS) {
-            ok = add_chunk(store, plan, view, table, row);
+    ok = ok && follow_tables(store, plan, query);
+    for (uint32_t i = 0; i < plan->extents.count && ok && !ancestry; i++) {
+        for (size_t row = 0; row < plan->extents.items[i].count && ok; row += CVY_CHUNK_ROWS) {
+            ok = add_chunk(store, plan, view, i, row);
         }
     }
     if (!ok || (ancestry && !cvy_plan_by_depth(store, plan, view, ancestry))) {
-        clear_plan(plan);
+        cvy_plan_clear(plan);
         return cvy_fail_memory(&store->context, "cutting a query into batches");
     }
     /* Filters change without the revision changing. */
@@ -112,7 +130,7 @@ cvy_result cvy_plan_rebuild(cvy_store *store, cvy_plan *plan, cvy_view view, siz
 
 void cvy_plan_free(cvy_store *store, cvy_plan *plan)
 {
-    clear_plan(plan);
+    cvy_plan_clear(plan);
     CVY_FREE(&store->context.allocator, &plan->pieces);
     CVY_FREE(&store->context.allocator, &plan->extents);
     CVY_FREE(&store->context.allocator, &plan->bindings);

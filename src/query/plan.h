@@ -30,7 +30,8 @@ static inline void cvy_bindings_follow(cvy_binding *bindings, size_t count, cons
     }
 }
 
-/* An extent is a matching table that has rows. Each has `column_count` of the plan's bindings, in order. */
+/* An extent is a matching table, which may be empty. Each has `column_count` of the plan's bindings, in
+ * order. */
 typedef struct cvy_extent {
     const cvy_entity *entities;
     cvy_table *table;
@@ -59,8 +60,9 @@ typedef struct cvy_piece {
 typedef CVY_VECTOR(cvy_piece) cvy_pieces;
 
 typedef struct cvy_plan {
-    uint64_t revision; /* the store's when this was last known to hold; zero if it does not */
-    size_t total;      /* rows that pass */
+    uint64_t revision;         /* the store's when this was last known to hold; zero if it does not */
+    uint64_t extents_revision; /* the store's when the extents and bindings last followed their tables */
+    size_t total;              /* rows that pass */
     size_t grain;
     size_t asked_grain;
     size_t column_count; /* the query's */
@@ -122,6 +124,8 @@ CVY_INLINE void cvy_plan_prefetch(const cvy_plan *plan, size_t extent, bool is_c
     }
 }
 
+/* Empties the plan and keeps its memory, so that it can serve another query. */
+void cvy_plan_clear(cvy_plan *plan);
 void cvy_plan_free(cvy_store *store, cvy_plan *plan);
 
 #endif

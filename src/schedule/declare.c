@@ -310,7 +310,7 @@ void cvy_system_undeclare(cvy_system_record *system)
     system->permit.queries.count = declared->query_handles.count = declared->needs.count = 0;
     declared->parents_first = declared->has_channels = declared->looks_up = false;
     declared->serial_reason = NULL;
-    system->plan.revision = 0;
+    cvy_plan_clear(&system->plan);
 }
 
 void cvy_system_release(cvy_system_record *system)

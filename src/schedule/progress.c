@@ -89,13 +89,13 @@ typedef struct kept_systems {
     CVY_VECTOR(uint64_t) cursors;
 } kept_systems;
 
-/* A plan that none of its tables has outgrown is used as it is. */
+/* An extent that its table has not outgrown is used as it is. */
 static bool plan_is_sound(const cvy_plan *plan)
 {
     for (size_t i = 0; i < plan->extents.count; i++) {
         const cvy_extent *extent = &plan->extents.items[i];
         const cvy_table *table = extent->table;
-        if (table->revision <= plan->revision &&
+        if (table->revision <= plan->extents_revision &&
             (extent->count != table->count || extent->entities != cvy_table_entities(table))) {
             return false;
         }
