@@ -40,10 +40,11 @@ CVY_INLINE const cvy_type **sound_type_entry(cvy_sound_types *set, const cvy_typ
     return entry;
 }
 
-/* The world's types stand still for a system, and for nobody else that records. */
+/* The world's types stand still for a system, and for nobody else that records: starting one entity job may
+ * register a type while another job runs. */
 static bool world_recognises(const cvy_commands *commands, const cvy_type *type)
 {
-    const bool is_system = commands->origin && commands->origin->permit;
+    const bool is_system = commands->origin && commands->origin->permit && !commands->origin->permit->is_job;
     const cvy_component *component =
         is_system ? cvy_component_find(&commands->queue->store->types, cvy_known_key_of(type)) : NULL;
     return component && cvy_component_recognises(component, type);

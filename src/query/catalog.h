@@ -25,6 +25,7 @@ typedef struct cvy_catalog {
 typedef struct cvy_permit {
     CVY_VECTOR(cvy_query_record *) queries;
     uint64_t since; /* the version of the system's last update that ran */
+    bool is_job;    /* it is an entity job's, beside which the host may go on to start others */
 } cvy_permit;
 
 /* A query, and the version after which its changed terms look for writes. */
