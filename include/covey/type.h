@@ -158,7 +158,8 @@ CVY_API uint64_t cvy_type_key(const char *name);
 #define CVY_VALUE_FIELD(kind) CVY_ITEM_(cvy_field, "value", kind, 0, 1, 0)
 
 /* Values: from an initialiser; a tag, or zero; from a variable; from an array with one for each entity.
- * In C a CVY_VALUE lasts to the end of its block; in C++, until its line next runs on this thread. */
+ * In C a CVY_VALUE lasts to the end of its block; in C++, until its line next runs on this thread, so
+ * a recursive function that stores one should use CVY_COPY. */
 #define CVY_VALUE(T, ...) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_LASTING_LITERAL_(T, __VA_ARGS__), 0, 0)
 #define CVY_ZERO(T) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_NULL_, 0, 0)
 #define CVY_COPY(T, pointer) CVY_STRUCT_(cvy_value, CVY_TYPE(T), CVY_NULLABLE_(T, pointer), 0, 0)

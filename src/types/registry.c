@@ -103,11 +103,20 @@ static cvy_component *make_component(cvy_registry *registry, const cvy_type *typ
     component->has_hooks = cvy_type_has_hooks(type);
     const bool is_simple = list_entity_words(component) && cvy_type_is_plain(type) && !component->has_hooks;
     component->plain_kind = is_simple ? type->kind : UINT64_MAX;
-    component->seen_fields = type->fields;
+    component->seen_fields = component->type.fields;
+    component->registry = registry;
     registry->has_hooks |= type->copy || type->destroy;
     registry->items[registry->count++] = component;
     cvy_map_insert(&registry->by_key, component->type.key, component);
     return component;
+}
+
+static void list_as_remembering(cvy_component *component)
+{
+    if (!atomic_exchange_explicit(&component->remembers, true, memory_order_relaxed)) {
+        component->next_remembering =
+            atomic_exchange_explicit(&component->registry->remembering, component, memory_order_relaxed);
+    }
 }
 
 /* If memory runs out, the descriptor is only compared in full again the next time. */
@@ -120,7 +129,8 @@ static void remember_fields(const cvy_registry *registry, cvy_component *compone
     if (cvy_component_has_seen_fields(component, type)) {
         return;
     }
-    if (component->seen_fields == &component->fields) {
+    list_as_remembering(component);
+    if (component->seen_fields == component->type.fields) {
         component->seen_fields = type->fields;
     } else if (cvy_map_reserve(&registry->context->allocator, seen, 1)) {
         cvy_map_insert(seen, (uintptr_t)type->fields, component);
@@ -129,8 +139,9 @@ static void remember_fields(const cvy_registry *registry, cvy_component *compone
 
 void cvy_registry_forget_descriptors(cvy_registry *registry)
 {
-    for (size_t id = 0; id < registry->count; id++) {
-        cvy_component *component = registry->items[id];
+    cvy_component *component = atomic_exchange_explicit(&registry->remembering, NULL, memory_order_relaxed);
+    for (; component; component = component->next_remembering) {
+        atomic_store_explicit(&component->remembers, false, memory_order_relaxed);
         component->seen_fields = component->type.fields;
         cvy_map_release(&registry->context->allocator, &component->more_seen_fields);
         for (size_t i = 0; i < CVY_CHECKED_FIELDS; i++) {
@@ -163,6 +174,9 @@ bool cvy_component_agrees(cvy_component *component, const cvy_type *type)
         return false;
     }
     const cvy_fields *newer = type->fields;
+    if (newer) {
+        list_as_remembering(component);
+    }
     for (size_t i = 0; newer && i < CVY_CHECKED_FIELDS; i++) {
         newer = atomic_exchange_explicit(&component->checked_fields[i], newer, memory_order_relaxed);
     }
@@ -292,6 +306,17 @@ void cvy_registry_remove_last(cvy_registry *registry)
     CVY_ASSERT(registry->count > registry->links->id + (size_t)1);
     cvy_component *component = registry->items[--registry->count];
     cvy_map_remove(&registry->by_key, component->type.key);
+    if (atomic_load_explicit(&component->remembers, memory_order_relaxed)) {
+        cvy_component *later = atomic_load_explicit(&registry->remembering, memory_order_relaxed);
+        if (later == component) {
+            atomic_store_explicit(&registry->remembering, component->next_remembering, memory_order_relaxed);
+        } else {
+            while (later->next_remembering != component) {
+                later = later->next_remembering;
+            }
+            later->next_remembering = component->next_remembering;
+        }
+    }
     delete_component(registry->context, component);
 }
 

@@ -39,6 +39,9 @@ typedef struct cvy_component {
     /* The latest addresses of fields that cvy_component_agrees has compared in full. Relaxed: any thread
      * writes them, and they publish nothing. */
     _Atomic(const cvy_fields *) checked_fields[CVY_CHECKED_FIELDS];
+    struct cvy_registry *registry;
+    atomic_bool remembers; /* it is in the registry's list of those that remember an address */
+    struct cvy_component *next_remembering;
 } cvy_component;
 
 /* The first three members make it a vector of components, by id. */
@@ -47,6 +50,9 @@ typedef struct cvy_registry {
     size_t count, capacity;
     cvy_map by_key;
     cvy_context *context;
+    /* The components that remember a descriptor's address, so that forgetting visits no others. Relaxed:
+     * readers on any thread push, and only the host follows the links, when no reader is left. */
+    _Atomic(cvy_component *) remembering;
     cvy_component *prefab, *disabled, *destroyed, *links; /* the built-in types */
     bool has_hooks;                                       /* some type has a copy or destroy hook */
 } cvy_registry;

@@ -48,6 +48,12 @@ static bool write_every_way(cvy_world *world, cvy_entity entity)
            !cvy_system_destroy(world, system);
 }
 
+static bool check(cvy_world *world)
+{
+    const cvy_query all = cvy_query_create(world, CVY_TERMS(CVY_WITH(Label), CVY_WITH(Note), CVY_WITH(Unit)));
+    return all && !cvy_query_destroy(world, all);
+}
+
 static bool claim(cvy_world *world)
 {
     return !cvy_claim(world, Label) && !cvy_claim(world, Note);
@@ -76,4 +82,4 @@ static bool attach_units(cvy_world *world)
 }
 
 __attribute__((visibility("default")))
-const plugin_calls plugin = {read_every_way, write_every_way, claim, attach_labels, attach_units};
+const plugin_calls plugin = {read_every_way, write_every_way, check, claim, attach_labels, attach_units};

@@ -76,6 +76,7 @@ CVY_COMPONENT(Unit, .fields = CVY_FIELDS(CVY_FIELD(Unit, health, CVY_F32), CVY_F
 typedef struct plugin_calls {
     bool (*read_every_way)(cvy_world *world, cvy_entity entity);
     bool (*write_every_way)(cvy_world *world, cvy_entity entity);
+    bool (*check)(cvy_world *world); /* compares its types with the world's */
     bool (*claim)(cvy_world *world);
     /* Makes the system "labels" or "units", or replaces it if it exists. */
     bool (*attach_labels)(cvy_world *world, uint32_t access);

@@ -1,6 +1,7 @@
 /* Loading, reloading and unloading shared libraries that use a world's types. */
 #include "process/plugin.h"
 #include "support/suite.h"
+#include "world/world.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -197,9 +198,63 @@ WORLD_TEST(replacing_refuses_a_type_whose_fields_have_moved)
     unload(&mended);
 }
 
+/* The manual's recipe, for a plugin whose systems' terms do not name the type that has changed. */
+WORLD_TEST(a_refused_reload_goes_on_with_the_old_code_or_moves_to_a_new_world)
+{
+    const library first = load(1);
+    assert_true(first.calls->claim(world));
+    const cvy_entity labelled = spawn_labelled(world);
+    cvy_spawn(world, CVY_VALUE(Unit, {.health = 100, .ammo = 30}));
+    library reordered = load(3);
+    assert_refused(test, reordered.calls->check(world), CVY_ERROR_TYPE, "Unit", "fields");
+    unload(&reordered);
+    assert_hooks_are_those_of(world, labelled, 1);
+
+    const library second = load(2);
+    assert_true(second.calls->check(world));
+    assert_hooks_are_those_of(world, labelled, 1);
+    assert_true(second.calls->claim(world));
+    unload(&first);
+    assert_hooks_are_those_of(world, labelled, 2);
+
+    char saved[1 << 12];
+    const size_t size = cvy_world_save_memory(world, saved, sizeof saved);
+    fixture *next = fixture_open(test->workers);
+    reordered = load(3);
+    assert_true(reordered.calls->check(next->world) && reordered.calls->claim(next->world));
+    assert_ok(cvy_world_load_memory(next->world, saved, size, NULL));
+    fixture_destroy_world(test);
+    unload(&second);
+    assert_true(reordered.calls->attach_units(next->world));
+    assert_ok(cvy_world_step(next->world, 0));
+    assert_int_equal(*(int32_t *)cvy_system_state(next->world, cvy_system_find(next->world, "units")), 30);
+    fixture_close(next);
+    unload(&reordered);
+}
+
 static void do_nothing(cvy_batch *batch)
 {
     (void)batch;
+}
+
+static size_t count_remembering(cvy_world *world)
+{
+    size_t count = 0;
+    for (const cvy_component *at = world->store.types.remembering; at; at = at->next_remembering) {
+        count++;
+    }
+    return count;
+}
+
+/* A reload that visited every type for each claim or system would take quadratic time. */
+SINGLE_TEST(a_claim_visits_only_the_types_that_were_used_since_the_last)
+{
+    assert_ok(cvy_claim(world, Label));
+    assert_int_equal(count_remembering(world), 0);
+    assert_true(cvy_spawn(world, CVY_ZERO(Unit)) && cvy_spawn(world, CVY_ZERO(Unit), CVY_ZERO(Label)));
+    assert_int_equal(count_remembering(world), 1);
+    assert_ok(cvy_claim(world, Label));
+    assert_int_equal(count_remembering(world), 0);
 }
 
 /* A loader may or may not reuse an address, so this rewrites the descriptors in place. */
