@@ -25,7 +25,8 @@
 #endif
 
 enum {
-    MOST_LINKS = 40 /* as on Linux */
+    MOST_LINKS = 40, /* as on Linux */
+    LONGEST_GAP = 32
 };
 
 typedef struct replacement {
@@ -126,12 +127,12 @@ static bool remove_if_abandoned(const char *path)
 static int create_temporary(replacement *self, mode_t mode)
 {
     self->machine = hash_machine_name();
-    unsigned number = 0;
-    do {
-        name_temporary(self, number++);
-    } while (remove_if_abandoned(self->temporary));
-
-    for (number = 0;; number++) {
+    /* Saves that ran beside a killed one, and have finished, leave gaps in the numbers before its own. */
+    for (unsigned number = 0, gap = 0; gap < LONGEST_GAP; number++) {
+        name_temporary(self, number);
+        gap = remove_if_abandoned(self->temporary) ? 0 : gap + 1;
+    }
+    for (unsigned number = 0;; number++) {
         name_temporary(self, number);
         const int file = open_uninterrupted(self->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
         if (file < 0 && errno != EEXIST)

@@ -194,6 +194,34 @@ SINGLE_TEST(a_save_removes_what_killed_saves_left)
     remove_folder_with("slot");
 }
 
+static fixture *nested;
+
+static int save_again_and_die(bool of_folder)
+{
+    (void)of_folder;
+    const pid_t child = fork();
+    if (!child) {
+        before_fsync = die;
+        _exit(cvy_world_save(nested->world, "other") != CVY_OK);
+    }
+    before_fsync = NULL;
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    return 0;
+}
+
+/* The killed save's file has the second number, and the first is free again. */
+SINGLE_TEST(a_save_removes_what_a_save_left_that_was_killed_beside_another)
+{
+    enter_new_folder();
+    nested = fixture_open(1);
+    before_fsync = save_again_and_die;
+    assert_ok(cvy_world_save(world, "slot"));
+    assert_int_equal(count_files(), 2);
+    assert_ok(cvy_world_save(world, "slot"));
+    fixture_close(nested);
+    remove_folder_with("slot");
+}
+
 static int save_an_empty_world_meanwhile(bool of_folder)
 {
     (void)of_folder;
