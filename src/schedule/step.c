@@ -113,6 +113,12 @@ static CVY_NOINLINE void drop_steps(cvy_schedule *schedule, cvy_group_record *gr
     group->dropped += steps * group->fixed_dt;
 }
 
+/* True if the time is what a program gets from 1.0f / n. */
+static bool is_one_over_whole(float seconds)
+{
+    return seconds > 0x1p-24F && seconds <= 1 && seconds == 1 / (float)(int32_t)(1 / seconds + 0.5F);
+}
+
 /* Counts the steps that are due. A disabled group gets one, in which its systems are skipped. */
 static void begin_fixed_steps(cvy_schedule *schedule, cvy_group_record *group)
 {
@@ -126,8 +132,12 @@ static void begin_fixed_steps(cvy_schedule *schedule, cvy_group_record *group)
     }
     double steps = (group->leftover + schedule->moment.dt) / group->fixed_dt;
     /* Thirty frames of 1.0f / 30 should make sixty steps of 1.0f / 60, and one second a thousand of 0.001f,
-     * however each was rounded. The two roundings can move the quotient by FLT_EPSILON of itself. */
-    const double tolerance = CVY_MIN(CVY_MAX(1e-5, steps * FLT_EPSILON), 0.25);
+     * however each was rounded. The two roundings can move the quotient by FLT_EPSILON of itself. Between two
+     * whole rates that error adds up, for at most the second after which frames and steps meet again. Other
+     * times get no such allowance, since it would move steps in the replays of released programs. */
+    const bool has_rates = is_one_over_whole(schedule->moment.dt) && is_one_over_whole(group->fixed_dt);
+    const double rounded_steps = has_rates ? 1.0 / group->fixed_dt : steps;
+    const double tolerance = CVY_MIN(CVY_MAX(1e-5, rounded_steps * FLT_EPSILON), 0.25);
     double whole = steps < 0x1p52 ? (double)(int64_t)(steps + tolerance) : steps;
     group->leftover = CVY_MAX(steps - whole, 0) * group->fixed_dt;
     group->steps_left = (int)CVY_MIN(whole, (double)group->max_steps);

@@ -61,6 +61,25 @@ SINGLE_TEST(a_second_holds_as_many_steps_as_the_rate_says)
     }
 }
 
+SINGLE_TEST(every_second_holds_all_its_steps_at_any_frame_rate)
+{
+    const int rates[] = {50, 60, 120, 500, 1000, 2000};
+    for (int frames = 24; frames <= 165; frames++) {
+        for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
+            atomic_size_t steps = 0;
+            const cvy_group fixed = GROUP(world, .fixed_dt = 1.0F / (float)rates[i], .max_steps = 100);
+            SYSTEM(world, .run = count_calls, .context = &steps, .group = fixed);
+            for (int second = 0; second < 2; second++) {
+                for (int frame = 0; frame < frames; frame++) {
+                    assert_ok(cvy_world_step(world, 1.0F / (float)frames));
+                }
+                assert_int_equal(take(&steps), rates[i]);
+            }
+            assert_ok(cvy_system_destroy(world, fixed));
+        }
+    }
+}
+
 SINGLE_TEST(a_step_equal_to_the_fixed_one_runs_it_exactly_once_for_ever)
 {
     const cvy_group fixed = GROUP(world, .fixed_dt = 1.0F / 60);
