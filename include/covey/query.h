@@ -115,7 +115,8 @@ CVY_API size_t cvy_query_entities(cvy_world *world, cvy_query query, cvy_entity 
 CVY_API cvy_result cvy_query_each(cvy_world *world, cvy_query query, cvy_batch_fn each, void *context);
 
 /* Host. Calls `visit` for each entity that matches now and is still alive at its turn, as one that awaits
- * cleanup is. It may change the world freely. */
+ * cleanup is. It may change the world freely. If it calls cvy_world_fail, the visits stop and this returns
+ * CVY_ERROR_CALLBACK. */
 CVY_API cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
                                    void (*visit)(cvy_world *world, cvy_entity entity, void *context),
                                    void *context);

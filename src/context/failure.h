@@ -50,7 +50,8 @@ typedef struct cvy_cause {
 
 /* It allocates nothing, since the error may be that memory has run out. */
 typedef struct cvy_failures {
-    bool stepping; /* errors outside callbacks count too: those of merges and exclusive systems */
+    bool stepping;      /* errors outside callbacks count too: those of merges and exclusive systems */
+    atomic_uint raised; /* counts the calls of cvy_world_fail outside systems. Relaxed: it orders nothing. */
     /* The reporter's lock guards the members from here on. */
     cvy_failure first;
     cvy_reporter reporter;

@@ -443,4 +443,6 @@ void cvy_schedule_trim(cvy_schedule *schedule)
 {
     trim_group(schedule->store, schedule->top);
     cvy_jobs_trim(schedule);
+    cvy_map_shrink(&schedule->context->allocator, &schedule->by_handle);
+    cvy_map_shrink(&schedule->context->allocator, &schedule->by_name);
 }

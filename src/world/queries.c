@@ -114,15 +114,19 @@ cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
     cvy_view_copy(view, matches.items, count);
     view.query->last_version = cvy_version_take(&world->store.context);
     world->schedule.lent++;
-    for (size_t i = 0; i < count; i++) {
+    const atomic_uint *raised = &world->store.context.failures.raised;
+    const unsigned before = atomic_load_explicit(raised, memory_order_relaxed);
+    for (size_t i = 0; i < count && !result; i++) {
         if (cvy_alive(world, matches.items[i])) {
             visit(world, matches.items[i], context);
+            result =
+                atomic_load_explicit(raised, memory_order_relaxed) == before ? CVY_OK : CVY_ERROR_CALLBACK;
         }
     }
     world->schedule.lent--;
     CVY_FREE(&world->store.context.allocator, &world->catalog.matches);
     world->catalog.matches = matches;
-    return CVY_OK;
+    return result;
 }
 
 static cvy_result change_matches(cvy_world *world, cvy_query query, const cvy_type *type, cvy_change change,

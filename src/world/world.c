@@ -185,6 +185,9 @@ cvy_result cvy_world_fail(cvy_world *world, const char *message)
     if (!world) {
         return cvy_world_check_caller(NULL, CVY_NEED_STRUCTURE, __func__);
     }
+    if (!cvy_running_in(&world->store.context)) {
+        atomic_fetch_add_explicit(&world->store.context.failures.raised, 1, memory_order_relaxed);
+    }
     return cvy_fail(&world->store.context, CVY_ERROR_CALLBACK, "%s",
                     message && *message ? message : "cvy_world_fail was called, with no message");
 }

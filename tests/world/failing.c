@@ -134,6 +134,26 @@ WORLD_TEST(a_hook_fails_the_step_and_the_host_only_reports)
     assert_steps(world);
 }
 
+static void fail_on_third_visit(cvy_world *world, cvy_entity entity, void *context)
+{
+    (void)entity;
+    if (++*(int *)context == 3) {
+        cvy_world_fail(world, "bad visit");
+    }
+}
+
+SINGLE_TEST(a_visitor_that_fails_ends_the_visits)
+{
+    int visits = 0;
+    SPAWN_NUMBERED(world, 10);
+    const cvy_query query = QUERY(world, CVY_READ(Number));
+    assert_fails(test, cvy_query_visit(world, query, fail_on_third_visit, &visits), CVY_ERROR_CALLBACK,
+                 "bad visit");
+    assert_int_equal(visits, 3);
+    assert_ok(cvy_query_visit(world, query, fail_on_third_visit, &visits));
+    assert_int_equal(visits, 13);
+}
+
 static void destroy_and_ask(void *value, void *context)
 {
     (void)value;
