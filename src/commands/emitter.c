@@ -15,6 +15,7 @@ void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared
     emitter->shared = shared;
     emitter->access = term->access;
     emitter->appends = term->flags & CVY_APPEND;
+    emitter->inherits = emitter->hands_on = false;
     emitter->empties = !emitter->appends && term->access != CVY_ACCESS_SEND;
 }
 
@@ -170,21 +171,41 @@ static cvy_result extend_list(cvy_store *store, cvy_list_record *record, cvy_lis
 static cvy_result collect_items(cvy_store *store, const cvy_emitter *emitter,
                                 const struct cvy_system_record *system)
 {
-    const cvy_list *list = &emitter->shared.list->list;
+    cvy_list_record *record = emitter->shared.list;
     const bool keyed = emitter->access == CVY_ACCESS_COLLECT_BY_KEY;
-    if (list->count && keyed != (list->key_count != 0)) {
+    if (record->list.key_count || record->unsorted.count ? !keyed : keyed && record->list.count) {
         cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
                  "items of %s were dropped: they were collected %s, and those already in the list were not",
                  emitter->component->type.name, keyed ? "by key" : "without keys");
         return CVY_OK;
     }
-    return extend_list(store, emitter->shared.list,
-                       (cvy_list_input){
-                           .slices = emitter->slices.items,
-                           .slice_count = emitter->slices.count,
-                           .keyed = keyed,
-                           .system = system,
-                       });
+    const size_t count = emitter->slices.count;
+    if (!keyed) {
+        return extend_list(
+            store, record,
+            (cvy_list_input){.slices = emitter->slices.items, .slice_count = count, .system = system});
+    }
+    if (!CVY_RESERVE(&store->context.allocator, &record->unsorted,
+                     record->unsorted.count + count + SPARE_SLICES)) {
+        return CVY_ERROR_MEMORY;
+    }
+    memcpy(record->unsorted.items + record->unsorted.count, emitter->slices.items, count * sizeof(cvy_slice));
+    record->unsorted.count += count;
+    return CVY_OK;
+}
+
+void cvy_emitter_complete_list(cvy_store *store, const cvy_emitter *emitter,
+                               const struct cvy_system_record *system)
+{
+    cvy_list_record *record = emitter->shared.list;
+    const cvy_list_input input = {.slices = record->unsorted.items,
+                                  .slice_count = record->unsorted.count,
+                                  .keyed = true,
+                                  .system = system};
+    if (input.slice_count) {
+        record->unsorted.count = 0;
+        report_publishing(store, emitter->component, extend_list(store, record, input));
+    }
 }
 
 void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
@@ -198,6 +219,10 @@ void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cv
                               ? deliver_events(store, emitter, emitter->held, system)
                           : emitter->access == CVY_ACCESS_REDUCE ? combine_parts(store, emitter, context)
                                                                  : collect_items(store, emitter, system));
+    }
+    if (emitter->access == CVY_ACCESS_COLLECT_BY_KEY &&
+        (!emitter->hands_on || atomic_load_explicit(&emitter->is_watched, memory_order_relaxed))) {
+        cvy_emitter_complete_list(store, emitter, system);
     }
     drop_held_items(emitter);
 }

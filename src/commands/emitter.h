@@ -25,8 +25,10 @@ typedef struct cvy_emitter {
     cvy_shared shared;
     uint32_t access;
     bool appends; /* its term has CVY_APPEND */
-    /* For one that appends, schedule/emptiers.c sets these two. */
-    bool empties;                     /* each update of its system starts the list or total afresh */
+    /* For one that appends, schedule/emptiers.c sets these four. */
+    bool inherits; /* the system before it hands on */
+    bool hands_on; /* it leaves its keyed items unsorted, for the next system that appends */
+    bool empties;  /* each update of its system starts the list or total afresh */
     struct cvy_emitter *next_emptied; /* in the list of a group that does that instead */
     bool arranged;                    /* this update has collected in place */
     bool reduced;                     /* this update has had its first part */
@@ -55,6 +57,10 @@ void cvy_emitter_take(cvy_store *store, cvy_emitter *emitter, cvy_recordings *re
 /* Publishes the items that the emitter holds. `context` is for combining. Reports failure. */
 void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
                          void *context);
+
+/* Sorts into the list of an emitter that collects what was handed on to it. Reports failure. */
+void cvy_emitter_complete_list(cvy_store *store, const cvy_emitter *emitter,
+                               const struct cvy_system_record *system);
 
 /* The work of cvy_collect_in_place. Reports failure. */
 void *cvy_emitter_arrange(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,

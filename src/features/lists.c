@@ -128,11 +128,12 @@ bool cvy_list_holds(const cvy_list_record *record, const void *address)
 void cvy_list_clear(cvy_list_record *record)
 {
     record->list = (cvy_list){.items = record->items};
-    record->keys.count = record->starts.count = record->resolved = 0;
+    record->keys.count = record->starts.count = record->unsorted.count = record->resolved = 0;
 }
 
 static void free_list_workspace(cvy_list_record *record, const cvy_allocator *allocator)
 {
+    CVY_FREE(allocator, &record->unsorted);
     CVY_FREE(allocator, &record->slices);
     CVY_FREE(allocator, &record->earlier);
     CVY_FREE(allocator, &record->counters);
@@ -175,7 +176,7 @@ cvy_result cvy_list_keep(cvy_store *store, const cvy_component *component, cvy_l
 static bool list_is_sound(const cvy_list_record *record)
 {
     const cvy_list *list = &record->list;
-    if (list->count > record->items_size / record->component->type.size ||
+    if (record->unsorted.count || list->count > record->items_size / record->component->type.size ||
         (list->count && list->items != record->items)) {
         return false;
     }

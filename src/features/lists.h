@@ -37,6 +37,9 @@ typedef struct cvy_list_record {
     CVY_VECTOR(uint32_t) starts;        /* list.starts, and then list.below_ */
     uint64_t last_lowest, last_highest; /* of the latest sort's keys: a guess at the next one's */
 
+    /* Keyed items that systems have appended, and a later system of the same segment will sort in. */
+    CVY_VECTOR(cvy_slice) unsorted;
+
     /* Working space, which holds nothing between calls. */
     CVY_VECTOR(cvy_placed_slice) slices;
     CVY_VECTOR(char) earlier; /* the keys and then the items of earlier appends, as a slice again */

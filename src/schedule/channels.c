@@ -167,13 +167,15 @@ CVY_INLINE cvy_emitter *granted_emitter(const cvy_call *call, const cvy_grant *g
     return emitter;
 }
 
-/* Publishes what cvy_call_publish_so_far has held back. The batches of a parallel-for may all ask at once. */
+/* Publishes what cvy_call_publish_so_far has held back, and what earlier systems handed on. Many batches may
+ * ask at once. */
 static CVY_NOINLINE void watch_own_list(const cvy_call *call, cvy_emitter *emitter)
 {
     cvy_system_record *system = call->system;
     pthread_mutex_lock(&system->list_lock);
     if (!atomic_load_explicit(&emitter->is_watched, memory_order_relaxed)) {
         cvy_emitter_publish(call->store, emitter, system, NULL);
+        cvy_emitter_complete_list(call->store, emitter, system);
         atomic_store_explicit(&emitter->is_watched, true, memory_order_release);
     }
     pthread_mutex_unlock(&system->list_lock);
@@ -183,9 +185,10 @@ const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &reading_list, &(cvy_result){CVY_OK});
     const cvy_call *call = cvy_call_of(batch);
-    if (grant && (grant->allows & CVY_ALLOWS(COLLECT_BY_KEY)) && call->system->item.kind == CVY_SYSTEM_RUN) {
+    if (grant && (grant->allows & CVY_ALLOWS(COLLECT_BY_KEY))) {
         cvy_emitter *emitter = granted_emitter(call, grant, &collecting_by_key);
-        if (!atomic_load_explicit(&emitter->is_watched, memory_order_acquire)) {
+        if ((call->system->item.kind == CVY_SYSTEM_RUN || emitter->inherits) &&
+            !atomic_load_explicit(&emitter->is_watched, memory_order_acquire)) {
             watch_own_list(call, emitter);
         }
     }

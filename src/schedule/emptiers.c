@@ -3,17 +3,27 @@
  * The first of those systems in schedule order does, whether it runs or is skipped. If that system takes
  * fixed steps that another does not, it may have several turns in their common tick, or none. The outermost
  * such group then does the emptying, before its steps. The choice follows from the schedule alone, so
- * snapshots and saves need not record it. */
+ * snapshots and saves need not record it.
+ *
+ * It also decides who sorts a keyed list. Sorting takes time for every item, so a system hands its items on
+ * unsorted if the next one to use the list appends too. The two must be siblings with no group or exclusive
+ * system between them, which puts them in one segment of any program. */
 #include "schedule/schedule.h"
 
 /* What is known of one list or total, from the systems so far. */
 typedef struct appended_channel {
     cvy_emitter *first;
-    cvy_item *emptier; /* the first's system, or a group above it */
+    cvy_item *emptier;   /* the first's system, or a group above it */
+    cvy_emitter *latest; /* null unless the latest system to use the list appended by key */
+    size_t siblings;     /* the sequence that that system is in */
 } appended_channel;
 
-/* Two for each component id: its total, and its list. */
-typedef CVY_VECTOR(appended_channel) appended_channels;
+/* The first three members make it a vector, with two for each component id: its total, and its list. */
+typedef struct appended_channels {
+    appended_channel *items;
+    size_t count, capacity;
+    size_t siblings; /* counts the unbroken sequences of sibling systems */
+} appended_channels;
 
 static bool item_is_within(const cvy_item *item, const cvy_item *group)
 {
@@ -33,7 +43,16 @@ static bool note_appender(appended_channels *known, cvy_item *system, cvy_emitte
     appended_channel *shared = &known->items[at];
     emitter->empties = false;
     if (!shared->first) {
-        *shared = (appended_channel){emitter, system};
+        *shared = (appended_channel){.first = emitter, .emptier = system};
+    }
+    emitter->hands_on = false;
+    if (emitter->access == CVY_ACCESS_COLLECT_BY_KEY) {
+        emitter->inherits = shared->latest && shared->siblings == known->siblings;
+        if (emitter->inherits) {
+            shared->latest->hands_on = true;
+        }
+        shared->latest = emitter;
+        shared->siblings = known->siblings;
     }
     for (cvy_item *group = shared->emptier->parent; !item_is_within(system, group); group = group->parent) {
         shared->emptier = cvy_as_group(group)->fixed_dt > 0 ? group : shared->emptier;
@@ -41,15 +60,30 @@ static bool note_appender(appended_channels *known, cvy_item *system, cvy_emitte
     return true;
 }
 
+/* A system that uses a list in any other way than appending by key needs it whole. */
+static void note_other_uses(const appended_channels *known, const cvy_declarations *declared)
+{
+    for (size_t i = 0; i < declared->touches.count; i++) {
+        const cvy_touch *touch = &declared->touches.items[i];
+        const size_t at = touch->space == CVY_SPACE_LIST ? 2 * (size_t)touch->component->id + 1 : SIZE_MAX;
+        if (at < known->count && !cvy_lies_in(known->items[at].latest, declared->emitters.items,
+                                              declared->emitters.count * sizeof(cvy_emitter))) {
+            known->items[at].latest = NULL;
+        }
+    }
+}
+
 static bool find_appenders(appended_channels *known, cvy_item *item)
 {
     bool ok = true;
+    known->siblings += cvy_is_group(item) || item->kind == CVY_SYSTEM_EXCLUSIVE;
     if (cvy_is_group(item)) {
         const cvy_item_list children = cvy_children_of(item);
         cvy_as_group(item)->emptied = NULL;
         for (size_t i = 0; i < children.count && ok; i++) {
             ok = find_appenders(known, children.items[i]);
         }
+        known->siblings++;
         return ok;
     }
     const cvy_declarations *declared = &cvy_as_system(item)->declared;
@@ -57,6 +91,8 @@ static bool find_appenders(appended_channels *known, cvy_item *item)
         cvy_emitter *emitter = &declared->emitters.items[i];
         ok = !emitter->appends || note_appender(known, item, emitter);
     }
+    note_other_uses(known, declared);
+    known->siblings += item->kind == CVY_SYSTEM_EXCLUSIVE;
     return ok;
 }
 

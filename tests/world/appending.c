@@ -154,6 +154,56 @@ WORLD_TEST(a_keyed_list_is_sorted_by_key_and_then_by_system_and_row)
     }
 }
 
+/* The context is a digit, as a string, which is also the key. */
+static void give_keyed_digit(cvy_batch *batch)
+{
+    const int digit = *(const char *)batch->context - '0';
+    cvy_collect_by_key(batch, Hit, (uint64_t)digit, {digit});
+}
+
+static int digits_of(const cvy_list *list)
+{
+    int digits = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        digits = 10 * digits + ((const Hit *)list->items)[i].value;
+    }
+    return digits;
+}
+
+static void note_digits(cvy_batch *batch)
+{
+    *(int *)batch->context = digits_of(cvy_collected(batch, Hit));
+}
+
+#define KEYED_TERMS CVY_TERMS(CVY_READ(Number), CVY_COLLECT_BY_KEY(Hit, CVY_APPEND))
+#define KEYED_GIVER(world, digit, ...)                                                                       \
+    SYSTEM(world, .each = give_keyed_digit, .context = digit, .terms = KEYED_TERMS, __VA_ARGS__)
+
+WORLD_TEST(whoever_looks_at_a_keyed_list_between_its_systems_finds_it_whole_and_sorted)
+{
+    SPAWN_NUMBERED(world, 1);
+    int reader = 0, appender = 0, grouped = 0;
+    KEYED_GIVER(world, "8", .name = "first");
+    KEYED_GIVER(world, "4", .name = "second");
+    SYSTEM(world, .run = note_digits, .context = &reader, .terms = CVY_TERMS(CVY_READ_COLLECTED(Hit)));
+    KEYED_GIVER(world, "6", .name = "third");
+    SYSTEM(world, .each = note_digits, .context = &appender, .terms = KEYED_TERMS);
+    KEYED_GIVER(world, "2", .name = "fourth");
+    const cvy_group group = GROUP(world, .name = "between");
+    SYSTEM(world, .run = note_digits, .context = &grouped, .group = group,
+           .terms = CVY_TERMS(CVY_READ_COLLECTED(Hit)));
+    KEYED_GIVER(world, "5", .name = "fifth");
+    const cvy_system last = KEYED_GIVER(world, "1", .name = "last");
+    for (int frame = 0; frame < 4; frame++) {
+        assert_ok(cvy_system_enable(world, last, frame % 2 == 0));
+        assert_steps(world);
+        assert_int_equal(reader, 48);
+        assert_int_equal(appender, 468);
+        assert_int_equal(grouped, 2468);
+        assert_int_equal(digits_of(cvy_world_collected(world, Hit)), frame % 2 ? 24568 : 124568);
+    }
+}
+
 static void give_by_job(cvy_world *world, const char *digit)
 {
     assert_ok(
