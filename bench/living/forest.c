@@ -51,17 +51,15 @@ static void spawn(forest *self, struct forest_node *node)
     node->handle = self->store->spawn(self, node->archetype, &node->local, parent);
 }
 
-void forest_plant(forest *self, const bench_load *load, const forest_store *store, forest_order order)
+void forest_plant(forest *self, const bench_load *load, const forest_store *store)
 {
     *self = (forest){.load = *load, .store = store, .stream = load->seed};
     self->capacity = load->entities + SPARE_NODES;
     self->nodes = bench_array(self->capacity, sizeof *self->nodes);
     while (self->count < load->entities)
         draw_subtree(self, self->count, 0);
-    for (unsigned pass = 0; pass < (order == FOREST_BY_DEPTH ? LEVELS : 1); pass++)
-        for (size_t i = 0; i < self->count; i++)
-            if (order == FOREST_DEPTH_FIRST || self->nodes[i].level == pass)
-                spawn(self, &self->nodes[i]);
+    for (size_t i = 0; i < self->count; i++)
+        spawn(self, &self->nodes[i]);
 }
 
 /* A random planted node whose level is in [least, end). */

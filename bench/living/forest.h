@@ -41,13 +41,8 @@ struct forest {
     size_t count, capacity;
 };
 
-typedef enum forest_order {
-    FOREST_DEPTH_FIRST,
-    FOREST_BY_DEPTH
-} forest_order;
-
-/* Draws the forest and spawns it. The order changes neither its shape nor its checksum. */
-void forest_plant(forest *self, const bench_load *load, const forest_store *store, forest_order order);
+/* Draws the forest and spawns it, depth first. */
+void forest_plant(forest *self, const bench_load *load, const forest_store *store);
 
 /* A frame's changes of shape: one leaf is spawned, and ten nodes, with their subtrees, get another parent. */
 void forest_reshape(forest *self);

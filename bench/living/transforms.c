@@ -52,14 +52,14 @@ static const transform *get_global(forest *base, uint64_t node)
     return cvy_get(world_of(base), node, Global);
 }
 
-static forest_world *create(const bench_load *load, forest_order order, const cvy_system_desc *system)
+static forest_world *create(const bench_load *load, const cvy_system_desc *system)
 {
     static const forest_store store = {spawn, set_parent, set_local, get_global};
     forest_world *self = bench_array(1, sizeof *self);
     self->world =
         cvy_world_create(&(cvy_world_desc){.workers = load->workers, .on_error = bench_end_on_error});
     cvy_system_create(self->world, system);
-    forest_plant(&self->base, load, &store, order);
+    forest_plant(&self->base, load, &store);
     cvy_world_step(self->world, BENCH_DT);
     return self;
 }
@@ -86,17 +86,17 @@ static void propagate(cvy_batch *batch)
 static void *create_plain(const bench_load *load)
 {
     const cvy_terms *terms = CVY_TERMS(CVY_WRITE(Global), CVY_READ(Local), CVY_PARENT(Global));
-    return create(load, FOREST_DEPTH_FIRST, &(cvy_system_desc){.each = propagate, .terms = terms});
+    return create(load, &(cvy_system_desc){.each = propagate, .terms = terms});
 }
 
 /* The system must also visit the descendants of a node whose Local has changed. */
 static void *create_filtered(const bench_load *load)
 {
     const cvy_terms *terms = CVY_TERMS(CVY_WRITE(Global), CVY_READ(Local, CVY_CHANGED), CVY_PARENT(Global));
-    return create(load, FOREST_DEPTH_FIRST, &(cvy_system_desc){.each = propagate, .terms = terms});
+    return create(load, &(cvy_system_desc){.each = propagate, .terms = terms});
 }
 
-/* `transforms-best` follows the recipe in docs/entities.md: take row lists, and spawn each depth together. */
+/* `transforms-best` takes row lists, as docs/entities.md advises. */
 
 static void propagate_listed(cvy_batch *batch)
 {
@@ -112,7 +112,7 @@ static void propagate_listed(cvy_batch *batch)
 static void *create_best(const bench_load *load)
 {
     const cvy_terms *terms = CVY_TERMS(CVY_WRITE(Global, CVY_ROW_LIST), CVY_READ(Local), CVY_PARENT(Global));
-    return create(load, FOREST_BY_DEPTH, &(cvy_system_desc){.each = propagate_listed, .terms = terms});
+    return create(load, &(cvy_system_desc){.each = propagate_listed, .terms = terms});
 }
 
 static void reshape_and_step(void *state)
@@ -147,7 +147,7 @@ void bench_list_transforms(bench_suite *suite)
     bench_add_at(suite, row, 1, FLECS(transforms), 1.5);
 
     row = (bench_row){.name = "transforms-best", .load = row.load, .ours = &covey_best};
-    row.note = "the same, by the manual's best recipe.";
+    row.note = "the same forest, with the row lists that the manual advises.";
     bench_add_at(suite, row, 1, FLECS(transforms), 0.5);
 
     row = (bench_row){.name = "transforms-still", .load = {.entities = 500000}, .ours = &covey_still};

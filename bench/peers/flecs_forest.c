@@ -59,7 +59,7 @@ static void *create(const bench_load *load)
     desc.group_by = EcsParentDepth;
     desc.flags = EcsQueryGroupByOrdered;
     self->children = ecs_query_init(self->world, &desc);
-    forest_plant(&self->base, load, &store, FOREST_DEPTH_FIRST);
+    forest_plant(&self->base, load, &store);
     return self;
 }
 
