@@ -169,6 +169,7 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_en
     if (result) {
         return result;
     }
+    cvy_entity first_root = 0;
     for (size_t i = 0; i < self.original_count; i++) {
         const original *node = &self.originals[i];
         cvy_entity *copies = cvy_table_entities(node->to) + node->row;
@@ -177,6 +178,7 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_en
         } else {
             cvy_index_take_many(store, copies, self.count);
         }
+        first_root = i ? first_root : copies[0];
         cvy_mark_set(store, node->entity, (uint32_t)i + 1);
     }
     for (size_t i = 0; i < self.original_count; i++) {
@@ -188,7 +190,7 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_en
         cvy_commit_spawns(store, self.originals[i].to, self.count, true, i ? NULL : roots->out);
     }
     if (self.parent) {
-        cvy_tree_adopt(store, self.parent, cvy_table_entities(self.originals[0].to)[self.originals[0].row]);
+        cvy_tree_adopt(store, self.parent, first_root);
     }
     return CVY_OK;
 }

@@ -235,7 +235,8 @@ CVY_INLINE cvy_result record_on_entity(cvy_commands *commands, cvy_change_kind c
     char *cursor = packed->data;
     packed->type = value->type;
     if (change == CVY_CHANGE_APPEND) {
-        stow(&cursor, &(uint32_t){(uint32_t)item_count}, sizeof(uint32_t), 1);
+        memcpy(cursor, &(uint32_t){(uint32_t)item_count}, sizeof(uint32_t));
+        cursor += sizeof(uint32_t);
     }
     stow_value(&cursor, &request, value);
     finish_command(commands, &request, cursor);

@@ -15,8 +15,9 @@ static const cvy_item *user_of_query(const cvy_item *item, const cvy_query_recor
 {
     const cvy_item *user = NULL;
     if (cvy_is_group(item)) {
-        for (size_t i = 0; i < cvy_children_of(item).count && !user; i++) {
-            user = user_of_query(cvy_children_of(item).items[i], query);
+        const cvy_item_list children = cvy_children_of(item);
+        for (size_t i = 0; i < children.count && !user; i++) {
+            user = user_of_query(children.items[i], query);
         }
         return user;
     }
