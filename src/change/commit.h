@@ -153,17 +153,11 @@ CVY_INLINE void cvy_commit(const cvy_store *store, const cvy_move *move, cvy_com
     for (size_t i = 0; move->entities != entities && i < count; i++) {
         entities[i] = cvy_move_entity(move, i);
     }
-    for (size_t i = 0, row = move->to_row, block = SIZE_MAX; i < count; i++) {
-        const uint32_t id = (uint32_t)entities[i];
-        cvy_record *record = &index.records.items[id];
+    for (size_t i = 0; i < count; i++) {
+        const cvy_record *record = &index.records.items[(uint32_t)entities[i]];
         CVY_ASSERT(record->generation == entities[i] >> 32 && record->table == move->from->id);
-        record->table = to_id;
-        record->row = (uint32_t)(row + i);
-        if (id / CVY_IDS_PER_EPOCH != block) {
-            block = id / CVY_IDS_PER_EPOCH;
-            cvy_index_stamp(&store->index, id, epoch);
-        }
     }
+    cvy_index_place_many(&store->index, entities, count, to_id, move->to_row, epoch);
 }
 
 /* Moves the row `filler` over the row `hole`, whose entity has left. */

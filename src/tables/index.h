@@ -138,6 +138,33 @@ static inline void cvy_index_place(const cvy_index *index, cvy_entity entity, ui
     index->records.items[(uint32_t)entity].row = row;
 }
 
+/* Points the records of some entities at consecutive rows, and stamps them. */
+CVY_INLINE void cvy_index_place_many(const cvy_index *index, const cvy_entity *entities, size_t count,
+                                     uint32_t table, size_t row, uint64_t epoch)
+{
+    _Static_assert(offsetof(cvy_record, row) == offsetof(cvy_record, table) + sizeof table, "adjacent");
+    cvy_record *records = index->records.items;
+    const uint32_t base = (uint32_t)(entities[0] - CVY_MIN((uint32_t)entities[0], count));
+    uint32_t reach = 0; /* no id is further above the base, and one below it wraps round */
+    uint64_t place = (uint64_t)row << 32 | table;
+    for (size_t i = 0; i < count; i++, place += UINT64_C(1) << 32) {
+        const uint32_t id = (uint32_t)entities[i];
+        memcpy((char *)&records[id] + offsetof(cvy_record, table), &place, sizeof place);
+        reach |= id - base;
+    }
+    /* Ids that lie close together share their epochs, so stamp those once, with any gaps between them. */
+    if (count >= CVY_IDS_PER_EPOCH && reach < 4 * count) {
+        const size_t end = CVY_MIN((size_t)base + reach + 1, index->room);
+        for (size_t id = base - base % CVY_IDS_PER_EPOCH; id < end; id += CVY_IDS_PER_EPOCH) {
+            cvy_index_stamp(index, id, epoch);
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        cvy_index_stamp(index, (uint32_t)entities[i], epoch);
+    }
+}
+
 /* Ends the entity's generation. Unless that was the last, this writes the id at `position` of the free stack,
  * and returns true. */
 static inline bool cvy_index_end(const cvy_index *index, cvy_entity entity, size_t position, uint64_t epoch)
