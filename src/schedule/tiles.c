@@ -230,12 +230,49 @@ CVY_INLINE void run_tile(cvy_call *call, cvy_chain *chain, tile rows, bool is_cu
     }
 }
 
+/* Runs a stop's only visit over some whole chunks that are not the table's last, and returns their number, or
+ * zero if the visit is not the usual one. It binds the member once for all of them, because a loop that waits
+ * for memory has no loads in flight between its batches. */
+static CVY_NOINLINE uint32_t stream_chunks(cvy_call *call, cvy_chain *chain, tile rows, size_t most)
+{
+    const cvy_stop *stop = rows.stop;
+    const cvy_visit *visit = &chain->visits.items[stop->first_visit];
+    cvy_member *member = &chain->members.items[visit->member];
+    if (rows.count != CVY_CHUNK_ROWS || member->batch_rows < CVY_CHUNK_ROWS ||
+        chain->fetch < CVY_FETCH_STARTS || call->context->executor.observer) {
+        return 0;
+    }
+    const uint32_t chunks = (uint32_t)CVY_MIN(most, (stop->extent.count - 1 - rows.row) / CVY_CHUNK_ROWS);
+    cvy_position at = chain->is_cut ? position_in_cut(member, visit, rows) : member->next;
+    bind_tile(call, rows, chain->is_cut);
+    bind_member(call, chain, member, visit);
+    for (uint32_t i = 0; i < chunks; i++, rows.row += CVY_CHUNK_ROWS) {
+        bind_row(call, rows);
+        call_piece(call, chain, member, CVY_CHUNK_ROWS, at);
+        call->stamp_offset += stop->extent.stamp_stride;
+        at = (cvy_position){at.rows + CVY_CHUNK_ROWS, at.pieces + 1};
+    }
+    if (!chain->is_cut) {
+        member->next = at;
+    }
+    return chunks;
+}
+
+CVY_INLINE bool stop_may_stream(const cvy_stop *stop, uint32_t row)
+{
+    return CVY_UNLIKELY(stop->extent.count - row > CVY_CHUNK_ROWS) && stop->visit_count == 1;
+}
+
 CVY_INLINE void run_route(cvy_call *call, cvy_chain *chain, bool fetches)
 {
     cvy_chain_rewind(chain);
     const cvy_stop *end = chain->stops.items + chain->stops.count;
     for (const cvy_stop *stop = chain->stops.items; stop != end; stop++) {
-        for (uint32_t row = 0; row < stop->extent.count; row += CVY_CHUNK_ROWS) {
+        uint32_t row = 0;
+        if (stop_may_stream(stop, 0)) {
+            row = CVY_CHUNK_ROWS * stream_chunks(call, chain, (tile){stop, 0, CVY_CHUNK_ROWS}, SIZE_MAX);
+        }
+        for (; row < stop->extent.count; row += CVY_CHUNK_ROWS) {
             run_tile(call, chain, (tile){stop, row, CVY_MIN(CVY_CHUNK_ROWS, stop->extent.count - row)}, false,
                      fetches);
         }
@@ -260,6 +297,11 @@ static CVY_NOINLINE void run_tiles(cvy_call *call, cvy_chain *chain, size_t begi
         while (row >= stop->extent.count) {
             stop++;
             row = 0;
+        }
+        if (left > 1 && stop_may_stream(stop, row)) {
+            const uint32_t chunks = stream_chunks(call, chain, (tile){stop, row, stop->tile_rows}, left - 1);
+            left -= chunks;
+            row += chunks * CVY_CHUNK_ROWS;
         }
         run_tile(call, chain, (tile){stop, row, CVY_MIN(stop->tile_rows, stop->extent.count - row)}, true,
                  chain->fetch != CVY_FETCH_NOTHING);
