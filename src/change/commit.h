@@ -154,8 +154,8 @@ CVY_INLINE void cvy_commit(const cvy_store *store, const cvy_move *move, cvy_com
         entities[i] = cvy_move_entity(move, i);
     }
     for (size_t i = 0; i < count; i++) {
-        const cvy_record *record = &index.records.items[(uint32_t)entities[i]];
-        CVY_ASSERT(record->generation == entities[i] >> 32 && record->table == move->from->id);
+        CVY_ASSERT(index.records.items[(uint32_t)entities[i]].generation == entities[i] >> 32);
+        CVY_ASSERT(index.records.items[(uint32_t)entities[i]].table == move->from->id);
     }
     cvy_index_place_many(&store->index, entities, count, to_id, move->to_row, epoch);
 }
