@@ -26,7 +26,7 @@
 
 enum {
     MOST_LINKS = 40, /* as on Linux */
-    LONGEST_GAP = 32
+    LONGEST_GAP = 32 /* unused numbers in a row, after which the search for abandoned files ends */
 };
 
 typedef struct replacement {

@@ -157,7 +157,7 @@ CVY_INLINE void cvy_commit(const cvy_store *store, const cvy_move *move, cvy_com
         CVY_ASSERT(index.records.items[(uint32_t)entities[i]].generation == entities[i] >> 32);
         CVY_ASSERT(index.records.items[(uint32_t)entities[i]].table == move->from->id);
     }
-    cvy_index_place_many(&store->index, entities, count, to_id, move->to_row, epoch);
+    cvy_index_move_to_rows(&store->index, entities, count, to_id, move->to_row, epoch);
 }
 
 /* Moves the row `filler` over the row `hole`, whose entity has left. */

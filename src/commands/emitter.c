@@ -15,7 +15,7 @@ void cvy_emitter_init(cvy_emitter *emitter, cvy_component *component, cvy_shared
     emitter->shared = shared;
     emitter->access = term->access;
     emitter->appends = term->flags & CVY_APPEND;
-    emitter->inherits = emitter->hands_on = false;
+    emitter->finds_unsorted = emitter->leaves_unsorted = false;
     emitter->empties = !emitter->appends && term->access != CVY_ACCESS_SEND;
 }
 
@@ -173,7 +173,9 @@ static cvy_result collect_items(cvy_store *store, const cvy_emitter *emitter,
 {
     cvy_list_record *record = emitter->shared.list;
     const bool keyed = emitter->access == CVY_ACCESS_COLLECT_BY_KEY;
-    if (record->list.key_count || record->unsorted.count ? !keyed : keyed && record->list.count) {
+    const bool has_items = record->list.count || record->unsorted.count;
+    const bool has_keys = record->list.key_count || record->unsorted.count;
+    if (has_items && keyed != has_keys) {
         cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
                  "items of %s were dropped: they were collected %s, and those already in the list were not",
                  emitter->component->type.name, keyed ? "by key" : "without keys");
@@ -221,7 +223,7 @@ void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cv
                                                                  : collect_items(store, emitter, system));
     }
     if (emitter->access == CVY_ACCESS_COLLECT_BY_KEY &&
-        (!emitter->hands_on || atomic_load_explicit(&emitter->is_watched, memory_order_relaxed))) {
+        (!emitter->leaves_unsorted || atomic_load_explicit(&emitter->is_watched, memory_order_relaxed))) {
         cvy_emitter_complete_list(store, emitter, system);
     }
     drop_held_items(emitter);

@@ -26,9 +26,9 @@ typedef struct cvy_emitter {
     uint32_t access;
     bool appends; /* its term has CVY_APPEND */
     /* For one that appends, schedule/emptiers.c sets these four. */
-    bool inherits; /* the system before it hands on */
-    bool hands_on; /* it leaves its keyed items unsorted, for the next system that appends */
-    bool empties;  /* each update of its system starts the list or total afresh */
+    bool finds_unsorted;              /* the system that appends before it leaves its items unsorted */
+    bool leaves_unsorted;             /* the next system that appends will sort its keyed items in */
+    bool empties;                     /* each update of its system starts the list or total afresh */
     struct cvy_emitter *next_emptied; /* in the list of a group that does that instead */
     bool arranged;                    /* this update has collected in place */
     bool reduced;                     /* this update has had its first part */
@@ -58,7 +58,7 @@ void cvy_emitter_take(cvy_store *store, cvy_emitter *emitter, cvy_recordings *re
 void cvy_emitter_publish(cvy_store *store, cvy_emitter *emitter, const struct cvy_system_record *system,
                          void *context);
 
-/* Sorts into the list of an emitter that collects what was handed on to it. Reports failure. */
+/* Sorts the list's unsorted items into it, for an emitter that collects by key. Reports failure. */
 void cvy_emitter_complete_list(cvy_store *store, const cvy_emitter *emitter,
                                const struct cvy_system_record *system);
 

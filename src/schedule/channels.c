@@ -167,8 +167,8 @@ CVY_INLINE cvy_emitter *granted_emitter(const cvy_call *call, const cvy_grant *g
     return emitter;
 }
 
-/* Publishes what cvy_call_publish_so_far has held back, and what earlier systems handed on. Many batches may
- * ask at once. */
+/* Publishes what cvy_call_publish_so_far has held back, and what earlier systems left unsorted. Many batches
+ * may ask at once. */
 static CVY_NOINLINE void watch_own_list(const cvy_call *call, cvy_emitter *emitter)
 {
     cvy_system_record *system = call->system;
@@ -187,7 +187,7 @@ const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
     const cvy_call *call = cvy_call_of(batch);
     if (grant && (grant->allows & CVY_ALLOWS(COLLECT_BY_KEY))) {
         cvy_emitter *emitter = granted_emitter(call, grant, &collecting_by_key);
-        if ((call->system->item.kind == CVY_SYSTEM_RUN || emitter->inherits) &&
+        if ((call->system->item.kind == CVY_SYSTEM_RUN || emitter->finds_unsorted) &&
             !atomic_load_explicit(&emitter->is_watched, memory_order_acquire)) {
             watch_own_list(call, emitter);
         }

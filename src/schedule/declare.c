@@ -258,6 +258,7 @@ cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declare_desc 
 {
     cvy_store *store = system->item.schedule->store;
     const cvy_terms *terms = desc->terms;
+    system->permit.is_job = desc->is_job;
     char owner[CVY_MAX_NAME + sizeof "system \"\""] = "";
     if (terms) {
         (void)snprintf(owner, sizeof owner, "system \"%s\"", system->item.name);

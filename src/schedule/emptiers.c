@@ -5,7 +5,7 @@
  * such group then does the emptying, before its steps. The choice follows from the schedule alone, so
  * snapshots and saves need not record it.
  *
- * It also decides who sorts a keyed list. Sorting takes time for every item, so a system hands its items on
+ * It also decides who sorts a keyed list. Sorting takes time for every item, so a system leaves its items
  * unsorted if the next one to use the list appends too. The two must be siblings with no group or exclusive
  * system between them, which puts them in one segment of any program. */
 #include "schedule/schedule.h"
@@ -45,11 +45,11 @@ static bool note_appender(appended_channels *known, cvy_item *system, cvy_emitte
     if (!shared->first) {
         *shared = (appended_channel){.first = emitter, .emptier = system};
     }
-    emitter->hands_on = false;
+    emitter->leaves_unsorted = false;
     if (emitter->access == CVY_ACCESS_COLLECT_BY_KEY) {
-        emitter->inherits = shared->latest && shared->siblings == known->siblings;
-        if (emitter->inherits) {
-            shared->latest->hands_on = true;
+        emitter->finds_unsorted = shared->latest && shared->siblings == known->siblings;
+        if (emitter->finds_unsorted) {
+            shared->latest->leaves_unsorted = true;
         }
         shared->latest = emitter;
         shared->siblings = known->siblings;

@@ -80,7 +80,6 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
         return result;
     }
     job->system.pinned = on_host;
-    job->system.permit.is_job = true;
     job->system.permit.since = job->system.declared.query->last_version;
     job->system.update.version = schedule->context->version + 1;
     *out = job;

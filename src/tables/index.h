@@ -139,8 +139,8 @@ static inline void cvy_index_place(const cvy_index *index, cvy_entity entity, ui
 }
 
 /* Points the records of some entities at consecutive rows, and stamps them. */
-CVY_INLINE void cvy_index_place_many(const cvy_index *index, const cvy_entity *entities, size_t count,
-                                     uint32_t table, size_t row, uint64_t epoch)
+CVY_INLINE void cvy_index_move_to_rows(const cvy_index *index, const cvy_entity *entities, size_t count,
+                                       uint32_t table, size_t row, uint64_t epoch)
 {
     _Static_assert(offsetof(cvy_record, row) == offsetof(cvy_record, table) + sizeof table, "adjacent");
     cvy_record *records = index->records.items;

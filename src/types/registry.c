@@ -307,15 +307,11 @@ void cvy_registry_remove_last(cvy_registry *registry)
     cvy_component *component = registry->items[--registry->count];
     cvy_map_remove(&registry->by_key, component->type.key);
     if (atomic_load_explicit(&component->remembers, memory_order_relaxed)) {
-        cvy_component *later = atomic_load_explicit(&registry->remembering, memory_order_relaxed);
-        if (later == component) {
-            atomic_store_explicit(&registry->remembering, component->next_remembering, memory_order_relaxed);
-        } else {
-            while (later->next_remembering != component) {
-                later = later->next_remembering;
-            }
-            later->next_remembering = component->next_remembering;
+        _Atomic(cvy_component *) *link = &registry->remembering;
+        while (*link != component) {
+            link = &(*link)->next_remembering;
         }
+        *link = component->next_remembering;
     }
     delete_component(registry->context, component);
 }

@@ -41,7 +41,7 @@ typedef struct cvy_component {
     _Atomic(const cvy_fields *) checked_fields[CVY_CHECKED_FIELDS];
     struct cvy_registry *registry;
     atomic_bool remembers; /* it is in the registry's list of those that remember an address */
-    struct cvy_component *next_remembering;
+    _Atomic(struct cvy_component *) next_remembering;
 } cvy_component;
 
 /* The first three members make it a vector of components, by id. */
