@@ -204,6 +204,27 @@ WORLD_TEST(whoever_looks_at_a_keyed_list_between_its_systems_finds_it_whole_and_
     }
 }
 
+static void check_earlier_rows(cvy_batch *batch)
+{
+    const cvy_list *list = cvy_collected(batch, Hit);
+    CHECK(list->count == 2 * (size_t)MANY && list->key_count == 10);
+    cvy_collect_by_key(batch, Hit, 0, {0});
+}
+
+/* The first batch to ask sorts the list, while the others wait or have already collected. */
+WORLD_TEST(every_batch_of_an_appending_system_sees_just_the_earlier_systems_items)
+{
+    SPAWN_NUMBERED(world, MANY);
+    assert_ok(cvy_world_set_chaos(world, 11));
+    SYSTEM(world, .each = give_rows, .terms = KEYED_TERMS);
+    SYSTEM(world, .each = give_rows, .terms = KEYED_TERMS);
+    SYSTEM(world, .each = check_earlier_rows, .grain = 100, .terms = KEYED_TERMS);
+    for (int frame = 0; frame < 3; frame++) {
+        assert_steps(world);
+        assert_int_equal(cvy_world_collected(world, Hit)->key_count, 11);
+    }
+}
+
 static void give_by_job(cvy_world *world, const char *digit)
 {
     assert_ok(
