@@ -1,5 +1,5 @@
 project('covey', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   # A subproject keeps its user's build type, which a default here would override in newer versions of Meson.
@@ -16,8 +16,17 @@ cc = meson.get_compiler('c')
 threads_dep = dependency('threads')
 
 # Fusing a multiply with an add rounds differently, and only some processors do it.
-add_project_arguments('-ffp-contract=off', language: ['c', 'cpp'])
-add_project_arguments('-Wshadow', '-Wconversion', language: ['c', 'cpp'])
+# MSVC has not fused by default since Visual Studio 2022, which is also the first with C11's atomics.
+if cc.get_id() == 'msvc'
+  add_project_arguments('/experimental:c11atomics', language: 'c')
+elif cc.get_id() == 'clang-cl'
+  add_project_arguments('/clang:-ffp-contract=off', language: ['c', 'cpp'])
+else
+  add_project_arguments('-ffp-contract=off', '-Wshadow', '-Wconversion', language: ['c', 'cpp'])
+endif
+if cc.get_argument_syntax() == 'msvc'
+  add_project_arguments('-D_CRT_SECURE_NO_WARNINGS', language: 'c')
+endif
 
 if get_option('b_sanitize') != 'none'
   add_project_arguments('-DCVY_CHECK_INVARIANTS', language: 'c')
@@ -27,7 +36,7 @@ subdir('jobs')
 subdir('src')
 
 page_bytes = custom_target(
-  input: ['src/inspect/page/report.html', 'src/inspect/page/report.css', 'src/inspect/page/report.js'],
+  input: page_sources,
   output: 'page_bytes.h',
   command: [find_program('sh'), files('tools/embed'), '@OUTPUT@', '@INPUT@'],
 )
@@ -38,6 +47,9 @@ private_includes = include_directories('src', '.')
 # These let the shared library call its own exported functions directly.
 library_args = cc.get_supported_arguments('-fno-semantic-interposition')
 library_link_args = cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions')
+if host_machine.system() == 'windows' and cc.get_id() == 'gcc'
+  library_link_args += '-static-libgcc' # thread-local data would otherwise need a second DLL
+endif
 if get_option('default_library') != 'static'
   library_args += '-DCVY_BUILDING_SHARED'
 endif
@@ -50,7 +62,7 @@ covey_library = library('covey', base_sources, jobs_sources, entity_sources, pag
   gnu_symbol_visibility: 'hidden',
   override_options: ['c_std=gnu11'],
   version: meson.project_version(),
-  install: true,
+  install: not get_option('wheel'),
 )
 covey_dep = declare_dependency(
   link_with: covey_library,
@@ -59,8 +71,15 @@ covey_dep = declare_dependency(
 )
 meson.override_dependency('covey', covey_dep)
 
+if get_option('wheel')
+  subdir('addons')
+  subdir('addons/python')
+  subdir_done()
+endif
+
 install_subdir('include/covey', install_dir: get_option('includedir'))
 import('pkgconfig').generate(covey_library, description: 'A multithreaded, deterministic ECS runtime')
+subdir('addons')
 subdir('cmake')
 
 if meson.is_subproject()

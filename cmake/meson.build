@@ -13,3 +13,4 @@ foreach name : ['covey-config.cmake', 'covey-config-version.cmake']
     install_dir: get_option('libdir') / 'cmake/covey',
   )
 endforeach
+install_data('covey-addons.cmake', install_dir: get_option('libdir') / 'cmake/covey')

@@ -34,17 +34,17 @@ static void forget_parent_threads(cvy_pool *pool)
     const size_t slot_count = cvy_pool_slot_count(pool);
     for (size_t index = 0; index < slot_count; index++) {
         pool->slots[index]->sleep = CVY_AWAKE;
-        pool->slots[index]->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+        pool->slots[index]->wake = (cvy_condition)CVY_CONDITION_INITIALIZER;
     }
     /* Another thread may have been allocating or releasing these. */
     for (size_t index = slot_count; index < CVY_MAX_SLOTS; index++)
         pool->slots[index] = NULL;
     atomic_store(&pool->sleepers[CVY_ASLEEP_IDLE], 0);
     atomic_store(&pool->sleepers[CVY_ASLEEP_WAITING], 0);
-    pool->sleep_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pool->graph_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pool->resize_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pool->reporter.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    pool->sleep_lock = (cvy_mutex)CVY_MUTEX_INITIALIZER;
+    pool->graph_lock = (cvy_mutex)CVY_MUTEX_INITIALIZER;
+    pool->resize_lock = (cvy_mutex)CVY_MUTEX_INITIALIZER;
+    pool->reporter.lock = (cvy_mutex)CVY_MUTEX_INITIALIZER;
 
     /* The host would wait for ever to finish a ticket of the parent's. */
     pool->host.ticket_count = 0;
@@ -63,11 +63,11 @@ void cvy_pool_repair(cvy_pool *pool, bool restart_workers)
     forget_parent_threads(pool);
     /* The host's threads are gone too, and only the host knows when it has new ones. */
     const int workers = restart_workers && !pool->host.enqueue ? atomic_load(&pool->workers) : 1;
-    pthread_mutex_lock(&pool->sleep_lock);
+    cvy_mutex_lock(&pool->sleep_lock);
     const int started = cvy_pool_start_threads(pool, 1, workers);
     atomic_store(&pool->workers, started);
     cvy_fork_guard_set(&pool->fork_guard);
-    pthread_mutex_unlock(&pool->sleep_lock);
+    cvy_mutex_unlock(&pool->sleep_lock);
     if (started < workers)
         cvy_report(&pool->reporter, CVY_WARNING,
                    "the system refused a thread after a fork, so the pool goes on with %d of its %d workers",

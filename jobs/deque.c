@@ -3,8 +3,7 @@
 
 #include "base/assert.h"
 #include "base/os.h"
-
-#include <sched.h>
+#include "base/os_thread.h"
 
 enum {
     LOCK_SPINS = 128,   /* then the holder has probably lost its CPU */
@@ -25,7 +24,7 @@ static CVY_NOINLINE void deque_await_lock(cvy_deque *deque)
         if (spins < LOCK_SPINS)
             cvy_pause();
         else
-            sched_yield();
+            cvy_os_yield();
     }
 }
 

@@ -1,8 +1,7 @@
 /* The loop that workers and waiters share: run the slot's own tasks, then steal, then spin, then sleep. */
 #include "base/os.h"
+#include "base/os_thread.h"
 #include "jobs/pool.h"
-
-#include <sched.h>
 
 enum {
     LOOKS_PER_CLOCK_READ = 8,
@@ -82,7 +81,7 @@ static bool spin_for_work(cvy_slot *slot, const cvy_wait *wait, cvy_work *work)
         if (atomic_load_explicit(&pool->closing, memory_order_relaxed))
             break;
         if (workers > pool->cpus)
-            sched_yield(); /* a thread with work may be waiting for this CPU */
+            cvy_os_yield(); /* a thread with work may be waiting for this CPU */
     }
     return false;
 }

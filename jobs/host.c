@@ -6,8 +6,6 @@
  * for a worker to arrive, so the host may run these calls as late as it likes. */
 #include "jobs/pool.h"
 
-#include <sched.h>
-
 /* `activity` counts unfinished tasks, and above them the `finish` callbacks that are running. */
 #define FINISHING_TASK (UINT64_C(1) << 40U)
 
@@ -107,7 +105,7 @@ void cvy_host_settle(cvy_pool *pool)
         const uint64_t activity = atomic_load(&pool->host.activity);
         if (!activity || activity % FINISHING_TASK)
             break;
-        sched_yield();
+        cvy_os_yield();
     }
     request_workers(pool);
 }

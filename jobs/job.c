@@ -134,7 +134,7 @@ static bool block_job(cvy_slot *slot, cvy_job_node *node)
 static CVY_NOINLINE void release_dependents(cvy_slot *slot, cvy_job_node *node)
 {
     cvy_job_node *runnable = NULL;
-    pthread_mutex_lock(&slot->pool->graph_lock);
+    cvy_mutex_lock(&slot->pool->graph_lock);
     while (node->dependents) {
         cvy_job_node *dependent = node->dependents;
         node->dependents = dependent->next_dependent;
@@ -143,7 +143,7 @@ static CVY_NOINLINE void release_dependents(cvy_slot *slot, cvy_job_node *node)
             runnable = dependent;
         }
     }
-    pthread_mutex_unlock(&slot->pool->graph_lock);
+    cvy_mutex_unlock(&slot->pool->graph_lock);
     while (runnable) {
         cvy_task *task = &runnable->body.task;
         runnable = runnable->next_dependent;
@@ -258,9 +258,9 @@ CVY_INLINE cvy_result start_job(cvy_slot *slot, const cvy_job_desc *desc, cvy_jo
 
     bool blocked = false;
     if (cvy_jobs_count(desc->after) && node->after) {
-        pthread_mutex_lock(&slot->pool->graph_lock);
+        cvy_mutex_lock(&slot->pool->graph_lock);
         blocked = block_job(slot, node);
-        pthread_mutex_unlock(&slot->pool->graph_lock);
+        cvy_mutex_unlock(&slot->pool->graph_lock);
     }
     if (!blocked)
         cvy_task_queue(slot, &node->body.task);
@@ -321,7 +321,7 @@ static bool take_needed_job(void *context, cvy_work *work)
     job_wait *wait = context;
     cvy_slot *slot = wait->slot;
     cvy_job_node *waiter = enclosing_job(slot);
-    pthread_mutex_lock(&slot->pool->graph_lock);
+    cvy_mutex_lock(&slot->pool->graph_lock);
     const cvy_job_node *needed = first_needed_job(slot->pool, wait->job, waiter);
     wait->deadlocked = needed && runs_beneath(slot, needed);
     if (waiter)
@@ -329,7 +329,7 @@ static bool take_needed_job(void *context, cvy_work *work)
     /* Outside any task the slot has just looked for every job. */
     const bool found =
         needed && slot->frame && !wait->deadlocked && cvy_slot_take_task(slot, &needed->body.task, work);
-    pthread_mutex_unlock(&slot->pool->graph_lock);
+    cvy_mutex_unlock(&slot->pool->graph_lock);
     return found;
 }
 
@@ -385,10 +385,10 @@ bool cvy_job_poll(cvy_pool *pool, cvy_job job)
     cvy_slot *slot = cvy_pool_enter(pool);
     if (!job_is_done(node, job) && !cvy_slot_help_once(slot) && slot->frame) {
         cvy_work work;
-        pthread_mutex_lock(&pool->graph_lock);
+        cvy_mutex_lock(&pool->graph_lock);
         const cvy_job_node *needed = first_needed_job(pool, job, NULL);
         const bool found = needed && cvy_slot_take_task(slot, &needed->body.task, &work);
-        pthread_mutex_unlock(&pool->graph_lock);
+        cvy_mutex_unlock(&pool->graph_lock);
         if (found)
             cvy_work_run(slot, &work);
     }

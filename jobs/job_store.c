@@ -30,7 +30,7 @@ static void count_job_block(cvy_job_store *store, cvy_job_node *nodes)
 
 void cvy_job_store_init(cvy_job_store *store, const cvy_allocator *allocator)
 {
-    *store = (cvy_job_store){.lock = PTHREAD_MUTEX_INITIALIZER, .allocator = allocator};
+    *store = (cvy_job_store){.lock = CVY_MUTEX_INITIALIZER, .allocator = allocator};
 }
 
 void cvy_job_store_release(cvy_job_store *store)
@@ -38,7 +38,7 @@ void cvy_job_store_release(cvy_job_store *store)
     for (unsigned block = 0; block < store->block_count; block++)
         cvy_release(store->allocator, atomic_load(&store->blocks[block]), job_block_size(block),
                     _Alignof(cvy_job_node));
-    pthread_mutex_destroy(&store->lock);
+    cvy_mutex_destroy(&store->lock);
 }
 
 /* Only called when no node is free. */
@@ -75,18 +75,18 @@ static cvy_result issue_job_nodes(cvy_job_store *store)
 
 cvy_result cvy_job_store_refill(cvy_job_store *store, cvy_job_cache *cache)
 {
-    pthread_mutex_lock(&store->lock);
+    cvy_mutex_lock(&store->lock);
     cvy_result result = store->free_count ? CVY_OK : issue_job_nodes(store);
     if (result == CVY_OK) {
         store->free_count -= NODE_BATCH;
         memcpy((void *)cache->nodes, (void *)&store->free[store->free_count], NODE_BATCH * sizeof(void *));
         cache->count = NODE_BATCH;
     }
-    pthread_mutex_unlock(&store->lock);
+    cvy_mutex_unlock(&store->lock);
     /* These were last used long ago or by another core. Fetched together, their misses overlap. */
     for (size_t index = cache->count; index-- > 0;) {
         for (size_t offset = 0; offset < offsetof(cvy_job_node, body.range); offset += CVY_CACHE_LINE)
-            __builtin_prefetch((char *)cache->nodes[index] + offset, 1);
+            CVY_PREFETCH_TO_WRITE((char *)cache->nodes[index] + offset);
     }
     return result;
 }
@@ -94,16 +94,16 @@ cvy_result cvy_job_store_refill(cvy_job_store *store, cvy_job_cache *cache)
 void cvy_job_store_drain(cvy_job_store *store, cvy_job_cache *cache)
 {
     cache->count -= NODE_BATCH;
-    pthread_mutex_lock(&store->lock);
+    cvy_mutex_lock(&store->lock);
     memcpy((void *)&store->free[store->free_count], (void *)&cache->nodes[cache->count],
            NODE_BATCH * sizeof(void *));
     store->free_count += NODE_BATCH;
-    pthread_mutex_unlock(&store->lock);
+    cvy_mutex_unlock(&store->lock);
 }
 
 void cvy_job_store_drop_unfinished(cvy_job_store *store)
 {
-    store->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    store->lock = (cvy_mutex)CVY_MUTEX_INITIALIZER;
     store->block_count = 0;
     while (store->block_count < CVY_JOB_BLOCKS && atomic_load(&store->blocks[store->block_count]))
         count_job_block(store, atomic_load(&store->blocks[store->block_count]));

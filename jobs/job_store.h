@@ -4,9 +4,8 @@
 #define COVEY_JOBS_JOB_STORE_H
 
 #include "base/compiler.h"
+#include "base/os_thread.h"
 #include "jobs/task.h"
-
-#include <pthread.h>
 
 /* A handle is a generation above a node's index. A node's generation is odd while it is a job, and even while
  * it is not, so a job is done once its node's generation has passed its handle's. */
@@ -61,7 +60,7 @@ typedef struct cvy_job_node {
 typedef struct cvy_job_store {
     /* Each twice as large as the one before. The store of a zeroed block releases; lookups acquire. */
     _Atomic(cvy_job_node *) blocks[CVY_JOB_BLOCKS];
-    _Alignas(CVY_CACHE_LINE) pthread_mutex_t lock; /* guards the rest */
+    _Alignas(CVY_CACHE_LINE) cvy_mutex lock; /* guards the rest */
     const cvy_allocator *allocator;
     unsigned block_count;
     size_t issued;       /* nodes from this index on have never been used */
@@ -103,7 +102,7 @@ static inline size_t cvy_job_capacity(unsigned blocks)
 static inline cvy_job_node *cvy_job_store_find(cvy_job_store *store, cvy_job job)
 {
     const size_t index = (size_t)(job & CVY_JOB_INDEX_MASK);
-    const unsigned block = 63U - (unsigned)__builtin_clzll((index >> CVY_FIRST_JOB_BLOCK_BITS) + 1);
+    const unsigned block = cvy_highest_bit((index >> CVY_FIRST_JOB_BLOCK_BITS) + 1);
     if (block >= CVY_JOB_BLOCKS)
         return NULL;
     cvy_job_node *nodes = atomic_load_explicit(&store->blocks[block], memory_order_acquire);

@@ -95,7 +95,7 @@ int cvy_pool_workers(const cvy_pool *pool)
 static void release_slots(cvy_pool *pool, size_t from)
 {
     for (size_t index = from; index < CVY_MAX_SLOTS && pool->slots[index]; index++) {
-        pthread_cond_destroy(&pool->slots[index]->wake);
+        cvy_condition_destroy(&pool->slots[index]->wake);
         CVY_DELETE(&pool->allocator, cvy_slot, pool->slots[index]);
         pool->slots[index] = NULL;
     }
@@ -110,7 +110,7 @@ static bool allocate_slots(cvy_pool *pool, size_t from, size_t to)
         *slot = (cvy_slot){.pool = pool,
                            .moment = index,
                            .lane = index < CVY_GUEST_SLOTS ? 0 : (unsigned)(index - CVY_GUEST_SLOTS + 1),
-                           .wake = PTHREAD_COND_INITIALIZER};
+                           .wake = CVY_CONDITION_INITIALIZER};
         cvy_deque_init(&slot->deque);
         pool->slots[index] = slot;
     }
@@ -136,8 +136,8 @@ static void *run_worker(void *argument)
 {
     cvy_slot *slot = argument;
     /* Whoever starts threads holds this lock until it has either raised the worker count or given up. */
-    pthread_mutex_lock(&slot->pool->sleep_lock);
-    pthread_mutex_unlock(&slot->pool->sleep_lock);
+    cvy_mutex_lock(&slot->pool->sleep_lock);
+    cvy_mutex_unlock(&slot->pool->sleep_lock);
     cvy_slot_hold(slot);
     cvy_slot_help(slot, (cvy_wait){worker_is_surplus, notify_if_closing, slot, .idle = true});
     cvy_pool_leave(slot);
@@ -158,7 +158,7 @@ int cvy_pool_start_threads(cvy_pool *pool, int from, int to)
 static void join_threads(cvy_pool *pool, int from, int to)
 {
     for (int lane = from; lane < to; lane++)
-        pthread_join(cvy_pool_worker_slot(pool, (unsigned)lane)->thread, NULL);
+        cvy_os_thread_join(&cvy_pool_worker_slot(pool, (unsigned)lane)->thread);
 }
 
 static cvy_result add_workers(cvy_pool *pool, int present, int workers)
@@ -169,13 +169,13 @@ static cvy_result add_workers(cvy_pool *pool, int present, int workers)
         release_slots(pool, old_slots);
         return cvy_report(&pool->reporter, CVY_ERROR_MEMORY, "no memory for a pool of %d workers", workers);
     }
-    pthread_mutex_lock(&pool->sleep_lock);
+    cvy_mutex_lock(&pool->sleep_lock);
     const int started = pool->host.enqueue ? workers : cvy_pool_start_threads(pool, present, workers);
     if (started == workers) {
         atomic_store(&pool->slot_count, new_slots);
         atomic_store(&pool->workers, workers);
     }
-    pthread_mutex_unlock(&pool->sleep_lock);
+    cvy_mutex_unlock(&pool->sleep_lock);
     if (started == workers)
         return CVY_OK;
     join_threads(pool, present, started);
@@ -217,13 +217,13 @@ cvy_result cvy_pool_set_workers(cvy_pool *pool, int workers)
         workers = CVY_MIN(cpus, CVY_MAX_WORKERS);
     }
     cvy_pool_notice_fork(pool);
-    pthread_mutex_lock(&pool->resize_lock);
+    cvy_mutex_lock(&pool->resize_lock);
     const int present = cvy_pool_workers(pool);
     if (workers < present)
         remove_workers(pool, present, workers);
     else
         result = add_workers(pool, present, workers);
-    pthread_mutex_unlock(&pool->resize_lock);
+    cvy_mutex_unlock(&pool->resize_lock);
     if (result == CVY_OK)
         cvy_pool_leave(cvy_pool_enter(pool)); /* a host's pool learns of the change when a guest leaves */
     return result;
@@ -235,9 +235,9 @@ static void release_pool(cvy_pool *pool)
     release_slots(pool, 0);
     cvy_job_store_release(&pool->jobs);
     cvy_reporter_release(&pool->reporter);
-    pthread_mutex_destroy(&pool->sleep_lock);
-    pthread_mutex_destroy(&pool->graph_lock);
-    pthread_mutex_destroy(&pool->resize_lock);
+    cvy_mutex_destroy(&pool->sleep_lock);
+    cvy_mutex_destroy(&pool->graph_lock);
+    cvy_mutex_destroy(&pool->resize_lock);
     CVY_DELETE(&allocator, cvy_pool, pool);
 }
 
@@ -273,9 +273,9 @@ cvy_pool *cvy_pool_create_sized(const cvy_pool_desc *desc, size_t desc_size)
                        .host = {.enqueue = ours.enqueue, .finish = ours.finish, .context = ours.host_context},
                        .wake_delay = CVY_FIRST_WAKE_DELAY,
                        .wake_effort = CVY_FIRST_WAKE_EFFORT,
-                       .sleep_lock = PTHREAD_MUTEX_INITIALIZER,
-                       .graph_lock = PTHREAD_MUTEX_INITIALIZER,
-                       .resize_lock = PTHREAD_MUTEX_INITIALIZER};
+                       .sleep_lock = CVY_MUTEX_INITIALIZER,
+                       .graph_lock = CVY_MUTEX_INITIALIZER,
+                       .resize_lock = CVY_MUTEX_INITIALIZER};
     cvy_fork_guard_set(&pool->fork_guard);
     cvy_job_store_init(&pool->jobs, &pool->allocator);
     cvy_reporter_init(&pool->reporter, ours.on_error, ours.error_context);

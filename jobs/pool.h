@@ -18,7 +18,7 @@ enum {
 typedef struct cvy_frame {
     struct cvy_frame *outer;
     cvy_task *root; /* the task's; null while finishing */
-    cvy_lineage lineage;
+    cvy_task_lineage lineage;
     uint64_t entered; /* the slot's moment */
     bool finishing;
 } cvy_frame;
@@ -49,11 +49,11 @@ struct cvy_slot {
 
     /* Under the pool's sleep lock. */
     cvy_sleep sleep;
-    pthread_cond_t wake;
+    cvy_condition wake;
     uint64_t woken_at; /* in nanoseconds */
 
-    pthread_t thread; /* under the pool's resize lock */
-    void *ticket;     /* belongs to whoever serves the host's requests */
+    cvy_thread thread; /* under the pool's resize lock */
+    void *ticket;      /* belongs to whoever serves the host's requests */
 };
 
 /* A host's pool that stands in for the threads (see host.c). */
@@ -87,7 +87,7 @@ struct cvy_pool {
 
     /* How many slots are in each state but CVY_AWAKE. Written under the lock; sleep.c argues the order. */
     _Alignas(CVY_CACHE_LINE) atomic_int sleepers[CVY_ASLEEP_WAITING + 1];
-    pthread_mutex_t sleep_lock;
+    cvy_mutex sleep_lock;
     /* Hints for cvy_pool_wake_pays, in nanoseconds. Relaxed, and an update may be lost. */
     _Atomic uint64_t wake_delay;  /* the usual time until a woken worker runs */
     _Atomic uint64_t wake_effort; /* the usual time that waking it takes the waker */
@@ -95,8 +95,8 @@ struct cvy_pool {
 
     cvy_host host;
     cvy_job_store jobs;
-    pthread_mutex_t graph_lock; /* guards dependencies between jobs; taken before any other lock */
-    pthread_mutex_t resize_lock;
+    cvy_mutex graph_lock; /* guards dependencies between jobs; taken before any other lock */
+    cvy_mutex resize_lock;
     cvy_reporter reporter;
 };
 
@@ -147,7 +147,7 @@ static inline void cvy_task_adopt(cvy_slot *slot, cvy_task *task)
     const cvy_frame *parent = slot->frame;
     task->root = task;
     task->float_mode = cvy_float_mode_get();
-    task->lineage = (cvy_lineage){.born = slot->moment};
+    task->lineage = (cvy_task_lineage){.born = slot->moment};
     if (parent) {
         const bool local = (parent->lineage.born ^ slot->moment) % CVY_MOMENT_TICK == 0;
         task->lineage.foreign = local ? parent->lineage.foreign : parent->lineage.born;

@@ -63,10 +63,10 @@ bool cvy_pool_wake_pays(cvy_pool *pool, uint64_t work)
 void cvy_sleep_announce(cvy_slot *slot, cvy_sleep state)
 {
     cvy_pool *pool = slot->pool;
-    pthread_mutex_lock(&pool->sleep_lock);
+    cvy_mutex_lock(&pool->sleep_lock);
     slot->sleep = state;
     atomic_fetch_add(&pool->sleepers[state], 1);
-    pthread_mutex_unlock(&pool->sleep_lock);
+    cvy_mutex_unlock(&pool->sleep_lock);
 }
 
 static void mark_awake(cvy_slot *slot)
@@ -78,11 +78,11 @@ static void mark_awake(cvy_slot *slot)
 void cvy_sleep_cancel(cvy_slot *slot)
 {
     cvy_pool *pool = slot->pool;
-    pthread_mutex_lock(&pool->sleep_lock);
+    cvy_mutex_lock(&pool->sleep_lock);
     const bool woken = slot->sleep == CVY_AWAKE;
     if (!woken)
         mark_awake(slot);
-    pthread_mutex_unlock(&pool->sleep_lock);
+    cvy_mutex_unlock(&pool->sleep_lock);
     /* The wake-up may have been for other work than the caller has found, so it is passed on. */
     if (woken)
         cvy_wake_for_work(pool, 1);
@@ -91,13 +91,13 @@ void cvy_sleep_cancel(cvy_slot *slot)
 void cvy_sleep_commit(cvy_slot *slot)
 {
     cvy_pool *pool = slot->pool;
-    pthread_mutex_lock(&pool->sleep_lock);
+    cvy_mutex_lock(&pool->sleep_lock);
     const bool is_idle = slot->sleep == CVY_ASLEEP_IDLE;
     while (slot->sleep != CVY_AWAKE)
-        pthread_cond_wait(&slot->wake, &pool->sleep_lock);
+        cvy_condition_wait(&slot->wake, &pool->sleep_lock);
     if (is_idle)
         follow_sample(&pool->wake_delay, cvy_os_nanoseconds() - slot->woken_at);
-    pthread_mutex_unlock(&pool->sleep_lock);
+    cvy_mutex_unlock(&pool->sleep_lock);
 }
 
 /* Lowest lanes first: a task with few shares is at home there. Returns how many it woke. */
@@ -106,20 +106,20 @@ static size_t wake_in_state(cvy_pool *pool, cvy_sleep state, size_t most)
     if (!atomic_load(&pool->sleepers[state]))
         return 0;
     size_t woken = 0;
-    pthread_mutex_lock(&pool->sleep_lock);
+    cvy_mutex_lock(&pool->sleep_lock);
     const size_t slot_count = cvy_pool_slot_count(pool);
     for (size_t index = 0; index < slot_count && woken < most; index++) {
         cvy_slot *slot = pool->slots[index];
         if (slot->sleep == state) {
             mark_awake(slot);
             slot->woken_at = cvy_os_nanoseconds();
-            pthread_cond_signal(&slot->wake);
+            cvy_condition_signal(&slot->wake);
             if (state == CVY_ASLEEP_IDLE)
                 follow_sample(&pool->wake_effort, cvy_os_nanoseconds() - slot->woken_at);
             woken++;
         }
     }
-    pthread_mutex_unlock(&pool->sleep_lock);
+    cvy_mutex_unlock(&pool->sleep_lock);
     return woken;
 }
 

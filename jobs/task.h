@@ -23,10 +23,10 @@ typedef struct cvy_link {
 } cvy_link;
 
 /* Where a task comes from, as moments of slots' clocks (see deque.h). */
-typedef struct cvy_lineage {
+typedef struct cvy_task_lineage {
     uint64_t born;    /* when it was started */
     uint64_t foreign; /* when its nearest ancestor from another slot was */
-} cvy_lineage;
+} cvy_task_lineage;
 
 /* Work in `count` independent pieces. */
 typedef struct cvy_task {
@@ -40,7 +40,7 @@ typedef struct cvy_task {
 
     /* The pool's own fields follow. They need no initial value. */
     cvy_link link;
-    cvy_lineage lineage;
+    cvy_task_lineage lineage;
     struct cvy_task *root; /* itself; after cvy_task_run, the started task that waits for it, or null */
     cvy_float_mode float_mode;
     uint32_t share_count;

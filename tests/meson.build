@@ -12,7 +12,8 @@ test_support_dep = declare_dependency()
 
 foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
-  'save', 'process', 'model', 'faults', 'examples', 'boids', 'docs',
+  'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'boids',
+  'versions', 'variants', 'reload', 'watch', 'parcels', 'shards',
 ]
   subdir(folder)
 endforeach

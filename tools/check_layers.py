@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 # From low to high. Each is a folder of src/, except jobs/, which lies beside src/.
-LAYERS = "base jobs context types tables change state features query commands schedule inspect world".split()
+LAYERS = """base jobs context types tables change state features query commands schedule inspect world parcels
+            shards""".split()
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]((?:\.\./)*([^/">]+)/[^">]+)[">]')
 
 

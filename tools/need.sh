@@ -6,19 +6,32 @@
 provided() {
     case $1 in
     abigail-tools) command -v abidiff ;;
+    emscripten) command -v emcc ;;
     g++) command -v c++ ;;
     gcc) echo '#include <pthread.h>' | cc -E - ;;
     gcc-aarch64-linux-gnu) command -v aarch64-linux-gnu-gcc ;;
-    gcc-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-gcc-posix ;;
+    gcc-arm-linux-gnueabihf) command -v arm-linux-gnueabihf-gcc ;;
+    gcc-i686-linux-gnu) command -v i686-linux-gnu-gcc ;;
+    gcc-mingw-w64-x86-64-win32) command -v x86_64-w64-mingw32-gcc-win32 ;;
     graphviz) command -v dot ;;
     libc6-dev-arm64-cross) echo '#include <pthread.h>' | aarch64-linux-gnu-gcc -E - ;;
+    libc6-dev-armhf-cross) echo '#include <pthread.h>' | arm-linux-gnueabihf-gcc -E - ;;
+    libc6-dev-i386-cross) echo '#include <pthread.h>' | i686-linux-gnu-gcc -E - ;;
+    libchipmunk-dev) echo '#include <chipmunk/chipmunk.h>' | cc -E - ;;
+    libcivetweb-dev) echo '#include <civetweb.h>' | cc -E - ;;
     libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" ;;
     libomp-dev) echo '#include <omp.h>' | clang -E - ;;
+    libopenmpi-dev) pkg-config --exists ompi-c && command -v mpirun ;;
     libpng-dev) pkg-config --exists libpng ;;
+    libwine-dev) test -f /usr/include/wine/wine/windows/windows.h ;;
     lib*-dev) pkg-config --exists "${1:3:${#1}-7}" ;;
+    lld) command -v lld-link ;;
+    llvm) command -v llvm-lib ;;
     locales) test -f /usr/share/i18n/locales/de_DE ;;
     musl-tools) command -v musl-gcc ;;
     ninja-build) command -v ninja ;;
+    nodejs) command -v node ;;
+    python3-*) /usr/bin/python3 -c "import ${1#python3-}" ;;
     qemu-user) command -v qemu-aarch64 ;;
     wine64) command -v wine ;;
     xz-utils) command -v xz ;;

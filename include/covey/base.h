@@ -4,6 +4,7 @@
  *   Host        the one thread that drives the world, or an exclusive system;
  *   Reader      the host; or any number of threads at once, while the world is at rest and none changes it;
  *   System      a system's or entity job's callback, with the batch that it was given;
+ *   Recorder    whoever may record into the commands, as commands.h says;
  *   Any thread  no restriction.
  *
  * Descriptors take designated initialisers, and zero always means the default. A function whose name ends in
@@ -18,8 +19,9 @@
 #include <stdint.h>
 
 #define CVY_VERSION_MAJOR 1
-#define CVY_VERSION_MINOR 0
+#define CVY_VERSION_MINOR 1
 #define CVY_VERSION_PATCH 0
+#define CVY_VERSION (CVY_VERSION_MAJOR * 10000 + CVY_VERSION_MINOR * 100 + CVY_VERSION_PATCH)
 
 /* Define it as empty to keep a copy that you compile into a plugin from being exported. */
 #ifndef CVY_API
@@ -35,6 +37,10 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Any thread. The CVY_VERSION of the library that is running, such as 10100 for 1.1.0. It serves a program
+ * that was built with the same major version, and with this minor version or an earlier one. */
+CVY_API int cvy_version(void);
 
 typedef enum cvy_result {
     CVY_OK = 0,

@@ -33,13 +33,14 @@ struct cvy_batch {
     void *state;              /* the system's own state: shared likewise */
     const cvy_query *queries; /* the system's `queries`, in their order; null if none */
     uint64_t frame; /* from zero; each step of the simulation group, with what presents it, is one */
-    uint64_t tick;  /* earlier steps of the nearest fixed-step group; outside one, `frame` */
+    uint64_t tick;  /* earlier steps of the nearest group with a fixed step or `every`; otherwise `frame` */
     float dt;
     const cvy_finder_ *finder_;
     /* For entities: the `count` rows to visit, ascending. They index `entities` and the columns, and are what
      * the calls below take as a row. Without CVY_ROW_LIST they are 0, 1, 2 and so on. */
     const uint16_t *rows;
     cvy_parents_ parents_;
+    double dt_double; /* the step as it was given; `dt` is this, rounded */
 };
 
 /* System, CVY_READ or CVY_WRITE. The batch's values, as an array by row; null for an absent optional term. */
@@ -55,7 +56,8 @@ CVY_API void *cvy_write_type(cvy_batch *batch, const cvy_type *type);
 CVY_API cvy_result cvy_row_enable_type(cvy_batch *batch, size_t row, const cvy_type *type, bool on);
 CVY_API bool cvy_row_enabled_type(cvy_batch *batch, size_t row, const cvy_type *type);
 
-/* System, CVY_LOOKUP or CVY_LOOKUP_WRITE. Any entity's component; null if absent, dead or pending. */
+/* System, CVY_LOOKUP or CVY_LOOKUP_WRITE. Any entity's component; null if absent, dead or pending. With
+ * CVY_LOOKUP_IN or CVY_LOOKUP_WRITE_IN, every lookup call takes it to be absent outside the query. */
 #define cvy_lookup(batch, entity, T) CVY_CAST_(const T *, cvy_lookup_(batch, entity, CVY_TYPE(T)))
 #define cvy_lookup_write(batch, entity, T) CVY_CAST_(T *, cvy_lookup_write_type(batch, entity, CVY_TYPE(T)))
 CVY_API const void *cvy_lookup_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type);

@@ -14,13 +14,21 @@ extern "C" {
 
 #define CVY_MAX_ENTITIES (1 << 30)
 
+/* Any thread. A number below CVY_MAX_ENTITIES that no other living entity has, for indexing your own arrays.
+ * Destroyed entities' numbers are used again first, so they stay below the most that ever lived at once. A
+ * pending entity has none yet. */
+static inline uint32_t cvy_entity_index(cvy_entity entity)
+{
+    return CVY_NUMBER_(uint32_t, entity);
+}
+
 /* Host. cvy_spawn(world, values...) makes an entity. Zero on failure. */
-#define cvy_spawn(...) CVY_SPAWN_(cvy_spawn_values, __VA_ARGS__, CVY_NO_VALUE_)
+#define cvy_spawn(...) CVY_EXPAND_(CVY_SPAWN_(cvy_spawn_values, __VA_ARGS__, CVY_NO_VALUE_))
 CVY_API cvy_entity cvy_spawn_values(cvy_world *world, const cvy_value *values, size_t value_count);
 
 /* Host. cvy_spawn_many(world, count, out, values...) makes `count` entities, and lists them in `out` unless
  * that is null. CVY_ARRAY gives each a value of its own. */
-#define cvy_spawn_many(...) CVY_SPAWN_MANY_(cvy_spawn_many_values, __VA_ARGS__, CVY_NO_VALUE_)
+#define cvy_spawn_many(...) CVY_EXPAND_(CVY_SPAWN_MANY_(cvy_spawn_many_values, __VA_ARGS__, CVY_NO_VALUE_))
 CVY_API cvy_result cvy_spawn_many_values(cvy_world *world, size_t count, cvy_entity *out,
                                          const cvy_value *values, size_t value_count);
 
@@ -29,14 +37,35 @@ CVY_API cvy_result cvy_spawn_many_values(cvy_world *world, size_t count, cvy_ent
  */
 CVY_API cvy_result cvy_instantiate(cvy_world *world, cvy_entity prefab, size_t count, cvy_entity *out);
 
-/* Host. cvy_spawn_child(world, parent, values...) makes an entity as the last child of `parent`, with its
- * inherited tags. cvy_instantiate_child makes one copy of a prefab there. Zero on failure, as when the parent
- * is dead. The function takes a prefab or, if that is zero, values. */
-#define cvy_spawn_child(...) CVY_SPAWN_CHILD_(cvy_spawn_child_values, __VA_ARGS__, CVY_NO_VALUE_)
-#define cvy_instantiate_child(world, parent, prefab)                                                         \
-    cvy_spawn_child_values(world, parent, prefab, CVY_NULL_, 0)
-CVY_API cvy_entity cvy_spawn_child_values(cvy_world *world, cvy_entity parent, cvy_entity prefab,
-                                          const cvy_value *values, size_t value_count);
+/* One entity, from values or from a prefab, with what the calls above have no room for. */
+typedef struct cvy_spawn_desc {
+    cvy_entity parent;       /* it becomes the last child of this, with its inherited tags. Default: a root */
+    cvy_entity prefab;       /* it is a copy of this, as cvy_instantiate makes one */
+    const cvy_value *values; /* instead of a prefab, and then not null, even if there are none */
+    size_t value_count;
+    const cvy_entity *parts; /* different descendants of the prefab */
+    size_t part_count;
+    cvy_entity *copies; /* unless null, gets the copy of each part */
+    bool needs_parent;  /* a null `parent` counts as a dead one */
+    bool reserved[7];
+} cvy_spawn_desc;
+
+/* Host. Makes the entity. Zero on failure, as when the parent is dead. */
+CVY_API cvy_entity cvy_spawn_with_sized(cvy_world *world, const cvy_spawn_desc *desc, size_t desc_size);
+static inline cvy_entity cvy_spawn_with(cvy_world *world, const cvy_spawn_desc *desc)
+{
+    return cvy_spawn_with_sized(world, desc, sizeof *desc);
+}
+
+/* Host. The same for a child: cvy_spawn_child(world, parent, values...), or a copy of a prefab. */
+#define cvy_spawn_child(...) CVY_EXPAND_(CVY_SPAWN_CHILD_(cvy_child_, __VA_ARGS__, CVY_NO_VALUE_))
+#define cvy_instantiate_child(world, parent, prefab) cvy_child_(world, parent, prefab, CVY_NULL_, 0)
+static inline cvy_entity cvy_child_(cvy_world *world, cvy_entity parent, cvy_entity prefab,
+                                    const cvy_value *values, size_t value_count)
+{
+    const cvy_spawn_desc desc = {parent, prefab, values, value_count, CVY_NULL_, 0, CVY_NULL_, true, {false}};
+    return cvy_spawn_with(world, &desc);
+}
 
 /* Host. Destroys an entity and its descendants. One that has cleanup components lives on with only those and
  * cvy_destroyed. An error on a dead entity. */
@@ -88,7 +117,7 @@ CVY_API void *cvy_modify_type(cvy_world *world, cvy_entity entity, const cvy_typ
     cvy_set_type(world, entity, CVY_TYPE(T), CVY_NULLABLE_(T, pointer))
 CVY_API cvy_result cvy_set_type(cvy_world *world, cvy_entity entity, const cvy_type *type, const void *data);
 
-/* Host. Adds a tag or a zeroed component, unless it is there. */
+/* Host. Adds a tag or a component, unless it is there. The value is the type's default, or else zero. */
 #define cvy_add(world, entity, T) cvy_add_type(world, entity, CVY_TYPE(T))
 CVY_API cvy_result cvy_add_type(cvy_world *world, cvy_entity entity, const cvy_type *type);
 

@@ -22,6 +22,12 @@ CVY_API cvy_result cvy_set_name(cvy_world *world, cvy_entity entity, const char 
  */
 CVY_API const char *cvy_get_name(cvy_world *world, cvy_entity entity);
 
+/* Host. Follows names that are joined by slashes, such as "turret/barrel", down from a child of `root`; or
+ * if that is zero, from an entity that has no parent. Where names repeat, it gives the first full match, by
+ * index at the top and by sibling order below. Zero if there is none. Hidden entities count. To find a name
+ * at any depth, or from a system, give its cvy_text_value to the index of cvy_name.value. */
+CVY_API cvy_entity cvy_find_path(cvy_world *world, cvy_entity root, const char *path);
+
 /* Listings call `visit` once for each item. An item, and all that it points to, is valid during that call.
  * `visit` may read the world and list again; structural changes and steps are refused. */
 
@@ -33,8 +39,12 @@ typedef struct cvy_system_info {
     bool enabled;
     cvy_terms terms;     /* its own, then those of its queries */
     cvy_queries queries; /* as declared */
-    size_t entities;     /* that its terms and queries match, change filters and switches aside */
+    size_t entities;     /* that its terms and queries match, changes, values and switches aside */
     const char *serial;  /* why it runs on one worker, or null */
+    bool local;
+    /* The time that a fixed-step group has dropped so far, for being beyond its `max_steps`. A restore or
+     * load leaves it as it is. The first drop gives a warning. */
+    double dropped;
 } cvy_system_info;
 
 /* Reader, between steps. Every group and system in schedule order, a group before its members. */
@@ -88,6 +98,10 @@ typedef struct cvy_profile_desc {
     void (*begin)(const char *name, void *context);
     void (*end)(const char *name, void *context);
     void *context;
+    /* Cuts the library's own work, such as merging commands and sorting lists, only as finely as this pool
+     * needs. That costs less, but such work then has a longer path than it would on more cores. */
+    bool coarse;
+    bool reserved[7];
 } cvy_profile_desc;
 
 /* Host, between steps. Records each step from now on, and forgets earlier ones. `desc` may be null. */
@@ -156,6 +170,20 @@ CVY_API cvy_result cvy_view_trace(cvy_world *world, const cvy_output *output);
 /* Reader, between steps. One self-contained HTML page of the schedule, the kept frames, the tables and a
  * bounded sample of the entities, with advice on what to fix. */
 CVY_API cvy_result cvy_view_report(cvy_world *world, const cvy_output *output);
+
+/* What the report is made of, for a server that shows a running world. docs/inspecting.md has the JSON. */
+enum cvy_part {
+    CVY_PART_PAGE,     /* the report's HTML with no world in it: it asks the explorer's HTTP API instead */
+    CVY_PART_SCHEDULE, /* JSON: the systems, their order, and what each waits for and why */
+    CVY_PART_TABLES,   /* JSON: the largest tables */
+    CVY_PART_FRAMES,   /* JSON: the figures of the latest kept frames whose number is at least `frame` */
+    CVY_PART_TIMELINE  /* JSON: the kept frame whose number is `frame` with its timeline, or null */
+};
+
+/* Reader, between steps. Writes one cvy_part. Only the last two read `frame`. None takes longer for there
+ * being more entities in a table. */
+CVY_API cvy_result cvy_view_part(cvy_world *world, enum cvy_part part, uint64_t frame,
+                                 const cvy_output *output);
 
 #ifdef __cplusplus
 }

@@ -33,10 +33,16 @@ enum cvy_access {
     CVY_ACCESS_RECEIVE,
     CVY_ACCESS_COLLECT,
     CVY_ACCESS_COLLECT_BY_KEY,
-    CVY_ACCESS_READ_COLLECTED
+    CVY_ACCESS_READ_COLLECTED,
+    CVY_ACCESS_REACT,
+    CVY_ACCESS_INDEX,
+    CVY_ACCESS_WHERE,
+    CVY_ACCESS_GROUP_BY,
+    CVY_ACCESS_ACCUMULATE,
+    CVY_ACCESS_RANK
 };
 
-/* Flags of read, write and with terms, apart from the last. */
+/* Flags of read, write and with terms, unless their comment says otherwise. */
 enum cvy_term_flag {
     CVY_OPTIONAL = 1, /* matches with or without the component; its column is then null */
     /* Only chunks in which this, or another such term's column, was written or that got new rows, since the
@@ -62,8 +68,15 @@ typedef struct cvy_term {
     const cvy_type *type;
     uint32_t access; /* a cvy_access */
     uint32_t flags;
+    /* The address of a cvy_field_value, for the terms that name a field; a lookup's query, if it has one. */
     uint64_t reserved;
 } cvy_term;
+
+/* A declared field's name, and a value as cvy_holders takes it. */
+typedef struct cvy_field_value {
+    const char *field;
+    uint64_t value;
+} cvy_field_value;
 
 typedef struct cvy_terms {
     const cvy_term *items;
@@ -75,10 +88,20 @@ typedef struct cvy_terms {
 
 /* Terms that match. The first three take flags too: CVY_READ(Mass, CVY_OPTIONAL | CVY_CHANGED). CVY_WITH and
  * CVY_WITHOUT give no access, and CVY_WITHOUT means absent, not switched off. */
-#define CVY_READ(...) CVY_TERM_(CVY_ACCESS_READ, __VA_ARGS__, 0, 0)
-#define CVY_WRITE(...) CVY_TERM_(CVY_ACCESS_WRITE, __VA_ARGS__, 0, 0)
-#define CVY_WITH(...) CVY_TERM_(CVY_ACCESS_WITH, __VA_ARGS__, 0, 0)
+#define CVY_READ(...) CVY_EXPAND_(CVY_TERM_(CVY_ACCESS_READ, __VA_ARGS__, 0, 0))
+#define CVY_WRITE(...) CVY_EXPAND_(CVY_TERM_(CVY_ACCESS_WRITE, __VA_ARGS__, 0, 0))
+#define CVY_WITH(...) CVY_EXPAND_(CVY_TERM_(CVY_ACCESS_WITH, __VA_ARGS__, 0, 0))
 #define CVY_WITHOUT(T) CVY_TERM_(CVY_ACCESS_WITHOUT, T, 0, 0)
+
+/* Matches the entities that have this value in a declared field of T, or in that field of one of its items:
+ * CVY_WHERE(Team, number, 2). The value is as cvy_holders takes it, or the null entity. This counts as
+ * reading all of T. */
+#define CVY_WHERE(T, field, value) CVY_FIELD_TERM_(CVY_ACCESS_WHERE, T, #field, value)
+
+/* Matches the entities that have T, and cuts batches so that each has one value of a declared field, which is
+ * one integer, bool, entity or text. A query has one such term at most. It counts as reading T, but only a
+ * read term gives the column. */
+#define CVY_GROUP_BY(T, field) CVY_FIELD_TERM_(CVY_ACCESS_GROUP_BY, T, #field, 0)
 
 /* Terms that only declare, for systems and entity jobs; batch.h has the call that each allows. Leave to write
  * is also leave to read. Collecting and reducing take a flag: CVY_COLLECT(Hit, CVY_APPEND). */
@@ -87,12 +110,22 @@ typedef struct cvy_terms {
 #define CVY_PARENT(T) CVY_TERM_(CVY_ACCESS_PARENT, T, 0, 0) /* also runs parents before their children */
 #define CVY_READ_RESOURCE(T) CVY_TERM_(CVY_ACCESS_READ_RESOURCE, T, 0, 0)
 #define CVY_WRITE_RESOURCE(T) CVY_TERM_(CVY_ACCESS_WRITE_RESOURCE, T, 0, 0)
-#define CVY_REDUCE(...) CVY_TERM_(CVY_ACCESS_REDUCE, __VA_ARGS__, 0, 0)
+#define CVY_REDUCE(...) CVY_EXPAND_(CVY_TERM_(CVY_ACCESS_REDUCE, __VA_ARGS__, 0, 0))
 #define CVY_SEND(T) CVY_TERM_(CVY_ACCESS_SEND, T, 0, 0)
 #define CVY_RECEIVE(T) CVY_TERM_(CVY_ACCESS_RECEIVE, T, 0, 0)
-#define CVY_COLLECT(...) CVY_TERM_(CVY_ACCESS_COLLECT, __VA_ARGS__, 0, 0)
-#define CVY_COLLECT_BY_KEY(...) CVY_TERM_(CVY_ACCESS_COLLECT_BY_KEY, __VA_ARGS__, 0, 0)
+#define CVY_COLLECT(...) CVY_EXPAND_(CVY_TERM_(CVY_ACCESS_COLLECT, __VA_ARGS__, 0, 0))
+#define CVY_COLLECT_BY_KEY(...) CVY_EXPAND_(CVY_TERM_(CVY_ACCESS_COLLECT_BY_KEY, __VA_ARGS__, 0, 0))
 #define CVY_READ_COLLECTED(T) CVY_TERM_(CVY_ACCESS_READ_COLLECTED, T, 0, 0)
+#define CVY_REACT(T) CVY_TERM_(CVY_ACCESS_REACT, T, 0, 0) /* see reactions.h; not for entity jobs */
+#define CVY_INDEX(T, field) CVY_FIELD_TERM_(CVY_ACCESS_INDEX, T, #field, 0) /* see index.h */
+#define CVY_ACCUMULATE(T) CVY_TERM_(CVY_ACCESS_ACCUMULATE, T, 0, 0)         /* see contention.h */
+#define CVY_RANK(T) CVY_TERM_(CVY_ACCESS_RANK, T, 0, 0)                     /* see contention.h */
+
+/* Lookups that find only the entities that a query matches, and so conflict only with what can meet that
+ * query. It has no changed, enableable, sparse or value term, and cannot be destroyed before the system. All
+ * of a system's lookups of one type name the same query. */
+#define CVY_LOOKUP_IN(T, query) CVY_SCOPED_TERM_(CVY_ACCESS_LOOKUP, T, query)
+#define CVY_LOOKUP_WRITE_IN(T, query) CVY_SCOPED_TERM_(CVY_ACCESS_LOOKUP_WRITE, T, query)
 
 /* Host. Makes a query from terms that match; null matches every visible entity. Valid until destroyed. Zero
  * on failure. */
@@ -102,7 +135,7 @@ CVY_API cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms);
 CVY_API cvy_result cvy_query_destroy(cvy_world *world, cvy_query query);
 
 /* Reader or system. The entities that match, and the chunks that hold them. A system must declare a query
- * that has a changed or enableable term in its `queries`. */
+ * that has a changed, enableable, sparse or value term in its `queries`. */
 CVY_API size_t cvy_query_count(cvy_world *world, cvy_query query);
 CVY_API size_t cvy_query_chunks(cvy_world *world, cvy_query query);
 
@@ -120,6 +153,12 @@ CVY_API cvy_result cvy_query_each(cvy_world *world, cvy_query query, cvy_batch_f
 CVY_API cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
                                    void (*visit)(cvy_world *world, cvy_entity entity, void *context),
                                    void *context);
+
+/* Host. The same in a random order, each as likely as any other, which follows from the seed and the number
+ * of matches alone. For a new order in each tick, give a new seed. */
+CVY_API cvy_result cvy_query_visit_shuffled(cvy_world *world, cvy_query query, uint64_t seed,
+                                            void (*visit)(cvy_world *world, cvy_entity entity, void *context),
+                                            void *context);
 
 /* Host. What entity.h does to one entity, done to all that match, table by table. */
 #define cvy_add_all(world, query, T) cvy_add_all_type(world, query, CVY_TYPE(T))

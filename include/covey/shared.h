@@ -31,7 +31,11 @@ CVY_API cvy_result cvy_remove_resource_type(cvy_world *world, const cvy_type *ty
 #define cvy_get_resource(world, T) CVY_CAST_(const T *, cvy_get_resource_type(world, CVY_TYPE(T)))
 CVY_API const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type);
 
-/* Host. The same, for writing. */
+/* Reader. True if there is such a resource, and it is the host's own object. */
+#define cvy_resource_is_bound(world, T) cvy_resource_is_bound_type(world, CVY_TYPE(T))
+CVY_API bool cvy_resource_is_bound_type(cvy_world *world, const cvy_type *type);
+
+/* Host. Like cvy_get_resource, for writing. */
 #define cvy_modify_resource(world, T) CVY_CAST_(T *, cvy_modify_resource_type(world, CVY_TYPE(T)))
 CVY_API void *cvy_modify_resource_type(cvy_world *world, const cvy_type *type);
 

@@ -20,10 +20,8 @@ typedef cvy_system cvy_group;
 #define CVY_SIMULATION UINT64_C(2)
 #define CVY_PRESENTATION UINT64_C(3)
 
-typedef struct cvy_names {
-    const char *const *items;
-    size_t count;
-} cvy_names;
+/* For cvy_group_run only: the three root groups, as cvy_world_step runs them. */
+#define CVY_FRAME (UINT64_C(1) << 63)
 
 typedef struct cvy_queries {
     const cvy_query *items;
@@ -50,7 +48,7 @@ typedef struct cvy_system_desc {
     void *context;
     size_t grain;               /* most rows in a batch; the default depends on their number alone */
     const cvy_queries *queries; /* for cvy_parallel_for; their terms count as the system's */
-    const cvy_queries *needs;   /* it runs only while each matches an entity, switches and changes aside */
+    const cvy_queries *needs;   /* it runs only if each matches, ignoring switches, values and changes */
 
     cvy_group group;         /* default: CVY_SIMULATION */
     const cvy_names *before; /* siblings that this one precedes */
@@ -67,6 +65,16 @@ typedef struct cvy_system_desc {
     cvy_hook_fn destroy; /* when the system or its world is destroyed */
     cvy_hook_fn start;   /* at the sync point before it runs, if it did not run at its last turn */
     cvy_hook_fn stop;    /* likewise before it is first skipped; and before `destroy`, if it was running */
+
+    /* For drawing, audio and whatever else only some clients run. It may read anything, but writes and
+     * commands only CVY_LOCAL types, which other systems may not touch. A restore does not rewind it, and it
+     * hears each event once. It cannot be exclusive, or have a start or stop hook. */
+    bool local;
+    bool redeclare; /* only for cvy_system_replace, which then takes other terms */
+    /* Exclusive systems only. If the step has failed by the time that this one returns, it ends there: no
+     * later system, hook or sync point runs. The frame counts, and commands wait for the next sync point. */
+    bool stops_step;
+    bool reserved[5];
 } cvy_system_desc;
 
 typedef struct cvy_group_desc {
@@ -79,6 +87,13 @@ typedef struct cvy_group_desc {
     bool first, last; /* these four as in cvy_system_desc */
     const cvy_names *before;
     const cvy_names *after;
+    /* For a group that only some clients have. Its members are all local. It has no sync points, even if it
+     * takes fixed steps, and a restore does not rewind it. */
+    bool local;
+    double fixed_dt_double; /* instead of `fixed_dt`, for a step that a float would round */
+    /* Instead of a fixed step: runs when the tick around it is a multiple of this, zero included. Inside, the
+     * tick is divided by this and dt is multiplied by it. It adds no sync point. */
+    int64_t every;
 } cvy_group_desc;
 
 /* Host, between steps. Makes a system, valid until destroyed. Zero on failure. */
@@ -101,12 +116,20 @@ CVY_API cvy_system cvy_system_find(cvy_world *world, const char *name);
 /* Host, between steps. Lets a system, or all in a group, run or not. Its sync points stay. */
 CVY_API cvy_result cvy_system_enable(cvy_world *world, cvy_system system, bool on);
 
+/* Recorder. The same at the next sync point, in the middle of a step too, where a stale handle is an error.
+ * What a command set last is saved with the world; what the host set is not. */
+CVY_API cvy_result cvy_defer_system_enable(cvy_commands *commands, cvy_system system, bool on);
+
 /* Host, between steps. Destroys a system, or a group and all in it. */
 CVY_API cvy_result cvy_system_destroy(cvy_world *world, cvy_system system);
 
 /* Host, between steps. For hot reload: takes the callback, hooks and context that `desc` sets, and keeps all
  * else, state included. Terms or a state_size that differ from the system's are refused, as is a type that
- * the terms now declare otherwise. The hooks of their types follow too: see cvy_claim. */
+ * the terms now declare otherwise. The hooks of their types follow too: see cvy_claim_hooks.
+ *
+ * With `redeclare`, it also takes `terms`, `queries`, `needs`, `grain`, `pinned` and `scatter`, even those
+ * that are zero. The system keeps its handle, its order, and the changes, events and reactions that it has
+ * yet to see. A failure leaves it as it was. */
 CVY_API cvy_result cvy_system_replace_sized(cvy_world *world, cvy_system system, const cvy_system_desc *desc,
                                             size_t desc_size);
 static inline cvy_result cvy_system_replace(cvy_world *world, cvy_system system, const cvy_system_desc *desc)
@@ -120,12 +143,15 @@ CVY_API void *cvy_system_state(cvy_world *world, cvy_system system);
 /* Host, between steps. Like cvy_world_step, for one group, with a sync point on each side. */
 CVY_API cvy_result cvy_group_step(cvy_world *world, cvy_group group, float dt);
 
+/* Host, between steps. Runs a group, or CVY_FRAME, exactly `times` times, each a step of `dt` with a sync
+ * point on each side. The group's own fixed step, `max_steps` and `every` decide nothing, and its leftover
+ * time stays; the groups inside it keep their own pace. A `dt` of zero means the group's fixed step, if it
+ * has one. Each run is a tick of a fixed-step group, and a frame for any other group of the simulation that
+ * is not local. It stops after the first run that fails, and returns that error. */
+CVY_API cvy_result cvy_group_run(cvy_world *world, cvy_group group, int64_t times, double dt);
+
 /* Reader or system. The part of a step, from 0 to below 1, that a fixed-step group has left over. */
 CVY_API float cvy_group_fraction(cvy_world *world, cvy_group group);
-
-/* Reader. The time that a fixed-step group has dropped so far, for being beyond its `max_steps`. A restore or
- * load leaves it as it is. The first drop gives a warning. */
-CVY_API double cvy_group_dropped(cvy_world *world, cvy_group group);
 
 typedef struct cvy_entity_job_desc {
     const char *name; /* for messages */
@@ -137,11 +163,13 @@ typedef struct cvy_entity_job_desc {
     float dt;
     bool scatter;
     const cvy_jobs *after; /* jobs of the world's pool that must be done first; copied */
+    bool local;            /* as in cvy_system_desc */
+    bool reserved[7];
 } cvy_entity_job_desc;
 
 /* Host. Starts a parallel-for over entities, behind the earlier ones that it conflicts with, and waits for
- * none. The handle is a job of cvy_world_pool; zero on failure. Its commands apply at the next sync point,
- * and that sync or step returns its error. */
+ * none, unless it declares CVY_INDEX. The handle is a job of cvy_world_pool; zero on failure. Its commands
+ * apply at the next sync point, and that sync or step returns its error. */
 CVY_API cvy_job cvy_entity_job_start_sized(cvy_world *world, const cvy_entity_job_desc *desc,
                                            size_t desc_size);
 static inline cvy_job cvy_entity_job_start(cvy_world *world, const cvy_entity_job_desc *desc)

@@ -21,6 +21,9 @@ typedef struct cvy_world_desc {
     const cvy_allocator *allocator; /* copied */
     cvy_error_fn on_error;          /* default: a line on stderr */
     void *error_context;
+    /* Opens each id that the world gives (covey/parcels.h). Worlds that give ids and exchange parcels need
+     * different ones. Below CVY_MAX_ID_SHARDS. */
+    uint64_t birth_shard;
 } cvy_world_desc;
 
 /* Any thread. Makes a world, valid until destroyed. `desc` may be null. Null on failure. */
@@ -59,7 +62,7 @@ CVY_API cvy_result cvy_world_sync(cvy_world *world);
 /* Reader or system. The living entities, hidden ones and those that await cleanup included. */
 CVY_API size_t cvy_world_count(cvy_world *world);
 
-/* Reader or system. How often the simulation group has been stepped. */
+/* Reader or system. How often the simulation group has been stepped; cvy_group_run counts frames too. */
 CVY_API uint64_t cvy_world_frame(cvy_world *world);
 
 /* Reader. How many commands have been skipped so far because their entity was dead or awaited cleanup. */
@@ -74,6 +77,19 @@ CVY_API cvy_result cvy_world_error(cvy_world *world, const char **message);
  * error. */
 CVY_API cvy_result cvy_world_fail(cvy_world *world, const char *message);
 
+/* What became of a cvy_world_try. */
+typedef struct cvy_outcome {
+    int64_t memory; /* the bytes that Covey allocated on this thread meanwhile, less those that it freed */
+    char message[1024]; /* of the first error, or empty */
+} cvy_outcome;
+
+/* Host. For a tool that shares a world with its program, such as an editor or a console. Calls `attempt`, and
+ * returns the first error that the world reports on this thread meanwhile. Those errors reach neither the
+ * error callback nor cvy_world_error. Nothing is undone, and `attempt` must not destroy the world. Calls
+ * nest, and `outcome` may be null. */
+CVY_API cvy_result cvy_world_try(cvy_world *world, void (*attempt)(cvy_world *world, void *context),
+                                 void *context, cvy_outcome *outcome);
+
 /* Host, between steps. With a seed other than zero, shuffles every choice that the scheduler is free to make,
  * on one worker too. A result that changes with the seed shows an undeclared dependency. */
 CVY_API cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed);
@@ -83,8 +99,8 @@ CVY_API cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed);
  *
  * An unclaimed type runs the hooks of the declaration that last wrote it by a direct call or a term. Reading
  * never takes the hooks, except from the same system's old code in cvy_system_replace. */
-#define cvy_claim(world, T) cvy_claim_type(world, CVY_TYPE(T))
-CVY_API cvy_result cvy_claim_type(cvy_world *world, const cvy_type *type);
+#define cvy_claim_hooks(world, T) cvy_claim_hooks_type(world, CVY_TYPE(T))
+CVY_API cvy_result cvy_claim_hooks_type(cvy_world *world, const cvy_type *type);
 
 /* Host, between steps. Gives back the memory that the world keeps from its peak. */
 CVY_API cvy_result cvy_world_trim(cvy_world *world);

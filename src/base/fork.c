@@ -3,8 +3,6 @@
 
 #include "base/os.h"
 
-#include <pthread.h>
-
 atomic_uint cvy_process_generation;
 
 #ifdef _WIN32
@@ -13,6 +11,8 @@ bool cvy_fork_watch(void)
     return true;
 }
 #else
+#include <pthread.h>
+
 static void count_fork(void)
 {
     atomic_fetch_add_explicit(&cvy_process_generation, 2, memory_order_relaxed);

@@ -2,7 +2,6 @@
  * alignment alone, so blocks need no header. */
 #include "base/memory.h"
 
-#include "base/compiler.h"
 #include "base/os.h"
 
 #include <string.h>
@@ -10,10 +9,20 @@
 /* No allocator sees a size beyond this, so rounding one up cannot overflow. */
 #define LARGEST_BLOCK (SIZE_MAX / 2)
 
+/* WebAssembly has no pages to map. Emscripten's mmap stands on malloc, and cannot unmap a part. */
+#ifdef __wasm__
+#define SMALLEST_MAPPED_BLOCK SIZE_MAX
+#else
+#define SMALLEST_MAPPED_BLOCK (CVY_HUGE_PAGE / 2)
+#endif
+
+CVY_THREAD_LOCAL uint64_t cvy_bytes_on_thread;
+
 /* The length of the block's mapping, or zero if it has none. A mapping is at least half used. */
 static size_t mapping_length(const cvy_allocator *allocator, size_t size, size_t alignment)
 {
-    if (allocator->allocate || size < CVY_HUGE_PAGE / 2 || size > LARGEST_BLOCK || alignment > CVY_HUGE_PAGE)
+    if (allocator->allocate || size < SMALLEST_MAPPED_BLOCK || size > LARGEST_BLOCK ||
+        alignment > CVY_HUGE_PAGE)
         return 0;
     return cvy_round_up(size, CVY_HUGE_PAGE);
 }
@@ -22,10 +31,13 @@ void *cvy_allocate(const cvy_allocator *allocator, size_t size, size_t alignment
 {
     if (size > LARGEST_BLOCK)
         return NULL;
-    if (allocator->allocate)
-        return allocator->allocate(size, alignment, allocator->context);
     size_t length = mapping_length(allocator, size, alignment);
-    return length ? cvy_os_map(length) : cvy_os_allocate(size, alignment);
+    void *memory = allocator->allocate ? allocator->allocate(size, alignment, allocator->context)
+                   : length            ? cvy_os_map(length)
+                                       : cvy_os_allocate(size, alignment);
+    if (memory)
+        cvy_bytes_on_thread += length ? length : size;
+    return memory;
 }
 
 void *cvy_allocate_zeroed(const cvy_allocator *allocator, size_t size, size_t alignment)
@@ -45,8 +57,10 @@ void *cvy_reallocate(const cvy_allocator *allocator, void *memory, size_t old_si
     size_t new_length = mapping_length(allocator, new_size, alignment);
     if (old_length && new_length) {
         void *remapped = old_length == new_length ? memory : cvy_os_remap(memory, old_length, new_length);
-        if (remapped)
+        if (remapped) {
+            cvy_bytes_on_thread += (uint64_t)new_length - old_length;
             return remapped;
+        }
     }
     void *copy = cvy_allocate(allocator, new_size, alignment);
     if (!copy)
@@ -76,6 +90,7 @@ void cvy_release(const cvy_allocator *allocator, void *memory, size_t size, size
     if (!memory)
         return;
     size_t length = mapping_length(allocator, size, alignment);
+    cvy_bytes_on_thread -= length ? length : size;
     if (allocator->allocate)
         allocator->release(memory, size, alignment, allocator->context);
     else if (length)

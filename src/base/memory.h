@@ -3,7 +3,21 @@
 #ifndef COVEY_BASE_MEMORY_H
 #define COVEY_BASE_MEMORY_H
 
+#include "base/compiler.h"
+
 #include <covey/base.h>
+
+/* The bytes that this thread has allocated, less those that it has released. It wraps around, so only the
+ * difference of two readings has a meaning. */
+extern CVY_THREAD_LOCAL uint64_t cvy_bytes_on_thread;
+
+/* The size of `count` items that follow `head` bytes. Covey's limits keep that within 64 bits. Where size_t
+ * is narrower, a size that would wrap around becomes one that every allocation refuses. */
+CVY_INLINE size_t cvy_block_bytes(size_t head, size_t count, size_t item_size)
+{
+    const uint64_t bytes = head + (uint64_t)count * item_size;
+    return (size_t)(sizeof(size_t) < sizeof bytes ? CVY_MIN(bytes, SIZE_MAX / 2 + 1) : bytes);
+}
 
 /* Null on failure. `size` is not zero. */
 void *cvy_allocate(const cvy_allocator *allocator, size_t size, size_t alignment);

@@ -128,7 +128,7 @@ static long count_windows_cpus(void)
     DWORD_PTR process = 0;
     DWORD_PTR system = 0;
     GetProcessAffinityMask(GetCurrentProcess(), &process, &system);
-    return __builtin_popcountll(process);
+    return (long)cvy_count_bits(process);
 }
 #endif
 

@@ -11,6 +11,17 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* These take a descriptor, and behave as POSIX's read and close. */
+#ifdef _WIN32
+#include <io.h>
+#define cvy_os_read(file, bytes, size) _read(file, bytes, size)
+#define cvy_os_close(file) _close(file)
+#else
+#include <unistd.h>
+#define cvy_os_read(file, bytes, size) read(file, bytes, size)
+#define cvy_os_close(file) close(file)
+#endif
+
 #define CVY_LONGEST_PATH 4096
 #define CVY_LARGEST_TRANSFER (1U << 30) /* in one read or write */
 #define CVY_CAUSE_SIZE 256

@@ -24,6 +24,13 @@
 #include <sys/xattr.h>
 #endif
 
+/* Emscripten's flock always succeeds, so there a save under way would look abandoned. */
+#ifdef __EMSCRIPTEN__
+#define LOCKS_ARE_REAL false
+#else
+#define LOCKS_ARE_REAL true
+#endif
+
 enum {
     MOST_LINKS = 40, /* as on Linux */
     LONGEST_GAP = 32 /* unused numbers in a row, after which the search for abandoned files ends */
@@ -116,7 +123,7 @@ static bool remove_if_abandoned(const char *path)
     const int file =
         S_ISREG(status.st_mode) ? open_uninterrupted(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK, 0) : -1;
     if (file >= 0) {
-        if (flock(file, LOCK_EX | LOCK_NB) == 0 && name_leads_to(path, file))
+        if (LOCKS_ARE_REAL && flock(file, LOCK_EX | LOCK_NB) == 0 && name_leads_to(path, file))
             (void)unlink(path);
         (void)close(file);
     }

@@ -17,6 +17,10 @@
 #include <string.h>
 #include <wchar.h>
 
+#ifdef _MSC_VER
+#pragma comment(lib, "advapi32") /* for GetFileSecurityW; MinGW links it unasked */
+#endif
+
 enum {
     WIDE_PATH_SIZE = CVY_LONGEST_PATH + 64, /* with room for a temporary file's name */
     RENAME_ATTEMPTS = 10,

@@ -1,34 +1,27 @@
-/* Gives a new thread its stack size and signal mask. */
+/* Gives a new POSIX thread its stack size and signal mask. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
 
 #include "base/os_thread.h"
 
-#include "base/compiler.h"
+#ifndef _WIN32
 
 #include <signal.h>
-
-enum {
-    THREAD_STACK_SIZE = 8 << 20 /* a main thread's usual size: musl and macOS would give far less */
-};
 
 static bool start_with_large_stack(pthread_t *thread, void *(*run)(void *argument), void *argument)
 {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+    pthread_attr_setstacksize(&attributes, CVY_THREAD_STACK_SIZE);
     const bool started = pthread_create(thread, &attributes, run, argument) == 0;
     pthread_attr_destroy(&attributes);
     return started;
 }
 
-bool cvy_os_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
+bool cvy_os_thread_start(cvy_thread *thread, void *(*run)(void *argument), void *argument)
 {
-#ifdef _WIN32
-    return start_with_large_stack(thread, run, argument);
-#else
     /* A blocked fault would bypass the host's crash handler, and a sampling profiler must see every thread.
      */
     static const int allowed[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP, SIGPROF};
@@ -42,5 +35,6 @@ bool cvy_os_thread_start(pthread_t *thread, void *(*run)(void *argument), void *
     const bool started = start_with_large_stack(thread, run, argument);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     return started;
-#endif
 }
+
+#endif

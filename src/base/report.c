@@ -28,12 +28,12 @@ const char *cvy_result_text(cvy_result result)
 
 void cvy_reporter_init(cvy_reporter *reporter, cvy_error_fn callback, void *context)
 {
-    *reporter = (cvy_reporter){.lock = PTHREAD_MUTEX_INITIALIZER, .callback = callback, .context = context};
+    *reporter = (cvy_reporter){.lock = CVY_MUTEX_INITIALIZER, .callback = callback, .context = context};
 }
 
 void cvy_reporter_release(cvy_reporter *reporter)
 {
-    pthread_mutex_destroy(&reporter->lock);
+    cvy_mutex_destroy(&reporter->lock);
 }
 
 void cvy_mark_truncation(char *text, size_t size)
@@ -51,14 +51,33 @@ static void print_report(const char *name, cvy_result code, const char *message)
                   message);
 }
 
+CVY_THREAD_LOCAL cvy_error_trap *cvy_innermost_trap;
+
+/* True if a trap takes the error. */
+static bool trap_error(const cvy_reporter *reporter, cvy_result code, const char *message)
+{
+    cvy_error_trap *trap = code == CVY_WARNING ? NULL : cvy_innermost_trap;
+    while (trap && trap->reporter != reporter)
+        trap = trap->outer;
+    if (trap && !trap->code) {
+        trap->code = code;
+        memcpy(trap->message, message, strlen(message) + 1);
+    }
+    return trap != NULL;
+}
+
 void cvy_reporter_remember(cvy_reporter *reporter, cvy_result code, const char *message)
 {
+    if (trap_error(reporter, code, message))
+        return;
     atomic_store_explicit(&reporter->code, code, memory_order_relaxed);
     memcpy(reporter->message, message, strlen(message) + 1);
 }
 
 void cvy_reporter_deliver(const cvy_reporter *reporter, cvy_result code, const char *message)
 {
+    if (trap_error(reporter, code, message))
+        return;
     if (reporter->callback)
         reporter->callback(code, message, reporter->context);
     else
@@ -78,11 +97,11 @@ cvy_result cvy_report(cvy_reporter *reporter, cvy_result code, const char *forma
         print_report(NULL, code, message);
         return code;
     }
-    pthread_mutex_lock(&reporter->lock);
+    cvy_mutex_lock(&reporter->lock);
     if (code != CVY_WARNING)
         cvy_reporter_remember(reporter, code, message);
     cvy_reporter_deliver(reporter, code, message);
-    pthread_mutex_unlock(&reporter->lock);
+    cvy_mutex_unlock(&reporter->lock);
     return code;
 }
 

@@ -3,23 +3,34 @@
 #define COVEY_BASE_REPORT_H
 
 #include "base/compiler.h"
+#include "base/os_thread.h"
 
 #include <covey/base.h>
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 
 #define CVY_MESSAGE_SIZE 1024
 
 typedef struct cvy_reporter {
-    pthread_mutex_t lock;  /* one callback at a time; guards writing `code` and `message` */
+    cvy_mutex lock;        /* one callback at a time; guards writing `code` and `message` */
     cvy_error_fn callback; /* null: a line on stderr */
     void *context;
     const char *name;        /* what the line on stderr opens with; null: "covey" */
     _Atomic cvy_result code; /* relaxed: readers of a world may ask while another of them fails */
     char message[CVY_MESSAGE_SIZE];
 } cvy_reporter;
+
+/* Takes one thread's errors away from one reporter: see cvy_world_try. */
+typedef struct cvy_error_trap {
+    const cvy_reporter *reporter;
+    struct cvy_error_trap *outer;
+    cvy_result code; /* of the first error */
+    char *message;   /* CVY_MESSAGE_SIZE bytes */
+} cvy_error_trap;
+
+/* This thread's innermost trap, for any reporter. */
+extern CVY_THREAD_LOCAL cvy_error_trap *cvy_innermost_trap;
 
 void cvy_reporter_init(cvy_reporter *reporter, cvy_error_fn callback, void *context);
 void cvy_reporter_release(cvy_reporter *reporter);

@@ -2,6 +2,7 @@
 #include "change/change.h"
 
 #include "change/links.h"
+#include "change/sparse.h"
 
 const char *cvy_change_verb(cvy_change_kind kind)
 {
@@ -40,6 +41,7 @@ cvy_result cvy_change_prepare(cvy_store *store, cvy_change *change, const cvy_ty
         return CVY_OK;
     }
     cvy_result result = cvy_component_resolve(&store->types, type, &change->component);
+    result = result ? result : cvy_type_check_local(&store->context, type);
     if (result) {
         return result;
     }
@@ -55,6 +57,9 @@ cvy_result cvy_change_prepare(cvy_store *store, cvy_change *change, const cvy_ty
 
 cvy_table *cvy_change_destination(cvy_store *store, cvy_table *table, const cvy_change *change)
 {
+    if (change->component && cvy_type_is_sparse(&change->component->type)) {
+        return table;
+    }
     uint64_t key = change->component ? change->component->type.key : 0;
     return cvy_destination(store, table, change->kind, key, key && cvy_table_column(table, key), true);
 }
@@ -62,7 +67,9 @@ cvy_table *cvy_change_destination(cvy_store *store, cvy_table *table, const cvy_
 bool cvy_edge_find(cvy_store *store, cvy_table *table, uint64_t key, cvy_table_edge *edge)
 {
     cvy_column *column = cvy_table_column(table, key);
-    cvy_table *to = table->id && !(table->traits & CVY_TABLE_DESTROYED)
+    /* Following an edge overwrites the value that is removed, before a subscriber could read it. */
+    const bool is_followed = column && column->component->subscribers;
+    cvy_table *to = table->id && !(table->traits & CVY_TABLE_DESTROYED) && !is_followed
                         ? cvy_destination(store, table, column ? CVY_CHANGE_REMOVE : CVY_CHANGE_ADD, key,
                                           column != NULL, false)
                         : NULL;
@@ -106,20 +113,31 @@ static cvy_result write_change(cvy_store *store, cvy_table *table, uint32_t row,
     return CVY_OK;
 }
 
-/* Growing a table moves its values, and the change's data may be one of them, or a buffer's inline items. */
+/* Growing a table moves its values. The change's data may be one of them or a buffer's inline items, and so
+ * may the items of a buffer that it sets. */
 static CVY_NOINLINE cvy_result grow_for_change(cvy_store *store, cvy_table *table, cvy_change *change)
 {
-    const cvy_column *column = change->data ? cvy_table_column(table, change->component->type.key) : NULL;
-    const cvy_column *holder = NULL;
-    for (size_t i = 0; column && i < table->stored; i++) {
-        const cvy_column *candidate = &table->columns[i];
-        if ((uintptr_t)change->data - (uintptr_t)candidate->data < (size_t)table->count * candidate->size) {
-            holder = candidate;
+    const cvy_type *type = change->data ? &change->component->type : NULL;
+    const char *source = change->data;
+    char *buffer = NULL;
+    if (type && type->item_size && change->kind == CVY_CHANGE_SET &&
+        ((const cvy_buffer *)change->data)->spilled) {
+        if (!CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, type->size)) {
+            return cvy_fail_memory(&store->context, "setting a buffer");
         }
+        change->data = buffer = memcpy(store->workspace.bytes.items, source, type->size);
+        source = cvy_buffer_items(type, buffer);
     }
-    size_t offset = holder ? (size_t)((const char *)change->data - holder->data) : 0;
-    cvy_result result = cvy_table_reserve(store, table, table->count + (size_t)1);
-    if (holder) {
+    const cvy_column *holder = NULL;
+    for (const cvy_column *column = table->columns; source && column < table->columns + table->stored;
+         column++) {
+        holder = cvy_lies_in(source, column->data, (size_t)table->count * column->size) ? column : holder;
+    }
+    const size_t offset = holder ? (size_t)(source - holder->data) : 0;
+    const cvy_result result = cvy_table_reserve(store, table, table->count + (size_t)1);
+    if (holder && buffer) {
+        cvy_buffer_point(type, buffer, holder->data + offset, ((const cvy_buffer *)change->data)->spilled);
+    } else if (holder) {
         change->data = holder->data + offset;
     }
     return result;
@@ -133,6 +151,9 @@ cvy_result cvy_change_entity(cvy_store *store, cvy_entity entity, const cvy_chan
     bool gives = type && cvy_change_gives(change->kind);
     if (!from || (gives && !cvy_table_accepts(from, type))) {
         return cvy_fail_entity(store, entity, cvy_change_verb(change->kind), type ? type->name : NULL);
+    }
+    if (type && cvy_type_is_sparse(type)) {
+        return cvy_sparse_change(store, entity, from, change);
     }
     /* Destroying a leaf concerns nobody else. A change to its inherited tags makes its ancestors' trees
      * uneven.

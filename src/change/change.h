@@ -144,9 +144,10 @@ bool cvy_edge_find(cvy_store *store, cvy_table *table, uint64_t key, cvy_table_e
 
 /* Removes a component that the entity has, or else adds one that it lacks with this value, if the destination
  * exists and has room. */
-CVY_INLINE bool cvy_try_toggle(cvy_store *store, cvy_entity entity, cvy_table *from, size_t row, bool removes,
-                               const cvy_type *type, const void *data)
+CVY_INLINE bool cvy_try_toggle(cvy_store *store, cvy_entity entity, cvy_table *from, size_t row,
+                               cvy_change_kind kind, const cvy_type *type, const void *data)
 {
+    const bool removes = kind == CVY_CHANGE_REMOVE;
     const uint64_t key = cvy_known_key_of(type);
     cvy_table_edge *edge = &from->edges[cvy_key_home(key) % CVY_TABLE_EDGES];
     if (CVY_UNLIKELY(!edge->column || edge->column->key != key) && !cvy_edge_find(store, from, key, edge)) {
@@ -159,7 +160,8 @@ CVY_INLINE bool cvy_try_toggle(cvy_store *store, cvy_entity entity, cvy_table *f
         return false;
     }
     if (!removes && odd->size) {
-        cvy_bytes_copy(cvy_column_at(odd, to->count), data, odd->size);
+        cvy_bytes_copy(cvy_column_at(odd, to->count), kind == CVY_CHANGE_ADD ? odd->component->initial : data,
+                       odd->size);
     }
     cvy_row_shift_values(from, row, to, odd, removes);
     CVY_ASSUME(from->id && to->id && from != to);

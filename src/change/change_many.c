@@ -1,6 +1,7 @@
 /* Changes a selection of entities: whole tables at once, and lists one entity at a time. */
 #include "change/change.h"
 
+#include "change/sparse.h"
 #include "change/tree.h"
 
 /* One change on its way over a selection. */
@@ -25,7 +26,8 @@ static const cvy_entity *selected_entities(const cvy_selection *selection)
 
 static bool selects_links(const cvy_store *store, const cvy_selection *selections, size_t count)
 {
-    for (const cvy_selection *selection = selections; count--; selection++) {
+    for (const cvy_selection *selection = selections; store->tables.any_needs_teardown && count--;
+         selection++) {
         if (selection->table && (selection->table->traits & CVY_TABLE_LINKS)) {
             return true;
         }
@@ -108,6 +110,30 @@ static cvy_result reserve_rows(sweep *self, cvy_table *from, size_t count)
     return to == from || !to->id ? CVY_OK : cvy_table_expect(self->store, to, count);
 }
 
+static bool changes_sparse_type(const sweep *self)
+{
+    return self->change->component && cvy_type_is_sparse(&self->change->component->type);
+}
+
+/* Makes room in a sparse set for the entities of a selection, which are among those reached so far. */
+static cvy_result reserve_holders(const sweep *self, const cvy_selection *selection)
+{
+    cvy_store *store = self->store;
+    cvy_sparse_set *set = cvy_sparse_keep(store, self->change->component);
+    if (!set) {
+        return CVY_ERROR_MEMORY;
+    }
+    const size_t most = CVY_MIN(set->count + self->reached, store->index.alive);
+    cvy_result result = cvy_sparse_reserve(&store->context.allocator, set, most)
+                            ? CVY_OK
+                            : cvy_sparse_fail(store, set->component);
+    for (size_t i = 0; i < selection->count && !result; i++) {
+        const cvy_entity *entity = &selected_entities(selection)[i];
+        result = cvy_sparse_expect(store, set, entity, cvy_index_find(&store->index, *entity) != NULL);
+    }
+    return result;
+}
+
 static cvy_result reserve_selection(sweep *self, const cvy_selection *selection)
 {
     if (selection->table) {
@@ -148,8 +174,8 @@ static cvy_result copy_buffers(sweep *self)
     if (!type->item_size || !self->value || !((const cvy_buffer *)self->value)->spilled || !self->reached) {
         return CVY_OK;
     }
-    self->buffers =
-        cvy_allocate(&self->store->context.allocator, self->reached * type->size, type->alignment);
+    self->buffers = cvy_allocate(&self->store->context.allocator,
+                                 cvy_block_bytes(0, self->reached, type->size), type->alignment);
     if (self->buffers) {
         cvy_bytes_repeat(self->buffers, self->value, type->size, self->reached);
         if (cvy_values_separate(&self->store->context, type, self->buffers, self->reached, NULL, 0)) {
@@ -157,6 +183,20 @@ static cvy_result copy_buffers(sweep *self)
         }
     }
     return cvy_fail_memory(&self->store->context, "copying a buffer to many entities");
+}
+
+/* Sets some consecutive values. `fresh` ones are zero, and have only just been added. */
+static void write_values(sweep *self, char *values, size_t count, bool fresh)
+{
+    const cvy_type *type = &self->change->component->type;
+    cvy_values_drop(&self->store->context, type, values, fresh ? 0 : count);
+    if (self->buffers) {
+        memcpy(values, self->buffers + self->buffers_used * type->size, count * type->size);
+        self->buffers_used += count;
+    } else {
+        cvy_bytes_repeat(values, self->value, type->size, count);
+        cvy_values_separate(&self->store->context, type, values, self->value ? count : 0, self->value, 0);
+    }
 }
 
 /* Writes the change into rows of the table that it leads to. `fresh` rows have only just got the component.
@@ -175,17 +215,25 @@ static void write_rows(sweep *self, cvy_table *table, size_t row, size_t count, 
     }
     char *values = cvy_column_at(column, row);
     cvy_rows_stamp(self->store, table, column, row, count);
-    if (kind != CVY_CHANGE_SET) {
-        memset(values, kind == CVY_CHANGE_DISABLE, count);
-        return;
-    }
-    cvy_values_drop(&self->store->context, type, values, fresh ? 0 : count);
-    if (self->buffers) {
-        memcpy(values, self->buffers + self->buffers_used * type->size, count * type->size);
-        self->buffers_used += count;
+    if (kind == CVY_CHANGE_SET) {
+        cvy_journal_written(table, column, row, fresh ? 0 : count);
+        write_values(self, values, count, fresh);
     } else {
-        cvy_bytes_repeat(values, self->value, type->size, count);
-        cvy_values_separate(&self->store->context, type, values, self->value ? count : 0, self->value, 0);
+        memset(values, kind == CVY_CHANGE_DISABLE, count);
+    }
+}
+
+/* Adding a zeroed value, for which there is room, cannot fail, and neither can removing one. */
+static void sweep_holder(sweep *self, cvy_entity entity, const cvy_table *table)
+{
+    cvy_component *component = self->change->component;
+    const bool sets = self->change->kind == CVY_CHANGE_SET;
+    const bool fresh = !cvy_held_find(self->store, entity, component).is_held;
+    cvy_sparse_change(
+        self->store, entity, table,
+        &(cvy_change){.kind = sets ? CVY_CHANGE_ADD : self->change->kind, .component = component});
+    if (sets && component->type.size) {
+        write_values(self, cvy_value_edit(self->store, entity, component), 1, fresh);
     }
 }
 
@@ -210,6 +258,10 @@ static void sweep_entity(sweep *self, cvy_entity entity)
     if (!from || table_refuses(from, self->change)) {
         return;
     }
+    if (changes_sparse_type(self)) {
+        sweep_holder(self, entity, from);
+        return;
+    }
     cvy_table *to = cvy_change_destination(self->store, from, self->change);
     if (to != from) {
         cvy_change_move(self->store, entity, to);
@@ -217,11 +269,42 @@ static void sweep_entity(sweep *self, cvy_entity entity)
     write_rows(self, to, record->row, 1, to != from);
 }
 
+/* Most entities need no teardown. The list says which rows will be holes, so those are fetched early. */
+static void destroy_listed(sweep *self, const cvy_entity *entities, size_t count)
+{
+    enum {
+        AHEAD = 6
+    };
+    cvy_store *store = self->store;
+    cvy_table *nowhere = cvy_nowhere(store);
+    for (size_t i = 0; i < count; i++) {
+        const cvy_record *later = cvy_index_find(&store->index, entities[CVY_MIN(i + AHEAD, count - 1)]);
+        const cvy_table *ahead = later ? cvy_table_of_record(store, later) : NULL;
+        for (size_t k = 0; ahead && k < ahead->stored; k++) {
+            CVY_PREFETCH(cvy_column_at(&ahead->columns[k], later->row));
+        }
+        if (ahead && ahead->count > AHEAD) {
+            cvy_prefetch_record(&store->index,
+                                cvy_table_entities(ahead)[ahead->count - 1 - AHEAD]); /* a filler's */
+        }
+        const cvy_record *record = cvy_index_find(&store->index, entities[i]);
+        cvy_table *from = record ? cvy_table_of_record(store, record) : NULL;
+        if (CVY_UNLIKELY(!from || (from->traits & CVY_TABLE_NEEDS_TEARDOWN))) {
+            sweep_entity(self, entities[i]);
+        } else {
+            CVY_ASSUME(from->id && !nowhere->id);
+            cvy_commit_one(store, entities[i], from, record->row, nowhere, CVY_NOTHING_COPIED);
+        }
+    }
+}
+
 static void sweep_selection(sweep *self, const cvy_selection *selection)
 {
-    if (!selection->table) {
+    if (!selection->table && self->change->kind == CVY_CHANGE_DESTROY) {
+        destroy_listed(self, selection->entities, selection->count);
+    } else if (!selection->table || changes_sparse_type(self)) {
         for (size_t i = 0; i < selection->count; i++) {
-            sweep_entity(self, selection->entities[i]);
+            sweep_entity(self, selected_entities(selection)[i]);
         }
     } else if (selection->count && !table_refuses(selection->table, self->change)) {
         sweep_table(self, selection->table, selection->count);
@@ -262,6 +345,9 @@ cvy_result cvy_change_many(cvy_store *store, const cvy_selection *selections, si
     store->tables.reservation++;
     for (size_t i = 0; i < count && !result; i++) {
         result = reserve_selection(&self, &selections[i]);
+        if (!result && changes_sparse_type(&self) && cvy_change_gives(change->kind)) {
+            result = reserve_holders(&self, &selections[i]);
+        }
     }
     if (sets && !result) {
         result = copy_buffers(&self);

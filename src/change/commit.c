@@ -9,7 +9,7 @@ enum {
 void cvy_commit_entity(cvy_store *store, cvy_entity entity, cvy_table *to, cvy_copied copied)
 {
     const cvy_record *record = cvy_record_of(&store->index, entity);
-    cvy_journal_entry entries[2];
+    cvy_journal_entry entries[1];
     cvy_commit_and_close(store, entity, cvy_table_of_record(store, record), record->row, to, copied, entries);
 }
 
@@ -97,7 +97,7 @@ void cvy_commit_table(cvy_store *store, cvy_table *from, cvy_table *to)
     }
     for (size_t i = 1; self.move.has_values && i < to->stored; i++) {
         if (!cvy_table_column(from, to->columns[i].key)) {
-            memset(to->columns[i].data, 0, (size_t)from->count * to->columns[i].size);
+            cvy_column_initialise(&to->columns[i], 0, from->count);
         }
     }
     commit_range(&self);

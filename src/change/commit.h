@@ -60,8 +60,18 @@ CVY_INLINE void cvy_column_copy_rows(const cvy_column *to, size_t to_row, const 
     }
 }
 
-/* Copies the columns that both tables have, and zeroes those that only `to` has. The tables may belong to
- * different stores. */
+/* Gives rows the value that an added component has: zero, unless the type has defaults. */
+CVY_INLINE void cvy_column_initialise(const cvy_column *column, size_t row, size_t count)
+{
+    if (CVY_UNLIKELY(column->component->initial) && cvy_column_is_component(column)) {
+        cvy_bytes_repeat(cvy_column_at(column, row), column->component->initial, column->size, count);
+    } else {
+        cvy_bytes_copy(cvy_column_at(column, row), NULL, count * column->size);
+    }
+}
+
+/* Copies the columns that both tables have, and initialises those that only `to` has. The tables may belong
+ * to different stores. */
 CVY_INLINE void cvy_move_copy_values(const cvy_move *move)
 {
     const cvy_column *source = move->from->columns + 1;
@@ -77,7 +87,7 @@ CVY_INLINE void cvy_move_copy_values(const cvy_move *move)
         } else if (source < sources_end && source->key == column->key) {
             cvy_column_copy_rows(column, move->to_row, source++, &move->rows);
         } else {
-            cvy_bytes_copy(cvy_column_at(column, move->to_row), NULL, move->rows.count * column->size);
+            cvy_column_initialise(column, move->to_row, move->rows.count);
         }
     }
 }
@@ -200,7 +210,7 @@ typedef enum cvy_copied {
     CVY_ROWS_SHIFTED /* by cvy_row_shift_values, and the odd column is written too */
 } cvy_copied;
 
-/* The steps of cvy_commit_one. `entries` has room for two, or is null if nobody watches. */
+/* The steps of cvy_commit_one. `entries` has room for one, or is null if nobody watches. */
 CVY_INLINE void cvy_commit_and_close(cvy_store *store, cvy_entity entity, cvy_table *from, size_t row,
                                      cvy_table *to, cvy_copied copied, cvy_journal_entry *entries)
 {
@@ -212,6 +222,9 @@ CVY_INLINE void cvy_commit_and_close(cvy_store *store, cvy_entity entity, cvy_ta
                            to->count, &entity, copied != CVY_NOTHING_COPIED};
     cvy_commit_cursor cursor = {store->index.free.count, {entries, 0}};
     cvy_commit(store, &move, &cursor);
+    if (entries) {
+        cvy_journal_publish(store, &cursor.page); /* while the row still has what the entity lost */
+    }
     if (!leaves) {
         cvy_index_count_spawned(&store->index, 1);
     } else if (row != last) {

@@ -3,6 +3,7 @@
 #include "change/spawn.h"
 
 #include "change/commit.h"
+#include "change/ids.h"
 
 enum {
     LAYOUTS_PER_TABLE =
@@ -13,8 +14,8 @@ enum {
 CVY_INLINE uint64_t hash_of_descriptors(const cvy_value *values, size_t count)
 {
     uint64_t hash = count;
-    for (const cvy_value *value = values; value < values + count; value++) {
-        hash = 9 * hash + (uintptr_t)value->type;
+    for (size_t i = 0; i < count; i++) {
+        hash = 9 * hash + (uintptr_t)values[i].type;
     }
     return hash;
 }
@@ -55,8 +56,13 @@ CVY_INLINE bool fits_layout(const cvy_spawn_layout *layout, const cvy_value *val
            !some_value_holds_pending(layout, values);
 }
 
-static CVY_NOINLINE void switch_row_on(const cvy_table *table, size_t row)
+/* Switches a new row on, and gives it back the id that the commit gave it. */
+static CVY_NOINLINE void finish_new_row(const cvy_store *store, const cvy_table *table, size_t row)
 {
+    const cvy_column *ids = cvy_id_column(store, table);
+    if (ids) {
+        memcpy(cvy_column_at(ids, row), &store->ids.state.last, sizeof(cvy_id));
+    }
     for (const cvy_column *column = table->columns + 1; column < table->columns + table->stored; column++) {
         if (!cvy_column_is_component(column)) {
             column->data[row] = 0;
@@ -132,8 +138,8 @@ cvy_entity cvy_spawn_one(cvy_store *store, const cvy_value *values, size_t value
             cvy_bytes_copy(cvy_column_at(column, row), values[i].data, column->size);
         }
     }
-    if (CVY_UNLIKELY(table->traits & CVY_TABLE_SWITCHES)) {
-        switch_row_on(table, row);
+    if (CVY_UNLIKELY(table->traits & (CVY_TABLE_SWITCHES | CVY_TABLE_IDS))) {
+        finish_new_row(store, table, row);
     }
     return entity;
 }

@@ -2,8 +2,11 @@
 #include "commands/merge.h"
 
 #include "change/spawn.h"
+#include "commands/set_field.h"
 #include "features/hierarchy.h"
+#include "features/push.h"
 #include "features/resources.h"
+#include "query/sort.h"
 
 void cvy_merge_dispose(cvy_store *store, const cvy_command *command)
 {
@@ -24,13 +27,6 @@ void cvy_merge_dispose(cvy_store *store, const cvy_command *command)
     }
 }
 
-/* True if the entity is alive, and does not await cleanup. */
-static bool is_whole(const cvy_store *store, cvy_entity entity)
-{
-    const cvy_table *table = cvy_table_of_entity(store, entity);
-    return table && !(table->traits & CVY_TABLE_DESTROYED);
-}
-
 static bool is_skipped(const cvy_store *store, const cvy_command *command)
 {
     if (command->kind == CVY_COMMAND_CHANGE) {
@@ -40,12 +36,17 @@ static bool is_skipped(const cvy_store *store, const cvy_command *command)
     }
     if (command->kind == CVY_COMMAND_SET_PARENT) {
         const cvy_entity *parent = cvy_command_parent(command);
-        return !is_whole(store, command->target) || (parent && !is_whole(store, *parent));
+        return !cvy_entity_is_whole(store, command->target) ||
+               (parent && !cvy_entity_is_whole(store, *parent));
+    }
+    if (!cvy_command_has_arguments(command)) {
+        return false; /* it finds out as it applies */
     }
     const cvy_arguments *arguments = cvy_command_arguments(command);
     const bool lacks_ids = cvy_command_spawns(command) && arguments->entity_count && !arguments->entities[0];
-    return lacks_ids || (arguments->is_child && !is_whole(store, arguments->parent)) ||
-           (command->kind == CVY_COMMAND_INSTANTIATE && !is_whole(store, command->target));
+    return lacks_ids || (arguments->is_child && !cvy_entity_is_whole(store, arguments->parent)) ||
+           ((command->kind == CVY_COMMAND_INSTANTIATE || command->kind == CVY_COMMAND_EDIT) &&
+            !cvy_entity_is_whole(store, command->target));
 }
 
 static cvy_result apply_change(cvy_store *store, const cvy_command *command)
@@ -92,10 +93,22 @@ static cvy_result apply_spawns(cvy_store *store, const cvy_command *command)
 {
     const cvy_arguments *arguments = cvy_command_arguments(command);
     const cvy_spawn_ids spawns = {
-        .count = arguments->entity_count, .ids = arguments->entities, .parent = arguments->parent};
+        .count = arguments->entity_count - arguments->part_count,
+        .ids = arguments->entities,
+        .parent = arguments->parent,
+        .parts = {arguments->entities + arguments->entity_count, arguments->part_count, NULL}};
     return command->kind == CVY_COMMAND_SPAWN
                ? cvy_spawn_rows(store, &spawns, arguments->values, arguments->value_count)
                : cvy_spawn_copies(store, &spawns, command->target);
+}
+
+static cvy_result apply_edit(cvy_store *store, const cvy_command *command)
+{
+    const cvy_arguments *arguments = cvy_command_arguments(command);
+    const cvy_value value = arguments->value_count ? arguments->values[0] : (cvy_value){0};
+    const char *field = arguments->has_field ? (const char *)arguments->entities : NULL;
+    return cvy_edit_apply(
+        store, &(cvy_edit_request){arguments->edit, command->target, value.type, field, value.data});
 }
 
 static cvy_result apply_complex(cvy_queue *queue, const cvy_command *command)
@@ -116,6 +129,15 @@ static cvy_result apply_complex(cvy_queue *queue, const cvy_command *command)
     case CVY_COMMAND_SET_RESOURCE:
     case CVY_COMMAND_BIND_RESOURCE:
         return apply_to_resource(queue->store, command);
+    case CVY_COMMAND_SET_FIELD:
+        queue->skipped += !cvy_field_write_apply(queue->store, command->target, cvy_command_field(command));
+        return CVY_OK;
+    case CVY_COMMAND_EDIT:
+        return apply_edit(queue->store, command);
+    case CVY_COMMAND_SORT:
+        return cvy_catalog_sort(queue->catalog, (const cvy_sort_request *)(const void *)(command + 1));
+    case CVY_COMMAND_ENABLE_SYSTEM:
+        return queue->enable_system(queue->schedule, (const cvy_enabling *)(const void *)(command + 1));
     }
     return CVY_ERROR_ARGUMENT;
 }

@@ -9,7 +9,12 @@
  *   a change        nothing for a destroy, and otherwise one cvy_packed (see cvy_command_value)
  *   a plain spawn   a cvy_packed for each value
  *   a new parent    that entity, or nothing if the command detaches its target
- *   all others      a cvy_arguments */
+ *   a field         a cvy_field_write
+ *   an enabling     a cvy_enabling
+ *   a sort          a cvy_sort_request
+ *   all others      a cvy_arguments
+ *
+ * Each part begins at a multiple of eight, also where a pointer has four bytes. */
 #ifndef COVEY_COMMANDS_COMMAND_H
 #define COVEY_COMMANDS_COMMAND_H
 
@@ -23,6 +28,10 @@ typedef enum cvy_command_kind {
     CVY_COMMAND_SET_PARENT,
     CVY_COMMAND_SET_RESOURCE,
     CVY_COMMAND_BIND_RESOURCE,
+    CVY_COMMAND_SET_FIELD,
+    CVY_COMMAND_ENABLE_SYSTEM,
+    CVY_COMMAND_SORT,
+    CVY_COMMAND_EDIT,
 } cvy_command_kind;
 
 typedef struct cvy_command {
@@ -37,8 +46,20 @@ typedef struct cvy_command {
 /* A type, then its bytes if the command has any, padded to eight. */
 typedef struct cvy_packed {
     const cvy_type *type;
-    char data[];
+    _Alignas(8) char data[];
 } cvy_packed;
+
+/* New bytes for a part of a value. */
+typedef struct cvy_field_write {
+    const cvy_type *type;
+    uint32_t offset, size;
+    _Alignas(8) char data[];
+} cvy_field_write;
+
+typedef struct cvy_enabling {
+    uint64_t system; /* or a group */
+    bool on;
+} cvy_enabling;
 
 typedef struct cvy_arguments {
     /* The entities to change, or the ids of the spawns. They may be pending until the merge resolves them. */
@@ -46,8 +67,13 @@ typedef struct cvy_arguments {
     size_t entity_count;
     cvy_entity parent; /* of a spawn that `is_child`; null if that handle is stale */
     bool is_child;
+    uint8_t edit;   /* a cvy_edit; this and the next are set only in a CVY_COMMAND_EDIT */
+    bool has_field; /* its name lies where `entities` points */
+    /* An instance with parts has the ids of its root and of their copies in `entities`. The parts themselves
+     * follow those, beyond `entity_count`. */
+    uint32_t part_count;
     size_t value_count;
-    cvy_value values[]; /* their data lies behind, aligned, except a bound resource's */
+    _Alignas(8) cvy_value values[]; /* their data lies behind, aligned, except a bound resource's */
 } cvy_arguments;
 
 static inline cvy_command *cvy_command_next(const cvy_command *command)
@@ -58,7 +84,8 @@ static inline cvy_command *cvy_command_next(const cvy_command *command)
 static inline bool cvy_command_has_arguments(const cvy_command *command)
 {
     return command->is_complex && command->kind != CVY_COMMAND_CHANGE &&
-           command->kind != CVY_COMMAND_SET_PARENT;
+           command->kind != CVY_COMMAND_SET_PARENT && command->kind != CVY_COMMAND_SET_FIELD &&
+           command->kind != CVY_COMMAND_ENABLE_SYSTEM && command->kind != CVY_COMMAND_SORT;
 }
 
 static inline cvy_arguments *cvy_command_arguments(const cvy_command *command)
@@ -112,6 +139,12 @@ static inline cvy_entity *cvy_command_parent(const cvy_command *command)
 {
     CVY_ASSERT(command->kind == CVY_COMMAND_SET_PARENT);
     return cvy_command_next(command) != command + 1 ? (cvy_entity *)(void *)(command + 1) : NULL;
+}
+
+static inline cvy_field_write *cvy_command_field(const cvy_command *command)
+{
+    CVY_ASSERT(command->kind == CVY_COMMAND_SET_FIELD);
+    return (cvy_field_write *)(void *)(command + 1);
 }
 
 static inline bool cvy_command_spawns(const cvy_command *command)

@@ -47,6 +47,9 @@ CVY_INLINE cvy_cell find_changed_cell(const cvy_store *store, const cvy_command 
     if (!record || command->change == CVY_CHANGE_ENABLE || command->change == CVY_CHANGE_DISABLE) {
         return (cvy_cell){0};
     }
+    if (command->is_complex && cvy_type_is_sparse(cvy_command_packed(command)->type)) {
+        return (cvy_cell){0};
+    }
     cvy_table *table = cvy_table_of_record(store, record);
     const bool writes = command->change == CVY_CHANGE_SET || command->change == CVY_CHANGE_APPEND;
     cvy_column *column =
@@ -112,7 +115,9 @@ void cvy_lookahead_fill(cvy_lookahead *self, const cvy_merge *merge, size_t begi
             pairs[2 * pair_count++ + 1] = cvy_command_parent(command) ? *cvy_command_parent(command) : 0;
         }
     }
-    prefetch_addresses(values, value_count);
+    if (value_count) {
+        prefetch_addresses(values, value_count);
+    }
     if (pair_count) {
         prefetch_families(store, pairs, pair_count);
     }

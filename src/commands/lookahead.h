@@ -41,13 +41,6 @@ CVY_INLINE cvy_cell cvy_lookahead_cell(const cvy_lookahead *self, const cvy_merg
                                                       : (cvy_cell){0};
 }
 
-CVY_INLINE void cvy_prefetch_record(const cvy_index *index, cvy_entity entity)
-{
-    if ((uint32_t)entity < index->records.count) {
-        CVY_PREFETCH(&index->records.items[(uint32_t)entity].table);
-    }
-}
-
 CVY_INLINE void cvy_prefetch_row(const cvy_table *table, size_t row)
 {
     for (const cvy_column *column = table->columns; column < table->columns + table->stored; column++) {

@@ -2,6 +2,9 @@
  * apply alone. */
 #include "commands/lookahead.h"
 
+#include "change/sparse.h"
+#include "features/relations.h"
+
 CVY_INLINE bool applies_alone(const cvy_store *store, const cvy_command *command)
 {
     if (command->is_complex || command->is_void) {
@@ -14,7 +17,7 @@ CVY_INLINE bool applies_alone(const cvy_store *store, const cvy_command *command
 
 /* Measures the stretch of plain commands that begins at a command. Only a command that applies alone can make
  * an entity need teardown, so the stretch can be measured before it is applied. */
-static size_t stretch_from(const cvy_merge *merge, size_t begin)
+CVY_INLINE size_t stretch_from(const cvy_merge *merge, size_t begin)
 {
     size_t end = begin;
     while (end < merge->commands.count && !applies_alone(merge->store, merge->commands.items[end])) {
@@ -43,8 +46,8 @@ static bool apply_stretch(cvy_queue *queue, size_t begin, size_t count)
 
 /* Applies a stretch that only sets values which are there already, and so needs no folding. Returns false,
  * with nothing done, for any other stretch, and for one that reaches past the window. */
-static bool overwrite_stretch(const cvy_merge *merge, const cvy_lookahead *lookahead, size_t begin,
-                              size_t count)
+CVY_INLINE bool overwrite_stretch(const cvy_merge *merge, const cvy_lookahead *lookahead, size_t begin,
+                                  size_t count)
 {
     for (size_t at = begin; at < begin + count; at++) {
         if (at >= lookahead->end || !cvy_lookahead_cell(lookahead, merge, at).column) {
@@ -77,8 +80,49 @@ CVY_INLINE bool apply_alone(cvy_queue *queue, const cvy_command *command, cvy_ce
     return result != CVY_ERROR_MEMORY;
 }
 
-/* Returns how many commands were applied. */
-static size_t apply_mixed_commands(cvy_queue *queue)
+/* Applies the changes to one sparse type that begin at a command and come before `end`. They move no row, so
+ * they need no lookahead. It stops at any that could fail or be skipped, and returns where. */
+static CVY_NOINLINE size_t apply_sparse_changes(const cvy_merge *merge, size_t at, size_t end)
+{
+    cvy_store *store = merge->store;
+    cvy_command *const *commands = merge->commands.items;
+    const bool *alike = merge->alike.items;
+    cvy_component *component =
+        cvy_component_find(&store->types, cvy_key_of(cvy_command_packed(commands[at])->type));
+    cvy_sparse_set *set = component && !component->owns ? component->set : NULL;
+    if (!set) {
+        return at;
+    }
+    const bool only_flips = !component->type.size && !component->subscribers;
+    const uint64_t version = store->context.version;
+    cvy_sparse_stamp_set(set, version, store->epoch);
+    do {
+        const cvy_command *command = commands[at];
+        const cvy_record *record = cvy_index_find(&store->index, command->target);
+        uint32_t *slot = cvy_sparse_slot(set, command->target);
+        if (CVY_UNLIKELY(!record || !slot || set->count == set->capacity ||
+                         (cvy_table_of_record(store, record)->traits & CVY_TABLE_DESTROYED))) {
+            break;
+        }
+        if (!only_flips) {
+            const cvy_change change = {
+                .kind = command->change, .component = component, .data = cvy_command_value(command).data};
+            cvy_sparse_change(store, command->target, cvy_table_of_record(store, record), &change);
+        } else if ((*slot != 0) == (command->change == CVY_CHANGE_REMOVE)) {
+            cvy_sparse_flip_tag(set, slot, command->target, version);
+        }
+    } while (++at < end && alike[at]);
+    return at;
+}
+
+CVY_INLINE bool is_sparse_command(const cvy_command *command)
+{
+    return command->is_complex && command->kind == CVY_COMMAND_CHANGE && !command->is_void &&
+           cvy_type_is_sparse(cvy_command_packed(command)->type);
+}
+
+/* Returns how many commands were applied. It is inlined, so that the copy with no watcher tests for none. */
+CVY_INLINE size_t apply_mixed_commands(cvy_queue *queue, cvy_watcher *watcher)
 {
     cvy_merge *merge = queue->merge;
     const size_t count = merge->commands.count;
@@ -89,9 +133,11 @@ static size_t apply_mixed_commands(cvy_queue *queue)
     cvy_recording *const *recording = merge->recordings.items;
     size_t blamed_end = 0; /* errors name the right system for the commands before this */
     size_t done = 0;
+    uint64_t skipped = UINT64_MAX; /* before the first local command, none of which may change that count */
     while (done < count) {
         const cvy_command *command = merge->commands.items[done];
-        if (done >= lookahead.end) {
+        const bool is_sparse = is_sparse_command(command);
+        if (done >= lookahead.end && !is_sparse) {
             cvy_lookahead_fill(&lookahead, merge, done);
         }
         if (!applies_alone(merge->store, command)) {
@@ -100,6 +146,9 @@ static size_t apply_mixed_commands(cvy_queue *queue)
             blamed_end = 0;
             if (!overwrite_stretch(merge, &lookahead, done, length) && !apply_stretch(queue, done, length)) {
                 break;
+            }
+            if (watcher) {
+                watcher->look_after_commands(watcher, done, length, true);
             }
             done += length;
             continue;
@@ -110,14 +159,28 @@ static size_t apply_mixed_commands(cvy_queue *queue)
             }
             blamed_end = (*recording)->first_command + (*recording)->count;
             cvy_merge_blame(merge, *recording, &origin, outer);
+            skipped = (*recording)->comes_last ? CVY_MIN(skipped, queue->skipped) : skipped;
         }
-        if (!apply_alone(queue, command, cvy_lookahead_cell(&lookahead, merge, done))) {
+        const size_t end =
+            is_sparse ? apply_sparse_changes(merge, done, watcher ? done + 1 : blamed_end) : done;
+        if (end == done &&
+            !apply_alone(queue, command,
+                         is_sparse ? (cvy_cell){0} : cvy_lookahead_cell(&lookahead, merge, done))) {
             break;
         }
-        done++;
+        if (watcher) {
+            watcher->look_after_commands(watcher, done, 1, false);
+        }
+        done = CVY_MAX(end, done + 1);
     }
     cvy_running = outer;
+    queue->skipped = CVY_MIN(skipped, queue->skipped);
     return done;
+}
+
+static CVY_NOINLINE size_t apply_watched_commands(cvy_queue *queue)
+{
+    return apply_mixed_commands(queue, queue->store->context.watcher);
 }
 
 /* Returns how many commands were applied. A few commands gain from the lookahead even if all are plain. */
@@ -125,9 +188,12 @@ static size_t apply_commands(cvy_queue *queue)
 {
     const cvy_merge *merge = queue->merge;
     const size_t count = merge->commands.count;
+    if (CVY_UNLIKELY(queue->store->context.watcher)) {
+        return apply_watched_commands(queue);
+    }
     if (count <= CVY_LOOKAHEAD_WINDOW || merge->has_complex ||
         atomic_load_explicit(&merge->meets_teardown, memory_order_relaxed)) {
-        return apply_mixed_commands(queue);
+        return apply_mixed_commands(queue, NULL);
     }
     return apply_stretch(queue, 0, count) ? count : 0;
 }
@@ -149,12 +215,25 @@ static void dequeue_commands(cvy_queue *queue, size_t done)
     queue->waiting.first = recording;
 }
 
+static void put_local_commands_last(cvy_recordings *waiting)
+{
+    cvy_recordings sorted[2] = {{0}};
+    for (cvy_recording *recording = waiting->first, *next = NULL; recording; recording = next) {
+        next = recording->next;
+        recording->next = NULL;
+        cvy_recordings_append(&sorted[recording->comes_last], &(cvy_recordings){recording, recording});
+    }
+    cvy_recordings_append(&sorted[0], &sorted[1]);
+    *waiting = sorted[0];
+}
+
 cvy_result cvy_queue_merge(cvy_queue *queue)
 {
     if (!queue->waiting.first) {
         cvy_queue_recycle(queue);
-        return CVY_OK;
+        return cvy_relations_settle(queue->store, CVY_OK);
     }
+    put_local_commands_last(&queue->waiting);
     cvy_merge *merge = queue->merge;
     cvy_executor *executor = &queue->store->context.executor;
     merge->store = queue->store;
@@ -167,6 +246,9 @@ cvy_result cvy_queue_merge(cvy_queue *queue)
         dequeue_commands(queue, done);
     }
     cvy_queue_recycle(queue);
+    if (!queue->waiting.first) {
+        cvy_merge_note(merge, cvy_relations_settle(queue->store, CVY_OK));
+    }
     cvy_span_end(executor, slot, CVY_SPAN_SYNC, NULL, done);
     cvy_pool_leave(slot);
     return merge->result;

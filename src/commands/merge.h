@@ -9,6 +9,8 @@
  *   4. Arrivals append in the order of each entity's first command. Then the k-th departure from a table, in
  *      that order, has its hole filled by the k-th of the rows that the table is about to lose. Ids are freed
  *      in that order too (move.c).
+ *   5. Commands on local types and on systems come last, so that those of one client cut no stretch in
+ *      two. Then the rules of relations apply.
  *
  * Every pass is spread over parts. A part leaves undone, and flags, whatever parts cannot do at once:
  * registering a type, making a table or reporting an error. The driving thread then does those things in
@@ -57,12 +59,12 @@ typedef struct cvy_tally {
     uint32_t next; /* the table that the part met before this one, or zero */
 } cvy_tally;
 
-typedef struct cvy_part {
+typedef struct cvy_part_total {
     uint32_t tables; /* the last table that it met, which heads the list through its tallies */
     size_t spawned, ended, skipped;
     size_t recycled; /* ids that it puts on the free stack */
     cvy_commit_cursor cursor;
-} cvy_part;
+} cvy_part_total;
 
 typedef struct cvy_merge {
     cvy_store *store;
@@ -73,11 +75,12 @@ typedef struct cvy_merge {
 
     size_t begin, count, parts; /* the stretch of commands, and how it is cut */
     size_t tally_stride;
+    uint64_t folds_told;    /* counts the entities whose commands cvy_merge_tell_news has followed */
     size_t spawning_pieces; /* a piece counts again after each of its parallel-fors that spawned */
 
     CVY_VECTOR(cvy_recording *) recordings;
     CVY_VECTOR(cvy_command *) commands; /* in replay order */
-    /* For each command: whether it differs from the one before only in its target and its values' bytes. */
+    /* For each plain command: whether only its target and its values' bytes differ from the one before. */
     CVY_VECTOR(bool) alike;
     CVY_VECTOR(cvy_op) ops; /* for the current stretch */
     cvy_entity_list ids;
@@ -85,7 +88,7 @@ typedef struct cvy_merge {
     CVY_VECTOR(uint32_t) buckets;
     CVY_VECTOR(cvy_tally) tallies;         /* the first `count` are zero between stretches */
     CVY_VECTOR(cvy_journal_entry) journal; /* the parts' pages: an entry for each op, if anyone watches */
-    cvy_part totals[CVY_MAX_PARTS];
+    cvy_part_total totals[CVY_MAX_PARTS];
 } cvy_merge;
 
 /* Lists the queue's commands, gives the spawns their ids, rewrites pending entities and registers
@@ -97,6 +100,10 @@ bool cvy_merge_fold(cvy_merge *merge);
 
 /* Moves the entities there, and adds to `skipped`. False if memory ran out; nothing has then changed. */
 bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped);
+
+/* Comes just before that move. Tells the subscribers of single types what the folded commands do, and no move
+ * will show. */
+void cvy_merge_tell_news(cvy_merge *merge);
 
 /* Applies a command alone, as the direct call would. False if memory ran out, and the command must wait. */
 bool cvy_merge_apply(cvy_queue *queue, const cvy_command *command);

@@ -17,7 +17,7 @@ static bool op_ends_entity(const cvy_op *op)
     return !op->to && (op->from || op->spawned);
 }
 
-CVY_INLINE cvy_tally *tally_for(cvy_tally *tallies, cvy_part *total, uint32_t table)
+CVY_INLINE cvy_tally *tally_for(cvy_tally *tallies, cvy_part_total *total, uint32_t table)
 {
     cvy_tally *tally = &tallies[table];
     if (CVY_UNLIKELY(!(tally->arrivals | tally->departures))) {
@@ -31,7 +31,7 @@ static void count_part(void *context, size_t part)
 {
     cvy_merge *merge = context;
     cvy_tally *tallies = tallies_of(merge, part);
-    cvy_part total = {0};
+    cvy_part_total total = {0};
     cvy_op_range range = cvy_merge_part(merge, part);
     for (const cvy_op *op = range.begin; op < range.end; op = op_after(op)) {
         total.skipped += op->role == CVY_OP_SKIPPED;
@@ -93,13 +93,18 @@ static void stamp_column(const series_rows *self, const cvy_column *column)
     }
 }
 
-static void fill_column(const series_rows *self, uint64_t key, int byte)
+/* Switches a component off, or else gives its switch or value what adding it would. */
+static void fill_column(const series_rows *self, uint64_t key, bool switches_off)
 {
     const cvy_column *column = cvy_table_column(self->table, key);
     if (column && column->size) {
         for (size_t i = 0; i < self->count; i++) {
-            memset(cvy_column_at(column, self->stays ? self->ops[i].row : self->first_row + i), byte,
-                   column->size);
+            const size_t row = self->stays ? self->ops[i].row : self->first_row + i;
+            if (switches_off) {
+                *(char *)cvy_column_at(column, row) = 1;
+            } else {
+                cvy_column_initialise(column, row, 1);
+            }
         }
         stamp_column(self, column);
     }
@@ -138,7 +143,7 @@ CVY_INLINE void replay_command(const series_rows *self, const cvy_command *comma
     } else if (command->change != CVY_CHANGE_ADD) {
         uint64_t key = cvy_key_of(value->type);
         if (command->change == CVY_CHANGE_REMOVE) {
-            fill_column(self, key, 0);
+            fill_column(self, key, false);
         }
         fill_column(self, cvy_switch_key(key), command->change == CVY_CHANGE_DISABLE);
     }
@@ -347,7 +352,7 @@ bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped)
     }
     cvy_index *index = &merge->store->index;
     for (size_t part = 0; part < merge->parts; part++) {
-        cvy_part *total = &merge->totals[part];
+        cvy_part_total *total = &merge->totals[part];
         total->cursor.free_count = index->free.count;
         if (merge->store->journal.watched_traits) {
             total->cursor.page.entries =
@@ -356,6 +361,9 @@ bool cvy_merge_move(cvy_merge *merge, uint64_t *skipped)
         cvy_index_count_spawned(index, total->spawned);
         cvy_index_count_ended(index, total->ended, index->free.count + total->recycled);
         *skipped += total->skipped;
+    }
+    if (merge->store->journal.watched_traits & CVY_TABLE_FOLLOWED) {
+        cvy_merge_tell_news(merge);
     }
     commit_in_parts(merge, move_part);
     if (leaves_holes(merge)) {

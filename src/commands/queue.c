@@ -16,7 +16,7 @@ cvy_result cvy_queue_init(cvy_queue *queue, cvy_store *store, cvy_catalog *catal
 {
     queue->store = store;
     queue->catalog = catalog;
-    queue->slabs = (cvy_slabs){.allocator = &store->context.allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
+    queue->slabs = (cvy_slabs){.allocator = &store->context.allocator, .lock = CVY_MUTEX_INITIALIZER};
     cvy_queue_note_driver(queue);
     /* There is an arena for every possible slot, since another world may resize a shared pool at any time. */
     queue->arenas = cvy_allocate_zeroed(&store->context.allocator, CVY_MAX_SLOTS * sizeof(cvy_arena),
@@ -108,7 +108,7 @@ bool cvy_queue_may_run_hooks(const cvy_queue *queue)
             return true;
         }
     }
-    return false;
+    return queue->store->types.has_hooks && queue->store->types.has_relations;
 }
 
 void cvy_queue_trim(cvy_queue *queue)
@@ -129,7 +129,7 @@ void cvy_queue_release(cvy_queue *queue)
     cvy_queue_trim(queue);
     CVY_DELETE(allocator, cvy_merge, queue->merge);
     cvy_release(allocator, queue->arenas, CVY_MAX_SLOTS * sizeof(cvy_arena), _Alignof(cvy_arena));
-    pthread_mutex_destroy(&queue->slabs.lock);
+    cvy_mutex_destroy(&queue->slabs.lock);
 }
 
 cvy_result cvy_commands_fail(const cvy_commands *commands, cvy_result code, const char *format, ...)
@@ -155,7 +155,7 @@ cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
         return NULL;
     }
     buffer->commands = (cvy_commands){.queue = queue, .arena = &buffer->arena};
-    pthread_mutex_lock(&queue->slabs.lock);
+    cvy_mutex_lock(&queue->slabs.lock);
     buffer->commands.identity = cvy_hash_word(UINT64_MAX, queue->buffers_made++);
     buffer->link = &queue->buffers;
     buffer->next = queue->buffers;
@@ -163,7 +163,7 @@ cvy_commands *cvy_queue_make_buffer(cvy_queue *queue)
         buffer->next->link = &buffer->next;
     }
     queue->buffers = buffer;
-    pthread_mutex_unlock(&queue->slabs.lock);
+    cvy_mutex_unlock(&queue->slabs.lock);
     return &buffer->commands;
 }
 
@@ -174,6 +174,9 @@ cvy_result cvy_queue_submit(cvy_queue *queue, cvy_commands *commands)
                         "only a buffer that cvy_commands_create made for this world can be submitted");
     }
     cvy_writer_close(&commands->writer, commands->arena);
+    for (cvy_recording *recording = commands->recordings.first; recording; recording = recording->next) {
+        recording->buffer = commands;
+    }
     cvy_recordings_append(&queue->waiting, &commands->recordings);
     cvy_arena_transfer(&queue->submitted, commands->arena);
     atomic_store_explicit(&queue->arenas_used, true, memory_order_relaxed);
@@ -197,11 +200,11 @@ void cvy_commands_destroy(cvy_commands *commands)
     cvy_writer_close(&commands->writer, commands->arena);
     discard_recordings(NULL, &commands->recordings);
     cvy_arena_recycle(commands->arena, &queue->slabs);
-    pthread_mutex_lock(&queue->slabs.lock);
+    cvy_mutex_lock(&queue->slabs.lock);
     *buffer->link = buffer->next;
     if (buffer->next) {
         buffer->next->link = buffer->link;
     }
-    pthread_mutex_unlock(&queue->slabs.lock);
+    cvy_mutex_unlock(&queue->slabs.lock);
     CVY_DELETE(&queue->store->context.allocator, cvy_host_buffer, buffer);
 }

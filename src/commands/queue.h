@@ -20,6 +20,9 @@ typedef struct cvy_queue {
 
     cvy_store *store;
     cvy_catalog *catalog;
+    /* The schedule lies above this layer, so it gives the function that applies its command. */
+    struct cvy_schedule *schedule;
+    cvy_result (*enable_system)(struct cvy_schedule *schedule, const cvy_enabling *enabling);
     cvy_arena *arenas; /* one for each of CVY_MAX_SLOTS */
     struct cvy_merge *merge;
     /* Tells the thread that last drove the world from others. Relaxed: it is only compared. */

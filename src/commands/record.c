@@ -17,7 +17,34 @@ static cvy_entity first_pending_of(const cvy_commands *commands)
     return CVY_PENDING_BIT | (identity & ~(UINT64_C(1) << 31));
 }
 
-CVY_NOINLINE cvy_result cvy_commands_make_room(cvy_commands *commands, size_t size)
+static cvy_result check_locality(const cvy_commands *commands, const cvy_type *type, bool is_local)
+{
+    cvy_context *context = &commands->queue->store->context;
+    const cvy_origin *origin = commands->origin;
+    if (!origin || !origin->permit) {
+        return origin && is_local ? cvy_type_check_local(context, type) : CVY_OK;
+    }
+    if (origin->permit->is_local == is_local) {
+        return CVY_OK;
+    }
+    return is_local
+               ? cvy_fail_local(context, origin->name, type)
+               : cvy_fail(context, CVY_ERROR_ACCESS,
+                          type && type->name
+                              ? "system \"%s\" is local, so it may command only local types, and not %.255s"
+                              : "system \"%s\" is local, so it cannot spawn, destroy, sort or re-parent "
+                                "entities%s",
+                          origin->name, type && type->name ? type->name : "");
+}
+
+CVY_NOINLINE cvy_result cvy_commands_make_room(cvy_commands *commands, size_t size, const cvy_type *type)
+{
+    const bool is_local = type && cvy_type_is_local(type);
+    const cvy_result result = check_locality(commands, type, is_local);
+    return result ? result : cvy_commands_open(commands, size, is_local);
+}
+
+cvy_result cvy_commands_open(cvy_commands *commands, size_t size, bool comes_last)
 {
     if (commands->suspended) {
         return cvy_commands_fail(commands, CVY_ERROR_BUSY,
@@ -33,6 +60,7 @@ CVY_NOINLINE cvy_result cvy_commands_make_room(cvy_commands *commands, size_t si
                                                   &commands->recordings, size)) {
         return cvy_commands_fail(commands, CVY_ERROR_MEMORY, "out of memory while recording a command");
     }
+    commands->writer.recording->comes_last = comes_last;
     commands->writer.recording->source = commands->origin ? commands->origin->name : NULL;
     commands->writer.recording->first_pending = first_pending_of(commands) + commands->spawned;
     return CVY_OK;
@@ -44,12 +72,21 @@ CVY_INLINE bool fits_plain_command(const cvy_type *type)
     return cvy_type_is_plain(type) && type->size <= CVY_MAX_COMPONENT_SIZE;
 }
 
+/* A change to such a type is complex, but is laid out and recorded like a plain one. */
+CVY_INLINE bool is_only_sparse(const cvy_type *type)
+{
+    return type->kind == CVY_SPARSE &&
+           !(type->item_size | (uintptr_t)type->copy | (uintptr_t)type->destroy) && type->alignment - 1 < 8 &&
+           type->size <= CVY_MAX_COMPONENT_SIZE;
+}
+
 CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind change, cvy_entity entity,
                                     const cvy_type *type, const void *data)
 {
     bool destroys = change == CVY_CHANGE_DESTROY;
     bool switches = change == CVY_CHANGE_ENABLE || change == CVY_CHANGE_DISABLE;
-    if (CVY_UNLIKELY(!commands || (!destroys && (!type || !fits_plain_command(type))) ||
+    bool is_complex = !destroys && (!type || !fits_plain_command(type));
+    if (CVY_UNLIKELY(!commands || (is_complex && !(type && is_only_sparse(type))) ||
                      (switches && !(type->kind & CVY_ENABLEABLE)))) {
         return cvy_record_complex_change(commands, change, entity, type, data);
     }
@@ -57,7 +94,7 @@ CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind chan
                                          : destroys               ? 0
                                                                   : sizeof(cvy_packed));
     if (CVY_UNLIKELY(!cvy_writer_has_room(&commands->writer, size))) {
-        cvy_result result = cvy_commands_make_room(commands, size);
+        cvy_result result = cvy_commands_make_room(commands, size, type);
         if (result) {
             return result;
         }
@@ -68,6 +105,9 @@ CVY_INLINE cvy_result record_change(cvy_commands *commands, cvy_change_kind chan
         commands->writer.recording->targets_pending = true;
     }
     *command = (cvy_command){.change = (uint8_t)change, .size = (uint32_t)(size / 8), .target = entity};
+    if (is_complex) {
+        command->is_complex = commands->writer.recording->has_complex = true;
+    }
     if (!destroys) {
         cvy_command_packed(command)->type = type;
     }
@@ -137,7 +177,7 @@ cvy_entity cvy_defer_spawn_values(cvy_commands *commands, const cvy_value *value
         return pending;
     }
     if (CVY_UNLIKELY(!cvy_writer_has_room(&commands->writer, size)) &&
-        cvy_commands_make_room(commands, size)) {
+        cvy_commands_make_room(commands, size, NULL)) {
         return 0;
     }
     cvy_command *command = (cvy_command *)(void *)commands->writer.cursor;

@@ -2,6 +2,7 @@
 #include "commands/record.h"
 
 #include "change/spawn.h"
+#include "features/push.h"
 #include "query/filter.h"
 #include "types/values.h"
 
@@ -14,6 +15,7 @@ typedef struct complex_request {
     const cvy_entity *entities; /* to be copied; if null, the command only gets room for them */
     size_t entity_count;
     size_t item_count;
+    size_t part_count;        /* the command gets room for so many entities more */
     const cvy_entity *parent; /* null unless the command spawns a child */
     const cvy_value *values;
     size_t value_count;
@@ -110,13 +112,19 @@ CVY_INLINE cvy_result check_recorded_type(cvy_commands *commands, const complex_
     if (result) {
         return result;
     }
-    if (cvy_value_has_unknown_bits(value)) {
+    if (cvy_value_has_unknown_bits(value) && !cvy_value_is_default(value)) {
         return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, CVY_UNKNOWN_VALUE_FORMAT, type->name);
     }
     const char *fault = cvy_change_fault(request->change, type);
     if (fault) {
         return cvy_commands_fail(commands, CVY_ERROR_TYPE, "cannot %s %s, which %s",
                                  cvy_change_verb(request->change), type->name, fault);
+    }
+    if (request->kind == CVY_COMMAND_SPAWN && cvy_type_is_local(type) &&
+        !(commands->origin && commands->origin->permit && commands->origin->permit->is_local)) {
+        return cvy_commands_fail(
+            commands, CVY_ERROR_ACCESS,
+            "a deferred spawn cannot have %s, which is local: set it with a command of its own", type->name);
     }
     for (const cvy_value *earlier = request->values; earlier < value; earlier++) {
         if (cvy_key_of(earlier->type) == cvy_key_of(type)) {
@@ -141,7 +149,7 @@ CVY_INLINE cvy_result measure_value(cvy_commands *commands, const complex_reques
     }
     const cvy_type *type = value->type;
     payload data = payload_of(request, value);
-    *size += sizeof *value + type->alignment + data.count * data.size;
+    *size = cvy_block_bytes(*size + sizeof *value + type->alignment, data.count, data.size);
     for (size_t i = 0; value->data && holds_buffers(request, value) && i < data.count && *size < SIZE_MAX / 4;
          i++) {
         const cvy_buffer *buffer =
@@ -152,7 +160,8 @@ CVY_INLINE cvy_result measure_value(cvy_commands *commands, const complex_reques
                 commands, buffer->count > CVY_MAX_BUFFER_ITEMS ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT,
                 "buffer %s %s", type->name, fault);
         }
-        *size += buffer->spilled ? type->alignment + (size_t)buffer->count * type->item_size : 0;
+        *size = buffer->spilled ? cvy_block_bytes(*size + type->alignment, buffer->count, type->item_size)
+                                : *size;
     }
     *size = CVY_MIN(*size, SIZE_MAX / 4);
     return CVY_OK;
@@ -173,7 +182,8 @@ CVY_INLINE cvy_value stow_value(char **cursor, const complex_request *request, c
     payload data = payload_of(request, value);
     if (!data.size) {
         return (cvy_value){.type = type,
-                           .data = request->kind == CVY_COMMAND_BIND_RESOURCE ? value->data : NULL};
+                           .data = request->kind == CVY_COMMAND_BIND_RESOURCE ? value->data : NULL,
+                           .reserved = value->reserved};
     }
     char *copy = stow(cursor, value->data, data.count * data.size,
                       request->change == CVY_CHANGE_APPEND ? 1 : type->alignment);
@@ -194,10 +204,12 @@ static cvy_result refuse_null_commands(void)
     return cvy_commands_fail(NULL, CVY_ERROR_ARGUMENT, "the commands to record into are null");
 }
 
-CVY_INLINE cvy_result reserve_command(cvy_commands *commands, size_t size)
+/* `type` is the one that the command changes, or null. */
+CVY_INLINE cvy_result reserve_command(cvy_commands *commands, size_t size, const cvy_type *type)
 {
-    return CVY_LIKELY(cvy_writer_has_room(&commands->writer, size)) ? CVY_OK
-                                                                    : cvy_commands_make_room(commands, size);
+    return CVY_LIKELY(cvy_writer_has_room(&commands->writer, size) && !(type && cvy_type_is_local(type)))
+               ? CVY_OK
+               : cvy_commands_make_room(commands, size, type);
 }
 
 /* Writes the header of the command that lies between the writer's cursor and `end`, and counts the command.
@@ -212,6 +224,9 @@ CVY_INLINE void finish_command(cvy_commands *commands, const complex_request *re
                                                                     .target = request->target};
     cvy_commands_advance(commands, size);
     commands->writer.recording->has_complex = true;
+    if (CVY_UNLIKELY(commands->writer.recording->comes_last)) {
+        cvy_writer_close(&commands->writer, commands->arena);
+    }
 }
 
 CVY_INLINE cvy_result record_on_entity(cvy_commands *commands, cvy_change_kind change, cvy_entity entity,
@@ -227,7 +242,7 @@ CVY_INLINE cvy_result record_on_entity(cvy_commands *commands, cvy_change_kind c
                                      .values = value};
     size_t size = sizeof(cvy_command) + sizeof(cvy_packed);
     cvy_result result = measure_value(commands, &request, value, &size);
-    result = result ? result : reserve_command(commands, size);
+    result = result ? result : reserve_command(commands, size, value->type);
     if (result) {
         return result;
     }
@@ -259,8 +274,8 @@ cvy_result cvy_defer_append_type(cvy_commands *commands, cvy_entity entity, cons
 
 cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child, cvy_entity parent)
 {
-    cvy_result result =
-        commands ? reserve_command(commands, sizeof(cvy_command) + sizeof parent) : refuse_null_commands();
+    cvy_result result = commands ? reserve_command(commands, sizeof(cvy_command) + sizeof parent, NULL)
+                                 : refuse_null_commands();
     if (result || !commands) {
         return result;
     }
@@ -271,6 +286,28 @@ cvy_result cvy_defer_set_parent(cvy_commands *commands, cvy_entity child, cvy_en
     }
     finish_command(commands, &(complex_request){.kind = CVY_COMMAND_SET_PARENT, .target = child}, cursor);
     return CVY_OK;
+}
+
+cvy_result cvy_record_check_type(cvy_commands *commands, const cvy_type *type)
+{
+    const cvy_value value = {.type = type};
+    const complex_request request = {.change = CVY_CHANGE_SET, .values = &value};
+    return commands ? check_recorded_type(commands, &request, &value) : refuse_null_commands();
+}
+
+void *cvy_record_complex(cvy_commands *commands, cvy_command_kind kind, cvy_entity target,
+                         const cvy_type *type, size_t size, cvy_result *result)
+{
+    const size_t room = sizeof(cvy_command) + cvy_round_up(size, 8);
+    *result = !commands                           ? refuse_null_commands()
+              : kind != CVY_COMMAND_ENABLE_SYSTEM ? reserve_command(commands, room, type)
+                                                  : cvy_commands_open(commands, room, true);
+    if (*result || !commands) {
+        return NULL;
+    }
+    char *bytes = commands->writer.cursor + sizeof(cvy_command);
+    finish_command(commands, &(complex_request){.kind = kind, .target = target}, bytes + size);
+    return bytes;
 }
 
 static cvy_result measure_request(cvy_commands *commands, const complex_request *request, size_t *size)
@@ -284,7 +321,8 @@ static cvy_result measure_request(cvy_commands *commands, const complex_request 
     if (request->value_count && !request->values) {
         return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "the values to spawn with are null");
     }
-    *size = sizeof(cvy_command) + sizeof(cvy_arguments) + request->entity_count * sizeof(cvy_entity) + 8;
+    *size = cvy_block_bytes(sizeof(cvy_command) + sizeof(cvy_arguments) + 8,
+                            request->entity_count + request->part_count, sizeof(cvy_entity));
     cvy_result result = CVY_OK;
     for (size_t i = 0; i < request->value_count && !result; i++) {
         result = measure_value(commands, request, &request->values[i], size);
@@ -301,7 +339,8 @@ static cvy_result record_arguments(cvy_commands *commands, const complex_request
     }
     size_t size = 0;
     cvy_result result = measure_request(commands, request, &size);
-    result = result ? result : reserve_command(commands, size);
+    const bool has_type = !result && request->value_count && request->kind != CVY_COMMAND_SPAWN;
+    result = result ? result : reserve_command(commands, size, has_type ? request->values->type : NULL);
     if (result) {
         return result;
     }
@@ -310,11 +349,12 @@ static cvy_result record_arguments(cvy_commands *commands, const complex_request
     arguments->entity_count = request->entity_count;
     arguments->parent = request->parent ? *request->parent : 0;
     arguments->is_child = request->parent != NULL;
+    arguments->part_count = (uint32_t)request->part_count;
     arguments->value_count = request->value_count;
     if (request->entities) {
         memcpy(arguments->entities, request->entities, request->entity_count * sizeof(cvy_entity));
     }
-    char *cursor = (char *)(arguments->entities + request->entity_count);
+    char *cursor = (char *)(arguments->entities + request->entity_count + request->part_count);
     for (size_t i = 0; i < request->value_count; i++) {
         arguments->values[i] = stow_value(&cursor, request, &request->values[i]);
     }
@@ -356,22 +396,36 @@ cvy_result cvy_defer_instantiate(cvy_commands *commands, cvy_entity prefab, size
     return record_spawns(commands, &request, out);
 }
 
-cvy_entity cvy_defer_spawn_child_values(cvy_commands *commands, cvy_entity parent, cvy_entity prefab,
-                                        const cvy_value *values, size_t value_count)
+cvy_entity cvy_defer_spawn_with_sized(cvy_commands *commands, const cvy_spawn_desc *given, size_t desc_size)
 {
-    if (prefab && value_count) {
-        cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, CVY_PREFAB_AND_VALUES_MESSAGE);
+    cvy_spawn_desc desc;
+    const char *fault = cvy_spawn_desc_read(&desc, given, desc_size);
+    if (fault) {
+        cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "%s", fault);
         return 0;
     }
-    const complex_request request = {.kind = prefab ? CVY_COMMAND_INSTANTIATE : CVY_COMMAND_SPAWN,
-                                     .target = prefab,
-                                     .entity_count = 1,
-                                     .parent = &parent,
-                                     .values = values,
-                                     .value_count = value_count};
-    cvy_entity child = 0;
-    record_spawns(commands, &request, &child);
-    return child;
+    const size_t count = desc.part_count;
+    const complex_request request = {.kind = desc.values ? CVY_COMMAND_SPAWN : CVY_COMMAND_INSTANTIATE,
+                                     .target = desc.prefab,
+                                     .entity_count = count + (count < SIZE_MAX),
+                                     .part_count = count,
+                                     .parent = desc.parent || desc.needs_parent ? &desc.parent : NULL,
+                                     .values = desc.values,
+                                     .value_count = desc.value_count};
+    cvy_arguments *arguments = NULL;
+    record_arguments(commands, &request, &arguments);
+    if (!arguments) {
+        return 0;
+    }
+    const cvy_entity root = arguments->entities[0] = cvy_commands_take_pending(commands, 1 + count);
+    for (size_t i = 0; i < count; i++) {
+        arguments->entities[1 + i] = root + 1 + i;
+        arguments->entities[1 + count + i] = desc.parts[i];
+    }
+    if (desc.copies) {
+        memcpy(desc.copies, arguments->entities + 1, count * sizeof *desc.copies);
+    }
+    return root;
 }
 
 cvy_result cvy_defer_destroy_many(cvy_commands *commands, const cvy_entity *entities, size_t count)
@@ -384,6 +438,32 @@ cvy_result cvy_defer_destroy_many(cvy_commands *commands, const cvy_entity *enti
                                .entities = entities,
                                .entity_count = count};
     return record_arguments(commands, &request, NULL);
+}
+
+/* The field's name takes the room of entities, which the command then does not count. */
+cvy_result cvy_defer_edit_type(cvy_commands *commands, cvy_entity entity, const cvy_type *type,
+                               const char *field, enum cvy_edit edit, const void *data)
+{
+    const char *fault = cvy_edit_fault(&(cvy_edit_request){edit, entity, type, field, data});
+    if (fault) {
+        return cvy_commands_fail(commands, CVY_ERROR_ARGUMENT, "%s", fault);
+    }
+    const size_t name_size = field ? strlen(field) + 1 : 0;
+    const complex_request request = {.kind = CVY_COMMAND_EDIT,
+                                     .change = CVY_CHANGE_SET,
+                                     .target = entity,
+                                     .entity_count = (name_size + sizeof entity - 1) / sizeof entity,
+                                     .values = &(cvy_value){.type = type, .data = data},
+                                     .value_count = type != NULL};
+    cvy_arguments *arguments = NULL;
+    const cvy_result result = record_arguments(commands, &request, &arguments);
+    if (arguments) {
+        cvy_bytes_copy(arguments->entities, field, name_size);
+        arguments->entity_count = 0;
+        arguments->edit = (uint8_t)edit;
+        arguments->has_field = field != NULL;
+    }
+    return result;
 }
 
 static cvy_result record_resource(cvy_commands *commands, cvy_command_kind kind, const cvy_type *type,

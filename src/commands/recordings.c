@@ -41,7 +41,7 @@ void cvy_writer_close(cvy_writer *writer, cvy_arena *arena)
     }
 }
 
-void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *recordings, size_t piece)
+void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *recordings, uint64_t piece)
 {
     cvy_recording *delivery = recordings->first;
     delivery->last = recordings->last;

@@ -15,21 +15,23 @@
 #include <stdatomic.h>
 
 typedef struct cvy_recording {
-    struct cvy_recording *next;
+    _Alignas(8) struct cvy_recording *next; /* aligned for the records, which follow this header */
     char *begin, *end;
     const struct cvy_emitter *emitter; /* null for commands */
     size_t count;                      /* of its records */
     const char *labels;                /* a word for each record, where its emitter has them */
 
-    const char *source;       /* the recording system's name, or null */
-    cvy_entity first_pending; /* its spawns have consecutive pending handles */
+    const char *source;                /* the recording system's name, or null */
+    const struct cvy_commands *buffer; /* the host's buffer that submitted it, or null; never followed */
+    cvy_entity first_pending;          /* its spawns have consecutive pending handles */
     size_t spawns;
     bool has_complex, targets_pending;
+    bool comes_last;                /* it has one command, on a local type or a system: see merge.h */
     size_t first_command, first_id; /* where the merge lists its commands and its spawns' ids */
 
     /* These hold in the first recording of a delivery. */
     struct cvy_recording *next_delivery, *last;
-    size_t piece;
+    uint64_t piece;
 } cvy_recording;
 
 typedef struct cvy_recordings {
@@ -70,7 +72,7 @@ static inline void cvy_recordings_append(cvy_recordings *recordings, cvy_recordi
 }
 
 /* Any thread. Delivers one or more recordings, made by consecutive pieces from `piece` on. */
-void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *recordings, size_t piece);
+void cvy_inbox_drop(cvy_inbox *inbox, cvy_recordings *recordings, uint64_t piece);
 
 /* Moves all that was delivered, in order of piece, to the end of `recordings`. */
 void cvy_inbox_empty(cvy_inbox *inbox, cvy_recordings *recordings);

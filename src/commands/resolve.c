@@ -1,7 +1,8 @@
 /* The merge's first pass. It gives the spawns their ids, replaces pending handles, and checks the types. */
 #include "commands/merge.h"
 
-#include "features/events.h"
+#include "commands/set_field.h"
+#include "features/echo.h"
 #include "features/lists.h"
 #include "types/values.h"
 
@@ -104,7 +105,7 @@ static CVY_NOINLINE void resolve_value_fully(resolver *self, cvy_command *comman
             return;
         }
         self->known[slot] = component ? type : NULL;
-        self->has_entities[slot] = component ? component->has_entities : type->fields != NULL;
+        self->has_entities[slot] = !component || component->has_entities;
     }
     if (CVY_UNLIKELY(self->has_entities[slot])) {
         self->has_fields = true;
@@ -134,7 +135,7 @@ CVY_INLINE void resolve_value(resolver *self, cvy_command *command, const cvy_ty
 static void resolve_arguments(resolver *self, cvy_command *command)
 {
     cvy_arguments *arguments = cvy_command_arguments(command);
-    for (size_t i = 0; i < arguments->entity_count; i++) {
+    for (size_t i = 0; i < arguments->entity_count + arguments->part_count; i++) {
         arguments->entities[i] = resolve_entity(self, arguments->entities[i]);
     }
     arguments->parent = resolve_entity(self, arguments->parent);
@@ -146,6 +147,27 @@ static void resolve_arguments(resolver *self, cvy_command *command)
         size_t count = value->is_array ? arguments->entity_count : 1;
         resolve_value(self, command, value->type,
                       command->kind == CVY_COMMAND_BIND_RESOURCE ? NULL : (void *)value->data, count);
+    }
+}
+
+/* Bytes that may be another member of a union are left as they are, unless they name a spawn of this merge.
+ */
+static cvy_entity resolve_written_entity(void *context, cvy_entity entity, bool is_certain)
+{
+    resolver *self = context;
+    resolver lenient = {.merge = self->merge, .recording = self->recording};
+    return resolve_entity(is_certain ? self : &lenient, entity);
+}
+
+static CVY_NOINLINE void resolve_field_write(resolver *self, cvy_command *command)
+{
+    cvy_field_write *write = cvy_command_field(command);
+    resolve_value(self, command, write->type, NULL, 0);
+    if (!command->is_void) {
+        cvy_field_write_map_entities(write, resolve_written_entity, self);
+    }
+    if (self->stale) {
+        report_stale(self, "a field of ", write->type->name);
     }
 }
 
@@ -168,21 +190,26 @@ CVY_INLINE void resolve_command(resolver *self, cvy_command *command)
         if (self->stale) {
             report_stale(self, "an entity in a command", "");
         }
+    } else if (command->kind == CVY_COMMAND_SET_FIELD) {
+        resolve_field_write(self, command);
     } else if (command->kind == CVY_COMMAND_SPAWN) {
         for (; (void *)value < (void *)cvy_command_next(command); value = cvy_packed_next(value)) {
             resolve_value(self, command, value->type, value->data, 1);
         }
-    } else if (command->change != CVY_CHANGE_DESTROY) {
+    } else if (command->kind == CVY_COMMAND_CHANGE && command->change != CVY_CHANGE_DESTROY) {
         const cvy_payload payload = cvy_command_value(command);
         resolve_value(self, command, value->type, payload.data, payload.count);
     }
 }
 
-/* True for changes, or plain spawns, of one kind, one size and the same types. */
+/* True for plain commands of one kind, one size and the same types, and for complex changes to one type. */
 CVY_INLINE bool are_alike(const cvy_command *a, const cvy_command *b)
 {
-    if (memcmp(a, b, offsetof(cvy_command, target)) != 0 ||
-        (a->is_complex && a->kind != CVY_COMMAND_CHANGE)) {
+    if (a->is_complex) {
+        return b->is_complex && a->kind == CVY_COMMAND_CHANGE && b->kind == CVY_COMMAND_CHANGE &&
+               a->is_void == b->is_void && cvy_command_packed(a)->type == cvy_command_packed(b)->type;
+    }
+    if (memcmp(a, b, offsetof(cvy_command, target)) != 0) {
         return false;
     }
     const char *end = (const char *)cvy_command_next(a);
@@ -393,15 +420,23 @@ static void resolve_channel(cvy_merge *merge, const cvy_component *component, ch
     }
 }
 
+static void resolve_events(cvy_merge *merge, cvy_events *events)
+{
+    size_t fresh = 0;
+    cvy_events_since(events, events->resolved, &fresh);
+    resolve_channel(merge, events->component, events->items, events->count - fresh, events->count);
+    events->resolved = cvy_events_end(events);
+    if (events->echo) {
+        resolve_events(merge, &events->echo->log);
+    }
+}
+
 /* Replaces pending handles in the events and lists that were published since the last merge with spawns. */
 static void resolve_channels(cvy_merge *merge)
 {
     const cvy_type_records *logs = cvy_event_logs(merge->store);
     CVY_EACH_RECORD (cvy_events, events, logs) {
-        size_t fresh = 0;
-        cvy_events_since(events, events->resolved, &fresh);
-        resolve_channel(merge, events->component, events->items, events->count - fresh, events->count);
-        events->resolved = cvy_events_end(events);
+        resolve_events(merge, events);
     }
     const cvy_type_records *lists = cvy_list_records(merge->store);
     CVY_EACH_RECORD (cvy_list_record, record, lists) {

@@ -36,14 +36,14 @@ static cvy_slab *draw_slab(cvy_slabs *slabs, size_t size)
             return NULL;
         }
     }
-    pthread_mutex_lock(&slabs->lock);
+    cvy_mutex_lock(&slabs->lock);
     cvy_slab *slab = slabs->free[size_class];
     if (slab) {
         slabs->free[size_class] = slab->next;
     } else {
         slabs->grown |= 1U << size_class;
     }
-    pthread_mutex_unlock(&slabs->lock);
+    cvy_mutex_unlock(&slabs->lock);
     slab = slab ? slab : allocate_slab(slabs, size_class);
     if (slab) {
         slab->cursor = (char *)slab + CVY_CACHE_LINE;
@@ -95,17 +95,17 @@ void cvy_arena_recycle(cvy_arena *arena, cvy_slabs *slabs)
     if (!arena->drawn) {
         return;
     }
-    pthread_mutex_lock(&slabs->lock);
+    cvy_mutex_lock(&slabs->lock);
     for (cvy_slab *slab = arena->drawn; slab; slab = slab->next_drawn) {
         shelve_slab(slabs, slab);
     }
-    pthread_mutex_unlock(&slabs->lock);
+    cvy_mutex_unlock(&slabs->lock);
     *arena = (cvy_arena){0};
 }
 
 void cvy_slabs_stock(cvy_slabs *slabs, size_t workers)
 {
-    pthread_mutex_lock(&slabs->lock);
+    cvy_mutex_lock(&slabs->lock);
     for (unsigned size_class = 0; slabs->grown && size_class < STOCKED_CLASSES; size_class++) {
         size_t wanted = size_class ? workers - 1 : OPEN_PER_WORKER * workers;
         for (size_t i = 0; (slabs->grown >> size_class & 1) && i < wanted; i++) {
@@ -117,12 +117,12 @@ void cvy_slabs_stock(cvy_slabs *slabs, size_t workers)
         }
     }
     slabs->grown = 0;
-    pthread_mutex_unlock(&slabs->lock);
+    cvy_mutex_unlock(&slabs->lock);
 }
 
 void cvy_slabs_trim(cvy_slabs *slabs)
 {
-    pthread_mutex_lock(&slabs->lock);
+    cvy_mutex_lock(&slabs->lock);
     for (unsigned size_class = 0; size_class < CVY_SIZE_CLASSES; size_class++) {
         while (slabs->free[size_class]) {
             cvy_slab *slab = slabs->free[size_class];
@@ -130,5 +130,5 @@ void cvy_slabs_trim(cvy_slabs *slabs)
             cvy_release(slabs->allocator, slab, class_bytes(size_class), CVY_CACHE_LINE);
         }
     }
-    pthread_mutex_unlock(&slabs->lock);
+    cvy_mutex_unlock(&slabs->lock);
 }

@@ -6,8 +6,7 @@
 
 #include "base/compiler.h"
 #include "base/memory.h"
-
-#include <pthread.h>
+#include "base/os_thread.h"
 
 typedef struct cvy_slab {
     struct cvy_slab *next;       /* in a free list, an arena's spares, or a callback's scratch */
@@ -26,12 +25,12 @@ typedef struct cvy_arena {
 } cvy_arena;
 
 enum {
-    CVY_SIZE_CLASSES = 24
+    CVY_SIZE_CLASSES = sizeof(size_t) > 4 ? 24 : 16
 };
 
 typedef struct cvy_slabs {
     const cvy_allocator *allocator;
-    pthread_mutex_t lock; /* guards the rest */
+    cvy_mutex lock; /* guards the rest */
     cvy_slab *free[CVY_SIZE_CLASSES];
     uint32_t grown; /* a bit for each size that ran out since the last cvy_slabs_stock */
 } cvy_slabs;

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "context/executor.h"
 #include "context/failure.h"
+#include "context/watcher.h"
 
 #include <covey/finder.h>
 
@@ -18,6 +19,9 @@ enum {
     CVY_GATE_STARTED = 4,   /* a step or entity jobs were started and not waited for */
     CVY_GATE_ITERATING = 8, /* the host is iterating over batches */
     CVY_GATE_READING = 16,  /* a thread holds the readers' lock, and the other bits apply to it alone */
+    /* Refuses nothing, but sends every call down the slow path, which tells the watcher. Only
+     * cvy_gate_is_open sees it. */
+    CVY_GATE_WATCHED = 32,
 };
 
 typedef struct cvy_context {
@@ -29,17 +33,28 @@ typedef struct cvy_context {
     /* Only the driving thread, or the holder of the readers' lock, writes the gate. Relaxed: other threads
      * read it only to be refused or let through. */
     atomic_uint gate;
+    unsigned watched_bit; /* CVY_GATE_WATCHED while there is a watcher, and otherwise zero */
     /* The place in replay order of whatever the host or a merge does now, which is after every system that
      * has run so far. Change filters compare versions, and errors are ordered by them. */
     uint64_t version;
+    /* The name of the system that has the world, as an exclusive system or in a start or stop hook. Only the
+     * driver uses it. */
+    const char *borrower;
+    cvy_watcher *watcher; /* null while nothing is watched */
     cvy_allocator allocator;
     cvy_executor executor;
     cvy_failures failures;
+    uint64_t watches_made;
 } cvy_context;
 
 static inline unsigned cvy_gate_get(const cvy_context *context)
 {
-    return atomic_load_explicit(&context->gate, memory_order_relaxed);
+    return atomic_load_explicit(&context->gate, memory_order_relaxed) & ~(unsigned)CVY_GATE_WATCHED;
+}
+
+static inline bool cvy_gate_is_open(const cvy_context *context)
+{
+    return !atomic_load_explicit(&context->gate, memory_order_relaxed);
 }
 
 extern const cvy_finder_index_ cvy_no_index;
@@ -54,8 +69,15 @@ static inline unsigned cvy_gate_swap(cvy_context *context, unsigned gate)
         context->finder.index = index;
     }
     unsigned before = cvy_gate_get(context);
-    atomic_store_explicit(&context->gate, gate, memory_order_relaxed);
+    atomic_store_explicit(&context->gate, gate | context->watched_bit, memory_order_relaxed);
     return before;
+}
+
+static inline void cvy_context_set_watcher(cvy_context *context, cvy_watcher *watcher)
+{
+    context->watcher = watcher;
+    context->watched_bit = watcher ? CVY_GATE_WATCHED : 0;
+    cvy_gate_swap(context, cvy_gate_get(context));
 }
 
 /* Shuts the gate for a type's hooks. Give the result to cvy_gate_swap afterwards. */

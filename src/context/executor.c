@@ -39,11 +39,10 @@ size_t cvy_count_parts(cvy_executor *executor, size_t count, size_t least)
     if (count < 2 * least || executor->unfused) {
         return 1;
     }
-    /* An observer is shown how finely the work can be cut, not how finely this pool needs it. */
     size_t workers = (size_t)cvy_pool_workers(executor->pool);
-    size_t wanted = executor->observer ? CVY_MAX_PARTS
-                    : workers == 1     ? 1
-                                       : CVY_MIN(4 * workers, CVY_MAX_PARTS);
+    size_t wanted = executor->observer && executor->observer->cuts_finely ? CVY_MAX_PARTS
+                    : workers == 1                                        ? 1
+                                   : CVY_MIN(4 * workers, CVY_MAX_PARTS);
     return CVY_MIN(count / least, wanted);
 }
 

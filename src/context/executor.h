@@ -33,6 +33,7 @@ typedef struct cvy_observer {
     void (*step)(struct cvy_observer *observer, bool begins);
     void (*segment)(struct cvy_observer *observer, const struct cvy_segment *segment, bool begins);
     void (*release)(struct cvy_observer *observer); /* when the world is destroyed */
+    bool cuts_finely; /* it is shown how finely work can be cut, not how finely this pool needs it */
 } cvy_observer;
 
 typedef struct cvy_executor {

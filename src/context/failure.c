@@ -108,7 +108,8 @@ static void report_repeats(cvy_failures *failures)
             cvy_reporter_deliver(&failures->reporter, cause->code, message);
         }
     }
-    failures->cause_count = failures->others.count = 0;
+    failures->cause_count = 0;
+    failures->others.count = 0;
 }
 
 cvy_result cvy_fail(cvy_context *context, cvy_result code, const char *format, ...)
@@ -138,12 +139,12 @@ cvy_result cvy_fail(cvy_context *context, cvy_result code, const char *format, .
         return cvy_report(&failures->reporter, code, "%s", failure.message);
     }
     const uint64_t cause = hash_cause(&failure, origin ? origin->name : "");
-    pthread_mutex_lock(&failures->reporter.lock);
+    cvy_mutex_lock(&failures->reporter.lock);
     if (!failures->first.code || failure_precedes(&failure, &failures->first)) {
         failures->first = failure;
     }
     report_or_count(failures, &failure, cause);
-    pthread_mutex_unlock(&failures->reporter.lock);
+    cvy_mutex_unlock(&failures->reporter.lock);
     return code;
 }
 
@@ -151,9 +152,9 @@ cvy_result cvy_failures_refuse(cvy_failures *failures, const char *call, const c
 {
     cvy_failure failure = {.code = CVY_ERROR_BUSY};
     (void)snprintf(failure.message, sizeof failure.message, "%s %s", call, reason);
-    pthread_mutex_lock(&failures->reporter.lock);
+    cvy_mutex_lock(&failures->reporter.lock);
     report_or_count(failures, &failure, hash_cause(&failure, ""));
-    pthread_mutex_unlock(&failures->reporter.lock);
+    cvy_mutex_unlock(&failures->reporter.lock);
     return failure.code;
 }
 
@@ -167,7 +168,7 @@ cvy_result cvy_failures_take(cvy_failures *failures)
 {
     cvy_result code = failures->first.code;
     if (CVY_UNLIKELY(code || failures->cause_count)) {
-        pthread_mutex_lock(&failures->reporter.lock);
+        cvy_mutex_lock(&failures->reporter.lock);
         if (code) {
             cvy_reporter_remember(&failures->reporter, code, failures->first.message);
         }
@@ -175,7 +176,7 @@ cvy_result cvy_failures_take(cvy_failures *failures)
         if (!failures->stepping) {
             report_repeats(failures);
         }
-        pthread_mutex_unlock(&failures->reporter.lock);
+        cvy_mutex_unlock(&failures->reporter.lock);
     }
     return code;
 }

@@ -2,6 +2,9 @@
  * out. */
 #include "features/events.h"
 
+#include "features/echo.h"
+#include "state/retyping.h"
+
 cvy_result cvy_events_keep(cvy_store *store, const cvy_component *component, cvy_events **out)
 {
     cvy_result result = cvy_type_check_channel(&store->context, &component->type);
@@ -38,24 +41,33 @@ const void *cvy_events_since(const cvy_events *events, uint64_t cursor, size_t *
     return *count ? events->items + (size_t)(cursor - events->first) * events->component->type.size : NULL;
 }
 
+static void drop_seen_events(cvy_events *events)
+{
+    if (!events->host_reads) {
+        events->host_cursor = cvy_events_end(events);
+    }
+    uint64_t oldest = events->host_cursor;
+    for (size_t i = 0; i < events->cursors.count; i++) {
+        oldest = CVY_MIN(oldest, *events->cursors.items[i]);
+    }
+    size_t kept = 0;
+    const void *unread = cvy_events_since(events, oldest, &kept);
+    if (kept && kept < events->count) {
+        memmove(events->items, unread, kept * events->component->type.size);
+    }
+    events->first += events->count - kept;
+    events->count = kept;
+}
+
 void cvy_events_begin_step(cvy_store *store)
 {
     const cvy_type_records *logs = cvy_event_logs(store);
     CVY_EACH_RECORD (cvy_events, events, logs) {
-        if (!events->host_reads) {
-            events->host_cursor = cvy_events_end(events);
+        drop_seen_events(events);
+        if (events->echo) {
+            drop_seen_events(&events->echo->log);
+            cvy_echo_age(events->echo);
         }
-        uint64_t oldest = events->host_cursor;
-        for (size_t i = 0; i < events->cursors.count; i++) {
-            oldest = CVY_MIN(oldest, *events->cursors.items[i]);
-        }
-        size_t kept = 0;
-        const void *unread = cvy_events_since(events, oldest, &kept);
-        if (kept && kept < events->count) {
-            memmove(events->items, unread, kept * events->component->type.size);
-        }
-        events->first += events->count - kept;
-        events->count = kept;
     }
 }
 
@@ -64,6 +76,9 @@ void cvy_events_end_step(cvy_store *store)
     const cvy_type_records *logs = cvy_event_logs(store);
     CVY_EACH_RECORD (cvy_events, events, logs) {
         events->recent = cvy_events_end(events);
+        if (events->echo) {
+            events->echo->log.recent = cvy_events_end(&events->echo->log);
+        }
     }
 }
 
@@ -118,6 +133,18 @@ static void copy_event_numbers(cvy_store *store, void *to_record, const void *fr
     to->recent = from->recent;
     to->host_cursor = from->host_cursor;
     to->host_reads = from->host_reads;
+    if (to->echo) {
+        to->echo->next = cvy_events_end(to);
+    }
+}
+
+static void rewind_echoes(cvy_state *state, uint64_t since)
+{
+    CVY_EACH_RECORD (cvy_events, events, state->data) {
+        if (events->echo) {
+            cvy_echo_rewind(state->store, events->echo, since);
+        }
+    }
 }
 
 static void empty_event_log(cvy_store *store, void *record)
@@ -125,6 +152,11 @@ static void empty_event_log(cvy_store *store, void *record)
     cvy_events *events = record;
     free_event_items(store, events);
     CVY_FREE(&store->context.allocator, &events->cursors);
+    if (events->echo) {
+        cvy_echo_rewind(store, events->echo, 0);
+        empty_event_log(store, &events->echo->log);
+        CVY_DELETE(&store->context.allocator, cvy_echo, events->echo);
+    }
 }
 
 static bool log_was_used(const void *record)
@@ -174,6 +206,29 @@ static void install_events(cvy_store *store, void *record, void *loaded_record)
     copy_event_numbers(store, events, loaded);
 }
 
+/* Systems may yet move the list of cursors, so only the members before it are set aside. */
+static cvy_result retype_events(cvy_retyping *retyping, void *record)
+{
+    cvy_events *events = record;
+    const cvy_type *old = cvy_former_type(retyping, events->component);
+    const cvy_type *type = &events->component->type;
+    const cvy_result refusal = cvy_type_check_channel(&retyping->store->context, type);
+    if (refusal || !cvy_retyping_set_aside(retyping, events, offsetof(cvy_events, cursors), NULL)) {
+        return refusal ? refusal : CVY_ERROR_MEMORY;
+    }
+    const cvy_allocation before = {events->capacity * old->size, old->alignment};
+    events->capacity = events->count;
+    const cvy_result result = cvy_retyping_convert_array(
+        retyping, events->component, &events->items, events->count, before,
+        (cvy_allocation){cvy_block_bytes(0, events->count, type->size), type->alignment});
+    if (result || !events->echo) {
+        return result;
+    }
+    /* An echo lags only after a lack of memory was reported, and must not grow while it can be put back. */
+    events->echo->next = cvy_events_end(events);
+    return retype_events(retyping, &events->echo->log);
+}
+
 static void trim_events(cvy_store *store, void *record)
 {
     cvy_events *events = record;
@@ -185,6 +240,11 @@ static void trim_events(cvy_store *store, void *record)
         events->capacity = events->count;
     }
     CVY_SHRINK(&store->context.allocator, &events->cursors);
+    if (events->echo) {
+        trim_events(store, &events->echo->log);
+        CVY_SHRINK(&store->context.allocator, &events->echo->counts);
+        cvy_map_shrink(&store->context.allocator, &events->echo->places);
+    }
 }
 
 static const cvy_record_operations event_log_operations = {
@@ -196,9 +256,12 @@ static const cvy_record_operations event_log_operations = {
     .encode = encode_events,
     .decode = decode_events,
     .install = install_events,
+    .retype = retype_events,
     .trim = trim_events,
     .release = empty_event_log,
 };
 
-const cvy_state_kind cvy_events_kind = {
-    .name = "event", .tag = "EVNT", CVY_RECORD_FOR_EACH_TYPE(&event_log_operations)};
+const cvy_state_kind cvy_events_kind = {.name = "event",
+                                        .tag = "EVNT",
+                                        .before_replacing = rewind_echoes,
+                                        CVY_RECORD_FOR_EACH_TYPE(&event_log_operations)};

@@ -17,6 +17,7 @@ typedef struct cvy_events {
     uint64_t host_cursor;
     bool host_reads;                /* until the host has read once, each step moves its cursor to the end */
     CVY_VECTOR(uint64_t *) cursors; /* of systems */
+    struct cvy_echo *echo;          /* null until a local system receives these events */
 } cvy_events;
 
 static inline uint64_t cvy_events_end(const cvy_events *events)

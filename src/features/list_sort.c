@@ -259,8 +259,8 @@ static void move_records(void *context, size_t part)
         const cvy_slice slice = next;
         for (size_t i = 0; i < slice.count; i++) {
             if (i + PREFETCHED_RECORDS < slice.count) {
-                __builtin_prefetch(items + places[key_at(slice, i + PREFETCHED_RECORDS) - self.lowest] * size,
-                                   1);
+                CVY_PREFETCH_TO_WRITE(items +
+                                      places[key_at(slice, i + PREFETCHED_RECORDS) - self.lowest] * size);
             }
             cvy_bytes_copy(items + places[key_at(slice, i) - self.lowest]++ * size, slice.items + i * size,
                            size);

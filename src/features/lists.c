@@ -3,6 +3,7 @@
 #include "features/lists.h"
 
 #include "features/list_sort.h"
+#include "state/retyping.h"
 
 #include <string.h>
 
@@ -304,7 +305,7 @@ static void decode_list(cvy_decoder *decoder, cvy_saved_type *saved, void *recor
         return;
     }
     const cvy_type *type = &saved->component->type;
-    size_t size = (size_t)count * type->size;
+    size_t size = cvy_block_bytes(0, (size_t)count, type->size);
     char *items = cvy_allocate(&decoder->store.context.allocator, size, type->alignment);
     if (cvy_decode_allocated(decoder, items)) {
         cvy_decode_values(decoder, saved, items, count);
@@ -324,6 +325,24 @@ static void install_list(cvy_store *store, void *record, void *loaded_record)
         CVY_EXCHANGE(cvy_list_record, *live, *loaded);
         CVY_EXCHANGE(const cvy_component *, live->component, loaded->component);
     }
+}
+
+static cvy_result retype_list(cvy_retyping *retyping, void *list_record)
+{
+    cvy_list_record *record = list_record;
+    const cvy_type *type = &record->component->type;
+    cvy_result result = cvy_type_check_channel(&retyping->store->context, type);
+    if (result || !cvy_retyping_set_aside(retyping, record, sizeof *record, NULL)) {
+        return result ? result : CVY_ERROR_MEMORY;
+    }
+    const cvy_allocation before = {record->items_size, record->items_alignment};
+    record->items_size = cvy_block_bytes(0, record->list.count, type->size);
+    record->items_alignment = CVY_MAX(type->alignment, CVY_CACHE_LINE);
+    result =
+        cvy_retyping_convert_array(retyping, record->component, &record->items, record->list.count, before,
+                                   (cvy_allocation){record->items_size, record->items_alignment});
+    record->list.items = record->items;
+    return result;
 }
 
 static void trim_list(cvy_store *store, void *list_record)
@@ -355,6 +374,7 @@ static const cvy_record_operations list_operations = {
     .encode = encode_list,
     .decode = decode_list,
     .install = install_list,
+    .retype = retype_list,
     .trim = trim_list,
     .release = empty_list,
 };

@@ -2,6 +2,7 @@
 #include "features/resources.h"
 
 #include "state/diff.h"
+#include "state/retyping.h"
 #include "state/type_records.h"
 #include "types/values.h"
 
@@ -94,7 +95,7 @@ cvy_result cvy_resource_rebind(cvy_store *store, const cvy_component *component,
 
 static bool resource_is_hashed(const cvy_resource *resource)
 {
-    return is_held_by_value(resource) && !(resource->component->type.kind & CVY_TRANSIENT);
+    return is_held_by_value(resource) && !(resource->component->type.kind & (CVY_TRANSIENT | CVY_LOCAL));
 }
 
 static uint64_t hash_resource(cvy_state *state, cvy_hasher *hasher, const cvy_component *component)
@@ -231,6 +232,39 @@ static void install_resource(cvy_store *store, void *record, void *loaded_record
     }
 }
 
+static cvy_result retype_resource(cvy_retyping *retyping, void *record)
+{
+    cvy_resource *resource = record;
+    const cvy_retype *retype = cvy_retype_of(retyping, resource->component);
+    const cvy_type *old = &retype->former->type;
+    const cvy_type *type = &resource->component->type;
+    CVY_ASSERT(!resource->spare);
+    if (resource->is_bound && !cvy_migration_is_verbatim(retype->migration)) {
+        return cvy_retyping_refuse(
+            retyping, type,
+            "while an object of the host is bound as its resource: remove the resource, "
+            "and bind a new object afterwards");
+    }
+    if (resource->value && !type->size) {
+        return cvy_retyping_refuse(
+            retyping, type,
+            "which becomes a tag, while it is a resource: remove the resource, and take "
+            "the snapshots again");
+    }
+    if (!is_held_by_value(resource)) {
+        return CVY_OK;
+    }
+    if (!cvy_retyping_set_aside(retyping, resource, sizeof *resource, NULL)) {
+        return CVY_ERROR_MEMORY;
+    }
+    char *value = resource->value;
+    const cvy_result result = cvy_retyping_convert_array(retyping, resource->component, &value, 1,
+                                                         (cvy_allocation){old->size, old->alignment},
+                                                         (cvy_allocation){type->size, type->alignment});
+    resource->value = value;
+    return result;
+}
+
 static void trim_resource(cvy_store *store, void *record)
 {
     cvy_resource *resource = record;
@@ -249,6 +283,7 @@ static const cvy_record_operations resource_operations = {
     .encode = encode_resource,
     .decode = decode_resource,
     .install = install_resource,
+    .retype = retype_resource,
     .trim = trim_resource,
     .release = empty_resource,
 };

@@ -6,6 +6,7 @@
 
 #include "change/commit.h"
 #include "change/links.h"
+#include "change/sparse.h"
 #include "features/blobs.h"
 
 /* The entities that go from one table. */
@@ -19,6 +20,7 @@ typedef struct scene_transfer {
     const cvy_scene *scene;
     CVY_VECTOR(scene_rows) tables; /* by the source's table id while marking, then by signature */
     bool takes_spills;             /* buffers keep their memory, which both stores can free */
+    size_t total;                  /* the entities that go */
     size_t separated;              /* buffer columns that have memory of their own, counted over all tables */
 } scene_transfer;
 
@@ -141,16 +143,15 @@ static cvy_result reserve_scene_rows(const scene_transfer *self, scene_rows *row
     return CVY_OK;
 }
 
-static cvy_result reserve_scene(const scene_transfer *self)
+static cvy_result reserve_scene(scene_transfer *self)
 {
-    size_t total = 0;
     cvy_result result = CVY_OK;
     self->scene->to->tables.reservation++;
     for (size_t i = 0; i < self->tables.count && !result; i++) {
         result = reserve_scene_rows(self, &self->tables.items[i]);
-        total += self->tables.items[i].count;
+        self->total += self->tables.items[i].count;
     }
-    return result ? result : cvy_index_reserve(self->scene->to, total);
+    return result ? result : cvy_index_reserve(self->scene->to, self->total);
 }
 
 static const cvy_type *buffer_type_in(const cvy_column *column)
@@ -277,6 +278,61 @@ static void unmark_scene_rows(cvy_store *from, const scene_rows *rows, bool endi
     }
 }
 
+static bool sparse_value_goes(const cvy_scene *scene, const cvy_sparse_set *set, size_t place)
+{
+    return !cvy_type_is_local(&set->component->type) && cvy_mark_get(scene->from, set->entities[place]);
+}
+
+static cvy_result stage_scene_set(const scene_transfer *self, const cvy_sparse_set *theirs)
+{
+    cvy_store *to = self->scene->to;
+    cvy_component *ours = NULL;
+    cvy_result result = CVY_OK;
+    for (size_t id = 0, place = 0; !result && (place = cvy_sparse_seek(theirs, &id)) != CVY_NO_PLACE; id++) {
+        if (!sparse_value_goes(self->scene, theirs, place)) {
+            continue;
+        }
+        if (!ours) {
+            result = meet_component(to, theirs->component, &ours);
+            if (!result && self->scene->copying) {
+                result = cvy_component_check_copy(&to->context, ours, "copy a scene");
+            }
+            if (!result &&
+                (!cvy_sparse_keep(to, ours) || cvy_sparse_expect(to, ours->set, NULL, self->total))) {
+                result = CVY_ERROR_MEMORY;
+            }
+        }
+        result = result ? result : cvy_sparse_stage(to, ours->set, cvy_sparse_value(theirs, place), 1, false);
+    }
+    return result;
+}
+
+static void deliver_scene_set(const cvy_scene *scene, cvy_sparse_set *theirs)
+{
+    const cvy_component *ours = cvy_component_counterpart(&scene->to->types, theirs->component);
+    for (size_t id = 0, place = 0; (place = cvy_sparse_seek(theirs, &id)) != CVY_NO_PLACE; id++) {
+        if (sparse_value_goes(scene, theirs, place)) {
+            const cvy_entity entity = map_across((void *)scene, theirs->entities[place]);
+            void *value = cvy_sparse_value(ours->set, ours->set->count);
+            if (scene->copying && ours->type.copy) {
+                cvy_values_separate(&scene->to->context, &ours->type, value, 1,
+                                    cvy_sparse_value(theirs, place), 0);
+            }
+            cvy_values_map_entities(&ours->type, value, ours->has_entities, map_across, (void *)scene);
+            cvy_sparse_commit(scene->to, ours->set, entity, cvy_table_of_entity(scene->to, entity));
+        }
+    }
+    /* A value with hooks has moved as it is, but a buffer's items were copied. */
+    for (size_t id = 0, place = 0; !scene->copying && (place = cvy_sparse_seek(theirs, &id)) != CVY_NO_PLACE;
+         id++) {
+        if (sparse_value_goes(scene, theirs, place)) {
+            cvy_sparse_remove(scene->from, theirs, place,
+                              cvy_table_of_entity(scene->from, theirs->entities[place]),
+                              ours->type.item_size != 0);
+        }
+    }
+}
+
 static void deliver_scene(const scene_transfer *self)
 {
     const cvy_scene *scene = self->scene;
@@ -285,6 +341,9 @@ static void deliver_scene(const scene_transfer *self)
     }
     for (size_t i = 0; i < self->tables.count; i++) {
         spawn_scene_rows(self, &self->tables.items[i]);
+    }
+    for (size_t i = 0; i < scene->from->sparse_sets.count; i++) {
+        deliver_scene_set(scene, scene->from->sparse_sets.items[i]);
     }
     for (size_t i = 0; i < scene->handle_count; i++) {
         scene->handles[i] = map_across((void *)scene, scene->handles[i]);
@@ -312,10 +371,14 @@ cvy_result cvy_scene_carry(const cvy_scene *scene)
     for (size_t i = 0; i < self.tables.count && !result; i++) {
         result = copy_scene_rows(&self, &self.tables.items[i]);
     }
+    for (size_t i = 0; i < from->sparse_sets.count && !result; i++) {
+        result = stage_scene_set(&self, from->sparse_sets.items[i]);
+    }
     /* A blob's handle can lie anywhere, in another blob too, so every blob goes. */
     result = result ? result : cvy_blobs_share(to, from);
     if (result) {
         drop_separated(&self);
+        cvy_sparse_unstage(to);
     } else {
         deliver_scene(&self);
     }

@@ -22,14 +22,27 @@ void cvy_contents_release(cvy_contents *contents);
 cvy_table_info cvy_table_describe(const cvy_table *table, cvy_type_list *types);
 size_t cvy_table_bytes(const cvy_table *table);
 
-/* Describes one row's value. The table must have `type`. */
-cvy_component_info cvy_component_describe(const cvy_table *table, size_t row, const cvy_type *type);
+/* Lists by name the types of a row's entity, sparse ones included. `types` must have room for them. */
+void cvy_entity_list_types(const cvy_store *store, const cvy_table *table, size_t row, cvy_type_list *types);
+
+/* Describes one value of a row's entity, which must have `type`. */
+cvy_component_info cvy_component_describe(const cvy_store *store, const cvy_table *table, size_t row,
+                                          const cvy_type *type);
 
 /* Returns the entity's name, or null if it has none that ends within its buffer. */
 const char *cvy_entity_name(const cvy_store *store, cvy_entity entity);
 
-/* Prints a component's fields, or its bytes if it declares none; at most about `most` numbers or letters. */
-void cvy_print_component(cvy_printer *printer, const cvy_component_info *component, size_t most);
+/* Prints a component's fields as text, or its bytes if it declares none. */
+void cvy_print_component(cvy_printer *printer, const cvy_component_info *component);
+
+/* Prints one element of a field of `type`, from its bits: an enum's value by its name. */
+void cvy_print_element(cvy_printer *printer, const cvy_type *type, const cvy_field *field, uint64_t bits);
+
+/* Prints bytes in hexadecimal, in groups of four. */
+void cvy_print_bytes(cvy_printer *printer, const char *bytes, size_t size);
+
+/* True for a buffer whose items are the letters of one text, such as cvy_name. */
+bool cvy_type_is_text(const cvy_type *type);
 
 void cvy_print_entity_id(cvy_printer *printer, cvy_entity entity);
 

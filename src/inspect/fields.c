@@ -1,29 +1,13 @@
 /* Prints a component's value by the fields that its type declares. */
 #include "inspect/contents.h"
 
+#include "types/details.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define ELLIPSIS "\xe2\x80\xa6"
-
-typedef struct value_printer {
-    cvy_printer *printer;
-    size_t left; /* numbers and letters that may still be printed */
-    bool cut;
-} value_printer;
-
-/* Returns false once there is no room for another number. The first such call prints an ellipsis. */
-static bool has_room_to_print(value_printer *values)
-{
-    if (!values->left && !values->cut) {
-        values->cut = true;
-        cvy_print(values->printer, ELLIPSIS);
-    }
-    return values->left != 0;
-}
 
 void cvy_print_entity_id(cvy_printer *printer, cvy_entity entity)
 {
@@ -44,7 +28,7 @@ static void print_exactly(cvy_printer *printer, double value, bool single)
     cvy_print(printer, "%.*g", digits, value);
 }
 
-static void print_scalar(cvy_printer *printer, const cvy_field *field, uint64_t bits)
+void cvy_print_element(cvy_printer *printer, const cvy_type *type, const cvy_field *field, uint64_t bits)
 {
     const union {
         uint64_t bits;
@@ -52,7 +36,10 @@ static void print_scalar(cvy_printer *printer, const cvy_field *field, uint64_t 
         double f64;
     } value = {bits};
     const uint32_t kind = cvy_field_base(field);
-    if (kind == CVY_F32 || kind == CVY_F64) {
+    const char *name = cvy_constant_name(cvy_constants_of(type, field->name), bits);
+    if (name) {
+        cvy_print(printer, "%s", name);
+    } else if (kind == CVY_F32 || kind == CVY_F64) {
         print_exactly(printer, kind == CVY_F32 ? value.f32 : value.f64, kind == CVY_F32);
     } else if (kind == CVY_BOOL) {
         cvy_print(printer, bits ? "true" : "false");
@@ -65,91 +52,83 @@ static void print_scalar(cvy_printer *printer, const cvy_field *field, uint64_t 
     }
 }
 
-static void print_letters(value_printer *values, const char *text, size_t count)
+static void print_letters(cvy_printer *printer, const char *text, size_t count)
 {
-    size_t length = strnlen(text, count);
-    size_t shown = CVY_MIN(length, CVY_MIN(values->left, (size_t)INT_MAX));
-    while (shown && shown < length && (text[shown] & 0xc0) == 0x80) {
-        shown--;
-    }
-    values->left -= CVY_MIN(values->left, shown + 1);
-    /* The quotes go through %s so that they are escaped where the whole value lies in a string. */
-    cvy_print(values->printer, "%s%.*s%s", "\"", (int)shown, text, shown < length ? ELLIPSIS "\"" : "\"");
+    cvy_print(printer, "\"%.*s\"", (int)CVY_MIN(count, (size_t)INT_MAX), count ? text : "");
 }
 
-static void print_field(value_printer *values, const cvy_field *field, const char *item)
+static void print_field(cvy_printer *printer, const cvy_type *type, const cvy_field *field, const char *item)
 {
     if (cvy_field_base(field) == CVY_CHAR) {
-        print_letters(values, item + field->offset, field->count);
+        print_letters(printer, item + field->offset, field->count);
         return;
     }
-    cvy_print(values->printer, "%s", field->count == 1 ? "" : "[");
-    for (size_t i = 0; i < field->count && has_room_to_print(values); i++, values->left--) {
-        cvy_print(values->printer, "%s", cvy_separator(i, ", "));
-        print_scalar(values->printer, field, cvy_field_read(field, item, i));
+    cvy_print(printer, "%s", field->count == 1 ? "" : "[");
+    for (size_t i = 0; i < field->count; i++) {
+        cvy_print(printer, "%s", cvy_separator(i, ", "));
+        cvy_print_element(printer, type, field, cvy_field_read(field, item, i));
     }
-    cvy_print(values->printer, "%s", field->count == 1 ? "" : "]");
+    cvy_print(printer, "%s", field->count == 1 ? "" : "]");
 }
 
-static void print_bytes(value_printer *values, const char *bytes, size_t size)
+void cvy_print_bytes(cvy_printer *printer, const char *bytes, size_t size)
 {
     static const char digits[] = "0123456789abcdef";
-    cvy_print(values->printer, "bytes ");
-    for (size_t i = 0; i < size && has_room_to_print(values); i++, values->left--) {
+    for (size_t i = 0; i < size; i++) {
         unsigned byte = (unsigned char)bytes[i];
         const char pair[] = {digits[byte >> 4], digits[byte & 15], 0};
-        cvy_print(values->printer, "%s%s", i % 4 ? "" : cvy_separator(i, " "), pair);
+        cvy_print(printer, "%s%s", i % 4 ? "" : cvy_separator(i, " "), pair);
     }
 }
 
-/* A type that is one unnamed value: see CVY_VALUE_FIELD. */
-static bool is_bare_value(const cvy_fields *fields)
+/* True for a type that is one unnamed value: see CVY_VALUE_FIELD. */
+static bool is_bare_value(const cvy_type *type)
 {
-    return fields && fields->count == 1 && strcmp(fields->items[0].name, "value") == 0;
+    return type->fields && type->fields->count == 1 && strcmp(type->fields->items[0].name, "value") == 0;
 }
 
-static void print_item(value_printer *values, const cvy_type *type, const char *item)
+bool cvy_type_is_text(const cvy_type *type)
+{
+    return type->item_size == 1 && is_bare_value(type) && type->fields->items[0].kind == CVY_CHAR;
+}
+
+static void print_item(cvy_printer *printer, const cvy_type *type, const char *item)
 {
     const cvy_fields *fields = type->fields;
     if (!fields) {
-        print_bytes(values, item, type->item_size ? type->item_size : type->size);
-    } else if (is_bare_value(fields)) {
-        print_field(values, &fields->items[0], item);
+        cvy_print(printer, "bytes ");
+        cvy_print_bytes(printer, item, cvy_described_size(type));
+    } else if (is_bare_value(type)) {
+        print_field(printer, type, &fields->items[0], item);
     } else {
-        cvy_print(values->printer, "{");
+        cvy_print(printer, "{");
         for (size_t i = 0; i < fields->count; i++) {
-            if (!cvy_field_exists(&fields->items[i], item)) {
-                continue;
+            if (cvy_field_exists(&fields->items[i], item)) {
+                cvy_print(printer, "%s%s = ", cvy_separator(i, ", "), fields->items[i].name);
+                print_field(printer, type, &fields->items[i], item);
             }
-            if (!has_room_to_print(values)) {
-                break;
-            }
-            cvy_print(values->printer, "%s%s = ", cvy_separator(i, ", "), fields->items[i].name);
-            print_field(values, &fields->items[i], item);
         }
-        cvy_print(values->printer, "}");
-        values->left -= !fields->count && values->left;
+        cvy_print(printer, "}");
     }
 }
 
-void cvy_print_component(cvy_printer *printer, const cvy_component_info *component, size_t most)
+void cvy_print_component(cvy_printer *printer, const cvy_component_info *component)
 {
     const cvy_type *type = component->type;
     const char *items = component->values;
-    value_printer values = {.printer = printer, .left = most};
     if (!component->enabled) {
         cvy_print(printer, "switched off%s", type->size ? ", " : "");
     }
-    if (type->item_size == 1 && is_bare_value(type->fields) && type->fields->items[0].kind == CVY_CHAR) {
-        print_letters(&values, items, component->count);
+    if (cvy_type_is_text(type)) {
+        print_letters(printer, items, component->count);
     } else if (type->item_size) {
         cvy_print(printer, "%zu item%s [", component->count, component->count == 1 ? "" : "s");
-        for (size_t i = 0; i < component->count && has_room_to_print(&values); i++) {
+        for (size_t i = 0; i < component->count; i++) {
             cvy_print(printer, "%s", cvy_separator(i, ", "));
-            print_item(&values, type, items + i * type->item_size);
+            print_item(printer, type, items + i * type->item_size);
         }
         cvy_print(printer, "]");
     } else if (type->size) {
-        print_item(&values, type, items);
+        print_item(printer, type, items);
     }
 }

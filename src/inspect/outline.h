@@ -19,6 +19,7 @@ typedef struct cvy_outline {
     cvy_map by_handle;                  /* to items */
     /* Room to describe any one system. */
     CVY_VECTOR(cvy_term) terms;
+    CVY_VECTOR(cvy_field_value) fields; /* at the places of the terms that name them */
     char serial[CVY_MAX_NAME + 64];
 } cvy_outline;
 
@@ -56,5 +57,8 @@ void cvy_print_dot(cvy_printer *printer, cvy_outline *outline);
 enum {
     CVY_MOST_CONFLICTS_SHOWN = 200
 };
+
+/* Says how often a group that loops runs. */
+void cvy_print_pace(cvy_printer *printer, const cvy_group_record *group);
 
 #endif

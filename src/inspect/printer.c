@@ -4,6 +4,7 @@
 #include "base/os_file.h"
 
 #include <errno.h>
+#include <float.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -157,8 +158,8 @@ static void print_unsigned(cvy_printer *printer, unsigned long long value)
 
 static void print_real(cvy_printer *printer, int precision, double value)
 {
-    if (!__builtin_isfinite(value)) {
-        const char *word = __builtin_isnan(value) ? "nan" : value < 0 ? "-inf" : "inf";
+    if (!(value >= -DBL_MAX && value <= DBL_MAX)) {
+        const char *word = value < 0 ? "-inf" : value > 0 ? "inf" : "nan";
         cvy_print_verbatim(printer, word, strlen(word));
         return;
     }

@@ -77,6 +77,8 @@ static void begin_profiled_frame(cvy_profile *profile)
     profile->applied = schedule->queue->applied;
     profile->skipped = schedule->queue->skipped;
     profile->steals = cvy_pool_steals(pool);
+    frame->world_frame = schedule->frame;
+    frame->is_coarse = profile->desc.coarse;
     frame->began = cvy_os_nanoseconds();
 }
 
@@ -140,8 +142,8 @@ cvy_result cvy_profile_install(cvy_schedule *schedule, const cvy_profile_desc *d
     }
     memset(profile->frames.items, 0, frames * sizeof(cvy_kept_frame));
     profile->frames.count = frames;
-    profile->observer =
-        (cvy_observer){observe_begin, observe_end, observe_step, observe_segment, release_profile};
+    profile->observer = (cvy_observer){observe_begin,   observe_end,     observe_step,
+                                       observe_segment, release_profile, !desc->coarse};
     profile->schedule = schedule;
     profile->desc = *desc;
     cvy_profile_remove(schedule);

@@ -45,7 +45,9 @@ typedef struct cvy_stage_notes {
 typedef struct cvy_kept_frame {
     cvy_frame_profile figures;
     uint64_t began;
-    uint64_t resolution; /* intervals within this time of one another were merged; zero if none were */
+    uint64_t world_frame; /* cvy_world_frame when it began */
+    uint64_t resolution;  /* intervals within this time of one another were merged; zero if none were */
+    bool is_coarse;
     CVY_VECTOR(cvy_stage_profile) stages;
     CVY_VECTOR(cvy_stage_notes) notes;
     CVY_VECTOR(char) names; /* copies, as a frame may outlast its systems */

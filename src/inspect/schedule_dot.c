@@ -9,7 +9,7 @@ static void print_dot_system(cvy_printer *printer, cvy_outline *outline, const c
         return;
     }
     cvy_system_info info = cvy_outline_describe(outline, item);
-    cvy_print(printer, " [label=\"%s", info.name);
+    cvy_print(printer, " [label=\"%s%s", info.name, info.local ? " (local)" : "");
     if (item->parent->parent->parent) {
         cvy_print(printer, "\\nin %s", item->parent->name);
     }
@@ -49,9 +49,9 @@ static void print_dot_instruction(cvy_printer *printer, cvy_outline *outline, si
         print_dot_system(printer, outline, instruction->item);
         break;
     case CVY_DO_FIXED_BEGIN:
-        cvy_print(printer, "  subgraph cluster_i%zu { label=\"%s\\nonce for each %.*g s\"; style=dashed;\n",
-                  at, instruction->item->name, 6, (double)cvy_as_group(instruction->item)->fixed_dt);
-        cvy_print(printer, "  i%zu [shape=point];\n", at);
+        cvy_print(printer, "  subgraph cluster_i%zu { label=\"%s\\n", at, instruction->item->name);
+        cvy_print_pace(printer, cvy_as_group(instruction->item));
+        cvy_print(printer, "\"; style=dashed;\n  i%zu [shape=point];\n", at);
         break;
     case CVY_DO_FIXED_END:
         cvy_print(printer, "  i%zu [shape=point];\n  }\n", at);

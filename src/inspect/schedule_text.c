@@ -29,9 +29,10 @@ static void enter_group(text_view *view, const cvy_item *group)
     if (group->parent && !lies_within(view->group, group)) {
         enter_group(view, group->parent);
         indent_under(view, group->parent);
-        cvy_print(view->printer, "%s:", group->name);
-        if (cvy_as_group(group)->fixed_dt > 0) {
-            cvy_print(view->printer, " once for each %.*g s", 6, (double)cvy_as_group(group)->fixed_dt);
+        cvy_print(view->printer, "%s%s:", group->name, cvy_item_is_local(group) ? " (local)" : "");
+        if (cvy_group_loops(cvy_as_group(group))) {
+            cvy_print(view->printer, " ");
+            cvy_print_pace(view->printer, cvy_as_group(group));
         }
         cvy_print(view->printer, "\n");
     }
@@ -43,7 +44,8 @@ static void print_text_system(text_view *view, const cvy_item *item)
     cvy_system_info info = cvy_outline_describe(view->outline, item);
     enter_group(view, item->parent);
     indent_under(view, item->parent);
-    cvy_print(view->printer, "%s%s", info.name, info.enabled ? "" : " (switched off)");
+    cvy_print(view->printer, "%s%s%s", info.name, info.local ? " (local)" : "",
+              info.enabled ? "" : " (switched off)");
     if (item->kind == CVY_SYSTEM_EACH || info.queries.count) {
         cvy_print(view->printer, " (%zu %s)", info.entities, info.entities == 1 ? "entity" : "entities");
     }

@@ -1,6 +1,8 @@
 /* Issues query handles, and turns matches into selections to change. */
 #include "query/catalog.h"
 
+#include "query/sort.h"
+
 #include "base/hash.h"
 #include "query/filter.h"
 
@@ -13,6 +15,9 @@ static uint64_t hash_terms(const cvy_query_record *query)
         const cvy_term_record *term = &query->terms.items[i];
         hash = cvy_hash_word(hash, term->component->type.key);
         hash = cvy_hash_word(hash, (uint64_t)term->access << 32 | term->flags);
+        if (term->field) {
+            hash = cvy_hash_word(hash ^ cvy_type_key(term->field->name), term->value);
+        }
     }
     return hash;
 }
@@ -104,20 +109,22 @@ cvy_result cvy_catalog_view(cvy_catalog *catalog, cvy_query handle, cvy_view *vi
     }
     const cvy_origin *origin = cvy_running_in(&catalog->store->context);
     if (!origin || !origin->permit) {
+        const cvy_component *local = view->query->local_type;
         view->since = view->query->last_version;
-        return cvy_query_refresh(catalog->store, view->query);
+        result = local ? cvy_type_check_local(&catalog->store->context, &local->type) : CVY_OK;
+        return result ? result : cvy_query_refresh(catalog->store, view->query);
     }
     view->since = origin->permit->since;
     bool allowed = !cvy_query_is_filtered(view->query);
     for (size_t i = 0; i < origin->permit->queries.count; i++) {
         allowed |= origin->permit->queries.items[i] == view->query;
     }
-    return allowed
-               ? CVY_OK
-               : cvy_fail(&catalog->store->context, CVY_ERROR_ACCESS,
-                          "system \"%s\" used a query with a changed or enableable term, which it did not "
-                          "declare in .queries",
-                          origin->name);
+    return allowed ? CVY_OK
+                   : cvy_fail(
+                         &catalog->store->context, CVY_ERROR_ACCESS,
+                         "system \"%s\" used a query with a changed, enableable, sparse or value term, which "
+                         "it did not declare in .queries",
+                         origin->name);
 }
 
 cvy_result cvy_catalog_refresh(cvy_catalog *catalog)
@@ -191,6 +198,7 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
     bool selected = true;
     size_t strays = 0;
     for (size_t at = 0; at < count && selected;) {
+        cvy_prefetch_record(&store->index, entities[CVY_MIN(at + 16, count - 1)]);
         cvy_table *table = whole_table_at(store, entities + at, count - at);
         cvy_selection *last = selections->count ? &selections->items[selections->count - 1] : NULL;
         if (!table && last && !last->table) {
@@ -215,6 +223,7 @@ cvy_result cvy_catalog_change_list(cvy_catalog *catalog, const cvy_entity *entit
 
 void cvy_catalog_trim(cvy_catalog *catalog)
 {
+    cvy_catalog_trim_sorter(catalog);
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
         if (catalog->by_handle.buckets[i].value) {
             cvy_query_trim(catalog->store, catalog->by_handle.buckets[i].value);
@@ -227,6 +236,7 @@ void cvy_catalog_trim(cvy_catalog *catalog)
 
 void cvy_catalog_release(cvy_catalog *catalog)
 {
+    cvy_catalog_trim_sorter(catalog);
     cvy_catalog_trim(catalog);
     for (size_t i = 0; i < catalog->by_handle.capacity; i++) {
         if (catalog->by_handle.buckets[i].value) {

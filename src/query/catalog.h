@@ -18,6 +18,7 @@ typedef struct cvy_catalog {
     uint64_t seen;           /* the tables' active_revision at the last refresh */
     cvy_entity_list matches; /* working memory */
     cvy_selections selections;
+    struct cvy_sorter *sorter; /* likewise: see sort.h */
 } cvy_catalog;
 
 /* The queries that a system declared. It may use no other filtered query, since the graph orders the reads
@@ -26,6 +27,7 @@ typedef struct cvy_permit {
     CVY_VECTOR(cvy_query_record *) queries;
     uint64_t since; /* the version of the system's last update that ran */
     bool is_job;    /* it is an entity job's, beside which the host may go on to start others */
+    bool is_local;  /* the system may use local types, and write no others */
 } cvy_permit;
 
 /* A query, and the version after which its changed terms look for writes. */

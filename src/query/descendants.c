@@ -167,7 +167,7 @@ static void pass_children(news_search *self, cvy_level_chunk *chunk, const cvy_l
         return;
     }
     cvy_mask on;
-    if (cvy_chunk_switched_on(self->view.query, chunk->table, chunk->row, &on) < chunk->rows) {
+    if (cvy_chunk_select(self->view.query, chunk->table, chunk->row, &found, &on) < chunk->rows) {
         cvy_mask_intersect(&found, &found, &on);
     }
     add_rows(chunk->passing, chunk->passed, &found);

@@ -59,7 +59,8 @@ static bool list_chunks(const cvy_store *store, cvy_plan *plan, cvy_view view, c
                 .passing = is_filtered ? &plan->masks.items[plan->masks.count++] : NULL,
             };
             if (chunk->is_due) {
-                chunk->passed = (uint32_t)cvy_chunk_switched_on(view.query, table, row, chunk->passing);
+                chunk->passed =
+                    (uint32_t)cvy_chunk_select(view.query, table, row, &cvy_full_mask, chunk->passing);
             }
             if (!add_layers(store, levels, chunk)) {
                 return false;

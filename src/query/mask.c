@@ -3,6 +3,8 @@
  */
 #include "query/mask.h"
 
+#include "base/lanes.h"
+
 #include <string.h>
 
 #define CVY_TIMES_4(item, at) item(at), item((at) + 1), item((at) + 2), item((at) + 3)
@@ -26,18 +28,15 @@ const uint16_t cvy_consecutive_rows[CVY_CHUNK_ROWS] = {
 
 /* For each byte, how many bits are set, and which. The nth of them is at the number of bits up to which at
  * most n are set. */
-typedef uint16_t eight_rows __attribute__((vector_size(16)));
-#define CVY_FEW(byte, bits, n) (__builtin_popcount((byte) & (bits)) <= (n))
+#define CVY_FEW(byte, bits, n) (CVY_COUNT_BITS((byte) & (bits)) <= (n))
 #define CVY_NTH(byte, n)                                                                                     \
     (CVY_FEW(byte, 1, n) + CVY_FEW(byte, 3, n) + CVY_FEW(byte, 7, n) + CVY_FEW(byte, 15, n) +                \
      CVY_FEW(byte, 31, n) + CVY_FEW(byte, 63, n) + CVY_FEW(byte, 127, n))
 #define CVY_SET_BITS(byte)                                                                                   \
-    {                                                                                                        \
-        CVY_NTH(byte, 0), CVY_NTH(byte, 1), CVY_NTH(byte, 2), CVY_NTH(byte, 3), CVY_NTH(byte, 4),            \
-            CVY_NTH(byte, 5), CVY_NTH(byte, 6), 7                                                            \
-    }
-static const uint8_t bits_in_byte[256] = {CVY_TIMES_256(__builtin_popcount, 0)};
-static const eight_rows rows_in_byte[256] = {CVY_TIMES_256(CVY_SET_BITS, 0)};
+    CVY_LANES(CVY_NTH(byte, 0), CVY_NTH(byte, 1), CVY_NTH(byte, 2), CVY_NTH(byte, 3), CVY_NTH(byte, 4),      \
+              CVY_NTH(byte, 5), CVY_NTH(byte, 6), 7)
+static const uint8_t bits_in_byte[256] = {CVY_TIMES_256(CVY_COUNT_BITS, 0)};
+static const cvy_lanes rows_in_byte[256] = {CVY_TIMES_256(CVY_SET_BITS, 0)};
 
 /* The word that begins at row `at`, without the rows outside [begin, end). */
 CVY_INLINE uint64_t word_within(const cvy_mask *mask, size_t at, size_t begin, size_t end)
@@ -81,10 +80,10 @@ CVY_INLINE uint16_t *list_bits(uint64_t bits, size_t first, uint16_t *out)
         *out = (uint16_t)(first + cvy_lowest_bit(bits | UINT64_C(1) << 63));
         return out + (bits != 0);
     }
-    eight_rows base = (eight_rows){0} + (uint16_t)first;
-#pragma GCC unroll 8
-    for (int byte = 0; byte < 8; byte++, bits >>= 8, base += 8) {
-        const eight_rows rows = rows_in_byte[bits & 255] + base;
+    cvy_lanes base = cvy_lanes_all((uint16_t)first);
+    CVY_UNROLL_8
+    for (int byte = 0; byte < 8; byte++, bits >>= 8, base = cvy_lanes_add(base, cvy_lanes_all(8))) {
+        const cvy_lanes rows = cvy_lanes_add(rows_in_byte[bits & 255], base);
         memcpy(out, &rows, sizeof rows);
         out += bits_in_byte[bits & 255];
     }

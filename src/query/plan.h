@@ -8,7 +8,7 @@
 
 /* A read or write term's column in one table. */
 typedef struct cvy_binding {
-    uint64_t key;
+    uint64_t key;      /* cvy_component_quick_key */
     char *data;        /* null if the table lacks the component, or it is a tag */
     cvy_stamp *stamps; /* the column's for the first chunk; null unless `data` may be written */
     uint32_t size;
@@ -71,6 +71,11 @@ typedef struct cvy_plan {
     CVY_VECTOR(cvy_binding) bindings;
     CVY_VECTOR(cvy_mask) masks;
     cvy_levels levels; /* empty unless parents come first */
+    /* Null, or the index for the query's first value filter, which is up to date whenever the plan is made.
+     */
+    const struct cvy_field_index *index;
+    CVY_VECTOR(cvy_mask) candidates; /* working memory: see narrow_search */
+    CVY_VECTOR(size_t) first_chunks;
 } cvy_plan;
 
 /* Returns the grain for a query that matches `rows` rows before filtering. If none is asked for, a small

@@ -1,6 +1,10 @@
 /* Checks terms, and matches them against tables. */
 #include "query/query.h"
 
+#include "features/field_index.h"
+
+#include <covey/shards.h>
+
 #include <string.h>
 
 static const char *term_fault(const cvy_term *term)
@@ -9,7 +13,10 @@ static const char *term_fault(const cvy_term *term)
     const uint32_t known =
         CVY_OPTIONAL | CVY_CHANGED | switches | CVY_ROW_LIST | CVY_APPEND | CVY_ANY_OF(UINT16_MAX);
     const cvy_term_traits traits = cvy_traits_of(term->access);
-    if (!traits.verb || term->reserved || (term->flags & ~known)) {
+    if (traits.flags & CVY_TRAIT_NAMES_FIELD) {
+        return !term->reserved || term->flags ? "names no field, or has flags" : NULL;
+    }
+    if (!traits.verb || (term->reserved && !(traits.flags & CVY_TRAIT_LOOKS_UP)) || (term->flags & ~known)) {
         return "has an access or a flag that does not exist";
     }
     if ((term->flags & CVY_APPEND) && !(traits.flags & CVY_TRAIT_REPLACES)) {
@@ -37,6 +44,9 @@ static const char *term_type_fault(const cvy_term *term)
     if ((term->type->kind & CVY_MANAGED_) && traits.space == CVY_SPACE_COMPONENT &&
         (traits.flags & CVY_TRAIT_WRITES)) {
         return "writes a built-in type that only the library changes";
+    }
+    if ((traits.flags & CVY_TRAIT_PARENTS_FIRST) && cvy_type_is_sparse(term->type)) {
+        return "reads a sparse type from parents: use cvy_get_links and CVY_LOOKUP";
     }
     return NULL;
 }
@@ -68,6 +78,10 @@ cvy_result cvy_terms_check(cvy_store *store, const cvy_terms *terms, const char 
                             "%s has a term for %s that %s", owner, term->type->name,
                             fault ? fault : type_fault);
         }
+        const cvy_field_value *named = cvy_term_field_value(term);
+        if (named && !cvy_comparable_field(&store->context, component, named->field, owner)) {
+            return CVY_ERROR_TYPE;
+        }
     }
     return CVY_OK;
 }
@@ -85,8 +99,13 @@ static void take_terms(const cvy_store *store, cvy_query_record *query, const cv
         const cvy_term *term = &terms->items[i];
         const cvy_term_traits traits = cvy_traits_of(term->access);
         if (traits.role == role) {
+            cvy_component *component = cvy_term_component(store, term);
+            const cvy_field_value *named = cvy_term_field_value(term);
             query->terms.items[query->terms.count++] =
-                (cvy_term_record){.component = cvy_term_component(store, term),
+                (cvy_term_record){.component = component,
+                                  .is_sparse = cvy_type_is_sparse(&component->type),
+                                  .field = named ? cvy_field_named(&component->type, named->field) : NULL,
+                                  .value = named ? named->value : 0,
                                   .access = term->access,
                                   .flags = term->flags,
                                   .writes = traits.flags & CVY_TRAIT_WRITES,
@@ -110,12 +129,20 @@ static void hide_unless_named(cvy_query_record *query, cvy_component *tag)
 static const char *relate_term(cvy_query_record *query, size_t index)
 {
     cvy_term_record *term = &query->terms.items[index];
+    if (term->access == CVY_ACCESS_GROUP_BY &&
+        (term->component->type.item_size ||
+         (term->field->count != 1 && cvy_field_base(term->field) != CVY_CHAR))) {
+        return "groups by an array or a buffer's items, which have no one value, in";
+    }
     for (cvy_term_record *earlier = query->terms.items; earlier < term; earlier++) {
         if (earlier->component == term->component && index < query->column_count) {
             return "has two read or write terms for";
         }
-        if (earlier->component == term->component && term->excludes && cvy_term_is_required(earlier)) {
+        if (earlier->component == term->component && term->excludes && cvy_term_is_demanded(earlier)) {
             return "both requires and excludes";
+        }
+        if (term->access == CVY_ACCESS_GROUP_BY && earlier->access == CVY_ACCESS_GROUP_BY) {
+            return "groups by a second field, of";
         }
         if (term->flags >= CVY_ANY_OF(1) && earlier->flags >> 16 == term->flags >> 16 &&
             !earlier->alternative) {
@@ -131,7 +158,7 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
 {
     *query = (cvy_query_record){.terms = query->terms, .tables = query->tables};
     query->terms.count = query->tables.count = 0;
-    if (!CVY_RESERVE(&store->context.allocator, &query->terms, (terms ? terms->count : 0) + 2)) {
+    if (!CVY_RESERVE(&store->context.allocator, &query->terms, (terms ? terms->count : 0) + 3)) {
         return cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while making %s", owner);
     }
     take_terms(store, query, terms, CVY_ROLE_COLUMN);
@@ -141,6 +168,11 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
     take_terms(store, query, terms, CVY_ROLE_WITHOUT);
     hide_unless_named(query, store->types.prefab);
     hide_unless_named(query, store->types.disabled);
+    /* A shard's world meets this type before it has any query. Other worlds do without the term. */
+    cvy_component *ghost = cvy_component_find(&store->types, cvy_key_of(CVY_TYPE(cvy_ghost)));
+    if (ghost) {
+        hide_unless_named(query, ghost);
+    }
     for (size_t i = 0; i < query->terms.count; i++) {
         const cvy_term_record *term = &query->terms.items[i];
         const char *fault = relate_term(query, i);
@@ -152,6 +184,10 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
         query->filters_changes |= (term->flags & CVY_CHANGED) != 0;
         query->lists_rows |= (term->flags & CVY_ROW_LIST) != 0;
         query->filters_switches |= cvy_term_filters_switches(term);
+        query->filters_rows |= term->is_sparse || term->field;
+        query->has_sparse_columns |= term->is_sparse && i < query->column_count && term->component->type.size;
+        query->grouping = term->access == CVY_ACCESS_GROUP_BY ? term : query->grouping;
+        query->local_type = cvy_type_is_local(&term->component->type) ? term->component : query->local_type;
     }
     return CVY_OK;
 }
@@ -178,10 +214,10 @@ bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *tab
         if (term->follows || (term->flags & CVY_OPTIONAL)) {
             continue;
         }
-        bool has = cvy_table_has(table, term->component);
+        bool has = term->is_sparse ? !term->excludes : cvy_table_has(table, term->component);
         while (!has && term->alternative) {
             term = &query->terms.items[term->alternative];
-            has = cvy_table_has(table, term->component);
+            has = term->is_sparse || cvy_table_has(table, term->component);
         }
         if (has == (i >= query->first_excluded)) {
             return false;
@@ -278,16 +314,6 @@ bool cvy_query_match_new_tables(cvy_store *store, cvy_query_record *query)
     query->seen = store->tables.active_revision;
     sort_tables(query->tables.items, old_count, query->tables.count);
     return true;
-}
-
-bool cvy_query_has_rows(const cvy_query_record *query)
-{
-    for (size_t i = 0; i < query->tables.count; i++) {
-        if (query->tables.items[i]->count) {
-            return true;
-        }
-    }
-    return false;
 }
 
 size_t cvy_query_rows(const cvy_query_record *query)

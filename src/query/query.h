@@ -9,10 +9,13 @@ typedef struct cvy_term_record {
     cvy_component *component;
     uint32_t access;
     uint32_t flags;
-    uint32_t alternative;  /* the index of the next term of its any-of set, or zero */
-    bool writes, excludes; /* from the traits of its kind */
-    bool follows;          /* it is an earlier term's alternative */
-    bool implicit;         /* it hides prefabs or disabled entities, and the user did not write it */
+    uint32_t alternative;   /* the index of the next term of its any-of set, or zero */
+    bool writes, excludes;  /* from the traits of its kind */
+    bool follows;           /* it is an earlier term's alternative */
+    bool implicit;          /* it hides prefabs or disabled entities, and the user did not write it */
+    bool is_sparse;         /* so every table may have rows that match it, and rows that do not */
+    const cvy_field *field; /* that it filters or groups by, or null */
+    uint64_t value;
 } cvy_term_record;
 
 typedef struct cvy_query_record {
@@ -22,7 +25,11 @@ typedef struct cvy_query_record {
     size_t first_excluded; /* where the without terms begin */
     uint64_t filter;       /* bits that every matching table's filter has */
     bool filters_changes, filters_switches;
-    bool lists_rows; /* some term has CVY_ROW_LIST */
+    bool filters_rows;               /* some term is sparse, or names a field */
+    bool has_sparse_columns;         /* some read or write term has sparse values */
+    bool lists_rows;                 /* some term has CVY_ROW_LIST */
+    const cvy_term_record *grouping; /* its CVY_GROUP_BY term, or null */
+    const cvy_component *local_type; /* one of its local types, if it has any */
 
     CVY_VECTOR(cvy_table *) tables; /* the active tables that match, by signature; some may be empty */
     uint64_t seen;                  /* the tables' active_revision at the last refresh */
@@ -33,9 +40,30 @@ typedef struct cvy_query_record {
     size_t remade;         /* how often its handle was issued again; so many destroys leave it in place */
 } cvy_query_record;
 
-static inline bool cvy_term_is_required(const cvy_term_record *term)
+/* True if every matching entity has the type. */
+static inline bool cvy_term_is_demanded(const cvy_term_record *term)
 {
     return !term->excludes && !(term->flags & CVY_OPTIONAL) && term->flags < CVY_ANY_OF(1);
+}
+
+/* True if every matching table has the type. Only such a term keeps two systems apart: a sparse one would
+ * leave them sharing chunks, and so stamps. */
+static inline bool cvy_term_is_required(const cvy_term_record *term)
+{
+    return cvy_term_is_demanded(term) && !term->is_sparse;
+}
+
+/* The field and value of a term whose kind names a field. */
+static inline const cvy_field_value *cvy_term_field_value(const cvy_term *term)
+{
+    return term->reserved && (cvy_traits_of(term->access).flags & CVY_TRAIT_NAMES_FIELD)
+               ? (const void *)(uintptr_t)term->reserved
+               : NULL;
+}
+
+static inline bool cvy_term_filters_values(const cvy_term_record *term)
+{
+    return term->access == CVY_ACCESS_WHERE;
 }
 
 static inline bool cvy_term_filters_switches(const cvy_term_record *term)
@@ -47,7 +75,7 @@ static inline bool cvy_term_filters_switches(const cvy_term_record *term)
 /* True if which rows match depends on more than which tables do. */
 static inline bool cvy_query_is_filtered(const cvy_query_record *query)
 {
-    return query->filters_changes || query->filters_switches;
+    return query->filters_changes || query->filters_switches || query->filters_rows;
 }
 
 /* Checks the form of every term of a list, which may be null, and registers their types. `owner` opens the
@@ -88,6 +116,5 @@ bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *tab
 
 /* Counts the rows of the query's tables, ignoring its filters. */
 size_t cvy_query_rows(const cvy_query_record *query);
-bool cvy_query_has_rows(const cvy_query_record *query);
 
 #endif

@@ -1,6 +1,7 @@
 /* Checks, copies, saves and loads what a catalog remembers. */
 #include "query/query_state.h"
 
+#include "query/retype_terms.h"
 #include "state/save/decoder.h"
 #include "state/save/encoder.h"
 #include "state/snapshot.h"
@@ -19,6 +20,8 @@ typedef struct loaded_queries {
     cvy_catalog catalog;                  /* of the decoder's store */
     CVY_VECTOR(cvy_query_record *) added; /* to the live catalog, by this load */
     CVY_VECTOR(cvy_term) terms;           /* working memory */
+    CVY_VECTOR(cvy_field_value) values;   /* likewise, for those terms */
+    bool has_migrated;                    /* some query names a type that has changed since the save */
 } loaded_queries;
 
 const char *cvy_query_fault(const cvy_store *store, const cvy_query_record *query)
@@ -119,7 +122,7 @@ static void mark_query_types(const cvy_state *state, bool *used)
     const cvy_map *queries = &((cvy_catalog *)state->owner)->by_handle;
     for (size_t i = 0; i < queries->capacity; i++) {
         const cvy_query_record *query = queries->buckets[i].value;
-        for (size_t term = 0; query && term < query->terms.count; term++) {
+        for (size_t term = 0; query && !query->local_type && term < query->terms.count; term++) {
             used[query->terms.items[term].component->id] |= !query->terms.items[term].implicit;
         }
     }
@@ -129,6 +132,9 @@ static void encode_query(cvy_encoder *encoder, cvy_map_bucket entry)
 {
     const cvy_query_record *query = entry.value;
     size_t count = count_written_terms(query);
+    if (query->local_type) {
+        return;
+    }
     cvy_section_begin(encoder);
     cvy_encode_u64(encoder, query->handle);
     cvy_encode_u64(encoder, query->last_version);
@@ -137,6 +143,10 @@ static void encode_query(cvy_encoder *encoder, cvy_map_bucket entry)
         cvy_encode_u64(encoder, term->component->type.key);
         cvy_encode_u32(encoder, term->access);
         cvy_encode_u32(encoder, term->flags);
+        if (term->field) {
+            cvy_encode_name(encoder, term->field->name);
+            cvy_encode_u64(encoder, term->value);
+        }
     }
     cvy_section_end(encoder);
 }
@@ -146,42 +156,83 @@ static void encode_queries(const cvy_state *state, cvy_encoder *encoder)
     cvy_encode_each(encoder, &((cvy_catalog *)state->owner)->by_handle, encode_query);
 }
 
+static bool reserve_terms(const cvy_store *store, loaded_queries *self, size_t count)
+{
+    return CVY_RESERVE(&store->context.allocator, &self->terms, count) &&
+           CVY_RESERVE(&store->context.allocator, &self->values, count);
+}
+
+/* A value filter on a field or constant that the program's type has lost names no field, and the query is
+ * refused. Returns the term's type, or null on failure. */
+static cvy_saved_type *decode_term(cvy_decoder *decoder, cvy_term *term, cvy_field_value *named)
+{
+    cvy_saved_type *saved = cvy_decode_type_key(decoder);
+    *term = (cvy_term){.type = saved ? &saved->component->type : NULL};
+    term->access = cvy_decode_u32(decoder);
+    term->flags = cvy_decode_u32(decoder);
+    if (saved && (term->access == CVY_ACCESS_WHERE || term->access == CVY_ACCESS_GROUP_BY)) {
+        char name[CVY_MAX_NAME + 1];
+        cvy_decode_name(decoder, name);
+        named->value = cvy_decode_u64(decoder);
+        uint64_t *wanted = term->access == CVY_ACCESS_WHERE ? &named->value : NULL;
+        const cvy_field *field =
+            saved->migration ? cvy_migration_follow(saved->migration, name, wanted) : NULL;
+        named->field = field ? field->name : NULL;
+        term->reserved = (uintptr_t)named;
+    }
+    return saved;
+}
+
 /* Queries are decoded before tables, so checking one takes no time to match it. */
 static void decode_query(cvy_state *loaded, cvy_decoder *decoder)
 {
-    cvy_catalog *catalog = &((loaded_queries *)loaded->data)->catalog;
+    loaded_queries *self = loaded->data;
+    cvy_catalog *catalog = &self->catalog;
     catalog->store = loaded->store;
-    const cvy_allocator *allocator = &decoder->store.context.allocator;
     cvy_query handle = cvy_decode_u64(decoder);
     uint64_t last_version = cvy_decode_version(decoder);
     uint32_t count = cvy_decode_u32(decoder);
-    CVY_VECTOR(cvy_term) terms = {0};
-    while (terms.count < count && !decoder->result) {
-        cvy_saved_type *saved = cvy_decode_type_key(decoder);
-        cvy_term term = {.type = saved ? &saved->component->type : NULL};
-        term.access = cvy_decode_u32(decoder);
-        term.flags = cvy_decode_u32(decoder);
-        cvy_decode_allocated(decoder, CVY_PUSH(allocator, &terms, term));
+    if (cvy_decode_fits(decoder, count, 2 * sizeof(uint64_t))) {
+        cvy_decode_allocated(decoder, reserve_terms(loaded->store, self, count));
     }
-    if (cvy_decode_require(decoder, handle && !cvy_map_find(&catalog->by_handle, handle),
-                           "has a handle that is null or taken")) {
-        cvy_decode_outcome(decoder, cvy_catalog_add(catalog, &(cvy_terms){terms.items, count}, &handle));
+    cvy_saved_type *changed = NULL;
+    bool is_local = false;
+    for (size_t i = 0; i < count && !decoder->result; i++) {
+        cvy_saved_type *saved = decode_term(decoder, &self->terms.items[i], &self->values.items[i]);
+        changed = saved && saved->is_changed ? saved : changed;
+        is_local |= saved && cvy_type_is_local(&saved->component->type);
     }
+    if (!cvy_decode_require(decoder, handle && !cvy_map_find(&catalog->by_handle, handle),
+                            "has a handle that is null or taken") ||
+        is_local) {
+        return;
+    }
+    const cvy_result result = cvy_catalog_add(catalog, &(cvy_terms){self->terms.items, count}, &handle);
+    if (changed && result && result != CVY_ERROR_MEMORY) {
+        cvy_decode_lose(changed,
+                        "has changed so that a saved query of it is no longer possible, and was left out");
+        return;
+    }
+    self->has_migrated |= changed != NULL;
+    cvy_decode_outcome(decoder, result);
     if (!decoder->result) {
         cvy_query_record *query = cvy_map_find(&catalog->by_handle, handle);
         query->last_version = last_version;
     }
-    CVY_FREE(allocator, &terms);
 }
 
-static bool have_same_terms(const cvy_query_record *a, const cvy_query_record *b)
+/* A query keeps its handle through a migration, and so in every later save, though its fields, constants and
+ * types have other names or numbers by then. The program may have given that handle to a query of its own. */
+static bool can_share_handle(const cvy_query_record *present, const cvy_query_record *loaded)
 {
-    bool same = a->terms.count == b->terms.count;
-    for (size_t i = 0; same && i < a->terms.count; i++) {
-        const cvy_term_record *left = &a->terms.items[i];
-        const cvy_term_record *right = &b->terms.items[i];
-        same = left->component->type.key == right->component->type.key && left->access == right->access &&
-               left->flags == right->flags;
+    const size_t count = count_written_terms(present);
+    bool same = count == count_written_terms(loaded);
+    for (size_t i = 0; same && i < count; i++) {
+        const cvy_term_record *ours = &present->terms.items[i];
+        const cvy_term_record *theirs = &loaded->terms.items[i];
+        const cvy_type *type = &theirs->component->type;
+        same = (ours->component->type.key == type->key || type->former_names) &&
+               ours->access == theirs->access && ours->flags == theirs->flags;
     }
     return same;
 }
@@ -192,21 +243,24 @@ static cvy_result provide_query(cvy_catalog *catalog, loaded_queries *self, cons
     cvy_query handle = loaded->handle;
     const cvy_query_record *present = cvy_map_find(&catalog->by_handle, handle);
     if (present) {
-        return have_same_terms(present, loaded)
+        /* The handle follows from the terms as they were written, which a migration may have changed. */
+        return self->has_migrated || can_share_handle(present, loaded)
                    ? CVY_OK
                    : cvy_fail(&store->context, CVY_ERROR_FORMAT,
                               "cannot load a world whose query %016llx has other terms than this world's",
                               (unsigned long long)handle);
     }
     size_t count = count_written_terms(loaded);
-    if (!CVY_RESERVE(&store->context.allocator, &self->terms, count) ||
+    if (!reserve_terms(store, self, count) ||
         !CVY_RESERVE(&store->context.allocator, &self->added, self->added.count + 1)) {
         return cvy_fail_memory(&store->context, "loading a world");
     }
     for (size_t i = 0; i < count; i++) {
         const cvy_term_record *term = &loaded->terms.items[i];
-        self->terms.items[i] = (cvy_term){&cvy_component_counterpart(&store->types, term->component)->type,
-                                          term->access, term->flags, 0};
+        self->values.items[i] = (cvy_field_value){term->field ? term->field->name : NULL, term->value};
+        self->terms.items[i] =
+            (cvy_term){&cvy_component_counterpart(&store->types, term->component)->type, term->access,
+                       term->flags, term->field ? (uintptr_t)&self->values.items[i] : 0};
     }
     cvy_result result = cvy_catalog_add(catalog, &(cvy_terms){self->terms.items, count}, &handle);
     if (!result) {
@@ -260,6 +314,7 @@ static void release_loaded_queries(cvy_state *state, void *data)
     }
     CVY_FREE(&state->store->context.allocator, &self->added);
     CVY_FREE(&state->store->context.allocator, &self->terms);
+    CVY_FREE(&state->store->context.allocator, &self->values);
 }
 
 const cvy_state_kind cvy_queries_kind = {
@@ -278,6 +333,7 @@ const cvy_state_kind cvy_queries_kind = {
     .prepare_install = provide_queries,
     .cancel_install = withdraw_queries,
     .install = install_queries,
+    .retype = cvy_queries_retype,
     .trim = trim_queries,
     .release = release_loaded_queries,
 };

@@ -1,6 +1,8 @@
 /* The table of term kinds. It is a switch with no default, so that a kind with no row does not compile. */
 #include "query/term_kinds.h"
 
+#include "base/compiler.h"
+
 #include <covey/query.h>
 
 #define CVY_ROW(kind, verb, role, space, flags, serial_reason)                                               \
@@ -9,8 +11,7 @@
         return (cvy_term_traits){verb, CVY_ROLE_##role, CVY_SPACE_##space, flags, serial_reason};            \
     }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wswitch"
+CVY_BEGIN_FULL_SWITCHES
 cvy_term_traits cvy_traits_of(uint32_t access)
 {
     const unsigned emits = CVY_TRAIT_CHANNEL | CVY_TRAIT_EMITS | CVY_TRAIT_WRITES;
@@ -31,7 +32,13 @@ cvy_term_traits cvy_traits_of(uint32_t access)
         CVY_ROW(COLLECT, "collect", GRANT, LIST, emits | CVY_TRAIT_REPLACES, NULL)
         CVY_ROW(COLLECT_BY_KEY, "collect by key", GRANT, LIST, emits | CVY_TRAIT_REPLACES, NULL)
         CVY_ROW(READ_COLLECTED, "read collected", GRANT, LIST, CVY_TRAIT_CHANNEL, NULL)
+        CVY_ROW(REACT, "react to", GRANT, COMPONENT, CVY_TRAIT_REACTS, NULL)
+        CVY_ROW(INDEX, "read index of", GRANT, COMPONENT, CVY_TRAIT_NAMES_FIELD, NULL)
+        CVY_ROW(WHERE, "where", WITH, COMPONENT, CVY_TRAIT_NAMES_FIELD, NULL)
+        CVY_ROW(GROUP_BY, "group by", WITH, COMPONENT, CVY_TRAIT_NAMES_FIELD, NULL)
+        CVY_ROW(ACCUMULATE, "accumulate", GRANT, COMPONENT, CVY_TRAIT_WRITES | CVY_TRAIT_SETTLES, NULL)
+        CVY_ROW(RANK, "rank", GRANT, COMPONENT, CVY_TRAIT_WRITES | CVY_TRAIT_SETTLES, NULL)
     }
     return (cvy_term_traits){0};
 }
-#pragma GCC diagnostic pop
+CVY_END_FULL_SWITCHES

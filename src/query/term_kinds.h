@@ -31,6 +31,9 @@ enum {
     CVY_TRAIT_CHANNEL = 8,       /* the system uses events, a list or a reduction: see schedule/channels.c */
     CVY_TRAIT_EMITS = 16,        /* the system writes to that channel, through an emitter */
     CVY_TRAIT_REPLACES = 32,     /* each update replaces the channel's content, unless with CVY_APPEND */
+    CVY_TRAIT_REACTS = 64,       /* the system reads reactions, which only sync points change */
+    CVY_TRAIT_NAMES_FIELD = 128, /* the term's `reserved` points to a cvy_field_value */
+    CVY_TRAIT_SETTLES = 256, /* the library writes the type when the system ends: see schedule/settling.c */
 };
 
 typedef struct cvy_term_traits {

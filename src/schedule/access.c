@@ -1,6 +1,8 @@
 /* A callback's access to components: its own rows, other entities, parents and buffers. */
 #include "schedule/access.h"
 
+#include "change/journal.h"
+#include "schedule/scope.h"
 #include "types/values.h"
 
 static const cvy_request reading = {CVY_ALLOWS(READ) | CVY_ALLOWS(WRITE), 0, "read", "CVY_READ"};
@@ -24,10 +26,21 @@ CVY_INLINE const cvy_binding *find_binding(const cvy_call *call, uint64_t key)
     return NULL;
 }
 
+/* The same by the terms, which also finds the column of a type that was replaced: see cvy_binding.key. */
+static const cvy_binding *find_binding_by_term(const cvy_call *call, uint64_t key)
+{
+    for (const cvy_binding *binding = call->bindings; binding != call->bindings_end; binding++) {
+        if (call->dispatch->query->terms.items[binding - call->bindings].component->type.key == key) {
+            return binding;
+        }
+    }
+    return NULL;
+}
+
 /* Returns the CVY_ALLOWS bits that the batch has for a type. If there are any, also finds the component. */
 static uint32_t declared_access(const cvy_call *call, const cvy_type *type, const cvy_component **component)
 {
-    const cvy_binding *binding = find_binding(call, cvy_key_of(type));
+    const cvy_binding *binding = find_binding_by_term(call, cvy_key_of(type));
     const cvy_grant *grant = cvy_system_grant(call->system, cvy_key_of(type));
     *component = binding ? call->dispatch->query->terms.items[binding - call->bindings].component
                  : grant ? grant->component
@@ -35,10 +48,13 @@ static uint32_t declared_access(const cvy_call *call, const cvy_type *type, cons
     return (binding ? 1U << binding->access : 0) | (grant ? grant->allows : 0);
 }
 
-CVY_NOINLINE cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type, const cvy_request *request)
+/* Reports why a request is refused, and returns the error. */
+static CVY_NOINLINE cvy_result refuse_request(cvy_batch *batch, const cvy_type *type,
+                                              const cvy_request *request)
 {
     if (!batch) {
-        return cvy_report(NULL, CVY_ERROR_ARGUMENT, "asked to %s with a null batch", request->verb);
+        return cvy_report(NULL, CVY_ERROR_ARGUMENT, "asked to %s %.255s with a null batch", request->verb,
+                          type && type->name ? type->name : "a type");
     }
     const cvy_call *call = cvy_call_of(batch);
     if (!type || !type->name) {
@@ -46,6 +62,9 @@ CVY_NOINLINE cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type
     }
     const cvy_component *component = NULL;
     uint32_t declared = declared_access(call, type, &component);
+    if (cvy_type_is_outdated(&call->store->types, type)) {
+        return cvy_fail_outdated(&call->store->types, type);
+    }
     if (component && component->type.size != type->size) {
         return cvy_fail_type(call->context, component, type);
     }
@@ -57,6 +76,23 @@ CVY_NOINLINE cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type
     return cvy_fail(call->context, CVY_ERROR_ACCESS,
                     "system \"%s\" asked to %s %.255s, which it did not declare with %s",
                     call->system->item.name, request->verb, type->name, request->term);
+}
+
+static bool fits_descriptor(const cvy_call *call, const cvy_component *component, const cvy_type *type)
+{
+    return component->type.size == type->size && !cvy_type_is_outdated(&call->store->types, type);
+}
+
+CVY_NOINLINE cvy_grant *cvy_access_examine(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
+                                           cvy_result *result)
+{
+    const cvy_call *call = cvy_call_of(batch);
+    cvy_grant *grant = batch && type ? cvy_system_grant(call->system, cvy_key_of(type)) : NULL;
+    if (grant && (grant->allows & request->allowed_by) && fits_descriptor(call, grant->component, type)) {
+        return grant;
+    }
+    *result = refuse_request(batch, type, request);
+    return NULL;
 }
 
 /* Stamps a chunk that other threads may be stamping too. The latest version wins, whoever writes last. */
@@ -79,6 +115,25 @@ CVY_INLINE void stamp_written(const cvy_call *call, cvy_stamp *stamp)
     }
 }
 
+static const cvy_component *component_of_binding(const cvy_call *call, const cvy_binding *binding)
+{
+    return call->dispatch->query->terms.items[binding - call->bindings].component;
+}
+
+/* The slow path of the next function: for a refusal, or a type that was replaced. */
+static CVY_NOINLINE const cvy_binding *examine_column(cvy_batch *batch, const cvy_type *type, bool writes,
+                                                      cvy_result *result)
+{
+    const cvy_call *call = cvy_call_of(batch);
+    const cvy_binding *binding = batch && type ? find_binding_by_term(call, cvy_key_of(type)) : NULL;
+    if (binding && (!writes || binding->access == CVY_ACCESS_WRITE) &&
+        fits_descriptor(call, component_of_binding(call, binding), type)) {
+        return binding;
+    }
+    *result = refuse_request(batch, type, writes ? &writing : &reading);
+    return NULL;
+}
+
 /* Returns the batch's column of the type, or null after reporting why the request is refused. */
 CVY_INLINE const cvy_binding *bound_column(cvy_batch *batch, const cvy_type *type, bool writes,
                                            cvy_result *result)
@@ -88,18 +143,36 @@ CVY_INLINE const cvy_binding *bound_column(cvy_batch *batch, const cvy_type *typ
                    (!writes || binding->access == CVY_ACCESS_WRITE))) {
         return binding;
     }
-    *result = cvy_access_refuse(batch, type, writes ? &writing : &reading);
-    return NULL;
+    return examine_column(batch, type, writes, result);
+}
+
+/* Returns an entity's value of a sparse type, or null. */
+static void *sparse_value_of(const cvy_call *call, const cvy_component *component, cvy_entity entity,
+                             bool writes)
+{
+    const size_t place = cvy_sparse_place(component->set, entity);
+    void *value = cvy_sparse_value(component->set, place);
+    if (value && writes) {
+        cvy_sparse_stamp(component->set, place, call->origin.version, call->epoch);
+    }
+    return value;
+}
+
+/* For a binding that has no column. If the batch has a sparse value, that is its only row: see scattered.c.
+ */
+static CVY_NOINLINE void *value_beside_table(const cvy_call *call, const cvy_binding *binding, bool writes)
+{
+    return sparse_value_of(call, component_of_binding(call, binding), call->batch.entities[0], writes);
 }
 
 /* The slow path of cvy_read and cvy_write: for a refusal, a descriptor with no key, or a shared stamp. */
 static CVY_NOINLINE void *column_with_checks(cvy_batch *batch, const cvy_type *type, bool writes)
 {
     const cvy_binding *binding = bound_column(batch, type, writes, &(cvy_result){CVY_OK});
-    if (!binding || !binding->data) {
-        return NULL;
-    }
     const cvy_call *call = cvy_call_of(batch);
+    if (!binding || !binding->data) {
+        return binding ? value_beside_table(call, binding, writes) : NULL;
+    }
     if (writes) {
         stamp_written(call, binding->stamps + call->stamp_offset);
     }
@@ -111,7 +184,8 @@ const void *cvy_read_type(cvy_batch *batch, const cvy_type *type)
     const cvy_call *call = cvy_call_of(batch);
     const cvy_binding *binding = batch && type ? find_binding(call, cvy_known_key_of(type)) : NULL;
     if (CVY_LIKELY(binding && binding->size == type->size)) {
-        return binding->data ? binding->data + call->row * binding->size : NULL;
+        return binding->data ? binding->data + call->row * binding->size
+                             : value_beside_table(call, binding, false);
     }
     return column_with_checks(batch, type, false);
 }
@@ -176,14 +250,16 @@ cvy_result cvy_row_enable_type(cvy_batch *batch, size_t row, const cvy_type *typ
     const cvy_call *call = cvy_call_of(batch);
     result = check_row(call, row);
     return result ? result
-                  : flip_switch(call, type, cell_of_row(call, row, cvy_switch_key(binding->key)), on);
+                  : flip_switch(call, type, cell_of_row(call, row, cvy_switch_key(cvy_key_of(type))), on);
 }
 
 bool cvy_row_enabled_type(cvy_batch *batch, size_t row, const cvy_type *type)
 {
     const cvy_binding *binding = bound_column(batch, type, false, &(cvy_result){CVY_OK});
-    return binding && !check_row(cvy_call_of(batch), row) &&
-           cvy_cell_is_on(cell_of_row(cvy_call_of(batch), row, binding->key));
+    const cvy_call *call = cvy_call_of(batch);
+    return binding && !check_row(call, row) &&
+           (cvy_cell_is_on(cell_of_row(call, row, cvy_key_of(type))) ||
+            cvy_sparse_place(component_of_binding(call, binding)->set, batch->entities[row]) != CVY_NO_PLACE);
 }
 
 CVY_INLINE void *value_if_any(cvy_cell cell)
@@ -191,10 +267,19 @@ CVY_INLINE void *value_if_any(cvy_cell cell)
     return cell.column && cell.column->size ? cvy_cell_value(cell) : NULL;
 }
 
+/* `key` is the grant's, or that of its switches. */
+CVY_INLINE cvy_cell look_up_cell(cvy_batch *batch, const cvy_grant *grant, cvy_entity entity, uint64_t key)
+{
+    const cvy_call *call = cvy_call_of(batch);
+    return cvy_cell_find(call->store, cvy_scoped(call->system, grant, entity), key);
+}
+
 const void *cvy_lookup_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &looking_up, &(cvy_result){CVY_OK});
-    return grant ? value_if_any(cvy_cell_find(cvy_call_of(batch)->store, entity, grant->key)) : NULL;
+    const cvy_call *call = cvy_call_of(batch);
+    return grant ? cvy_held_find(call->store, cvy_scoped(call->system, grant, entity), grant->component).value
+                 : NULL;
 }
 
 cvy_result cvy_lookup_many_type(cvy_batch *batch, const cvy_entity *entities, size_t count,
@@ -202,8 +287,15 @@ cvy_result cvy_lookup_many_type(cvy_batch *batch, const cvy_entity *entities, si
 {
     cvy_result result = CVY_OK;
     const cvy_grant *grant = cvy_access_grant(batch, type, &looking_up, &result);
-    return grant ? cvy_values_find(cvy_call_of(batch)->store, grant->component, entities, count, values)
-                 : result;
+    if (!grant) {
+        return result;
+    }
+    const cvy_call *call = cvy_call_of(batch);
+    result = cvy_values_find(call->store, grant->component, entities, count, values);
+    for (size_t i = 0; !result && grant->scope && i < count; i++) {
+        values[i] = values[i] && cvy_scope_has(call->system, grant, entities[i]) ? values[i] : NULL;
+    }
+    return result;
 }
 
 void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
@@ -213,7 +305,15 @@ void *cvy_lookup_write_type(cvy_batch *batch, cvy_entity entity, const cvy_type 
         return NULL;
     }
     const cvy_call *call = cvy_call_of(batch);
-    cvy_cell cell = cvy_cell_find(call->store, entity, grant->key);
+    /* An index may have been refreshed since an exclusive system took its version. */
+    if (CVY_UNLIKELY(call->system->is_direct) && cvy_table_of_entity(call->store, entity)) {
+        cvy_journal_tell(grant->component, CVY_NEWS_WRITTEN, entity, cvy_table_of_entity(call->store, entity),
+                         NULL);
+    }
+    if (cvy_type_is_sparse(&grant->component->type)) {
+        return sparse_value_of(call, grant->component, cvy_scoped(call->system, grant, entity), true);
+    }
+    cvy_cell cell = look_up_cell(batch, grant, entity, grant->key);
     void *value = value_if_any(cell);
     if (value) {
         cvy_rows_stamp_at(call->store, cell.table, cell.column, cell.row, 1, call->origin.version);
@@ -226,14 +326,16 @@ cvy_result cvy_lookup_enable_type(cvy_batch *batch, cvy_entity entity, const cvy
     cvy_result result = CVY_OK;
     const cvy_grant *grant = cvy_access_grant(batch, type, &writing_by_lookup, &result);
     const cvy_call *call = cvy_call_of(batch);
-    return grant ? flip_switch(call, type, cvy_cell_find(call->store, entity, cvy_switch_key(grant->key)), on)
+    return grant ? flip_switch(call, type, look_up_cell(batch, grant, entity, cvy_switch_key(grant->key)), on)
                  : result;
 }
 
 bool cvy_lookup_enabled_type(cvy_batch *batch, cvy_entity entity, const cvy_type *type)
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &looking_up, &(cvy_result){CVY_OK});
-    return grant && cvy_cell_is_on(cvy_cell_find(cvy_call_of(batch)->store, entity, grant->key));
+    return grant && (cvy_cell_is_on(look_up_cell(batch, grant, entity, grant->key)) ||
+                     cvy_sparse_place(grant->component->set,
+                                      cvy_scoped(cvy_call_of(batch)->system, grant, entity)) != CVY_NO_PLACE);
 }
 
 const void *cvy_read_parent_type(cvy_batch *batch, size_t row, const cvy_type *type)
@@ -253,8 +355,9 @@ static const cvy_type *growable(cvy_batch *batch, const cvy_type *type, const vo
 {
     const cvy_component *component = NULL;
     uint32_t declared = batch && type ? declared_access(cvy_call_of(batch), type, &component) : 0;
-    if (!component || !(declared & growing.allowed_by) || component->type.size != type->size) {
-        *result = cvy_access_refuse(batch, type, &growing);
+    if (!component || !(declared & growing.allowed_by) ||
+        !fits_descriptor(cvy_call_of(batch), component, type)) {
+        *result = refuse_request(batch, type, &growing);
         return NULL;
     }
     if (!buffer || !component->type.item_size) {

@@ -11,8 +11,12 @@ typedef struct cvy_request {
     const char *verb, *term;
 } cvy_request;
 
-/* Reports why a request is refused, and returns the error. */
-cvy_result cvy_access_refuse(cvy_batch *batch, const cvy_type *type, const cvy_request *request);
+/* Reports that a call's batch is in use by a callback of its parallel-for, and returns the error. */
+cvy_result cvy_access_refuse_callers_batch(const cvy_call *call);
+
+/* The slow path of the next function: for a refusal, or a type that was replaced. */
+cvy_grant *cvy_access_examine(cvy_batch *batch, const cvy_type *type, const cvy_request *request,
+                              cvy_result *result);
 
 /* Returns the system's grant for the type if that allows the request. Otherwise reports why, sets `result`
  * and returns null. */
@@ -23,8 +27,7 @@ CVY_INLINE cvy_grant *cvy_access_grant(cvy_batch *batch, const cvy_type *type, c
     if (CVY_LIKELY(grant && (grant->allows & request->allowed_by) && grant->size == type->size)) {
         return grant;
     }
-    *result = cvy_access_refuse(batch, type, request);
-    return NULL;
+    return cvy_access_examine(batch, type, request, result);
 }
 
 #endif

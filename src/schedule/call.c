@@ -1,6 +1,8 @@
 /* Calls callbacks, piece by piece. */
 #include "schedule/call.h"
 
+#include "schedule/scope.h"
+
 void cvy_call_begin(cvy_call *call, cvy_schedule *schedule, cvy_slot *slot)
 {
     call->batch.commands = &call->commands;
@@ -159,7 +161,12 @@ void cvy_update_open_lookups(cvy_system_record *system)
 {
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         const cvy_grant *grant = &system->declared.grants.items[i];
-        if (grant->allows & (CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE))) {
+        if (!grant->column_list) {
+            continue;
+        }
+        if (grant->scope) {
+            cvy_scope_open(system, grant);
+        } else if (grant->allows & (CVY_ALLOWS(LOOKUP) | CVY_ALLOWS(LOOKUP_WRITE))) {
             cvy_shortcuts_add(system->finder->shortcuts, CVY_BATCH_SHORTCUTS_, grant->column_list);
         }
     }

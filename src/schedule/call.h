@@ -50,7 +50,8 @@ static inline void cvy_call_bind_moment(cvy_call *call, const cvy_moment *moment
 {
     call->batch.frame = moment->frame;
     call->batch.tick = moment->tick;
-    call->batch.dt = moment->dt;
+    call->batch.dt = (float)moment->dt;
+    call->batch.dt_double = moment->dt;
 }
 
 /* Calls the callback for pieces [begin, end) in order, and puts their recordings in the dispatch's inbox. */
@@ -87,15 +88,24 @@ void cvy_dispatch_run(cvy_dispatch *dispatch, cvy_slot *slot, _Atomic uint64_t *
 static inline void cvy_update_decide(cvy_system_record *system, uint64_t version, bool can_run)
 {
     CVY_ASSERT(!system->update.output.first);
-    system->update.runs =
-        can_run && (cvy_system_has_hooks(system) ? system->started : cvy_system_wants_to_run(system));
+    /* A hook that syncs may have disabled a system whose own hooks had their turn before. */
+    system->update.runs = can_run && (cvy_system_has_hooks(system) ? system->started && system->item.active
+                                                                   : cvy_system_wants_to_run(system));
     system->update.version = version;
 }
+
+/* followers.c. Opening indexes again finds nothing to do. */
+void cvy_update_open_indexes(cvy_call *call, cvy_system_record *system);
+void cvy_update_open_readers(const cvy_system_record *system);
+void cvy_update_close_readers(const cvy_system_record *system);
 
 static inline void cvy_update_plan(cvy_call *call, cvy_system_record *system)
 {
     if (system->update.runs && system->declared.query &&
         system->plan.revision != call->store->tables.revision) {
+        if (system->plan.index) {
+            cvy_update_open_indexes(call, system);
+        }
         cvy_call_blame(call, system, false);
         cvy_view view = {system->declared.query, system->permit.since};
         system->update.runs =
@@ -106,6 +116,9 @@ static inline void cvy_update_plan(cvy_call *call, cvy_system_record *system)
 void cvy_update_open_lookups(cvy_system_record *system);
 void cvy_update_open_channels(cvy_call *call, cvy_system_record *system);
 void cvy_update_close_channels(cvy_call *call, cvy_system_record *system);
+
+/* settling.c. Adds what the update has accumulated so far, and if it `ends`, ranks its bids. */
+void cvy_update_settle(const cvy_system_record *system, bool ends);
 
 /* Publishes the events of one type that a closed update holds, if any. */
 void cvy_update_publish_events(cvy_call *call, cvy_system_record *system, const cvy_component *component);
@@ -122,6 +135,10 @@ static inline void cvy_update_open(cvy_call *call, cvy_system_record *system)
     if (system->declared.has_channels && system->update.runs) {
         cvy_update_open_channels(call, system);
     }
+    if (system->declared.has_followers && system->update.runs) {
+        cvy_update_open_indexes(call, system);
+        cvy_update_open_readers(system);
+    }
 }
 
 static inline void cvy_update_take_inbox(cvy_system_record *system)
@@ -131,12 +148,26 @@ static inline void cvy_update_take_inbox(cvy_system_record *system)
     }
 }
 
+/* Puts down to `cause`, a cvy_watch_cause, what the update has changed of watched values since it last did.
+ */
+static inline void cvy_update_tell_watcher(const cvy_system_record *system, uint32_t cause)
+{
+    if (CVY_UNLIKELY(system->declared.is_watched)) {
+        cvy_watcher *watcher = system->item.schedule->context->watcher;
+        watcher->look_after_system(watcher, system, cause);
+    }
+}
+
 /* Leaves the update's commands in system->update.output, in replay order. */
 static inline void cvy_update_close(cvy_call *call, cvy_system_record *system)
 {
     cvy_update_take_inbox(system);
     if (system->declared.has_channels) {
         cvy_update_close_channels(call, system);
+    }
+    if (system->declared.has_followers || system->declared.is_watched) {
+        cvy_update_close_readers(system);
+        cvy_update_tell_watcher(system, CVY_BY_SYSTEM);
     }
     if (system->update.runs) {
         system->permit.since = system->update.version;

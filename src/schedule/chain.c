@@ -24,8 +24,8 @@ static cvy_member member_of_node(const cvy_node *node)
         .grain_follows_rows = !system->grain && !has_plan,
         .has_plan = has_plan,
         .holds_events = node->holds_events,
-        .is_attended = has_plan || declared->has_channels || declared->looks_up || declared->needs.count ||
-                       system->permit.queries.count || cvy_system_has_hooks(system),
+        .is_attended = has_plan || declared->has_channels || declared->looks_up || declared->has_followers ||
+                       declared->needs.count || system->permit.queries.count || cvy_system_has_hooks(system),
     };
 }
 

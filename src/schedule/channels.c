@@ -3,6 +3,8 @@
  * closing the update publishes those items in replay order. */
 #include "schedule/access.h"
 
+#include "features/echo.h"
+#include "features/sums.h"
 #include "types/values.h"
 
 static const cvy_request reading_resource = {CVY_ALLOWS(READ_RESOURCE) | CVY_ALLOWS(WRITE_RESOURCE) |
@@ -25,11 +27,23 @@ void cvy_update_open_channels(cvy_call *call, cvy_system_record *system)
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            grant->update_end = cvy_events_end(grant->shared.events);
+            grant->update_end = cvy_events_end(grant->received);
+        }
+        if (grant->sums) {
+            cvy_sums_open(grant->sums);
         }
     }
     for (size_t i = 0; i < system->declared.emitters.count; i++) {
         cvy_emitter_open(call->store, &system->declared.emitters.items[i]);
+    }
+}
+
+static void publish_emitted(cvy_store *store, cvy_emitter *emitter, const cvy_system_record *system)
+{
+    const bool echoes = emitter->access == CVY_ACCESS_SEND && emitter->held && emitter->shared.events->echo;
+    cvy_emitter_publish(store, emitter, system, system->dispatch.context);
+    if (echoes) {
+        cvy_echo_follow(store, emitter->shared.events, system->update.moment->tick);
     }
 }
 
@@ -39,7 +53,7 @@ void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
     for (size_t i = 0; i < system->declared.grants.count; i++) {
         cvy_grant *grant = &system->declared.grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            grant->cursor = system->update.runs ? grant->update_end : cvy_events_end(grant->shared.events);
+            grant->cursor = system->update.runs ? grant->update_end : cvy_events_end(grant->received);
         }
     }
     cvy_call_blame(call, system, true);
@@ -47,13 +61,14 @@ void cvy_update_close_channels(cvy_call *call, cvy_system_record *system)
         cvy_emitter_skip(call->store, &system->declared.emitters.items[i]);
     }
     cvy_span_begin(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system);
+    cvy_update_settle(system, true);
     for (size_t i = 0; i < system->declared.emitters.count; i++) {
         cvy_emitter *emitter = &system->declared.emitters.items[i];
         if (system->update.output.first) {
             cvy_emitter_take(call->store, emitter, &system->update.output);
         }
         if (emitter->access != CVY_ACCESS_SEND || !system->update.holds_events) {
-            cvy_emitter_publish(call->store, emitter, system, system->dispatch.context);
+            publish_emitted(call->store, emitter, system);
         }
     }
     cvy_span_end(&call->store->context.executor, call->slot, CVY_SPAN_SERIAL, system, 0);
@@ -66,7 +81,7 @@ void cvy_update_publish_events(cvy_call *call, cvy_system_record *system, const 
         if (emitter->access == CVY_ACCESS_SEND && emitter->component == component && emitter->held) {
             cvy_call_blame(call, system, true);
             cvy_span_begin(&call->context->executor, call->slot, CVY_SPAN_SERIAL, system);
-            cvy_emitter_publish(call->store, emitter, system, NULL);
+            publish_emitted(call->store, emitter, system);
             cvy_span_end(&call->context->executor, call->slot, CVY_SPAN_SERIAL, system, 0);
         }
     }
@@ -78,6 +93,7 @@ void cvy_update_publish_events(cvy_call *call, cvy_system_record *system, const 
 void cvy_call_publish_so_far(cvy_call *call)
 {
     cvy_system_record *system = call->system;
+    cvy_update_settle(system, false);
     for (size_t i = 0; i < system->declared.emitters.count; i++) {
         cvy_emitter *emitter = &system->declared.emitters.items[i];
         if (emitter->access == CVY_ACCESS_SEND) {
@@ -109,16 +125,16 @@ const void *cvy_receive_type(cvy_batch *batch, const cvy_type *type, size_t *cou
 {
     const cvy_grant *grant = cvy_access_grant(batch, type, &receiving, &(cvy_result){CVY_OK});
     size_t found = 0;
-    const void *events = grant ? cvy_events_since(grant->shared.events, grant->cursor, &found) : NULL;
+    const void *events = grant ? cvy_events_since(grant->received, grant->cursor, &found) : NULL;
     /* An exclusive system may have added to the log since. */
-    found -= grant ? CVY_MIN(found, (size_t)(cvy_events_end(grant->shared.events) - grant->update_end)) : 0;
+    found -= grant ? CVY_MIN(found, (size_t)(cvy_events_end(grant->received) - grant->update_end)) : 0;
     if (count) {
         *count = found;
     }
     return events;
 }
 
-static cvy_result refuse_callers_batch(const cvy_call *call)
+cvy_result cvy_access_refuse_callers_batch(const cvy_call *call)
 {
     return cvy_fail(call->context, CVY_ERROR_BUSY,
                     "a parallel-for's callback used its caller's batch instead of its own");
@@ -130,7 +146,7 @@ static CVY_NOINLINE cvy_writer *open_writer(cvy_call *call, const cvy_emitter *e
                                             size_t size, cvy_result *result)
 {
     if (call->commands.suspended) {
-        *result = refuse_callers_batch(call);
+        *result = cvy_access_refuse_callers_batch(call);
         return NULL;
     }
     size_t at = 0;
@@ -172,13 +188,13 @@ CVY_INLINE cvy_emitter *granted_emitter(const cvy_call *call, const cvy_grant *g
 static CVY_NOINLINE void watch_own_list(const cvy_call *call, cvy_emitter *emitter)
 {
     cvy_system_record *system = call->system;
-    pthread_mutex_lock(&system->list_lock);
+    cvy_mutex_lock(&system->list_lock);
     if (!atomic_load_explicit(&emitter->is_watched, memory_order_relaxed)) {
         cvy_emitter_publish(call->store, emitter, system, NULL);
         cvy_emitter_complete_list(call->store, emitter, system);
         atomic_store_explicit(&emitter->is_watched, true, memory_order_release);
     }
-    pthread_mutex_unlock(&system->list_lock);
+    cvy_mutex_unlock(&system->list_lock);
 }
 
 const cvy_list *cvy_collected_type(cvy_batch *batch, const cvy_type *type)
@@ -210,7 +226,7 @@ CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const
                         "what to %s of %s is null, or more than UINT32_MAX items", request->verb, type->name);
     }
     const cvy_emitter *emitter = granted_emitter(call, grant, request);
-    const size_t size = count * (grant->size + (labels ? sizeof *labels : 0));
+    const size_t size = cvy_block_bytes(0, count, type->size + (labels ? sizeof *labels : 0));
     cvy_writer *writer = call->writers;
     while (writer < call->writers + call->writer_count && writer->recording->emitter != emitter) {
         writer++;
@@ -221,8 +237,8 @@ CVY_INLINE cvy_result record_items(cvy_batch *batch, const cvy_type *type, const
             return result;
         }
     }
-    cvy_bytes_copy(writer->cursor, items, count * grant->size);
-    writer->cursor += count * grant->size;
+    cvy_bytes_copy(writer->cursor, items, count * type->size);
+    writer->cursor += count * type->size;
     writer->recording->count += count;
     if (labels) {
         uint64_t *top = (uint64_t *)(void *)writer->limit;
@@ -286,7 +302,7 @@ void *cvy_scratch_bytes(cvy_batch *batch, size_t size, size_t alignment, size_t 
     }
     cvy_call *call = cvy_call_of(batch);
     if (call->commands.suspended) {
-        refuse_callers_batch(call);
+        cvy_access_refuse_callers_batch(call);
         return NULL;
     }
     if (!alignment || (alignment & (alignment - 1)) || alignment > CVY_MAX_ALIGNMENT) {

@@ -66,8 +66,8 @@ bool cvy_conflicts_survey(cvy_conflicts *conflicts, const cvy_store *store, cons
     while (conflicts->uses.count < store->types.count) {
         conflicts->uses.items[conflicts->uses.count++] = 0;
     }
-    for (size_t i = 0; i <= system->permit.queries.count; i++) {
-        const cvy_query_record *query = i ? system->permit.queries.items[i - 1] : system->declared.query;
+    for (size_t i = 0; i <= cvy_named_query_count(system); i++) {
+        const cvy_query_record *query = i ? cvy_named_query(system, i - 1) : system->declared.query;
         for (size_t at = 0; query && at < query->terms.count; at++) {
             const cvy_term_record *term = &query->terms.items[at];
             conflicts->uses.items[term->component->id] |= at >= query->first_excluded  ? USE_EXCLUDED
@@ -142,10 +142,15 @@ bool cvy_conflicts_add(cvy_conflicts *conflicts, const cvy_store *store, const c
                        bool with_sends, uint32_t node, cvy_edge_fn edge, void *context)
 {
     bool ok = true;
-    for (size_t i = 0; i < system->declared.touches.count && ok; i++) {
-        const cvy_touch *touch = &system->declared.touches.items[i];
-        ok = (cvy_touch_sends(touch) && !with_sends) ||
-             cvy_conflicts_add_touch(conflicts, store, touch, node, edge, context);
+    /* A write unlinks the earlier touches that it covers, so what reads a type up front meets those first. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < system->declared.touches.count && ok; i++) {
+            const cvy_touch *touch = &system->declared.touches.items[i];
+            const bool goes_first =
+                !touch->writes && (touch->filters || !touch->query) && touch->space == CVY_SPACE_COMPONENT;
+            ok = goes_first == pass || (cvy_touch_sends(touch) && !with_sends) ||
+                 cvy_conflicts_add_touch(conflicts, store, touch, node, edge, context);
+        }
     }
     return ok;
 }

@@ -1,6 +1,12 @@
 /* Turns a system's terms into its query, its grants, and the list of all that it touches. */
 #include "schedule/schedule.h"
 
+#include "features/bids.h"
+#include "features/echo.h"
+#include "features/reactions.h"
+#include "features/sums.h"
+#include "schedule/scope.h"
+
 #include <stdio.h>
 
 /* Adds a touch for each column of the query, and for each term that filters rows. */
@@ -14,7 +20,7 @@ static bool touch_query(cvy_system_record *system, const cvy_query_record *query
             .query = query,
             .writes = term->writes,
             .own_rows = own_rows,
-            .filters = (term->flags & CVY_CHANGED) || cvy_term_filters_switches(term),
+            .filters = (term->flags & CVY_CHANGED) || cvy_term_filters_switches(term) || term->field,
         };
         if ((i < query->column_count || touch.filters) &&
             !CVY_PUSH(allocator, &system->declared.touches, touch)) {
@@ -113,8 +119,16 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
     if (!grant) {
         CVY_ASSERT(declared->grants.count < declared->grants.capacity);
         grant = &declared->grants.items[declared->grants.count++];
-        *grant =
-            (cvy_grant){.key = component->type.key, .size = component->type.size, .component = component};
+        /* No descriptor has that size, so each one gets a closer look: see cvy_access_examine. */
+        const uint32_t size = cvy_component_was_replaced(component) ? UINT32_MAX : component->type.size;
+        *grant = (cvy_grant){.key = component->type.key, .size = size, .component = component};
+    }
+    if (traits.flags & (CVY_TRAIT_REACTS | CVY_TRAIT_NAMES_FIELD)) {
+        return cvy_declare_follower(system, grant, term, is_job);
+    }
+    cvy_result result = traits.flags & CVY_TRAIT_LOOKS_UP ? cvy_scope_declare(system, grant, term) : CVY_OK;
+    if (result) {
+        return result;
     }
     uint32_t bit = 1U << term->access;
     const uint32_t collects = CVY_ALLOWS(COLLECT) | CVY_ALLOWS(COLLECT_BY_KEY);
@@ -131,28 +145,40 @@ static cvy_result declare_term(cvy_system_record *system, const cvy_term *term, 
     if (is_job && term->access == CVY_ACCESS_RECEIVE) {
         return refuse_declaration(system, "runs once, so use cvy_world_receive for", component->type.name);
     }
-    cvy_result result = find_shared(store, grant, traits);
+    result = traits.flags & CVY_TRAIT_SETTLES ? cvy_declare_settling(system, grant, term)
+                                              : find_shared(store, grant, traits);
     if (!result && (traits.flags & CVY_TRAIT_EMITS)) {
         result = add_emitter(system, grant, term);
+    }
+    if (!result && term->access == CVY_ACCESS_RECEIVE) {
+        grant->received = grant->shared.events;
+        if (system->permit.is_local) {
+            result =
+                cvy_echo_keep(store, grant->shared.events, system->item.schedule->frame, &grant->received);
+        }
     }
     if (result) {
         return result;
     }
-    if (traits.flags & CVY_TRAIT_LOOKS_UP) {
+    /* A sparse type has no columns, so the inline lookups find no shortcut for it, and call the library. */
+    const bool has_shortcut = (traits.flags & CVY_TRAIT_LOOKS_UP) && !cvy_type_is_sparse(&component->type);
+    if (has_shortcut) {
         grant->column_list = provide_finder(system) ? cvy_column_lists_keep(store, component) : NULL;
     }
-    cvy_touch touch = {
-        .component = component, .space = traits.space, .writes = traits.flags & CVY_TRAIT_WRITES};
+    cvy_touch touch = {.component = component,
+                       .query = traits.flags & CVY_TRAIT_LOOKS_UP ? grant->scope : NULL,
+                       .space = traits.space,
+                       .writes = traits.flags & CVY_TRAIT_WRITES};
     if (!CVY_PUSH(&store->context.allocator, &declared->touches, touch) ||
-        ((traits.flags & CVY_TRAIT_LOOKS_UP) && !grant->column_list) ||
+        (has_shortcut && !grant->column_list) ||
         ((traits.flags & CVY_TRAIT_PARENTS_FIRST) && !declare_parent(system, grant)) ||
         (term->access == CVY_ACCESS_RECEIVE &&
-         !CVY_PUSH(&store->context.allocator, &grant->shared.events->cursors, &grant->cursor))) {
+         !CVY_PUSH(&store->context.allocator, &grant->received->cursors, &grant->cursor))) {
         return no_memory_to_declare(system);
     }
     grant->allows |= bit;
     grant->appends |= appends;
-    grant->cursor = grant->shared.events ? grant->shared.events->recent : 0;
+    grant->cursor = grant->received ? grant->received->recent : 0;
     declared->has_channels |= (traits.flags & CVY_TRAIT_CHANNEL) != 0;
     return CVY_OK;
 }
@@ -185,11 +211,14 @@ static cvy_result hold_queries(cvy_system_record *system, const cvy_queries *han
     return CVY_OK;
 }
 
-static bool writes_rows_of(const cvy_system_record *system, const cvy_component *component)
+/* True if the system writes the component in rows that `scope` can match. Null is any entity. */
+static bool writes_rows_of(const cvy_system_record *system, const cvy_component *component,
+                           const cvy_query_record *scope)
 {
+    const cvy_touch read = {.component = component, .query = scope};
     for (size_t i = 0; i < system->declared.touches.count; i++) {
         const cvy_touch *touch = &system->declared.touches.items[i];
-        if (touch->component == component && touch->query && touch->writes) {
+        if (touch->query && cvy_touches_conflict(touch, &read)) {
             return true;
         }
     }
@@ -203,9 +232,10 @@ static void find_serial_reason(cvy_system_record *system)
     for (size_t i = 0; i < declared->grants.count && !declared->serial_reason; i++) {
         const cvy_grant *grant = &declared->grants.items[i];
         declared->serial_component = grant->component;
-        const char *reason = (grant->allows & CVY_ALLOWS(LOOKUP)) && writes_rows_of(system, grant->component)
-                                 ? "looks up what it also writes:"
-                                 : NULL;
+        const char *reason =
+            (grant->allows & CVY_ALLOWS(LOOKUP)) && writes_rows_of(system, grant->component, grant->scope)
+                ? "looks up what it also writes:"
+                : NULL;
         for (uint32_t allows = grant->allows; allows; allows &= allows - 1) {
             const char *of_kind = cvy_traits_of(cvy_lowest_bit(allows)).serial_reason;
             reason = of_kind ? of_kind : reason;
@@ -217,7 +247,7 @@ static void find_serial_reason(cvy_system_record *system)
         const cvy_touch *touch = &declared->touches.items[i];
         declared->serial_component = touch->component;
         if (system->item.kind == CVY_SYSTEM_EACH && touch->filters && !touch->own_rows &&
-            writes_rows_of(system, touch->component)) {
+            writes_rows_of(system, touch->component, NULL)) {
             declared->serial_reason = "has a query that filters on what it also writes:";
         }
     }
@@ -258,7 +288,10 @@ cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declare_desc 
 {
     cvy_store *store = system->item.schedule->store;
     const cvy_terms *terms = desc->terms;
+    system->declared.store = store;
+    system->declared.scatter = desc->scatter;
     system->permit.is_job = desc->is_job;
+    system->permit.is_local = desc->is_local;
     char owner[CVY_MAX_NAME + sizeof "system \"\""] = "";
     if (terms) {
         (void)snprintf(owner, sizeof owner, "system \"%s\"", system->item.name);
@@ -276,6 +309,15 @@ cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declare_desc 
     }
     result = result ? result : hold_queries(system, desc->queries, false);
     result = result ? result : hold_queries(system, desc->needs, true);
+    /* An entity job's filter asks every row instead, since an index would outlast the job. */
+    if (!result && system->declared.query && !desc->is_job) {
+        result = cvy_declare_value_filters(system, system->declared.query, &system->plan);
+    }
+    for (size_t i = 0; !result && system->item.kind == CVY_SYSTEM_RUN && i < system->permit.queries.count;
+         i++) {
+        result =
+            cvy_declare_value_filters(system, system->permit.queries.items[i], &system->query_plans.items[i]);
+    }
     if (!result && system->pinned &&
         !CVY_PUSH(&store->context.allocator, &system->declared.touches,
                   (cvy_touch){.space = CVY_SPACE_THREAD, .writes = true})) {
@@ -284,7 +326,7 @@ cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declare_desc 
     if (!result && !desc->scatter) {
         find_serial_reason(system);
     }
-    return result;
+    return result ? result : cvy_system_check_locality(system);
 }
 
 void cvy_system_undeclare(cvy_system_record *system)
@@ -293,7 +335,15 @@ void cvy_system_undeclare(cvy_system_record *system)
     for (size_t i = 0; i < declared->grants.count; i++) {
         cvy_grant *grant = &declared->grants.items[i];
         if (grant->allows & CVY_ALLOWS(RECEIVE)) {
-            cvy_events_remove_cursor(grant->shared.events, &grant->cursor);
+            cvy_events_remove_cursor(grant->received, &grant->cursor);
+        }
+        if (grant->reader) {
+            cvy_reader_destroy(grant->reader);
+        }
+        cvy_sums_destroy(grant->sums);
+        cvy_ranking_destroy(grant->ranking);
+        if (grant->scope) {
+            grant->scope->users--;
         }
     }
     for (size_t i = 0; i < system->permit.queries.count; i++) {
@@ -309,12 +359,13 @@ void cvy_system_undeclare(cvy_system_record *system)
     declared->query = NULL;
     declared->grants.count = declared->emitters.count = declared->touches.count = 0;
     system->permit.queries.count = declared->query_handles.count = declared->needs.count = 0;
-    declared->parents_first = declared->has_channels = declared->looks_up = false;
+    declared->parents_first = declared->has_channels = declared->looks_up = declared->has_followers = false;
+    declared->indexes.count = 0;
     declared->serial_reason = NULL;
     cvy_plan_clear(&system->plan);
 }
 
-void cvy_system_release(cvy_system_record *system)
+void cvy_system_release_declaration(cvy_system_record *system)
 {
     cvy_declarations *declared = &system->declared;
     cvy_store *store = system->item.schedule->store;
@@ -333,10 +384,19 @@ void cvy_system_release(cvy_system_record *system)
     CVY_FREE(allocator, &declared->query_handles);
     CVY_FREE(allocator, &declared->needs);
     CVY_FREE(allocator, &declared->grants);
+    CVY_FREE(allocator, &declared->indexes);
     CVY_FREE(allocator, &declared->emitters);
     CVY_DELETE(allocator, cvy_lookup_finder, system->finder);
+    cvy_scope_trim(system);
+    CVY_FREE(allocator, &system->scoped_lists);
     CVY_FREE(allocator, &system->query_plans);
-    CVY_FREE(allocator, &system->term_hooks);
     CVY_FREE(allocator, &declared->touches);
+}
+
+void cvy_system_release(cvy_system_record *system)
+{
+    const cvy_allocator *allocator = &system->item.schedule->store->context.allocator;
+    cvy_system_release_declaration(system);
+    CVY_FREE(allocator, &system->term_hooks);
     cvy_release(allocator, system->state, system->state_size, CVY_CACHE_LINE);
 }

@@ -55,7 +55,7 @@ static bool note_appender(appended_channels *known, cvy_item *system, cvy_emitte
         shared->siblings = known->siblings;
     }
     for (cvy_item *group = shared->emptier->parent; !item_is_within(system, group); group = group->parent) {
-        shared->emptier = cvy_as_group(group)->fixed_dt > 0 ? group : shared->emptier;
+        shared->emptier = cvy_group_loops(cvy_as_group(group)) ? group : shared->emptier;
     }
     return true;
 }

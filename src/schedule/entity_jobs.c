@@ -34,6 +34,11 @@ static cvy_result check_job(cvy_store *store, const cvy_entity_job_desc *desc, c
     if (fault) {
         return cvy_fail(&store->context, code, "the name of entity job \"%.40s\" %s", name, fault);
     }
+    if (desc->local && store->context.borrower) {
+        return cvy_fail(&store->context, CVY_ERROR_ACCESS,
+                        "system \"%s\" is not local, so it cannot run local job \"%s\"",
+                        store->context.borrower, name);
+    }
     const size_t dependencies = cvy_jobs_count(desc->after);
     if (!desc->each || (dependencies && !desc->after->items) || dependencies > UINT32_MAX) {
         return cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
@@ -71,7 +76,8 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
     job->system.update.runs = true;
     job->system.is_direct = on_host;
     job->system.pinned = false;
-    cvy_declare_desc terms = {desc->terms, desc->query, .scatter = desc->scatter, .is_job = true};
+    cvy_declare_desc terms = {desc->terms, desc->query, .scatter = desc->scatter, .is_job = true,
+                              .is_local = desc->local};
     result = cvy_system_declare(&job->system, &terms);
     /* The host's own callback refreshes each query that it uses. */
     result = result || on_host ? result : cvy_catalog_refresh(schedule->catalog);
@@ -79,6 +85,8 @@ static cvy_result make_job(cvy_schedule *schedule, const cvy_entity_job_desc *de
         retire_job(schedule, job);
         return result;
     }
+    cvy_watcher *watcher = schedule->context->watcher;
+    job->system.declared.is_watched = watcher && watcher->admit_job(watcher, &job->system);
     job->system.pinned = on_host;
     job->system.permit.since = job->system.declared.query->last_version;
     job->system.update.version = schedule->context->version + 1;
@@ -139,10 +147,22 @@ static bool list_dependencies(cvy_schedule *schedule, const cvy_entity_job_recor
                              (uint32_t)schedule->jobs.count, add_dependency, schedule);
 }
 
+static bool uses_an_index(const cvy_terms *terms)
+{
+    for (size_t i = 0; terms && terms->items && i < CVY_MIN(terms->count, CVY_MAX_TERMS); i++) {
+        if (terms->items[i].access == CVY_ACCESS_INDEX) {
+            return true;
+        }
+    }
+    return false;
+}
+
 cvy_job cvy_jobs_start(cvy_schedule *schedule, const cvy_entity_job_desc *desc)
 {
     cvy_store *store = schedule->store;
-    if (atomic_load_explicit(&schedule->jobs_done, memory_order_relaxed) == schedule->jobs.count) {
+    /* Making an index marks the tables of its type, which the jobs that are under way read. */
+    if (atomic_load_explicit(&schedule->jobs_done, memory_order_relaxed) == schedule->jobs.count ||
+        uses_an_index(desc->terms)) {
         cvy_jobs_settle(schedule);
     }
     cvy_entity_job_record *job = NULL;

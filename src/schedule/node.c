@@ -7,7 +7,8 @@ static bool plan_as_chain(cvy_call *call, cvy_node *node, size_t workers)
 {
     cvy_executor *executor = &call->context->executor;
     cvy_chain *chain = node->chain;
-    if (executor->unfused || !node->segment->can_run || (executor->chaotic && cvy_chaos_draw(executor, 2))) {
+    if (executor->unfused || node->is_watched || !node->segment->can_run ||
+        (executor->chaotic && cvy_chaos_draw(executor, 2))) {
         return false;
     }
     if (workers > 1 && node->split_updates) {

@@ -217,13 +217,15 @@ static void add_group(builder *self, cvy_group_record *group, uint32_t after, bo
 {
     cvy_program *program = self->program;
     size_t loop = 0;
-    if (group->fixed_dt > 0) {
+    if (cvy_group_loops(group)) {
         add_instruction(self, (cvy_instruction){.kind = CVY_DO_FIXED_BEGIN, .item = &group->item});
         loop = program->instructions.count - 1;
     }
     group->item.exit_node = add_children(self, group, after, wants_exit);
-    if (group->fixed_dt > 0) {
+    if (group->fixed_dt > 0 && !group->is_local) {
         add_sync(self);
+    }
+    if (cvy_group_loops(group)) {
         add_instruction(self,
                         (cvy_instruction){.kind = CVY_DO_FIXED_END, .index = loop, .item = &group->item});
         if (!self->failed) {
@@ -277,6 +279,29 @@ static bool survey_group(builder *self, const cvy_group_record *group)
     return ok;
 }
 
+/* Start and stop hooks run before a segment. A local group's loop cuts a segment on one client only, so the
+ * first part takes the hooks of the later ones. */
+static void gather_hooks(const cvy_program *program)
+{
+    cvy_segment *first = NULL;
+    for (size_t at = 0; at < program->instructions.count; at++) {
+        const cvy_instruction *instruction = &program->instructions.items[at];
+        if (instruction->kind == CVY_DO_FIXED_BEGIN && cvy_item_is_local(instruction->item)) {
+            at = instruction->index;
+            continue;
+        }
+        cvy_segment *segment =
+            instruction->kind == CVY_DO_SEGMENT ? &program->segments.items[instruction->index] : NULL;
+        first = first && segment ? first : segment;
+        for (uint32_t i = 0; segment && i < segment->node_count; i++) {
+            const cvy_system_record *system = program->nodes.items[segment->first_node + i].system;
+            if (system && cvy_system_has_hooks(system)) {
+                first->hooked_nodes = segment->first_node + i + 1 - first->first_node;
+            }
+        }
+    }
+}
+
 /* Lists the successors of each node, and points nodes at their segments, now that no array will move. */
 static bool link_program(builder *self)
 {
@@ -307,13 +332,13 @@ static bool link_program(builder *self)
             const cvy_system_record *system = nodes[at].system;
             nodes[at].version_offset = CVY_VERSION_STEP * segment->system_count;
             segment->system_count += system != NULL;
-            segment->has_hooks |= system && cvy_system_has_hooks(system);
             segment->has_pinned |= system && system->pinned;
         }
         if (!cvy_segment_fuse(segment)) {
             return false;
         }
     }
+    gather_hooks(program);
     return true;
 }
 

@@ -41,6 +41,7 @@ typedef struct cvy_node {
     uint32_t outer_edges; /* from outside the chain, to any member */
     bool has_outer_successors;
     bool is_sequence; /* each member depends on the one before */
+    bool is_watched;  /* in this update, some member is, so the chain is split */
     bool fused;       /* in this update, the chain runs as one */
     /* The updates in a row in which one tile took most of the time, and those for which it now stays split.
      */
@@ -67,8 +68,9 @@ typedef struct cvy_segment {
     uint32_t first_node, node_count; /* in schedule order */
     uint32_t head_count;
     uint32_t system_count;
-    cvy_node **heads; /* in schedule order, which is one that the graph allows */
-    bool has_hooks, has_pinned;
+    cvy_node **heads;      /* in schedule order, which is one that the graph allows */
+    uint32_t hooked_nodes; /* so many, from its first on, include all whose hooks run before it */
+    bool has_pinned;
     bool can_run;         /* in this update; false if memory ran out */
     uint64_t version;     /* of its first system's current update */
     bool costs_stale;     /* the costs of its nodes have proved wrong, and must be measured again */
@@ -87,7 +89,7 @@ typedef enum cvy_instruction_kind {
 typedef struct cvy_instruction {
     cvy_instruction_kind kind;
     size_t index;   /* the segment, or the instruction at the other end of the loop */
-    cvy_item *item; /* the exclusive system, or the fixed-step group */
+    cvy_item *item; /* the exclusive system, or the group that loops */
 } cvy_instruction;
 
 typedef struct cvy_program {

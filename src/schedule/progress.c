@@ -2,7 +2,7 @@
 #include "schedule/progress.h"
 
 #include "query/query_state.h"
-#include "schedule/schedule.h"
+#include "schedule/redeclare.h"
 #include "state/save/decoder.h"
 #include "state/save/encoder.h"
 #include "state/snapshot.h"
@@ -73,20 +73,23 @@ const cvy_state_kind cvy_counters_kind = {
     .install = install_counters,
 };
 
-/* Stands for the cursor of a system that is made now. */
-#define NEW_READER UINT64_MAX
+/* It goes by type, since a system may be given other terms. */
+typedef struct kept_cursor {
+    uint32_t component_id;
+    uint64_t cursor;
+} kept_cursor;
 
 typedef struct kept_system {
     cvy_system handle;
     cvy_item_progress progress;
-    size_t first_cursor; /* it has one for each of its grants, which never change */
-    bool enabled;
+    size_t first_cursor, cursors_end; /* it has one for each type that it receives */
+    bool enabled, is_commanded, host_disabled;
 } kept_system;
 
 /* What a snapshot or a file says about systems. It goes by handle, since systems come and go. */
 typedef struct kept_systems {
     CVY_VECTOR(kept_system) systems;
-    CVY_VECTOR(uint64_t) cursors;
+    CVY_VECTOR(kept_cursor) cursors;
 } kept_systems;
 
 /* An extent that its table has not outgrown is used as it is. */
@@ -108,7 +111,7 @@ static const char *item_fault(const cvy_schedule *schedule, const cvy_item *item
     if (cvy_schedule_named(schedule, item->name) != item) {
         return "is not where its name leads";
     }
-    if (item->active != (item->enabled && item->parent->active)) {
+    if (item->active != (item->enabled && item->parent->active && !item->sits_out)) {
         return "disagrees with its group on whether it runs";
     }
     if (cvy_is_group(item)) {
@@ -171,33 +174,49 @@ static void keep_system(kept_systems *kept, const cvy_item *item)
         .progress = cvy_item_get_progress(item),
         .first_cursor = kept->cursors.count,
         .enabled = item->enabled,
+        .is_commanded = item->is_commanded,
+        .host_disabled = item->host_disabled,
     };
     for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
-        kept->cursors.items[kept->cursors.count++] = cvy_grants_of(item).items[i].cursor;
+        const cvy_grant *grant = &cvy_grants_of(item).items[i];
+        if (grant->received) {
+            kept->cursors.items[kept->cursors.count++] = (kept_cursor){grant->component->id, grant->cursor};
+        }
     }
+    kept->systems.items[kept->systems.count - 1].cursors_end = kept->cursors.count;
 }
 
-/* Null `cursors` are all NEW_READER. The event logs have been put back already. */
-static void rewind_system(cvy_item *item, const kept_system *kept, const uint64_t *cursors)
+/* A receiver with no cursor starts as a new one would. The event logs have been put back already. */
+static void rewind_system(cvy_item *item, const kept_system *kept, const kept_cursor *cursors)
 {
     cvy_item_set_progress(item, kept->progress);
     item->enabled = kept->enabled;
+    item->is_commanded = kept->is_commanded;
+    item->host_disabled = kept->host_disabled;
     for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
         cvy_grant *grant = &cvy_grants_of(item).items[i];
-        uint64_t cursor = cursors ? cursors[kept->first_cursor + i] : NEW_READER;
-        grant->cursor = cursor == NEW_READER && grant->shared.events ? grant->shared.events->recent : cursor;
+        grant->cursor = grant->received ? grant->received->recent : 0;
+        for (size_t at = kept->first_cursor; cursors && at < kept->cursors_end; at++) {
+            grant->cursor =
+                cursors[at].component_id == grant->component->id ? cursors[at].cursor : grant->cursor;
+        }
     }
 }
 
 /* A system that was not kept starts as a new one would, except that after a load it may still count as
- * started. */
+ * started. It is enabled as the host left it. A local one is never kept, and stays as it is, except that
+ * everything counts as changed for it. */
 static void rewind_systems(cvy_schedule *schedule, const kept_systems *kept, bool loading)
 {
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
         cvy_item *item = schedule->by_handle.buckets[i].value;
-        if (item) {
+        if (item && cvy_item_is_local(item)) {
+            cvy_item_set_progress(item,
+                                  cvy_is_group(item) ? cvy_item_get_progress(item) : (cvy_item_progress){0});
+        } else if (item) {
             rewind_system(item,
-                          &(kept_system){.enabled = item->enabled,
+                          &(kept_system){.enabled = !item->host_disabled,
+                                         .host_disabled = item->host_disabled,
                                          .progress.started = loading && cvy_item_get_progress(item).started},
                           NULL);
         }
@@ -224,7 +243,8 @@ static void commit_systems(cvy_state *state, void *copy, const cvy_mirror *mirro
     }
     kept->systems.count = kept->cursors.count = 0;
     for (size_t i = 0; i < schedule->by_handle.capacity; i++) {
-        if (schedule->by_handle.buckets[i].value) {
+        if (schedule->by_handle.buckets[i].value &&
+            !cvy_item_is_local(schedule->by_handle.buckets[i].value)) {
             keep_system(kept, schedule->by_handle.buckets[i].value);
         }
     }
@@ -251,11 +271,20 @@ static void release_kept_systems(cvy_state *state, void *data)
     CVY_FREE(&state->store->context.allocator, &kept->cursors);
 }
 
+/* The word that ends the section of a system which a command enabled or disabled last. */
+enum {
+    SAVED_ON = 1,
+    SAVED_OFF = 2
+};
+
 static void encode_system(cvy_encoder *encoder, cvy_map_bucket entry)
 {
     const cvy_item *item = entry.value;
     const cvy_grant *grants = cvy_grants_of(item).items;
     const cvy_item_progress progress = cvy_item_get_progress(item);
+    if (cvy_item_is_local(item)) {
+        return;
+    }
     uint32_t cursors = 0;
     for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
         cursors += (grants[i].allows & CVY_ALLOWS(RECEIVE)) != 0;
@@ -272,6 +301,9 @@ static void encode_system(cvy_encoder *encoder, cvy_map_bucket entry)
             cvy_encode_u64(encoder, grants[i].key);
             cvy_encode_u64(encoder, grants[i].cursor);
         }
+    }
+    if (item->is_commanded) {
+        cvy_encode_u32(encoder, item->enabled ? SAVED_ON : SAVED_OFF);
     }
     cvy_section_end(encoder);
 }
@@ -294,7 +326,7 @@ static void decode_system(cvy_state *loaded, cvy_decoder *decoder)
     const cvy_item *item = cvy_schedule_named(cvy_state_of(decoder->target, loaded->kind)->owner, name);
     if (!cvy_decode_require(decoder, saved.leftover >= 0 && saved.leftover <= FLT_MAX,
                             "has an impossible time") ||
-        !item) {
+        !item || cvy_item_is_local(item)) {
         return;
     }
 
@@ -305,19 +337,27 @@ static void decode_system(cvy_state *loaded, cvy_decoder *decoder)
     saved.started = saved.started && system && (system->start || system->stop);
     /* The group's step may have become shorter than what was left over. */
     saved.leftover = !system && saved.leftover < cvy_as_group(item)->fixed_dt ? saved.leftover : 0;
-    cvy_decode_allocated(decoder, CVY_PUSH(allocator, &kept->systems,
-                                           (kept_system){item->handle, saved, first_cursor, item->enabled}));
-    for (size_t i = 0; i < cvy_grants_of(item).count; i++) {
-        cvy_decode_allocated(decoder, CVY_PUSH(allocator, &kept->cursors, NEW_READER));
-    }
     for (uint32_t left = cvy_decode_u32(decoder); left && !decoder->result; left--) {
-        uint64_t key = cvy_decode_u64(decoder);
+        const uint64_t saved_key = cvy_decode_u64(decoder);
+        const cvy_saved_type *type = cvy_map_find(&decoder->types, saved_key);
+        const uint64_t key = type ? type->component->type.key : saved_key;
         const cvy_grant *grant = system ? cvy_system_grant(system, key) : NULL;
         uint64_t cursor = cvy_decode_counter(decoder);
         if (grant) {
-            kept->cursors.items[first_cursor + (size_t)(grant - cvy_grants_of(item).items)] = cursor;
+            cvy_decode_allocated(
+                decoder, CVY_PUSH(allocator, &kept->cursors, (kept_cursor){grant->component->id, cursor}));
         }
     }
+    const uint32_t word = (size_t)(decoder->end - decoder->at) >= sizeof word ? cvy_decode_u32(decoder) : 0;
+    const bool is_commanded = word == SAVED_ON || word == SAVED_OFF;
+    const kept_system decoded = {.handle = item->handle,
+                                 .progress = saved,
+                                 .first_cursor = first_cursor,
+                                 .cursors_end = kept->cursors.count,
+                                 .enabled = is_commanded ? word == SAVED_ON : !item->host_disabled,
+                                 .is_commanded = is_commanded,
+                                 .host_disabled = item->host_disabled};
+    cvy_decode_allocated(decoder, CVY_PUSH(allocator, &kept->systems, decoded));
 }
 
 static void install_systems(cvy_state *live, cvy_state *loaded)
@@ -338,6 +378,7 @@ const cvy_state_kind cvy_systems_kind = {
     .encode = encode_systems,
     .decode = decode_system,
     .install = install_systems,
+    .retype = cvy_systems_retype,
     .trim = trim_system_maps,
     .release = release_kept_systems,
 };

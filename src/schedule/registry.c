@@ -3,9 +3,10 @@
 
 #include "base/hash.h"
 #include "schedule/chain.h"
+#include "schedule/redeclare.h"
 #include "schedule/reload.h"
+#include "schedule/scope.h"
 
-#include <float.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,7 +19,7 @@ typedef struct placement {
     const char *noun, *name;
     cvy_group group;
     const cvy_names *before, *after;
-    bool first, last;
+    bool first, last, is_local;
 } placement;
 
 cvy_item *cvy_schedule_named(const cvy_schedule *schedule, const char *name)
@@ -74,14 +75,14 @@ static cvy_result name_item(cvy_item *item, const placement *place)
         return cvy_fail(schedule->context, code, "the name of %s \"%.40s\" %s", place->noun, place->name,
                         fault);
     }
-    uint64_t number = schedule->last_handle;
+    uint64_t number = schedule->items_made[place->is_local];
     bool taken = false;
     do {
         if (place->name) {
             memcpy(item->name, place->name, strlen(place->name) + 1);
         } else {
-            (void)snprintf(item->name, CVY_MAX_NAME + 1, "%s %llu", place->noun,
-                           (unsigned long long)++number);
+            (void)snprintf(item->name, CVY_MAX_NAME + 1, "%s%s %llu", place->is_local ? "local " : "",
+                           place->noun, (unsigned long long)++number);
         }
         taken = cvy_map_find(&schedule->by_name, cvy_type_key(item->name)) != NULL;
     } while (taken && !place->name);
@@ -96,12 +97,15 @@ static cvy_result place_item(cvy_item *item, const placement *place)
     if (result) {
         return result;
     }
-    bool is_root = schedule->last_handle < CVY_PRESENTATION;
+    bool is_root = schedule->items_made[0] < CVY_PRESENTATION;
     item->parent = is_root ? &schedule->top->item
                            : cvy_map_find(&schedule->by_handle, place->group ? place->group : CVY_SIMULATION);
     if (!item->parent || !cvy_is_group(item->parent)) {
         return refuse_item(item, item->parent ? CVY_ERROR_ARGUMENT : CVY_ERROR_STALE,
                            "names a parent that was destroyed or is not a group");
+    }
+    if (cvy_item_is_local(item->parent) && !place->is_local) {
+        return refuse_item(item, CVY_ERROR_ACCESS, "is not local, so it cannot lie in a local group");
     }
     item->depth = item->parent->depth + 1;
     if (cvy_is_group(item) && item->depth > CVY_MAX_GROUP_DEPTH) {
@@ -143,7 +147,7 @@ static void free_item(cvy_item *item)
         if (item->schedule->has_unmerged) {
             cvy_queue_keep_source(item->schedule->queue, &item->schedule->queue->waiting, item->name);
         }
-        pthread_mutex_destroy(&cvy_as_system(item)->list_lock);
+        cvy_mutex_destroy(&cvy_as_system(item)->list_lock);
         cvy_system_release(cvy_as_system(item));
         CVY_DELETE(allocator, cvy_system_record, cvy_as_system(item));
     }
@@ -157,7 +161,9 @@ static cvy_system insert_item(cvy_item *item, cvy_result result)
         free_item(item);
         return 0;
     }
-    item->handle = ++schedule->last_handle;
+    const bool is_local = cvy_item_is_local(item);
+    item->handle = ++schedule->items_made[is_local] | (uint64_t)is_local << 48;
+    item->serial = schedule->items_made[0] + schedule->items_made[1];
     item->active = item->parent->active;
     cvy_item_list *siblings = &cvy_as_group(item->parent)->children;
     CVY_ASSERT(siblings->count < siblings->capacity);
@@ -183,20 +189,41 @@ static void *new_item(cvy_schedule *schedule, cvy_item_kind kind)
     return item;
 }
 
+/* Null, or what is wrong with the members that say how often a group runs. */
+static const char *pace_fault(const cvy_group_desc *desc)
+{
+    if (!cvy_dt_is_sound(desc->fixed_dt) || !cvy_dt_is_sound(desc->fixed_dt_double) || desc->max_steps < 0) {
+        return "has a fixed_dt or max_steps that is negative or not finite";
+    }
+    if (desc->every < 0) {
+        return "has a negative .every";
+    }
+    return (desc->fixed_dt > 0) + (desc->fixed_dt_double > 0) + (desc->every > 0) > 1
+               ? "has more than one of .fixed_dt, .fixed_dt_double and .every"
+               : NULL;
+}
+
 cvy_group cvy_schedule_add_group(cvy_schedule *schedule, const cvy_group_desc *desc)
 {
     cvy_group_record *group = new_item(schedule, CVY_ITEM_GROUP);
     if (!group) {
         return 0;
     }
-    cvy_result result = place_item(&group->item, &(placement){"group", desc->name, desc->group, desc->before,
-                                                              desc->after, desc->first, desc->last});
-    if (!result && (!(desc->fixed_dt >= 0 && desc->fixed_dt <= FLT_MAX) || desc->max_steps < 0)) {
-        result = refuse_item(&group->item, CVY_ERROR_ARGUMENT,
-                             "has a fixed_dt or max_steps that is negative or not finite");
+    cvy_result result =
+        place_item(&group->item, &(placement){"group", desc->name, desc->group, desc->before, desc->after,
+                                              desc->first, desc->last, desc->local});
+    if (!result && pace_fault(desc)) {
+        result = refuse_item(&group->item, CVY_ERROR_ARGUMENT, pace_fault(desc));
     }
+    if (!result && desc->local && desc->sync) {
+        result =
+            refuse_item(&group->item, CVY_ERROR_ACCESS,
+                        "is local, so it cannot add a sync point, which would apply others' commands early");
+    }
+    group->is_local = desc->local;
     group->sync = desc->sync;
-    group->fixed_dt = desc->fixed_dt;
+    group->fixed_dt = desc->fixed_dt > 0 ? desc->fixed_dt : desc->fixed_dt_double;
+    group->every = (uint64_t)desc->every;
     group->max_steps = desc->max_steps ? desc->max_steps : DEFAULT_MAX_STEPS;
     return insert_item(&group->item, result);
 }
@@ -227,8 +254,11 @@ static uint64_t fingerprint_terms(const cvy_terms *terms)
     uint64_t sum = 0;
     for (size_t i = 0; terms && terms->items && i < CVY_MIN(terms->count, CVY_MAX_TERMS); i++) {
         const cvy_term *term = &terms->items[i];
-        sum += cvy_hash_word(term->type ? cvy_key_of(term->type) : 0,
+        const cvy_query scope = cvy_traits_of(term->access).flags & CVY_TRAIT_LOOKS_UP ? term->reserved : 0;
+        sum += cvy_hash_word((term->type ? cvy_key_of(term->type) : 0) + scope,
                              (uint64_t)term->access << 32 | term->flags);
+        const cvy_field_value *named = cvy_term_field_value(term);
+        sum += named ? cvy_hash_word(cvy_type_key(named->field), named->value) : 0;
     }
     return sum;
 }
@@ -238,6 +268,9 @@ static cvy_result configure_system(cvy_system_record *system, const cvy_system_d
     if (callback_count(desc) != 1) {
         return refuse_item(&system->item, CVY_ERROR_ARGUMENT,
                            "needs exactly one of .each, .run and .exclusive");
+    }
+    if (desc->stops_step && !desc->exclusive) {
+        return refuse_item(&system->item, CVY_ERROR_ARGUMENT, "sets .stops_step, but is not exclusive");
     }
     if (desc->state_size) {
         system->state =
@@ -253,11 +286,13 @@ static cvy_result configure_system(cvy_system_record *system, const cvy_system_d
     system->declared.terms_fingerprint = fingerprint_terms(desc->terms);
     system->grain = desc->grain;
     system->pinned = desc->pinned;
+    system->stops_step = desc->stops_step;
     system->is_direct = system->item.kind == CVY_SYSTEM_EXCLUSIVE;
     return cvy_system_declare(system, &(cvy_declare_desc){.terms = desc->terms,
                                                           .queries = desc->queries,
                                                           .needs = desc->needs,
-                                                          .scatter = desc->scatter});
+                                                          .scatter = desc->scatter,
+                                                          .is_local = desc->local});
 }
 
 cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc *desc)
@@ -266,10 +301,10 @@ cvy_system cvy_schedule_add_system(cvy_schedule *schedule, const cvy_system_desc
     if (!system) {
         return 0;
     }
-    system->list_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    system->list_lock = (cvy_mutex)CVY_MUTEX_INITIALIZER;
     cvy_result result =
         place_item(&system->item, &(placement){"system", desc->name, desc->group, desc->before, desc->after,
-                                               desc->first, desc->last});
+                                               desc->first, desc->last, desc->local});
     result = result ? result : configure_system(system, desc);
     if (!result && !cvy_reload_note_hooks(system, desc->terms)) {
         result = refuse_item(&system->item, CVY_ERROR_MEMORY, "could not be made: out of memory");
@@ -288,14 +323,25 @@ cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cv
         return refuse_item(item, CVY_ERROR_ARGUMENT, "has no callback of that kind to replace");
     }
     cvy_system_record *system = cvy_as_system(item);
-    if ((desc->terms && fingerprint_terms(desc->terms) != system->declared.terms_fingerprint) ||
+    if ((!desc->redeclare && desc->terms &&
+         fingerprint_terms(desc->terms) != system->declared.terms_fingerprint) ||
         (desc->state_size && desc->state_size != system->state_size)) {
-        return refuse_item(&system->item, CVY_ERROR_ARGUMENT,
-                           "cannot take other terms or another state_size: destroy it and make it again");
+        return refuse_item(
+            &system->item, CVY_ERROR_ARGUMENT,
+            "cannot take other terms or another state_size: set .redeclare for other terms, or "
+            "destroy it and make it again");
     }
-    cvy_result result = cvy_reload_types(system, desc->terms);
+    if (system->permit.is_local ? desc->start || desc->stop : desc->local) {
+        return refuse_item(item, CVY_ERROR_ACCESS,
+                           "cannot become local, or get a start or stop hook while it is");
+    }
+    cvy_result result = desc->redeclare ? cvy_system_redeclare(system, desc) : CVY_OK;
+    result = result ? result : cvy_reload_types(system, desc->terms);
     if (result) {
         return result;
+    }
+    if (desc->redeclare) {
+        system->declared.terms_fingerprint = fingerprint_terms(desc->terms);
     }
     take_callbacks(system, desc);
     schedule->revision++;
@@ -307,7 +353,7 @@ void cvy_schedule_enable(cvy_item *item, bool on)
     cvy_chains_settle_versions(item->schedule);
     item->schedule->enablings++;
     item->enabled = on;
-    item->active = on && item->parent->active;
+    item->active = on && item->parent->active && !item->sits_out;
     const cvy_item_list children = cvy_children_of(item);
     for (size_t i = 0; i < children.count; i++) {
         cvy_schedule_enable(children.items[i], children.items[i]->enabled);
@@ -387,6 +433,8 @@ void cvy_schedule_remove(cvy_schedule *schedule, cvy_item *item)
 cvy_result cvy_schedule_init(cvy_schedule *schedule)
 {
     static const char *const roots[] = {"initialization", "simulation", "presentation"};
+    schedule->queue->schedule = schedule;
+    schedule->queue->enable_system = cvy_schedule_apply_enabling;
     schedule->top = new_item(schedule, CVY_ITEM_GROUP);
     if (!schedule->top) {
         return CVY_ERROR_MEMORY;
@@ -416,6 +464,10 @@ static void trim_system(cvy_store *store, cvy_system_record *system)
     cvy_query_trim(store, &system->declared.own_query);
     cvy_plan_free(store, &system->plan);
     cvy_ancestry_trim(store, system->ancestry);
+    cvy_scope_trim(system);
+    for (size_t i = 0; i < system->declared.grants.count; i++) {
+        cvy_grant_trim(&system->declared.grants.items[i]);
+    }
     for (size_t i = 0; i < system->query_plans.count; i++) {
         cvy_plan_free(store, &system->query_plans.items[i]);
     }

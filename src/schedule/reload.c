@@ -63,7 +63,7 @@ cvy_result cvy_reload_types(cvy_system_record *system, const cvy_terms *terms)
             component->hooks_from = before;
         }
     }
-    /* As many terms have hooks as before, so this allocates nothing. */
+    /* As many terms have hooks as before, or redeclaring has made room, so this allocates nothing. */
     if (terms) {
         cvy_reload_note_hooks(system, terms);
     }

@@ -7,7 +7,7 @@
 /* Notes the hooks that the descriptors in a system's terms have. False if memory runs out. */
 bool cvy_reload_note_hooks(cvy_system_record *system, const cvy_terms *terms);
 
-/* Checks the descriptors in the terms of a system's new code, which name the same types as the old terms, or
+/* Checks the descriptors in the terms of a system's new code, which it has declared already, or
  * are null. Takes their hooks where those are due. Reports failure, which changes nothing. */
 cvy_result cvy_reload_types(cvy_system_record *system, const cvy_terms *terms);
 

@@ -80,7 +80,7 @@ static cvy_stop add_visits(cvy_chain *chain, const route_match *matches, size_t 
     uint64_t bound[4] = {1};
     for (size_t i = stop.first_binding; i < chain->bindings.count; i++) {
         cvy_binding *binding = &chain->bindings.items[i];
-        uint64_t *word = &bound[binding->column / 64 % CVY_LENGTH(bound)];
+        uint64_t *word = &bound[(size_t)binding->column / 64 % CVY_LENGTH(bound)];
         binding->repeats = *word >> binding->column % 64 & 1;
         *word |= UINT64_C(1) << binding->column % 64;
         stop.row_bytes += binding->repeats ? 0 : binding->size;

@@ -13,7 +13,8 @@ typedef struct cvy_step {
     cvy_segment *segment; /* the segment that is running on the pool, or null */
     bool is_started;      /* by cvy_world_start */
     bool counts_frame;
-    cvy_result result; /* of a started step that is over, until it is asked for */
+    const cvy_group_record *forced; /* by cvy_group_run to run once, whatever its pace; or null */
+    cvy_result result;              /* of a started step that is over, until it is asked for */
     /* These two hand work to the driver. Sequentially consistent, as cvy_slot_help_until requires: the store
      * releases all that the step has done, and the driver's load acquires it. */
     atomic_bool needs_driver;
@@ -52,10 +53,10 @@ typedef struct cvy_schedule {
 
     cvy_group_record *top;      /* the parent of the root groups; stepping it is a frame */
     cvy_map by_handle, by_name; /* to cvy_item */
-    cvy_system last_handle;
-    uint64_t revision;           /* counts changes that outdate programs */
-    uint64_t sorted_revision;    /* when the groups were last sorted */
-    uint64_t enablings;          /* counts changes to which items are active */
+    uint64_t items_made[2];   /* the local ones apart, so that they shift no other's handle or default name */
+    uint64_t revision;        /* counts changes that outdate programs */
+    uint64_t sorted_revision; /* when the groups were last sorted */
+    uint64_t enablings;       /* counts changes to which items are active */
     struct cvy_chain *unsettled; /* a list: see cvy_chains_settle_versions */
     bool has_unmerged;           /* the last step left commands in the queue, as memory ran out */
     size_t lent;                 /* how many hooks, exclusive systems and visits have the world now */
@@ -86,6 +87,9 @@ cvy_item_progress cvy_item_get_progress(const cvy_item *item);
 void cvy_item_set_progress(cvy_item *item, cvy_item_progress progress);
 cvy_result cvy_schedule_replace(cvy_schedule *schedule, cvy_item *item, const cvy_system_desc *desc);
 
+/* enabling.c. The merge calls this, at a sync point, where no segment is running. */
+cvy_result cvy_schedule_apply_enabling(cvy_schedule *schedule, const cvy_enabling *enabling);
+
 /* order.c. Sorts every group's children. Warns of constraints that it ignores, and reports a cycle. */
 cvy_result cvy_schedule_sort(cvy_schedule *schedule);
 
@@ -94,6 +98,7 @@ cvy_result cvy_schedule_choose_emptiers(cvy_schedule *schedule);
 
 /* step.c. Only the driver calls these. */
 cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, float dt);
+cvy_result cvy_schedule_run(cvy_schedule *schedule, cvy_group_record *group, uint64_t times, double dt);
 cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt);
 bool cvy_schedule_poll(cvy_schedule *schedule);
 cvy_result cvy_schedule_sync(cvy_schedule *schedule);

@@ -2,9 +2,8 @@
  * without the host until it needs the stepping thread. */
 #include "schedule/segment.h"
 
+#include "schedule/pace.h"
 #include "tables/active.h"
-
-#include <float.h>
 
 /* What the step sets aside while it lends the world to a hook or an exclusive system. */
 typedef struct loan {
@@ -38,20 +37,31 @@ void cvy_schedule_call_hook(cvy_system_record *system, cvy_hook_fn hook)
     }
 }
 
+CVY_INLINE void tell_watcher_of_step(const cvy_schedule *schedule, bool is_over)
+{
+    cvy_watcher *watcher = schedule->context->watcher;
+    if (CVY_UNLIKELY(watcher)) {
+        watcher->advance(watcher, is_over);
+    }
+}
+
 /* Calls the hook of a system that is about to start or stop running. `system` is null for a join. */
 static void call_start_or_stop(cvy_schedule *schedule, cvy_system_record *system)
 {
     if (system && cvy_system_has_hooks(system) && !cvy_catalog_refresh(schedule->catalog) &&
         cvy_system_wants_to_run(system) != system->started) {
         system->started = !system->started;
+        schedule->context->borrower = system->item.name;
         cvy_schedule_call_hook(system, system->started ? system->start : system->stop);
+        schedule->context->borrower = NULL;
+        tell_watcher_of_step(schedule, false);
     }
 }
 
 static bool begin_segment(cvy_schedule *schedule, cvy_segment *segment, cvy_slot *slot, cvy_holder holder)
 {
     cvy_node *nodes = segment->program->nodes.items + segment->first_node;
-    for (size_t i = 0; segment->has_hooks && i < segment->node_count; i++) {
+    for (size_t i = 0; i < segment->hooked_nodes; i++) {
         call_start_or_stop(schedule, nodes[i].system);
     }
     segment->can_run = !cvy_catalog_refresh(schedule->catalog);
@@ -92,7 +102,9 @@ static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy
         cvy_span_begin(&schedule->context->executor, slot, CVY_SPAN_SERIAL, system);
         schedule->queue->holders++;
         loan held = lend_world(schedule);
+        schedule->context->borrower = system->item.name;
         cvy_call_once(&call, system);
+        schedule->context->borrower = NULL;
         reclaim_world(schedule, held);
         schedule->queue->holders--;
         cvy_span_end(&schedule->context->executor, slot, CVY_SPAN_SERIAL, system, 0);
@@ -100,63 +112,11 @@ static void run_exclusive(cvy_schedule *schedule, cvy_system_record *system, cvy
     cvy_update_close(&call, system);
     cvy_call_end(&call);
     cvy_recordings_append(&schedule->queue->waiting, &system->update.output);
-}
-
-static CVY_NOINLINE void drop_steps(cvy_schedule *schedule, cvy_group_record *group, double steps)
-{
-    if (group->dropped == 0) {
-        cvy_report(&schedule->context->failures.reporter, CVY_WARNING,
-                   "group \"%s\" dropped %g seconds, as more than its max_steps of %d were due. This is said "
-                   "once; cvy_group_dropped gives the total",
-                   group->item.name, steps * group->fixed_dt, group->max_steps);
+    /* Nothing else runs, so this needs no lock. The loops around a system that ran need no unwinding, since
+     * none of their groups sits out. */
+    if (system->stops_step && system->update.runs && schedule->context->failures.first.code) {
+        schedule->step.next = schedule->step.program->instructions.count;
     }
-    group->dropped += steps * group->fixed_dt;
-}
-
-/* True if the time is what a program gets from 1.0f / n. */
-static bool is_one_over_whole(float seconds)
-{
-    return seconds > 0x1p-24F && seconds <= 1 && seconds == 1 / (float)(int32_t)(1 / seconds + 0.5F);
-}
-
-/* Counts the steps that are due. A disabled group gets one, in which its systems are skipped. */
-static void begin_fixed_steps(cvy_schedule *schedule, cvy_group_record *group)
-{
-    group->outer_moment = schedule->moment;
-    group->steps_left = 1;
-    for (const cvy_emitter *emitter = group->emptied; emitter; emitter = emitter->next_emptied) {
-        cvy_emitter_empty(schedule->store, emitter);
-    }
-    if (!group->item.active) {
-        return;
-    }
-    double steps = (group->leftover + schedule->moment.dt) / group->fixed_dt;
-    /* Thirty frames of 1.0f / 30 should make sixty steps of 1.0f / 60, and one second a thousand of 0.001f,
-     * however each was rounded. The two roundings can move the quotient by FLT_EPSILON of itself. Between two
-     * whole rates that error adds up, for at most the second after which frames and steps meet again. Other
-     * times get no such allowance, since it would move steps in the replays of released programs. */
-    const bool has_rates = is_one_over_whole(schedule->moment.dt) && is_one_over_whole(group->fixed_dt);
-    const double rounded_steps = has_rates ? 1.0 / group->fixed_dt : steps;
-    const double tolerance = CVY_MIN(CVY_MAX(1e-5, rounded_steps * FLT_EPSILON), 0.25);
-    double whole = steps < 0x1p52 ? (double)(int64_t)(steps + tolerance) : steps;
-    group->leftover = CVY_MAX(steps - whole, 0) * group->fixed_dt;
-    group->steps_left = (int)CVY_MIN(whole, (double)group->max_steps);
-    if (whole > group->max_steps) {
-        drop_steps(schedule, group, whole - group->max_steps);
-    }
-}
-
-/* Returns the next instruction: the loop's first, or the one after it. */
-static size_t next_fixed_step(cvy_schedule *schedule, cvy_group_record *group, size_t begin, size_t end)
-{
-    schedule->moment = group->outer_moment;
-    if (!group->steps_left--) {
-        return end + 1;
-    }
-    schedule->moment.dt = group->fixed_dt;
-    schedule->moment.tick = group->tick;
-    group->tick += group->item.active;
-    return begin + 1;
 }
 
 /* True if `holder` must leave the instruction to the driver: it may run hooks or an exclusive system. */
@@ -166,7 +126,7 @@ static bool needs_driver(const cvy_schedule *schedule, const cvy_instruction *in
         return holder != CVY_HELD_BY_DRIVER;
     }
     if (instruction->kind == CVY_DO_SEGMENT) {
-        return schedule->step.program->segments.items[instruction->index].has_hooks;
+        return schedule->step.program->segments.items[instruction->index].hooked_nodes != 0;
     }
     return instruction->kind == CVY_DO_SYNC && cvy_queue_may_run_hooks(schedule->queue);
 }
@@ -190,6 +150,7 @@ static bool advance_step(cvy_schedule *schedule, cvy_slot *slot, cvy_holder hold
            !needs_driver(schedule, &program->instructions.items[step->next], holder)) {
         size_t at = step->next++;
         const cvy_instruction *instruction = &program->instructions.items[at];
+        tell_watcher_of_step(schedule, false);
         switch (instruction->kind) {
         case CVY_DO_SYNC:
             cvy_queue_merge(schedule->queue);
@@ -204,11 +165,11 @@ static bool advance_step(cvy_schedule *schedule, cvy_slot *slot, cvy_holder hold
             run_exclusive(schedule, cvy_as_system(instruction->item), slot);
             break;
         case CVY_DO_FIXED_BEGIN:
-            begin_fixed_steps(schedule, cvy_as_group(instruction->item));
-            step->next = next_fixed_step(schedule, cvy_as_group(instruction->item), at, instruction->index);
+            cvy_loop_begin(schedule, cvy_as_group(instruction->item));
+            step->next = cvy_loop_next(schedule, cvy_as_group(instruction->item), at, instruction->index);
             break;
         case CVY_DO_FIXED_END:
-            step->next = next_fixed_step(schedule, cvy_as_group(instruction->item), instruction->index, at);
+            step->next = cvy_loop_next(schedule, cvy_as_group(instruction->item), instruction->index, at);
             break;
         }
     }
@@ -256,13 +217,25 @@ static void drive_to_end(cvy_schedule *schedule, cvy_slot *slot)
     } while (!serve_step(schedule, slot));
 }
 
-static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, float dt, bool is_started)
+/* The call that asked for a step. */
+typedef enum step_kind {
+    STEP_PLAIN,
+    STEP_STARTED,
+    STEP_FORCED
+} step_kind;
+
+static cvy_result check_dt(cvy_schedule *schedule, double dt)
+{
+    return cvy_dt_is_sound(dt) ? CVY_OK
+                               : cvy_fail(schedule->context, CVY_ERROR_ARGUMENT,
+                                          "a step's dt must be finite and not negative, and fit a float");
+}
+
+static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, double dt, step_kind kind)
 {
     cvy_store *store = schedule->store;
-    if (!(dt >= 0 && dt <= FLT_MAX)) {
-        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT, "a step's dt must be finite and not negative");
-    }
-    cvy_result result = cvy_program_prepare(schedule, group);
+    cvy_result result = check_dt(schedule, dt);
+    result = result ? result : cvy_program_prepare(schedule, group);
     if (result) {
         return result;
     }
@@ -270,14 +243,18 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, flo
     CVY_ASSERT(!step->program && !step->segment && !schedule->jobs.count);
     step->program = group->program;
     step->next = 0;
-    step->is_started = is_started;
-    step->counts_frame = group == schedule->top || group->item.handle == CVY_SIMULATION;
+    step->is_started = kind == STEP_STARTED;
+    step->forced = kind == STEP_FORCED ? group : NULL;
     step->result = CVY_OK;
-    /* Presentation that is stepped alone belongs to the frame that the simulation has just counted. */
     const cvy_item *root = &group->item;
     while (root->depth > 1) {
         root = root->parent;
     }
+    /* A group that counts no ticks would be told the same one in every run, and draw the same numbers. */
+    const bool needs_frames = step->forced && !(group->fixed_dt > 0) && !group->is_local;
+    step->counts_frame =
+        group == schedule->top || (needs_frames ? root : &group->item)->handle == CVY_SIMULATION;
+    /* Presentation that is stepped alone belongs to the frame that the simulation has just counted. */
     uint64_t frame = schedule->frame - (root->handle == CVY_PRESENTATION && schedule->frame);
     schedule->moment = (cvy_moment){frame, frame, dt};
     cvy_queue_note_driver(schedule->queue);
@@ -299,6 +276,7 @@ static cvy_result close_step(cvy_schedule *schedule)
         store->context.executor.observer->step(store->context.executor.observer, false);
         store->context.executor.observer = NULL;
     }
+    tell_watcher_of_step(schedule, true);
     cvy_events_end_step(store);
     schedule->frame += schedule->step.counts_frame;
     CVY_ASSERT(!schedule->step.segment && schedule->step.next == schedule->step.program->instructions.count);
@@ -309,9 +287,9 @@ static cvy_result close_step(cvy_schedule *schedule)
     return cvy_failures_take(&store->context.failures);
 }
 
-cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, float dt)
+static cvy_result take_step(cvy_schedule *schedule, cvy_group_record *group, double dt, step_kind kind)
 {
-    cvy_result result = open_step(schedule, group, dt, false);
+    cvy_result result = open_step(schedule, group, dt, kind);
     if (result) {
         return result;
     }
@@ -323,9 +301,23 @@ cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, fl
     return close_step(schedule);
 }
 
+cvy_result cvy_schedule_step(cvy_schedule *schedule, cvy_group_record *group, float dt)
+{
+    return take_step(schedule, group, dt, STEP_PLAIN);
+}
+
+cvy_result cvy_schedule_run(cvy_schedule *schedule, cvy_group_record *group, uint64_t times, double dt)
+{
+    cvy_result result = check_dt(schedule, dt);
+    for (; times && !result; times--) {
+        result = take_step(schedule, group, dt > 0 ? dt : group->fixed_dt, STEP_FORCED);
+    }
+    return result;
+}
+
 cvy_result cvy_schedule_start(cvy_schedule *schedule, float dt)
 {
-    cvy_result result = open_step(schedule, schedule->top, dt, true);
+    cvy_result result = open_step(schedule, schedule->top, dt, STEP_STARTED);
     if (!result) {
         atomic_store_explicit(&schedule->starter, cvy_pool_current_task(schedule->context->executor.pool),
                               memory_order_relaxed);

@@ -26,7 +26,12 @@ typedef struct cvy_grant {
     cvy_component *component;
     cvy_shared shared;
     const cvy_column_list *column_list; /* set if the system looks the type up, or reads it from parents */
+    cvy_query_record *scope;            /* the query to which its lookups of the type are confined, or null */
     uint64_t cursor, update_end; /* a receiver's current update gets the events in [cursor, update_end) */
+    cvy_events *received;        /* the log that those are in: for a local system, the echo */
+    struct cvy_reader *reader;   /* of reactions */
+    struct cvy_sums *sums;
+    struct cvy_ranking *ranking;
 } cvy_grant;
 
 #define CVY_ALLOWS(access) (1U << CVY_ACCESS_##access)
@@ -35,6 +40,9 @@ typedef CVY_VECTOR(cvy_grant) cvy_grant_list;
 
 /* What a system's terms and queries imply (declare.c). Every update reads the members before `grants`. */
 typedef struct cvy_declarations {
+    /* These two are adjacent, so that one comparison tests both. */
+    bool has_followers; /* it uses an index, or reads reactions: see followers.c */
+    bool is_watched;    /* its current update may write a watched value: see inspect/watcher.h */
     bool parents_first, has_channels, looks_up; /* some term has that trait */
     cvy_query_record *query; /* of an `each` system: `own_query`, or the query that an entity job names */
     /* Why the batches must run in order on one worker, or null. `serial_component` completes the phrase. */
@@ -42,11 +50,14 @@ typedef struct cvy_declarations {
     CVY_VECTOR(cvy_query_record *) needs;
     CVY_VECTOR(cvy_query) query_handles; /* one for each of the system's permit.queries */
     cvy_grant_list grants;
+    cvy_store *store;
+    CVY_VECTOR(struct cvy_field_index *) indexes; /* for its CVY_INDEX terms and its value filters */
     CVY_VECTOR(cvy_emitter) emitters;
     CVY_VECTOR(cvy_touch) touches;
     const cvy_component *serial_component;
     cvy_query_record own_query;
     uint64_t terms_fingerprint;
+    bool scatter;
 } cvy_declarations;
 
 /* The state of a system's current update. */
@@ -74,12 +85,19 @@ enum {
     CVY_COSTED_CALLS = 4
 };
 
+/* The column list of a scoped lookup: see scope.h. */
+typedef struct cvy_scoped_list {
+    cvy_column_list columns;
+    uint64_t revision; /* of the tables, when it was last filled */
+} cvy_scoped_list;
+
 /* What every update reads lies together, from `item.schedule` up to `declared.grants`, and is prefetched. */
 typedef struct cvy_system_record {
     cvy_item item;
     bool pinned;
     bool is_direct; /* its callback uses the world as the host does */
-    bool started;   /* its last update ran; kept only if it has a start or stop hook */
+    bool stops_step;
+    bool started; /* its last update ran; kept only if it has a start or stop hook */
     cvy_update update;
     cvy_permit permit;
     void *state;
@@ -93,9 +111,10 @@ typedef struct cvy_system_record {
     CVY_VECTOR(cvy_plan) query_plans; /* one for each of permit.queries */
     /* Picoseconds a row in its first few parallel-fors, or zero. Relaxed: a hint that publishes nothing. */
     _Atomic uint64_t row_costs[CVY_COSTED_CALLS];
-    CVY_VECTOR(uint64_t) term_hooks; /* a fingerprint for each term whose descriptor has hooks */
+    CVY_VECTOR(uint64_t) term_hooks;          /* a fingerprint for each term whose descriptor has hooks */
+    CVY_VECTOR(cvy_scoped_list) scoped_lists; /* by grant; empty until it declares a scoped lookup */
     size_t state_size;
-    pthread_mutex_t list_lock; /* see watch_own_list; an entity job has none */
+    cvy_mutex list_lock; /* see watch_own_list; an entity job has none */
     cvy_hook_fn destroy, start, stop;
 } cvy_system_record;
 
@@ -126,11 +145,30 @@ static inline bool cvy_system_has_hooks(const cvy_system_record *system)
 static inline bool cvy_system_wants_to_run(const cvy_system_record *system)
 {
     for (size_t i = 0; system->item.active && i < system->declared.needs.count; i++) {
-        if (!cvy_query_has_rows(system->declared.needs.items[i])) {
+        if (!cvy_query_has_match(system->declared.store, system->declared.needs.items[i])) {
             return false;
         }
     }
     return system->item.active;
+}
+
+static inline bool cvy_item_is_local(const cvy_item *item)
+{
+    return cvy_is_group(item) ? cvy_as_group(item)->is_local : cvy_as_system(item)->permit.is_local;
+}
+
+/* The queries through which a system touches rows, besides its own: its `queries`, and then the scope of each
+ * grant, which may be null. */
+static inline size_t cvy_named_query_count(const cvy_system_record *system)
+{
+    return system->permit.queries.count + system->declared.grants.count;
+}
+
+static inline const cvy_query_record *cvy_named_query(const cvy_system_record *system, size_t index)
+{
+    const size_t permitted = system->permit.queries.count;
+    return index < permitted ? system->permit.queries.items[index]
+                             : system->declared.grants.items[index - permitted].scope;
 }
 
 /* A group has no grants. */
@@ -144,15 +182,32 @@ typedef struct cvy_declare_desc {
     const cvy_terms *terms;
     cvy_query query;
     const cvy_queries *queries, *needs;
-    bool scatter, is_job;
+    bool scatter, is_job, is_local;
 } cvy_declare_desc;
 
 /* Fills in `declared` for a system that has its item and `pinned`. Reports failure, after which the system
  * must still be undeclared. */
 cvy_result cvy_system_declare(cvy_system_record *system, const cvy_declare_desc *desc);
 
+/* followers.c. Parts of declaring: for a term that reacts or names a field, and for the value filters of a
+ * query whose batches `plan` lists. */
+cvy_result cvy_declare_follower(cvy_system_record *system, cvy_grant *grant, const cvy_term *term,
+                                bool is_job);
+cvy_result cvy_declare_value_filters(cvy_system_record *system, const cvy_query_record *query,
+                                     cvy_plan *plan);
+
+/* settling.c. The part of declaring for a term that accumulates or ranks; and freeing its working memory. */
+cvy_result cvy_declare_settling(cvy_system_record *system, cvy_grant *grant, const cvy_term *term);
+void cvy_grant_trim(const cvy_grant *grant);
+
+/* locality.c. The last part of declaring: reports any use of a type that its locality forbids the system. */
+cvy_result cvy_system_check_locality(const cvy_system_record *system);
+
 /* Gives up the system's holds on queries and event logs, and keeps its memory for another declaration. */
 void cvy_system_undeclare(cvy_system_record *system);
+
+/* Undeclares the system, and frees that memory too. */
+void cvy_system_release_declaration(cvy_system_record *system);
 
 /* Undeclares the system and frees what it owns, apart from its item. Runs no hook. */
 void cvy_system_release(cvy_system_record *system);

@@ -122,7 +122,7 @@ static void add_field_summands(const cvy_owned_values *values, const cvy_field *
     const cvy_type *type = values->type;
     uint64_t salt = cvy_hash_word(type->key, CVY_SALT_BYTES);
     size_t offset = 0;
-    size_t size = type->item_size ? type->item_size : type->size;
+    size_t size = cvy_described_size(type);
     if (field) {
         salt = cvy_hash_bytes(salt, field->name, strlen(field->name));
         offset = field->offset;

@@ -25,6 +25,16 @@ cvy_result cvy_states_add(cvy_store *store, const cvy_state_kind *kind, void *ow
     return CVY_OK;
 }
 
+void cvy_states_before_replacing(cvy_store *store, uint64_t since)
+{
+    store->replaced_epoch = store->epoch;
+    CVY_EACH_STATE (state, store) {
+        if (state->kind->before_replacing) {
+            state->kind->before_replacing(state, since);
+        }
+    }
+}
+
 void cvy_states_trim(cvy_store *store)
 {
     CVY_EACH_STATE (state, store) {

@@ -15,6 +15,7 @@ struct cvy_encoder;
 struct cvy_flaw;
 struct cvy_hasher;
 struct cvy_mirror;
+struct cvy_retyping;
 
 /* What one store has of one kind of state. */
 typedef struct cvy_state {
@@ -81,6 +82,16 @@ typedef struct cvy_state_kind {
     void (*cancel_install)(cvy_state *live, cvy_state *loaded);
     void (*install)(cvy_state *live, cvy_state *loaded);
 
+    /* A restore or a load that can no longer fail is about to replace the world. What has not changed after
+     * the epoch `since`, which is zero for a load, will stay as it is. */
+    void (*before_replacing)(cvy_state *state, uint64_t since);
+
+    /* Converts what the kind holds of the types that a hot reload changes: see state/retyping.h. It is called
+     * with a null `copy` for the store, and after all kinds have done that, for each snapshot. */
+    cvy_result (*retype)(cvy_state *state, void *copy, struct cvy_retyping *retyping);
+    /* Follows for each snapshot and then for the store, whether the types have changed or were put back. */
+    void (*after_retyping)(cvy_state *state, void *copy);
+
     void (*trim)(cvy_state *state);                /* frees memory that is not in use */
     void (*release)(cvy_state *state, void *data); /* destroys the values, and frees what `data` points to */
 } cvy_state_kind;
@@ -90,6 +101,9 @@ cvy_result cvy_states_add(cvy_store *store, const cvy_state_kind *kind, void *ow
 
 /* The size of a snapshot's copies of all kinds. */
 size_t cvy_states_copy_size(const cvy_store *store);
+
+/* Calls each kind's `before_replacing`. */
+void cvy_states_before_replacing(cvy_store *store, uint64_t since);
 
 /* These two end by doing the same to the store itself. */
 void cvy_states_trim(cvy_store *store);

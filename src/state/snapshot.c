@@ -15,6 +15,16 @@ static size_t snapshot_size(const cvy_store *store)
     return sizeof(cvy_snapshot) + cvy_states_copy_size(store);
 }
 
+const cvy_snapshot *cvy_snapshot_newer(const cvy_snapshot *snapshot)
+{
+    return snapshot->newer;
+}
+
+void *cvy_snapshot_copy(const cvy_snapshot *snapshot, const cvy_state *state)
+{
+    return snapshot ? (char *)snapshot->copies + state->copy_offset : NULL;
+}
+
 static cvy_result find_snapshot(const cvy_snapshots *snapshots, cvy_store *store,
                                 const cvy_snapshot *snapshot, const char *action)
 {
@@ -40,12 +50,14 @@ cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store)
     snapshot->older = snapshots->newest;
     *(snapshot->older ? &snapshot->older->newer : &snapshots->oldest) = snapshot;
     snapshots->newest = snapshot;
+    store->snapshot_count++;
     return snapshot;
 }
 
 static void delete_snapshot(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot)
 {
     cvy_map_remove(&snapshots->by_address, (uintptr_t)snapshot);
+    store->snapshot_count--;
     *(snapshot->older ? &snapshot->older->newer : &snapshots->oldest) = snapshot->newer;
     *(snapshot->newer ? &snapshot->newer->older : &snapshots->newest) = snapshot->older;
     CVY_EACH_STATE (state, store) {
@@ -155,6 +167,9 @@ cvy_result cvy_mirror_plan(const cvy_mirror *mirror)
 
 void cvy_mirror_commit(const cvy_mirror *mirror)
 {
+    if (mirror->restoring) {
+        cvy_states_before_replacing(mirror->store, mirror->since);
+    }
     cvy_transfers_run(mirror->store, mirror->transfers);
     CVY_EACH_STATE (state, mirror->store) {
         if (state->kind->commit_copy) {

@@ -74,6 +74,12 @@ static inline void cvy_partial_copy_add(cvy_partial_copy *partial, size_t begin,
 cvy_snapshot *cvy_snapshots_create(cvy_snapshots *snapshots, cvy_store *store);
 cvy_result cvy_snapshots_destroy(cvy_snapshots *snapshots, cvy_store *store, cvy_snapshot *snapshot);
 
+/* The next in order of creation, or null. */
+const cvy_snapshot *cvy_snapshot_newer(const cvy_snapshot *snapshot);
+
+/* A snapshot's copy of one kind of state; null if the snapshot is. */
+void *cvy_snapshot_copy(const cvy_snapshot *snapshot, const cvy_state *state);
+
 /* Frees what the snapshots keep beyond what they hold. */
 void cvy_snapshots_trim(cvy_snapshots *snapshots, cvy_store *store);
 

@@ -6,6 +6,17 @@ static const cvy_component **component_of_record(void *record)
     return record;
 }
 
+/* Snapshots, saves and loads leave the records of local types alone. */
+static bool record_is_local(void *record)
+{
+    return cvy_type_is_local(&(*component_of_record(record))->type);
+}
+
+static bool record_is_saved(const cvy_state *state, void *record)
+{
+    return !record_is_local(record) && state->kind->records->is_saved(record);
+}
+
 static bool reserve_type_records(cvy_store *store, cvy_type_records *records, size_t extra)
 {
     return CVY_EXTEND(&store->context.allocator, &records->by_id, store->types.count) &&
@@ -65,6 +76,9 @@ bool cvy_records_validate(const cvy_state *state, cvy_flaw *flaw)
 cvy_result cvy_records_plan_copy(cvy_state *state, void *copies, const cvy_mirror *mirror)
 {
     CVY_EACH_RECORD (void, live, state->data) {
+        if (record_is_local(live)) {
+            continue;
+        }
         void *copy = keep_record_in(state, copies, *component_of_record(live));
         cvy_result result = copy ? state->kind->records->plan_copy(mirror, cvy_mirror_to(mirror, live, copy),
                                                                    cvy_mirror_from(mirror, live, copy))
@@ -80,23 +94,25 @@ void cvy_records_commit_copy(cvy_state *state, void *copies, const cvy_mirror *m
 {
     CVY_EACH_RECORD (void, live, state->data) {
         void *copy = cvy_type_record_find(copies, *component_of_record(live));
-        CVY_ASSERT(copy);
-        state->kind->records->commit_copy(state->store, cvy_mirror_to(mirror, live, copy),
-                                          cvy_mirror_from(mirror, live, copy));
+        CVY_ASSERT(!copy == record_is_local(live));
+        if (copy) {
+            state->kind->records->commit_copy(state->store, cvy_mirror_to(mirror, live, copy),
+                                              cvy_mirror_from(mirror, live, copy));
+        }
     }
 }
 
 void cvy_records_mark_types(const cvy_state *state, bool *used)
 {
     CVY_EACH_RECORD (void, record, state->data) {
-        used[(*component_of_record(record))->id] |= state->kind->records->is_saved(record);
+        used[(*component_of_record(record))->id] |= record_is_saved(state, record);
     }
 }
 
 void cvy_records_encode(const cvy_state *state, cvy_encoder *encoder)
 {
     CVY_EACH_RECORD (void, record, state->data) {
-        if (state->kind->records->is_saved(record)) {
+        if (record_is_saved(state, record)) {
             cvy_section_begin(encoder);
             cvy_encode_u64(encoder, (*component_of_record(record))->type.key);
             state->kind->records->encode(encoder, record);
@@ -108,7 +124,14 @@ void cvy_records_encode(const cvy_state *state, cvy_encoder *encoder)
 void cvy_records_decode(cvy_state *loaded, cvy_decoder *decoder)
 {
     cvy_saved_type *saved = cvy_decode_type_key(decoder);
-    void *record = saved ? cvy_type_record_keep(loaded, saved->component) : NULL;
+    if (!saved || cvy_decode_leaves_out(saved)) {
+        return;
+    }
+    if (saved->was->type.size && !saved->component->type.size) {
+        cvy_decode_lose(saved, "is a tag now, so its resource, events and list were left out");
+        return;
+    }
+    void *record = cvy_type_record_keep(loaded, saved->component);
     if (cvy_decode_allocated(decoder, record)) {
         loaded->kind->records->decode(decoder, saved, record);
     }
@@ -131,8 +154,10 @@ void cvy_records_install(cvy_state *live, cvy_state *loaded)
         void *record = records->by_key.items[i];
         const cvy_component *theirs =
             cvy_component_counterpart(&loaded->store->types, *component_of_record(record));
-        live->kind->records->install(live->store, record,
-                                     theirs ? cvy_type_record_find(incoming, theirs) : NULL);
+        if (!record_is_local(record)) {
+            live->kind->records->install(live->store, record,
+                                         theirs ? cvy_type_record_find(incoming, theirs) : NULL);
+        }
     }
     size_t left = 0;
     for (size_t i = 0; i < incoming->by_key.count; i++) {

@@ -31,6 +31,8 @@ typedef struct cvy_record_operations {
     void (*decode)(cvy_decoder *decoder, cvy_saved_type *saved, void *record);
     /* `loaded` is null if the file has no record of the type. */
     void (*install)(cvy_store *store, void *record, void *loaded);
+    /* Only for a record whose type changes. */
+    cvy_result (*retype)(struct cvy_retyping *retyping, void *record);
     void (*trim)(cvy_store *store, void *record);
     void (*release)(cvy_store *store, void *record);
 } cvy_record_operations;
@@ -42,7 +44,8 @@ typedef struct cvy_record_operations {
     .commit_copy = cvy_records_commit_copy, .trim_copy = cvy_records_trim_copy,                              \
     .release_copy = cvy_records_release, .mark_types = cvy_records_mark_types, .encode = cvy_records_encode, \
     .decode = cvy_records_decode, .prepare_install = cvy_records_prepare_install,                            \
-    .install = cvy_records_install, .trim = cvy_records_trim, .release = cvy_records_release
+    .install = cvy_records_install, .retype = cvy_records_retype, .trim = cvy_records_trim,                  \
+    .release = cvy_records_release
 
 bool cvy_records_validate(const cvy_state *state, cvy_flaw *flaw);
 cvy_result cvy_records_plan_copy(cvy_state *state, void *copies, const cvy_mirror *mirror);
@@ -52,6 +55,7 @@ void cvy_records_encode(const cvy_state *state, cvy_encoder *encoder);
 void cvy_records_decode(cvy_state *loaded, cvy_decoder *decoder);
 cvy_result cvy_records_prepare_install(cvy_state *live, cvy_state *loaded);
 void cvy_records_install(cvy_state *live, cvy_state *loaded);
+cvy_result cvy_records_retype(cvy_state *state, void *copies, struct cvy_retyping *retyping);
 void cvy_records_trim_copy(cvy_state *state, void *copies);
 void cvy_records_trim(cvy_state *state);
 void cvy_records_release(cvy_state *state, void *data);

@@ -30,7 +30,7 @@ static packing pack_columns(cvy_table *table, size_t capacity, char *block)
         if (block && table->count) {
             memcpy(block + offset, column->data, (size_t)table->count * column->size);
         }
-        whole.size = offset + capacity * column->size;
+        whole.size = cvy_block_bytes(offset, capacity, column->size);
         whole.alignment = CVY_MAX(whole.alignment, column_alignment(column));
     }
     return whole;
@@ -85,8 +85,8 @@ static bool unpack(cvy_store *store, cvy_table *table, size_t capacity)
     bool whole = CVY_RESERVE(&store->context.allocator, &blocks, table->stored);
     while (whole && blocks.count < table->stored) {
         const cvy_column *column = &table->columns[blocks.count];
-        char *block =
-            cvy_allocate(&store->context.allocator, capacity * column->size, column_alignment(column));
+        char *block = cvy_allocate(&store->context.allocator, cvy_block_bytes(0, capacity, column->size),
+                                   column_alignment(column));
         whole = block != NULL;
         blocks.items[blocks.count++] = block;
     }
@@ -116,9 +116,10 @@ static bool resize_each(cvy_store *store, cvy_table *table, size_t capacity, boo
         if (column->capacity == capacity || (column->capacity > capacity && !shrink)) {
             continue;
         }
-        char *data = cvy_reallocate(&store->context.allocator, column->data,
-                                    (size_t)column->capacity * column->size, capacity * column->size,
-                                    (size_t)table->count * column->size, column_alignment(column));
+        char *data =
+            cvy_reallocate(&store->context.allocator, column->data, (size_t)column->capacity * column->size,
+                           cvy_block_bytes(0, capacity, column->size), (size_t)table->count * column->size,
+                           column_alignment(column));
         if (!data) {
             return false;
         }
@@ -133,7 +134,7 @@ static bool resize_stamps(cvy_store *store, cvy_table *table, size_t chunks)
     size_t stride = table->stored * sizeof(cvy_stamp);
     size_t kept = CVY_MIN(chunks, table->stamp_chunks) * stride;
     char *stamps = cvy_reallocate(&store->context.allocator, table->stamps, table->stamp_chunks * stride,
-                                  chunks * stride, kept, _Alignof(cvy_stamp));
+                                  cvy_block_bytes(0, chunks, stride), kept, _Alignof(cvy_stamp));
     if (!stamps) {
         return false;
     }

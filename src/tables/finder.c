@@ -26,10 +26,13 @@ const cvy_lookup_finder cvy_empty_finder = {.finder.index = &cvy_no_index};
 void cvy_shortcuts_add(cvy_shortcut_ *shortcuts, size_t count, const cvy_column_list *list)
 {
     CVY_ASSERT(list->items && count > MOST_NEIGHBOURS);
+    if (cvy_component_was_replaced(list->component)) {
+        return;
+    }
     const cvy_type *type = &list->component->type;
     const cvy_shortcut_ added = {CVY_SHORTCUT_CHECK_(type->key, type), list->items};
     const size_t mask = count - 1;
-    size_t at = CVY_SHORTCUT_HOME_(type->key) & mask;
+    size_t at = (size_t)CVY_SHORTCUT_HOME_(type->key) & mask;
     while (shortcuts[at].columns && shortcuts[at].check != added.check) {
         at = (at + 1) & mask;
     }
@@ -232,6 +235,12 @@ cvy_result cvy_values_find(cvy_store *store, const cvy_component *component, con
     if (count && (!entities || !values)) {
         return cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
                         "the entities to find, or the array for their values, is null");
+    }
+    if (component && cvy_type_is_sparse(&component->type)) {
+        for (size_t i = 0; i < count; i++) {
+            values[i] = cvy_held_find(store, entities[i], component).value;
+        }
+        return CVY_OK;
     }
     const cvy_index index = store->index;
     const size_t size = component ? component->type.size : 0;

@@ -1,6 +1,7 @@
 /* Grows the entity index, and takes ids in bulk. */
 #include "tables/index.h"
 
+#include "tables/id_arrays.h"
 #include "tables/store.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ bool cvy_index_grow(const cvy_allocator *allocator, cvy_index *index, size_t roo
     room = CVY_MIN(CVY_MAX(room, CVY_MAX(2 * index->room, 64)), CVY_MAX_ENTITIES);
     size_t chunks = cvy_divide_up(room, CVY_CHUNK_ROWS);
     if (!CVY_RESERVE(allocator, &index->records, room) || !CVY_RESERVE(allocator, &index->free, room) ||
-        !CVY_RESERVE(allocator, &index->epochs, chunks)) {
+        !CVY_RESERVE(allocator, &index->epochs, chunks) || !cvy_id_arrays_grow(allocator, index, room)) {
         return false;
     }
     memset(index->epochs.items + index->epochs.count, 0,

@@ -45,6 +45,7 @@ typedef struct cvy_index {
     size_t reserved;
     /* Once a snapshot has asked, the first records also have an epoch for every CVY_IDS_PER_EPOCH of them. */
     CVY_VECTOR(_Atomic uint64_t) fine_epochs;
+    struct cvy_id_array *arrays; /* a list of those that grow with `room`: see id_arrays.h */
 } cvy_index;
 
 struct cvy_store;
@@ -162,6 +163,13 @@ CVY_INLINE void cvy_index_move_to_rows(const cvy_index *index, const cvy_entity 
     }
     for (size_t i = 0; i < count; i++) {
         cvy_index_stamp(index, (uint32_t)entities[i], epoch);
+    }
+}
+
+CVY_INLINE void cvy_prefetch_record(const cvy_index *index, cvy_entity entity)
+{
+    if ((uint32_t)entity < index->records.count) {
+        CVY_PREFETCH(&index->records.items[(uint32_t)entity].table);
     }
 }
 

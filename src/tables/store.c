@@ -26,8 +26,16 @@ void cvy_spawn_layouts_release(cvy_store *store)
     cvy_map_release(&store->context.allocator, &store->spawn_layouts);
 }
 
+void cvy_ids_forget(cvy_store *store)
+{
+    CVY_FREE(&store->context.allocator, &store->ids.births);
+    cvy_map_release(&store->context.allocator, &store->ids.others);
+    store->ids.is_cached = false;
+}
+
 void cvy_store_trim(cvy_store *store)
 {
+    cvy_ids_forget(store);
     cvy_spawn_layouts_release(store);
     cvy_writes_release(store);
     cvy_index_untrack(&store->context.allocator, &store->index);

@@ -8,6 +8,7 @@
 
 #include "tables/finder.h"
 #include "tables/index.h"
+#include "tables/sparse_set.h"
 #include "tables/table.h"
 #include "tables/writes.h"
 
@@ -43,6 +44,26 @@ typedef struct cvy_journal {
     uint32_t watched_traits; /* the tables whose rows some subscriber follows have one of these */
 } cvy_journal;
 
+/* What a world remembers of its ids. change/ids.h explains these three. */
+typedef struct cvy_id_state {
+    uint64_t last;           /* the last id given; before the first, the birth shard with a count of zero */
+    uint64_t stand_ins_kept; /* by the last search for those that nothing refers to */
+} cvy_id_state;
+
+typedef struct cvy_birth {
+    uint64_t id;
+    cvy_entity entity;
+} cvy_birth;
+
+typedef struct cvy_ids {
+    cvy_id_state state;
+    uint64_t key;     /* of cvy_id */
+    bool is_adopting; /* the entities that are being spawned bring their ids */
+    bool is_cached;
+    CVY_VECTOR(cvy_birth) births;
+    cvy_map others;
+} cvy_ids;
+
 /* A descriptor as a spawn gave it, and the column for its value. */
 typedef struct cvy_spawn_place {
     uint64_t key, layout;
@@ -71,6 +92,10 @@ typedef struct cvy_store {
      * Unlike the version, it never goes back. */
     uint64_t epoch;
     cvy_journal journal;
+    uint64_t replaced_epoch; /* that of the latest restore or load */
+    size_t snapshot_count;
+    CVY_VECTOR(cvy_sparse_set *) sparse_sets; /* by key */
+    struct cvy_sparse_keeper *sparse_keeper;  /* see change/sparse.h */
     cvy_registry types;
     cvy_column_lists column_lists;
     cvy_map spawn_layouts; /* by a hash of their descriptors' addresses */
@@ -78,6 +103,7 @@ typedef struct cvy_store {
     cvy_workspace workspace;
     cvy_uniform_trees uniform_trees;
     CVY_VECTOR(struct cvy_state) states; /* what higher layers keep for this store: see state/kind.h */
+    cvy_ids ids;
 } cvy_store;
 
 /* The caller has zeroed the store, and set its allocator, pool and reporter. Release it even on failure. */
@@ -90,6 +116,9 @@ void cvy_store_release(cvy_store *store);
 void cvy_store_trim(cvy_store *store);
 
 void cvy_spawn_layouts_release(cvy_store *store);
+
+/* Frees the cache that finds entities by their cvy_id. */
+void cvy_ids_forget(cvy_store *store);
 
 /* Makes sure that every entity id has a mark. False if memory runs out. */
 bool cvy_store_reserve_marks(cvy_store *store);
@@ -126,6 +155,13 @@ static inline cvy_table *cvy_table_of_entity(const cvy_store *store, cvy_entity 
     return record ? cvy_table_of_record(store, record) : NULL;
 }
 
+/* True if the entity is alive, and does not await cleanup. */
+static inline bool cvy_entity_is_whole(const cvy_store *store, cvy_entity entity)
+{
+    const cvy_table *table = cvy_table_of_entity(store, entity);
+    return table && !(table->traits & CVY_TABLE_DESTROYED);
+}
+
 /* Where one component of one entity is. `column` is null if the entity is dead or lacks the component. */
 typedef struct cvy_cell {
     cvy_table *table;
@@ -158,15 +194,21 @@ static inline bool cvy_cell_is_on(cvy_cell cell)
     return cell.column && !(switches && switches->data[cell.row]);
 }
 
-/* Notes that the host or a merge has written the cell. Parts may call it at once. */
-static inline void cvy_cell_stamp(const cvy_store *store, cvy_cell cell)
+/* One component of one entity, in a table or a sparse set. `value` is null if it is absent or a tag. */
+typedef struct cvy_held {
+    bool is_held;
+    void *value;
+} cvy_held;
+
+static inline cvy_held cvy_held_find(const cvy_store *store, cvy_entity entity,
+                                     const cvy_component *component)
 {
-    if (CVY_UNLIKELY(cell.row < cell.table->tracked_rows)) {
-        cvy_writes_stamp(cell.table, cell.column, cell.row, 1, store->context.version);
-    } else {
-        cvy_stamp_set(cvy_table_stamp(cell.table, cell.column, cell.row), store->context.version,
-                      store->epoch);
+    if (cvy_type_is_sparse(&component->type)) {
+        const size_t place = cvy_sparse_place(component->set, entity);
+        return (cvy_held){place != CVY_NO_PLACE, cvy_sparse_value(component->set, place)};
     }
+    const cvy_cell cell = cvy_cell_find(store, entity, component->type.key);
+    return (cvy_held){cell.column != NULL, cell.column && cell.column->size ? cvy_cell_value(cell) : NULL};
 }
 
 /* Notes that one or more rows of a column were written at some version. Parts and batches may call it at

@@ -3,6 +3,8 @@
 
 #include "tables/store.h"
 
+#include <covey/parcels.h>
+
 static size_t table_bytes(size_t column_count, size_t lookup_size)
 {
     return sizeof(cvy_table) + column_count * sizeof(cvy_column) + lookup_size * sizeof(uint32_t);
@@ -15,6 +17,14 @@ static bool column_precedes(const void *a, const void *b)
     return !left->size != !right->size ? !right->size : left->key < right->key;
 }
 
+/* A damaged file may have another type of that name. */
+static bool is_id(const cvy_store *store, const cvy_component *component)
+{
+    const cvy_type *type = &component->type;
+    return type->key == store->ids.key && type->size == sizeof(cvy_id) &&
+           type->alignment >= _Alignof(cvy_id) && !type->kind && !component->owns;
+}
+
 static uint32_t traits_of(const cvy_store *store, const cvy_component *component)
 {
     uint32_t kind = component->type.kind;
@@ -22,6 +32,10 @@ static uint32_t traits_of(const cvy_store *store, const cvy_component *component
            (kind & CVY_ENABLEABLE ? CVY_TABLE_SWITCHES : 0U) |
            (component == store->types.links ? CVY_TABLE_LINKS : 0U) |
            (component == store->types.destroyed ? CVY_TABLE_DESTROYED : 0U) |
+           (component == store->types.prefab ? CVY_TABLE_PREFAB : 0U) |
+           (component == store->types.disabled ? CVY_TABLE_DISABLED : 0U) |
+           (is_id(store, component) ? CVY_TABLE_IDS : 0U) |
+           (component->subscribers ? CVY_TABLE_FOLLOWED : 0U) |
            (component->has_entities ? CVY_TABLE_ENTITY_FIELDS : 0U);
 }
 
@@ -83,12 +97,13 @@ static cvy_table *make_table(cvy_store *store)
         return NULL;
     }
     table->id = (uint32_t)store->tables.count;
-    table->traits = table->id ? CVY_TABLE_SOMEWHERE : 0;
+    table->traits = table->id ? CVY_TABLE_SOMEWHERE : CVY_TABLE_NOWHERE;
     table->column_count = (uint32_t)column_count;
     table->lookup = (uint32_t *)(void *)(table->columns + column_count);
     table->lookup_mask = (uint32_t)lookup_size - 1;
     lay_out_columns(store, table);
     store->tables.any_needs_teardown |= (table->traits & CVY_TABLE_NEEDS_TEARDOWN) != 0;
+    store->journal.watched_traits |= table->traits & CVY_TABLE_IDS;
     store->tables.items[store->tables.count++] = table;
     cvy_column_lists_follow(store, table);
     return table;
@@ -96,6 +111,7 @@ static cvy_table *make_table(cvy_store *store)
 
 cvy_result cvy_tables_init(cvy_store *store)
 {
+    store->ids.key = cvy_key_of(CVY_TYPE(cvy_id));
     store->tables.revision = store->tables.active_revision = store->tables.retired_revision = 1;
     return make_table(store) ? CVY_OK : CVY_ERROR_MEMORY;
 }

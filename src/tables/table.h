@@ -52,6 +52,12 @@ enum {
     CVY_TABLE_SWITCHES = 16,      /* has enableable components */
     CVY_TABLE_ENTITY_FIELDS = 32, /* some column has entity fields */
     CVY_TABLE_SOMEWHERE = 64,     /* is not the table that stands for nowhere */
+    CVY_TABLE_NOWHERE = 128,      /* is that table */
+    CVY_TABLE_PREFAB = 256,       /* has cvy_prefab */
+    CVY_TABLE_DISABLED = 512,     /* has cvy_disabled */
+    CVY_TABLE_FOLLOWED = 1024,    /* one of its types has, or has had, subscribers of its own */
+    CVY_TABLE_IDS = 2048,         /* has cvy_id */
+    CVY_TABLE_GONE = CVY_TABLE_NOWHERE | CVY_TABLE_DESTROYED, /* whoever comes here was destroyed */
     /* Destroying one of its entities takes more than removing a row. */
     CVY_TABLE_NEEDS_TEARDOWN = CVY_TABLE_OWNS | CVY_TABLE_CLEANUP | CVY_TABLE_LINKS,
 };

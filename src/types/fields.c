@@ -9,14 +9,14 @@ static unsigned bit_shift_of(const cvy_field *field)
     return field->kind >> 12 & 7U;
 }
 
-static unsigned bit_width_of(const cvy_field *field)
+unsigned cvy_field_width(const cvy_field *field)
 {
     return cvy_field_is_bits(field) ? (field->kind >> 15 & 31U) + 1 : 8 * (unsigned)cvy_element_size(field);
 }
 
 bool cvy_fields_are_alike(const cvy_field *a, const cvy_field *b)
 {
-    return cvy_field_base(a) == cvy_field_base(b) && bit_width_of(a) == bit_width_of(b) &&
+    return cvy_field_base(a) == cvy_field_base(b) && cvy_field_width(a) == cvy_field_width(b) &&
            cvy_field_case(a) == cvy_field_case(b) && a->count == b->count;
 }
 
@@ -30,25 +30,36 @@ uint64_t cvy_field_read(const cvy_field *field, const char *item, size_t element
 {
     uint64_t bits = 0;
     memcpy(&bits, item + field->offset + element * cvy_element_size(field), cvy_element_size(field));
-    const uint64_t mask = low_bits_mask(bit_width_of(field));
+    const uint64_t mask = low_bits_mask(cvy_field_width(field));
     const uint64_t sign = cvy_field_is_signed(field) ? mask - mask / 2 : 0;
     return ((bits >> bit_shift_of(field) & mask) ^ sign) - sign;
 }
 
-void cvy_field_write_bits(const cvy_field *field, char *item, uint64_t bits)
+void cvy_field_store(const cvy_field *field, char *item, size_t element, uint64_t bits)
 {
-    const uint64_t mask = low_bits_mask(bit_width_of(field)) << bit_shift_of(field);
+    item += element * cvy_element_size(field);
+    const uint64_t mask = low_bits_mask(cvy_field_width(field)) << bit_shift_of(field);
     uint64_t word = 0;
     memcpy(&word, item + field->offset, cvy_element_size(field));
     word = (word & ~mask) | (bits << bit_shift_of(field) & mask);
     memcpy(item + field->offset, &word, cvy_element_size(field));
 }
 
-static bool field_kind_exists(const cvy_field *field)
+const cvy_field *cvy_field_named(const cvy_type *type, const char *name)
+{
+    for (size_t i = 0; name && i < cvy_field_count(type); i++) {
+        if (strcmp(type->fields->items[i].name, name) == 0) {
+            return &type->fields->items[i];
+        }
+    }
+    return NULL;
+}
+
+bool cvy_field_kind_exists(const cvy_field *field)
 {
     if (cvy_field_is_bits(field)) {
         return cvy_field_base(field) <= CVY_SIGNED_BITS && field->count == 1 &&
-               cvy_element_size(field) == (bit_shift_of(field) + bit_width_of(field) + 7) / 8;
+               cvy_element_size(field) == (bit_shift_of(field) + cvy_field_width(field) + 7) / 8;
     }
     static const uint32_t kinds[] = {CVY_I8,  CVY_I16, CVY_I32, CVY_I64,  CVY_U8,   CVY_U16,   CVY_U32,
                                      CVY_U64, CVY_F32, CVY_F64, CVY_BOOL, CVY_CHAR, CVY_ENTITY};
@@ -73,7 +84,18 @@ static uint64_t first_bit_of(const cvy_field *field)
 
 static uint64_t end_bit_of(const cvy_field *field)
 {
-    return first_bit_of(field) + (uint64_t)field->count * bit_width_of(field);
+    return first_bit_of(field) + (uint64_t)field->count * cvy_field_width(field);
+}
+
+const char *cvy_rule_fault(const cvy_type *type, const cvy_field *field)
+{
+    if (field->reserved == CVY_THEN_DESTROY && cvy_type_is_local(type)) {
+        return "is local, so its relations cannot destroy their holders";
+    }
+    if (field->reserved > CVY_THEN_CLEAR && (type->kind & CVY_TRANSIENT) && !cvy_type_is_local(type)) {
+        return "is transient, so a load clears its relations, which therefore take only CVY_THEN_CLEAR";
+    }
+    return NULL;
 }
 
 const char *cvy_fields_fault(const cvy_type *type, cvy_result *code)
@@ -93,10 +115,14 @@ const char *cvy_fields_fault(const cvy_type *type, cvy_result *code)
             *code = name_code;
             return "has a field whose name is empty or longer than CVY_MAX_NAME bytes";
         }
-        if (!field_kind_exists(field) || !field->count || field->reserved) {
-            return "has a field of no known kind, or smaller than its kind";
+        if (!cvy_field_kind_exists(field) || !field->count ||
+            field->reserved > (cvy_field_base(field) == CVY_ENTITY ? CVY_THEN_DESTROY : 0)) {
+            return "has a field of no known kind or rule, or smaller than its kind";
         }
-        if (end_bit_of(field) > UINT64_C(8) * (type->item_size ? type->item_size : type->size)) {
+        if (cvy_rule_fault(type, field)) {
+            return cvy_rule_fault(type, field);
+        }
+        if (end_bit_of(field) > UINT64_C(8) * cvy_described_size(type)) {
             return "has a field that reaches past its end";
         }
         selector = cvy_field_case(field) ? selector : field;

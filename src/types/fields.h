@@ -43,6 +43,11 @@ static inline size_t cvy_field_size(const cvy_field *field)
     return field->count * cvy_element_size(field);
 }
 
+bool cvy_field_kind_exists(const cvy_field *field);
+
+/* The bits in one element. */
+unsigned cvy_field_width(const cvy_field *field);
+
 /* True if two fields hold the same values, wherever they lie. */
 bool cvy_fields_are_alike(const cvy_field *a, const cvy_field *b);
 
@@ -59,8 +64,8 @@ static inline const cvy_field *cvy_field_selector(const cvy_field *field)
 /* The bits of one element of a field in a value or item, extended by their sign if they have one. */
 uint64_t cvy_field_read(const cvy_field *field, const char *item, size_t element);
 
-/* Writes a bitfield, and leaves the bits around it alone. */
-void cvy_field_write_bits(const cvy_field *field, char *item, uint64_t bits);
+/* Writes the low bits of a number to one element, and leaves the bits around a bitfield alone. */
+void cvy_field_store(const cvy_field *field, char *item, size_t element, uint64_t bits);
 
 /* False if the field is a member of a union that holds another now. `selector` may be null. */
 static inline bool cvy_field_is_selected(const cvy_field *field, const cvy_field *selector, const char *item)
@@ -74,7 +79,13 @@ static inline bool cvy_field_exists(const cvy_field *field, const char *item)
     return cvy_field_is_selected(field, cvy_field_selector(field), item);
 }
 
+/* Null if the type declares no such field, or the name is null. */
+const cvy_field *cvy_field_named(const cvy_type *type, const char *name);
+
 /* Null, or what is wrong with a descriptor's fields, as words to follow "type NAME". May change `code`. */
 const char *cvy_fields_fault(const cvy_type *type, cvy_result *code);
+
+/* The same for one field's rule, which the type's kind may forbid. */
+const char *cvy_rule_fault(const cvy_type *type, const cvy_field *field);
 
 #endif

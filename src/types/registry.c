@@ -1,6 +1,8 @@
 /* Copies descriptors into a world. */
 #include "types/registry.h"
 
+#include <covey/parcels.h>
+
 enum {
     MOST_SEEN_FIELDS =
         4096 /* more source files than use one type; only descriptors made at run time pass it */
@@ -19,32 +21,63 @@ cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, c
     }
     const char *conflict = cvy_type_conflict(&component->type, type);
     return cvy_fail(context, CVY_ERROR_TYPE,
-                    "type %s (%u bytes) has another %s than the %s (%u bytes) that this world met first",
-                    type->name, type->size, conflict ? conflict : "definition", component->type.name,
-                    component->type.size);
+                    "type %s (%u bytes) has another %s than the %s (%u bytes) that %s", type->name,
+                    type->size, conflict ? conflict : "definition", component->type.name,
+                    component->type.size,
+                    component->registry && cvy_component_was_replaced(component) ? "has replaced it"
+                                                                                 : "this world met first");
 }
 
-static bool copy_fields(cvy_context *context, cvy_component *component, const cvy_type *type)
+static bool count_flat_field(void *count, const cvy_flat_field *flat)
 {
-    size_t count = cvy_field_count(type);
+    (void)flat;
+    ++*(size_t *)count;
+    return true;
+}
+
+typedef struct field_copier {
+    const cvy_allocator *allocator;
+    cvy_component *component;
+    cvy_field *next;
+} field_copier;
+
+static bool copy_flat_field(void *context, const cvy_flat_field *flat)
+{
+    field_copier *self = context;
+    cvy_field *field = self->next++;
+    *field = flat->field;
+    field->name = cvy_text_copy(self->allocator, field->name);
+    self->component->has_entities |= cvy_field_base(field) == CVY_ENTITY;
+    self->component->has_relations |= field->reserved != 0;
+    return field->name != NULL;
+}
+
+static bool copy_fields(const cvy_allocator *allocator, cvy_component *component, const cvy_type *type)
+{
+    size_t count = 0;
+    cvy_each_flat_field(type, count_flat_field, &count);
     if (!count) {
         return true;
     }
-    cvy_field *fields = cvy_allocate_zeroed(&context->allocator, count * sizeof *fields, _Alignof(cvy_field));
+    cvy_field *fields = cvy_allocate_zeroed(allocator, count * sizeof *fields, _Alignof(cvy_field));
     if (!fields) {
         return false;
     }
     component->fields = (cvy_fields){fields, count};
     component->type.fields = &component->fields;
-    for (size_t i = 0; i < count; i++) {
-        fields[i] = type->fields->items[i];
-        fields[i].name = cvy_text_copy(&context->allocator, fields[i].name);
-        if (!fields[i].name) {
-            return false;
-        }
-        component->has_entities |= cvy_field_base(&fields[i]) == CVY_ENTITY;
+    return cvy_each_flat_field(type, copy_flat_field, &(field_copier){allocator, component, fields});
+}
+
+/* False if memory runs out. */
+static bool take_notes(const cvy_allocator *allocator, cvy_component *component, const cvy_type *type)
+{
+    if (!cvy_notes_add_to(type, &component->type)) {
+        return true;
     }
-    return true;
+    cvy_notes *notes = cvy_notes_create(allocator, type, &component->type, component->notes);
+    component->notes = notes ? notes : component->notes;
+    component->initial = type->item_size ? NULL : component->type.defaults;
+    return notes != NULL;
 }
 
 /* False if some entity field does not lie on one of the words, or is a union's member. */
@@ -63,9 +96,9 @@ static bool list_entity_words(cvy_component *component)
     return true;
 }
 
-static void delete_component(cvy_context *context, cvy_component *component)
+void cvy_component_destroy(const cvy_allocator *allocator, cvy_component *component)
 {
-    const cvy_allocator *allocator = &context->allocator;
+    cvy_notes_destroy(allocator, component->notes);
     for (size_t i = 0; i < component->fields.count; i++) {
         cvy_text_release(allocator, (char *)component->fields.items[i].name);
     }
@@ -76,13 +109,8 @@ static void delete_component(cvy_context *context, cvy_component *component)
     CVY_DELETE(allocator, cvy_component, component);
 }
 
-static cvy_component *make_component(cvy_registry *registry, const cvy_type *type)
+cvy_component *cvy_component_create(const cvy_allocator *allocator, const cvy_type *type)
 {
-    const cvy_allocator *allocator = &registry->context->allocator;
-    if (!CVY_RESERVE(allocator, registry, registry->count + 1) ||
-        !cvy_map_reserve(allocator, &registry->by_key, 1)) {
-        return NULL;
-    }
     cvy_component *component = CVY_NEW(allocator, cvy_component);
     if (!component) {
         return NULL;
@@ -93,22 +121,70 @@ static cvy_component *make_component(cvy_registry *registry, const cvy_type *typ
     component->type.alignment = type->size ? type->alignment : 1;
     component->type.fields = NULL;
     component->type.key_cache_ = NULL;
+    component->type.details = NULL;
+    component->type.defaults = NULL;
+    component->type.former_names = NULL;
     component->type.name = cvy_text_copy(allocator, type->name);
-    if (!component->type.name || !copy_fields(registry->context, component, type)) {
-        delete_component(registry->context, component);
+    if (!component->type.name || !copy_fields(allocator, component, type) ||
+        !take_notes(allocator, component, type)) {
+        cvy_component_destroy(allocator, component);
         return NULL;
     }
-    component->id = (uint32_t)registry->count;
     component->owns = cvy_type_owns(type);
     component->has_hooks = cvy_type_has_hooks(type);
     const bool is_simple = list_entity_words(component) && cvy_type_is_plain(type) && !component->has_hooks;
     component->plain_kind = is_simple ? type->kind : UINT64_MAX;
     component->seen_fields = component->type.fields;
-    component->registry = registry;
-    registry->has_hooks |= type->copy || type->destroy;
-    registry->items[registry->count++] = component;
-    cvy_map_insert(&registry->by_key, component->type.key, component);
     return component;
+}
+
+static void enter_component(cvy_registry *registry, cvy_component *component)
+{
+    registry->has_hooks |= component->type.copy || component->type.destroy;
+    registry->has_relations |= component->has_relations;
+    cvy_map_insert(&registry->by_key, component->type.key, component);
+}
+
+static cvy_component *make_component(cvy_registry *registry, const cvy_type *type)
+{
+    const cvy_allocator *allocator = &registry->context->allocator;
+    const bool has_room = CVY_RESERVE(allocator, registry, registry->count + 1) &&
+                          cvy_map_reserve(allocator, &registry->by_key, 1);
+    cvy_component *component = has_room ? cvy_component_create(allocator, type) : NULL;
+    if (component) {
+        component->id = (uint32_t)registry->count;
+        component->registry = registry;
+        registry->items[registry->count++] = component;
+        enter_component(registry, component);
+    }
+    return component;
+}
+
+static void take_description(cvy_component *to, const cvy_component *from)
+{
+    to->type = from->type;
+    to->fields = from->fields;
+    to->seen_fields = to->type.fields = to->fields.count ? &to->fields : NULL;
+    to->notes = from->notes;
+    to->initial = from->initial;
+    to->plain_kind = from->plain_kind;
+    to->entity_words = from->entity_words;
+    to->owns = from->owns;
+    to->has_entities = from->has_entities;
+    to->has_hooks = from->has_hooks;
+    to->has_relations = from->has_relations;
+    to->is_from_file = from->is_from_file;
+}
+
+void cvy_component_exchange(cvy_registry *registry, cvy_component *component, cvy_component *other)
+{
+    cvy_registry_forget_descriptors(registry);
+    cvy_map_remove(&registry->by_key, component->type.key);
+    cvy_component held = {0};
+    take_description(&held, component);
+    take_description(component, other);
+    take_description(other, &held);
+    enter_component(registry, component);
 }
 
 static void list_as_remembering(cvy_component *component)
@@ -126,7 +202,9 @@ static void remember_fields(const cvy_registry *registry, cvy_component *compone
     if (seen->count == MOST_SEEN_FIELDS) {
         cvy_map_release(&registry->context->allocator, seen);
     }
-    if (cvy_component_has_seen_fields(component, type)) {
+    /* Old and new descriptors of a replaced type share the null address. */
+    if (cvy_component_has_seen_fields(component, type) ||
+        (!type->fields && cvy_component_was_replaced(component))) {
         return;
     }
     list_as_remembering(component);
@@ -160,14 +238,13 @@ static bool has_checked_fields(const cvy_component *component, const cvy_type *t
     return false;
 }
 
-bool cvy_component_agrees(cvy_component *component, const cvy_type *type)
+/* This leaves `more_seen_fields` alone, which the host may change while an entity job runs. */
+static bool compare_and_remember(cvy_component *component, const cvy_type *type)
 {
     const cvy_type *known = &component->type;
-    if (cvy_known_key_of(type) &&
-        (cvy_component_recognises(component, type) ||
-         (has_checked_fields(component, type) && cvy_layout_of(known) == cvy_layout_of(type) &&
-          known->kind == type->kind && known->item_size == type->item_size &&
-          cvy_hook_set_of(known) == cvy_hook_set_of(type)))) {
+    if (cvy_known_key_of(type) && has_checked_fields(component, type) &&
+        cvy_layout_of(known) == cvy_layout_of(type) && known->kind == type->kind &&
+        known->item_size == type->item_size && cvy_hook_set_of(known) == cvy_hook_set_of(type)) {
         return true;
     }
     if (cvy_type_fault(type, &(cvy_result){CVY_OK}) || cvy_type_conflict(known, type)) {
@@ -183,8 +260,34 @@ bool cvy_component_agrees(cvy_component *component, const cvy_type *type)
     return true;
 }
 
+bool cvy_component_agrees(cvy_component *component, const cvy_type *type)
+{
+    return (cvy_known_key_of(type) && cvy_component_recognises(component, type)) ||
+           compare_and_remember(component, type);
+}
+
+bool cvy_type_differs_from_replacement(const cvy_registry *registry, const cvy_type *type)
+{
+    const bool has_key = type && (cvy_known_key_of(type) || !cvy_type_fault(type, &(cvy_result){CVY_OK}));
+    cvy_component *component = has_key ? cvy_map_find(&registry->replaced, cvy_key_of(type)) : NULL;
+    return component && (component->type.key != cvy_key_of(type) || !compare_and_remember(component, type));
+}
+
+cvy_result cvy_fail_outdated(const cvy_registry *registry, const cvy_type *type)
+{
+    const cvy_component *component = cvy_map_find(&registry->replaced, cvy_key_of(type));
+    return component->type.key == cvy_key_of(type)
+               ? cvy_fail_type(registry->context, component, type)
+               : cvy_fail(registry->context, CVY_ERROR_TYPE, "type %.255s has been replaced by %s",
+                          type->name, component->type.name);
+}
+
 cvy_result cvy_component_consult(const cvy_registry *registry, const cvy_type *type, cvy_component **out)
 {
+    if (cvy_type_is_outdated(registry, type)) {
+        *out = NULL;
+        return cvy_fail_outdated(registry, type);
+    }
     /* Only a sound descriptor's name may be hashed. */
     const bool has_key = type && (cvy_known_key_of(type) || !cvy_type_fault(type, &(cvy_result){CVY_OK}));
     cvy_component *component = has_key ? cvy_component_find(registry, cvy_key_of(type)) : NULL;
@@ -202,8 +305,25 @@ void cvy_component_take_hooks(cvy_component *component, const cvy_type *type, cv
         component->type.destroy = type->destroy;
         component->type.save = type->save;
         component->type.load = type->load;
+        component->type.migrate = CVY_LATER_MEMBER(type, migrate);
         component->type.context = type->context;
     }
+}
+
+bool cvy_component_learn(cvy_component *component, const cvy_type *type, cvy_use use)
+{
+    if (type == &component->type) {
+        return true;
+    }
+    if (!take_notes(&component->registry->context->allocator, component, type)) {
+        return false;
+    }
+    if (component->has_hooks || type->context || component->type.migrate || CVY_LATER_MEMBER(type, migrate)) {
+        cvy_component_take_hooks(component, type,
+                                 component->is_from_file ? CVY_MAX(use, CVY_USE_WRITE) : use);
+    }
+    component->is_from_file = false;
+    return true;
 }
 
 cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, cvy_use use,
@@ -224,23 +344,25 @@ cvy_result cvy_component_register(cvy_registry *registry, const cvy_type *type, 
         return cvy_fail_type(registry->context, component, type);
     }
     if (!component) {
+        if (cvy_type_is_outdated(registry, type)) {
+            return cvy_fail_outdated(registry, type);
+        }
         if (registry->count == CVY_MAX_TYPES) {
             return cvy_fail(registry->context, CVY_ERROR_LIMIT, "type %s is one more than CVY_MAX_TYPES",
                             type->name);
         }
-        if ((type->kind & CVY_MANAGED_) && registry->links) {
+        /* A world starts with the other managed types, but meets stand-ins only if it uses parcels. */
+        if ((type->kind & CVY_MANAGED_) && registry->links &&
+            cvy_type_conflict(CVY_TYPE(cvy_stand_in), type)) {
             return cvy_fail(registry->context, CVY_ERROR_TYPE, "type %s claims to be built in", type->name);
         }
         component = make_component(registry, type);
-        if (!component) {
-            return cvy_fail(registry->context, CVY_ERROR_MEMORY, "out of memory while registering type %s",
-                            type->name);
-        }
+    }
+    if (!component || !cvy_component_learn(component, type, use)) {
+        return cvy_fail(registry->context, CVY_ERROR_MEMORY, "out of memory while registering type %s",
+                        type->name);
     }
     remember_fields(registry, component, type);
-    if (component->has_hooks || type->context) {
-        cvy_component_take_hooks(component, type, use);
-    }
     *out = component;
     return CVY_OK;
 }
@@ -264,10 +386,19 @@ cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other
     CVY_ASSERT(!cvy_component_counterpart(registry, other));
     cvy_result result = cvy_component_register(registry, &other->type, CVY_USE_WRITE, out);
     if (!result) {
-        /* The other registry may be freed, and the address of its fields reused. */
-        (*out)->seen_fields = (*out)->type.fields;
+        /* The other registry may be freed, and the address of its fields reused. No descriptor of the program
+         * has this address, so the first is compared in full even if it has no fields. */
+        (*out)->seen_fields = other->is_from_file ? &(*out)->fields : (*out)->type.fields;
+        (*out)->is_from_file = other->is_from_file;
     }
     return result;
+}
+
+cvy_result cvy_fail_local(cvy_context *context, const char *system, const cvy_type *type)
+{
+    return cvy_fail(context, CVY_ERROR_ACCESS,
+                    "system \"%s\" uses %.255s, which is local: only the host and local systems may", system,
+                    type->name);
 }
 
 cvy_result cvy_type_check_channel(cvy_context *context, const cvy_type *type)
@@ -313,7 +444,7 @@ void cvy_registry_remove_last(cvy_registry *registry)
         }
         *link = component->next_remembering;
     }
-    delete_component(registry->context, component);
+    cvy_component_destroy(&registry->context->allocator, component);
 }
 
 void cvy_registry_release(cvy_registry *registry)
@@ -322,8 +453,9 @@ void cvy_registry_release(cvy_registry *registry)
         return;
     }
     for (size_t i = 0; i < registry->count; i++) {
-        delete_component(registry->context, registry->items[i]);
+        cvy_component_destroy(&registry->context->allocator, registry->items[i]);
     }
     CVY_FREE(&registry->context->allocator, registry);
     cvy_map_release(&registry->context->allocator, &registry->by_key);
+    cvy_map_release(&registry->context->allocator, &registry->replaced);
 }

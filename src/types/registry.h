@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "context/context.h"
-#include "types/descriptor.h"
+#include "types/notes.h"
 
 /* How a descriptor is used, which decides whether the world takes its hooks. Every copy of a descriptor may
  * have hooks of its own, in a shared library that can be unloaded. docs/embedding.md gives users the rule. */
@@ -34,8 +34,16 @@ typedef struct cvy_component {
     bool owns;         /* cvy_type_owns */
     bool has_entities; /* some field is an entity */
     bool has_hooks;
+    bool has_relations;
     cvy_use hooks_from; /* the strongest use so far */
+    bool is_from_file;  /* only a load has described it so far, and no descriptor of the program */
     cvy_fields fields;
+    cvy_notes *notes;    /* what the descriptor's details, defaults and former names point into; or null */
+    const void *initial; /* the value that adding gives, or null for zero */
+    /* Higher layers keep these here, since they ask for them with each value. */
+    struct cvy_sparse_set *set;         /* null until a sparse type has had a holder */
+    struct cvy_subscriber *subscribers; /* those that follow this type alone: see change/journal.h */
+    uint64_t folded_away;               /* see commands/news.c */
     /* The latest addresses of fields that cvy_component_agrees has compared in full. Relaxed: any thread
      * writes them, and they publish nothing. */
     _Atomic(const cvy_fields *) checked_fields[CVY_CHECKED_FIELDS];
@@ -49,17 +57,29 @@ typedef struct cvy_registry {
     cvy_component **items;
     size_t count, capacity;
     cvy_map by_key;
+    /* From each key that a replaced type has or had to its component. It changes only while nothing runs. */
+    cvy_map replaced;
     cvy_context *context;
     /* The components that remember a descriptor's address, so that forgetting visits no others. Relaxed:
      * readers on any thread push, and only the host follows the links, when no reader is left. */
     _Atomic(cvy_component *) remembering;
     cvy_component *prefab, *disabled, *destroyed, *links; /* the built-in types */
     bool has_hooks;                                       /* some type has a copy or destroy hook */
+    bool has_relations;
 } cvy_registry;
 
 /* Registers the built-in types in a zeroed registry. Release it even on failure. */
 cvy_result cvy_registry_init(cvy_registry *registry, cvy_context *context);
 void cvy_registry_release(cvy_registry *registry);
+
+/* Makes the record of a sound descriptor, which is in no registry. Null if memory runs out. */
+cvy_component *cvy_component_create(const cvy_allocator *allocator, const cvy_type *type);
+void cvy_component_destroy(const cvy_allocator *allocator, cvy_component *component);
+
+/* Exchanges the descriptions of a registered component and one from cvy_component_create, and forgets every
+ * descriptor. The first keeps its address, its id and what higher layers keep in it. It may get a new key,
+ * which no other component has. This cannot fail, and a second call undoes it. */
+void cvy_component_exchange(cvy_registry *registry, cvy_component *component, cvy_component *other);
 
 /* Undoes the registering of a type that nothing else has met yet. */
 void cvy_registry_remove_last(cvy_registry *registry);
@@ -115,6 +135,30 @@ CVY_INLINE bool cvy_component_recognises_plain(const cvy_component *component, c
 /* True if a descriptor that has the component's key is sound and agrees with it. Any thread may ask. */
 bool cvy_component_agrees(cvy_component *component, const cvy_type *type);
 
+/* The quickest ways to a value compare only a descriptor's key and size, which cannot tell a replaced type
+ * from what it was. So such a type is kept out of them, and the slower ways ask cvy_type_is_outdated. */
+static inline bool cvy_component_was_replaced(const cvy_component *component)
+{
+    return cvy_map_find(&component->registry->replaced, component->type.key) != NULL;
+}
+
+/* The key that those ways compare: for a replaced type, one that no descriptor has. */
+static inline uint64_t cvy_component_quick_key(const cvy_component *component)
+{
+    return CVY_UNLIKELY(cvy_component_was_replaced(component)) ? cvy_mix(component->type.key)
+                                                               : component->type.key;
+}
+
+bool cvy_type_differs_from_replacement(const cvy_registry *registry, const cvy_type *type);
+
+/* True if a descriptor, which may be null, is of a type that has been replaced by another version. Any thread
+ * may ask, and may report it. */
+CVY_INLINE bool cvy_type_is_outdated(const cvy_registry *registry, const cvy_type *type)
+{
+    return CVY_UNLIKELY(registry->replaced.count) && cvy_type_differs_from_replacement(registry, type);
+}
+cvy_result cvy_fail_outdated(const cvy_registry *registry, const cvy_type *type);
+
 /* For calls that only read, on any thread. Checks the descriptor, and gives its component, or null if the
  * world has not met the type. */
 cvy_result cvy_component_consult(const cvy_registry *registry, const cvy_type *type, cvy_component **out);
@@ -128,6 +172,9 @@ cvy_result cvy_component_resolve(cvy_registry *registry, const cvy_type *type, c
 
 /* Takes the hooks of a descriptor that agrees with the component, if its use allows that. */
 void cvy_component_take_hooks(cvy_component *component, const cvy_type *type, cvy_use use);
+
+/* The same, and takes the notes that the component lacks. False, with no report, if memory runs out. */
+bool cvy_component_learn(cvy_component *component, const cvy_type *type, cvy_use use);
 
 /* True if the component runs the hooks of a descriptor that only read it, for want of any others. Commands
  * and scenes bring their hooks to no other component. */
@@ -144,6 +191,17 @@ cvy_result cvy_component_copy(cvy_registry *registry, const cvy_component *other
 
 /* Reports that a descriptor is null, unsound, or at odds with the component, which may be null. */
 cvy_result cvy_fail_type(cvy_context *context, const cvy_component *component, const cvy_type *type);
+
+/* Reports that a system, which is not local, has used a local type. */
+cvy_result cvy_fail_local(cvy_context *context, const char *system, const cvy_type *type);
+
+/* For the driver. Reports the use of a local type by a system that has the world. */
+static inline cvy_result cvy_type_check_local(cvy_context *context, const cvy_type *type)
+{
+    return CVY_UNLIKELY(cvy_type_is_local(type) && context->borrower)
+               ? cvy_fail_local(context, context->borrower, type)
+               : CVY_OK;
+}
 
 /* Reports unless the type can be an event, a collected item or a reduced total, which are copied as bytes. */
 cvy_result cvy_type_check_channel(cvy_context *context, const cvy_type *type);

@@ -23,7 +23,8 @@ cvy_result cvy_buffer_extend(cvy_context *context, const cvy_type *type, void *b
     bool grows = header->count + count > capacity;
     if (grows) {
         capacity = CVY_MIN(CVY_MAX(header->count + count, 2 * capacity), CVY_MAX_BUFFER_ITEMS);
-        char *grown = cvy_allocate(&context->allocator, capacity * type->item_size, type->alignment);
+        char *grown =
+            cvy_allocate(&context->allocator, cvy_block_bytes(0, capacity, type->item_size), type->alignment);
         if (!grown) {
             return cvy_fail(context, CVY_ERROR_MEMORY, "out of memory while growing buffer %s to %zu items",
                             type->name, header->count + count);
@@ -57,7 +58,7 @@ static cvy_entity notice_pending(void *found, cvy_entity entity)
     return entity;
 }
 
-bool cvy_value_holds_pending(const cvy_type *type, const void *data)
+static bool value_holds_pending(const cvy_type *type, const void *data)
 {
     bool pending = false;
     cvy_values_map_entities(type, (void *)data, 1, notice_pending, &pending);
@@ -73,7 +74,7 @@ cvy_result cvy_value_check(cvy_context *context, const cvy_component *component,
         return cvy_fail(context, too_long ? CVY_ERROR_LIMIT : CVY_ERROR_ARGUMENT, "buffer %s %s", type->name,
                         fault);
     }
-    bool pending = data && component->has_entities && cvy_value_holds_pending(type, data);
+    bool pending = data && component->has_entities && value_holds_pending(type, data);
     return pending ? cvy_fail(context, CVY_ERROR_STALE,
                               "a value of %s holds a pending entity: only commands and events can carry one, "
                               "until its sync point",
@@ -199,10 +200,19 @@ cvy_result cvy_value_overwrite(cvy_context *context, const cvy_component *compon
     return result;
 }
 
-static void map_fields(const cvy_fields *fields, char *items, size_t count, size_t size,
+static void map_fields(const cvy_type *type, char *items, size_t count, size_t size,
                        cvy_entity (*map)(void *argument, cvy_entity entity), void *argument)
 {
-    for (const cvy_field *field = fields->items; field < fields->items + fields->count; field++) {
+    const cvy_details details = cvy_details_of(type);
+    for (const cvy_detail *detail = details.items; detail && detail < details.items + details.count;
+         detail++) {
+        for (size_t k = 0; detail->nested && count && k < detail->count; k++) {
+            map_fields(detail->nested, items + detail->offset + k * detail->nested->size, count, size, map,
+                       argument);
+        }
+    }
+    for (size_t index = 0; index < cvy_field_count(type); index++) {
+        const cvy_field *field = &type->fields->items[index];
         for (size_t i = 0; cvy_field_base(field) == CVY_ENTITY && i < count; i++) {
             if (!cvy_field_exists(field, items + i * size)) {
                 continue;
@@ -223,16 +233,15 @@ static void map_fields(const cvy_fields *fields, char *items, size_t count, size
 void cvy_values_map_entities(const cvy_type *type, void *values, size_t count,
                              cvy_entity (*map)(void *argument, cvy_entity entity), void *argument)
 {
-    if (!type->fields) {
+    if (!type->fields && !cvy_details_of(type).count) {
         return;
     }
     if (!type->item_size) {
-        map_fields(type->fields, values, count, type->size, map, argument);
+        map_fields(type, values, count, type->size, map, argument);
         return;
     }
     for (size_t i = 0; i < count; i++) {
         const cvy_buffer *buffer = (const cvy_buffer *)(const void *)((char *)values + i * type->size);
-        map_fields(type->fields, cvy_buffer_items(type, buffer), buffer->count, type->item_size, map,
-                   argument);
+        map_fields(type, cvy_buffer_items(type, buffer), buffer->count, type->item_size, map, argument);
     }
 }

@@ -72,11 +72,17 @@ static inline bool cvy_value_has_unknown_bits(const cvy_value *value)
     return ((uint64_t)value->reserved << 32 | value->is_array) > 1;
 }
 
+/* True for a CVY_DEFAULT that stands for the component's `initial`. It has unknown bits, to keep it from the
+ * quick paths. */
+static inline bool cvy_value_is_default(const cvy_value *value)
+{
+    return value->reserved == 1 && !value->is_array && !value->data && cvy_details_of(value->type).count;
+}
+
 #define CVY_UNKNOWN_VALUE_FORMAT "the value of %s has an is_array above 1, or sets `reserved`"
 
-bool cvy_value_holds_pending(const cvy_type *type, const void *data);
-
-/* cvy_value_holds_pending for a type that cvy_component_recognises_plain accepts. It makes no call. */
+/* True if a value of a type that cvy_component_recognises_plain accepts has a pending entity. It makes no
+ * call. */
 CVY_INLINE bool cvy_plain_value_holds_pending(const cvy_component *component, const void *data)
 {
     for (uint64_t words = component->entity_words; CVY_UNLIKELY(words) && data; words &= words - 1) {

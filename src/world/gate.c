@@ -38,7 +38,7 @@ cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *c
         gate = 0;
     }
     if (gate & CVY_GATE_HOOK) {
-        return refuse_call(world, call, "cannot be called from a type's hook");
+        return refuse_call(world, call, "cannot be called from a type's hook or a sort's key function");
     }
     if (need == CVY_NEED_STRUCTURE) {
         return CVY_OK;
@@ -65,12 +65,17 @@ cvy_result cvy_world_check_caller(cvy_world *world, cvy_need need, const char *c
 cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call)
 {
     cvy_result result = cvy_world_check_caller(world, need, call);
-    if (result || !world || !(cvy_gate_get(&world->store.context) & CVY_GATE_STARTED)) {
+    if (result || !world) {
         return result;
     }
-    if (need != CVY_NEED_STRUCTURE ||
-        (cvy_queue_is_driver(&world->queue) && !runs_beside_host(world, CVY_GATE_STARTED))) {
+    cvy_context *context = &world->store.context;
+    if ((cvy_gate_get(context) & CVY_GATE_STARTED) &&
+        (need != CVY_NEED_STRUCTURE ||
+         (cvy_queue_is_driver(&world->queue) && !runs_beside_host(world, CVY_GATE_STARTED)))) {
         cvy_schedule_settle(&world->schedule);
+    }
+    if (need != CVY_NEED_STRUCTURE && context->watcher) {
+        context->watcher->begin_call(context->watcher, call);
     }
     return CVY_OK;
 }

@@ -8,7 +8,8 @@ cvy_result cvy_profile_start_sized(cvy_world *world, const cvy_profile_desc *des
     cvy_profile_desc ours = {0};
     cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, call);
     if (!result && desc) {
-        result = cvy_world_read_desc(world, &ours, sizeof ours, desc, desc_size, call);
+        result =
+            cvy_world_read_desc(world, &ours, offsetof(cvy_profile_desc, reserved), desc, desc_size, call);
     }
     return result ? result : cvy_profile_install(&world->schedule, &ours);
 }

@@ -1,6 +1,9 @@
 /* The host's calls on queries. */
 #include "world/world.h"
 
+#include "features/relations.h"
+#include "query/sort.h"
+
 cvy_query cvy_query_create(cvy_world *world, const cvy_terms *terms)
 {
     cvy_query handle = 0;
@@ -22,9 +25,9 @@ static const cvy_item *user_of_query(const cvy_item *item, const cvy_query_recor
         return user;
     }
     const cvy_system_record *system = cvy_as_system(item);
-    const size_t permitted = system->permit.queries.count;
+    const size_t permitted = cvy_named_query_count(system);
     for (size_t i = 0; i < permitted + system->declared.needs.count; i++) {
-        if ((i < permitted ? system->permit.queries.items[i] : system->declared.needs.items[i - permitted]) ==
+        if ((i < permitted ? cvy_named_query(system, i) : system->declared.needs.items[i - permitted]) ==
             query) {
             return item;
         }
@@ -95,15 +98,30 @@ cvy_result cvy_query_each(cvy_world *world, cvy_query query, cvy_batch_fn each, 
     return result ? result : cvy_jobs_run(&world->schedule, &job, true);
 }
 
-cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
-                           void (*visit)(cvy_world *world, cvy_entity entity, void *context), void *context)
+typedef void (*visit_fn)(cvy_world *world, cvy_entity entity, void *context);
+
+/* Fisher and Yates' shuffle. No world reaches the stream's frame, so a program may use the same seed itself.
+ */
+static void shuffle_entities(cvy_entity *entities, size_t count, uint64_t seed)
+{
+    cvy_random stream = cvy_random_stream(seed, UINT64_MAX, 0);
+    for (; count > 1; count--) {
+        cvy_entity *drawn = &entities[cvy_random_below(&stream, count)];
+        const cvy_entity last = entities[count - 1];
+        entities[count - 1] = *drawn;
+        *drawn = last;
+    }
+}
+
+/* With a null `seed`, the visits are in query order. */
+static cvy_result visit_matches(cvy_world *world, cvy_query query, const uint64_t *seed, visit_fn visit,
+                                void *context, const char *call)
 {
     cvy_view view;
-    cvy_result result = view_query(world, CVY_NEED_VALUES, query, &view, __func__);
+    cvy_result result = view_query(world, CVY_NEED_VALUES, query, &view, call);
     if (result || !visit) {
         return result ? result
-                      : cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT,
-                                 "cvy_query_visit was given no callback");
+                      : cvy_fail(&world->store.context, CVY_ERROR_ARGUMENT, "%s was given no callback", call);
     }
     /* Take the catalog's list away from it for now, since the callback may make calls that use that list. */
     cvy_entity_list matches = world->catalog.matches;
@@ -113,6 +131,9 @@ cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
     }
     world->catalog.matches = (cvy_entity_list){0};
     cvy_view_copy(view, matches.items, count);
+    if (seed) {
+        shuffle_entities(matches.items, count, *seed);
+    }
     view.query->last_version = cvy_version_take(&world->store.context);
     world->schedule.lent++;
     const atomic_uint *raised = &world->store.context.failures.raised;
@@ -128,6 +149,17 @@ cvy_result cvy_query_visit(cvy_world *world, cvy_query query,
     CVY_FREE(&world->store.context.allocator, &world->catalog.matches);
     world->catalog.matches = matches;
     return result;
+}
+
+cvy_result cvy_query_visit(cvy_world *world, cvy_query query, visit_fn visit, void *context)
+{
+    return visit_matches(world, query, NULL, visit, context, __func__);
+}
+
+cvy_result cvy_query_visit_shuffled(cvy_world *world, cvy_query query, uint64_t seed, visit_fn visit,
+                                    void *context)
+{
+    return visit_matches(world, query, &seed, visit, context, __func__);
 }
 
 static cvy_result change_matches(cvy_world *world, cvy_query query, const cvy_type *type, cvy_change change,
@@ -164,5 +196,30 @@ cvy_result cvy_enable_all_type(cvy_world *world, cvy_query query, const cvy_type
 
 cvy_result cvy_destroy_all(cvy_world *world, cvy_query query)
 {
-    return change_matches(world, query, NULL, (cvy_change){.kind = CVY_CHANGE_DESTROY}, __func__);
+    const cvy_result result =
+        change_matches(world, query, NULL, (cvy_change){.kind = CVY_CHANGE_DESTROY}, __func__);
+    return result ? result : cvy_relations_settle(&world->store, result);
+}
+
+cvy_result cvy_query_sort_sized(cvy_world *world, const cvy_sort_desc *given, size_t desc_size)
+{
+    cvy_result result = cvy_world_enter(world, CVY_NEED_CHANGE, "cvy_query_sort");
+    if (result) {
+        return result;
+    }
+    cvy_context *context = &world->store.context;
+    cvy_sort_desc desc;
+    if (!cvy_descriptor_read(&desc, sizeof desc, given, desc_size)) {
+        return cvy_fail(context, CVY_ERROR_ARGUMENT, "a cvy_sort_desc sets a field that this Covey lacks");
+    }
+    cvy_component *component = NULL;
+    result =
+        desc.type ? cvy_component_register(&world->store.types, desc.type, CVY_USE_READ, &component) : CVY_OK;
+    if (result) {
+        return result;
+    }
+    cvy_sort_request request;
+    char fault[CVY_SORT_FAULT_ROOM];
+    result = cvy_sort_request_make(&desc, &request, fault);
+    return result ? cvy_fail(context, result, "%s", fault) : cvy_catalog_sort(&world->catalog, &request);
 }

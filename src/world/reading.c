@@ -23,7 +23,7 @@ cvy_reading cvy_reading_begin(cvy_world *world, unsigned bits)
     if (!cvy_world_is_reader(world)) {
         /* The slot comes first, since jobs that wait for the lock could hold all of them. */
         reading.slot = cvy_pool_enter(context->executor.pool);
-        pthread_mutex_lock(&world->readers_lock);
+        cvy_mutex_lock(&world->readers_lock);
         atomic_store_explicit(&world->reader, calling_thread(), memory_order_relaxed);
         context->executor.isolated = true;
     }
@@ -38,7 +38,7 @@ void cvy_reading_end(cvy_reading reading)
     if (reading.slot) {
         world->store.context.executor.isolated = false;
         atomic_store_explicit(&world->reader, NULL, memory_order_relaxed);
-        pthread_mutex_unlock(&world->readers_lock);
+        cvy_mutex_unlock(&world->readers_lock);
         cvy_pool_leave(reading.slot);
     }
 }
@@ -49,11 +49,11 @@ cvy_result cvy_reading_view(cvy_world *world, cvy_query query, cvy_view *view)
     const bool locks = !(cvy_gate_get(&world->store.context) & (CVY_GATE_DRIVING | CVY_GATE_STARTED)) &&
                        !cvy_running_in(&world->store.context) && !cvy_world_is_reader(world);
     if (locks) {
-        pthread_mutex_lock(&world->readers_lock);
+        cvy_mutex_lock(&world->readers_lock);
     }
     cvy_result result = cvy_catalog_view(&world->catalog, query, view);
     if (locks) {
-        pthread_mutex_unlock(&world->readers_lock);
+        cvy_mutex_unlock(&world->readers_lock);
     }
     return result;
 }

@@ -1,8 +1,9 @@
 /* The host's calls on resources, events, lists and blobs. */
+#include "state/type_records.h"
 #include "world/world.h"
 
 #include "features/blobs.h"
-#include "features/events.h"
+#include "features/echo.h"
 #include "features/lists.h"
 #include "features/resources.h"
 
@@ -12,7 +13,8 @@ static cvy_result enter_with_type(cvy_world *world, const cvy_type *type, cvy_co
                                   const char *call)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
-    return result ? result : cvy_component_resolve(&world->store.types, type, component);
+    result = result ? result : cvy_component_resolve(&world->store.types, type, component);
+    return result ? result : cvy_type_check_local(&world->store.context, type);
 }
 
 static cvy_result enter_with_log(cvy_world *world, const cvy_type *type, cvy_events **log, const char *call)
@@ -52,7 +54,8 @@ static cvy_result enter_to_consult(cvy_world *world, const cvy_type *type, cvy_c
                                    const char *call)
 {
     cvy_result result = cvy_world_enter(world, CVY_NEED_VALUES, call);
-    return result ? result : cvy_component_consult(&world->store.types, type, component);
+    result = result ? result : cvy_component_consult(&world->store.types, type, component);
+    return result ? result : cvy_type_check_local(&world->store.context, type);
 }
 
 const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type)
@@ -61,6 +64,16 @@ const void *cvy_get_resource_type(cvy_world *world, const cvy_type *type)
     return enter_to_consult(world, type, &component, "cvy_get_resource") || !component
                ? NULL
                : cvy_resource_get(&world->store, component);
+}
+
+bool cvy_resource_is_bound_type(cvy_world *world, const cvy_type *type)
+{
+    cvy_component *component = NULL;
+    const cvy_resource *resource =
+        enter_to_consult(world, type, &component, "cvy_resource_is_bound") || !component
+            ? NULL
+            : cvy_type_record_find(cvy_state_of(&world->store, &cvy_resources_kind)->data, component);
+    return resource && resource->is_bound;
 }
 
 void *cvy_modify_resource_type(cvy_world *world, const cvy_type *type)
@@ -91,7 +104,12 @@ cvy_result cvy_world_send_type(cvy_world *world, const cvy_type *type, const voi
     }
     memcpy(log->items + log->count * type->size, in_log ? log->items + offset : events, count * type->size);
     log->count += count;
-    return CVY_OK;
+    const cvy_schedule *schedule = &world->schedule;
+    result = log->echo ? cvy_echo_follow(&world->store, log,
+                                         schedule->step.program ? schedule->moment.tick : schedule->frame)
+                       : CVY_OK;
+    log->count -= result ? count : 0;
+    return result;
 }
 
 const void *cvy_world_receive_type(cvy_world *world, const cvy_type *type, size_t *count)

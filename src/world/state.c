@@ -1,4 +1,5 @@
 /* The host's calls that hash, compare and check worlds, and carry entities between them. */
+#include "features/relations.h"
 #include "features/scene.h"
 #include "state/diff.h"
 #include "state/hash.h"
@@ -124,7 +125,8 @@ static cvy_result carry_between(cvy_world *to, cvy_world *from, cvy_query query,
         roots->count = count;
         scene.roots = roots;
     }
-    return cvy_scene_carry(&scene);
+    result = cvy_scene_carry(&scene);
+    return scene.copying ? result : cvy_relations_settle(scene.from, result);
 }
 
 cvy_result cvy_scene_move(cvy_world *to, cvy_world *from, cvy_query query, cvy_entity *entities, size_t count)

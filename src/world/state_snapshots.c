@@ -1,6 +1,8 @@
 /* The host's calls on snapshots. */
 #include "world/world.h"
 
+#include "features/relations.h"
+
 cvy_snapshot *cvy_snapshot_create(cvy_world *world)
 {
     return cvy_world_enter(world, CVY_NEED_VALUES, __func__)
@@ -35,7 +37,9 @@ static cvy_result mirror_world(cvy_world *world, cvy_snapshot *snapshot, bool re
         cvy_queue_discard(&world->queue);
     }
     cvy_mirror_commit(&mirror);
-    return CVY_OK;
+    /* A local relation may name an entity that was undone, and whose handle the next spawn will get. */
+    return restoring && world->store.types.has_relations ? cvy_relations_apply_rules(&world->store, true)
+                                                         : CVY_OK;
 }
 
 cvy_result cvy_snapshot_take(cvy_world *world, cvy_snapshot *snapshot)

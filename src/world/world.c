@@ -1,6 +1,7 @@
 /* Makes, steps and destroys worlds. */
 #include "world/world.h"
 
+#include "change/ids.h"
 #include "schedule/reload.h"
 
 #include <string.h>
@@ -19,6 +20,9 @@ static const char *world_desc_fault(const cvy_world_desc *desc, bool readable, c
     }
     if (desc->allocator && (!desc->allocator->allocate || !desc->allocator->release)) {
         return "its allocator lacks allocate or release";
+    }
+    if (desc->birth_shard >= CVY_MAX_ID_SHARDS) {
+        return "its birth_shard is not below CVY_MAX_ID_SHARDS";
     }
     return NULL;
 }
@@ -45,6 +49,7 @@ static cvy_result build_world(cvy_world *world, const cvy_world_desc *desc)
     if (result) {
         return result;
     }
+    cvy_ids_set_shard(store, (uint32_t)desc->birth_shard);
     world->owns_pool = !desc->pool;
     store->context.executor.pool =
         desc->pool ? desc->pool
@@ -58,6 +63,9 @@ static cvy_result build_world(cvy_world *world, const cvy_world_desc *desc)
 static void release_world(cvy_world *world)
 {
     cvy_store *store = &world->store;
+    if (store->context.watcher) {
+        store->context.watcher->release(store->context.watcher);
+    }
     cvy_schedule_release(&world->schedule);
     if (world->schedule.observer) {
         world->schedule.observer->release(world->schedule.observer);
@@ -71,7 +79,7 @@ static void release_world(cvy_world *world)
     cvy_catalog_release(&world->catalog);
     cvy_states_release(store);
     cvy_reporter_release(&store->context.failures.reporter);
-    pthread_mutex_destroy(&world->readers_lock);
+    cvy_mutex_destroy(&world->readers_lock);
     cvy_allocator allocator = store->context.allocator;
     CVY_DELETE(&allocator, cvy_world, world);
 }
@@ -95,7 +103,7 @@ cvy_world *cvy_world_create_sized(const cvy_world_desc *given, size_t desc_size)
     const char *name = desc.name ? desc.name : "world";
     memcpy(world->name, name, strlen(name) + 1);
     world->store.context.allocator = allocator;
-    world->readers_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    world->readers_lock = (cvy_mutex)CVY_MUTEX_INITIALIZER;
     cvy_reporter_init(&world->store.context.failures.reporter, desc.on_error, desc.error_context);
     world->store.context.failures.reporter.name = desc.name ? world->name : NULL;
     if (build_world(world, &desc)) {
@@ -202,10 +210,10 @@ cvy_result cvy_world_set_chaos(cvy_world *world, uint64_t seed)
     return result;
 }
 
-cvy_result cvy_claim_type(cvy_world *world, const cvy_type *type)
+cvy_result cvy_claim_hooks_type(cvy_world *world, const cvy_type *type)
 {
     cvy_component *component = NULL;
-    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, "cvy_claim");
+    cvy_result result = cvy_world_enter(world, CVY_NEED_IDLE, "cvy_claim_hooks");
     if (result) {
         return result;
     }

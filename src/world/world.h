@@ -23,7 +23,7 @@ struct cvy_world {
     cvy_snapshots snapshots;
     cvy_hash_history hashes;
     /* Serialises the reading calls that use working memory or caches: see reading.c. */
-    pthread_mutex_t readers_lock;
+    cvy_mutex readers_lock;
     _Atomic(const void *) reader; /* relaxed: a thread only asks whether it is the holder itself */
     bool owns_pool;
     char name[CVY_MAX_NAME + 1];
@@ -54,7 +54,7 @@ cvy_result cvy_world_admit(cvy_world *world, cvy_need need, const char *call);
 /* Waits for the started step and entity jobs, or reports why `call` cannot be made from here. */
 CVY_INLINE cvy_result cvy_world_enter(cvy_world *world, cvy_need need, const char *call)
 {
-    if (CVY_LIKELY(world && !cvy_gate_get(&world->store.context) &&
+    if (CVY_LIKELY(world && cvy_gate_is_open(&world->store.context) &&
                    (need != CVY_NEED_IDLE || !world->schedule.lent))) {
         return CVY_OK;
     }

@@ -1,4 +1,4 @@
-/* The boids simulation: its rules, its seven plans, and changing it while it runs. */
+/* The boids simulation: its rules, its plans, and changing it while it runs. */
 #include "boids/boids.h"
 #include "support/suite.h"
 
@@ -51,7 +51,8 @@ static void put(const Boids *boids, cvy_entity boid, Position position, Velocity
     assert_ok(cvy_set_from(boids->world, boid, Velocity, &velocity));
 }
 
-/* Every plan must fly the flock that `arrange` makes exactly as `direct` does, and pass validation. */
+/* Every plan must fly the flock that `arrange` makes exactly as `direct` does, and pass validation.
+ * The last plan moves rows, and so sums in another order, which only validation follows. */
 static void assert_plans_agree(int workers, uint32_t count, int frames, void (*arrange)(const Boids *boids))
 {
     Sample direct = {0};
@@ -68,8 +69,10 @@ static void assert_plans_agree(int workers, uint32_t count, int frames, void (*a
             direct = sample;
         }
         assert_int_equal(sample.count, count);
-        assert_memory_equal(sample.position, direct.position, sizeof sample.position);
-        assert_memory_equal(sample.velocity, direct.velocity, sizeof sample.velocity);
+        if (plan != PLAN_SORTED) {
+            assert_memory_equal(sample.position, direct.position, sizeof sample.position);
+            assert_memory_equal(sample.velocity, direct.velocity, sizeof sample.velocity);
+        }
         for (size_t i = 0; i < count; i++) {
             assert_true(isfinite(dot(sample.position[i], sample.velocity[i])));
         }
@@ -197,7 +200,7 @@ SINGLE_TEST(validation_names_a_boid_that_was_steered_wrongly)
 /* Goes through all plans while the count rises and falls. With `restless`, the workers change too. */
 static uint64_t hash_after_changes(int workers, bool restless)
 {
-    const uint32_t counts[PLAN_COUNT] = {100, 1100, 300, 0, 450, 450, 1};
+    const uint32_t counts[PLAN_COUNT] = {100, 1100, 300, 0, 450, 450, 1, 200};
     fixture *test = fixture_open(workers);
     Boids boids = hatch(test->world, 200, PLAN_MERGED);
     boids_add_validation(&boids);
@@ -220,7 +223,7 @@ static uint64_t hash_after_changes(int workers, bool restless)
         assert_int_equal(sample.count, counts[plan]);
         for (size_t i = 0; i < sample.count; i++) {
             assert_int_equal(cvy_has(test->world, sample.entities[i], Neighbours),
-                             plan != PLAN_FUSED && plan != PLAN_FUSED_PAIRS);
+                             plan != PLAN_FUSED && plan != PLAN_FUSED_PAIRS && plan != PLAN_SORTED);
             assert_true(length(sample.velocity[i]) > 1.999f && length(sample.velocity[i]) < 7.001f);
         }
         float side = cvy_get_resource(test->world, Rules)->cube_side;
@@ -234,6 +237,17 @@ static uint64_t hash_after_changes(int workers, bool restless)
 SINGLE_TEST(count_plan_and_workers_change_in_mid_run)
 {
     assert_int_equal(hash_after_changes(1, false), hash_after_changes(2, true));
+}
+
+SINGLE_TEST(the_sorted_plan_leaves_the_rows_of_a_still_flock_in_order_of_cell)
+{
+    Boids boids = hatch(world, 500, PLAN_SORTED);
+    assert_ok(cvy_world_step(world, 0));
+    const Sample sample = sample_of(&boids);
+    const Grid grid = *cvy_get_resource(world, Grid);
+    for (size_t i = 1; i < sample.count; i++) {
+        assert_true(grid_cell(grid, sample.position[i - 1]) <= grid_cell(grid, sample.position[i]));
+    }
 }
 
 static uint64_t hash_after_flight(Plan plan, uint32_t count, int workers, uint64_t chaos)

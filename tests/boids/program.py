@@ -39,7 +39,7 @@ class Boids(unittest.TestCase):
         return value
 
     def test_every_plan_validates_and_draws_the_same_picture(self) -> None:
-        for plan in PLANS:
+        for plan in [*PLANS, "sorted"]:
             output = self.run_boids(f"--plan {plan} --validate --png {plan}")
             self.assertIn(f"plan {plan}, which agreed", output)
         self.assertEqual(len({(self.folder / plan).read_bytes() for plan in PLANS}), 1)
@@ -62,7 +62,7 @@ class Boids(unittest.TestCase):
 
     def test_compare_has_a_row_for_every_plan(self) -> None:
         table = self.run_boids("--compare --workers 2")
-        for plan in PLANS:
+        for plan in [*PLANS, "sorted"]:
             self.assertRegex(table, rf"(?m)^{plan} +\d+\.\d+ ms +\d+\.\d+ +\d+$")
 
     def test_contradictory_flags_are_refused(self) -> None:

@@ -70,9 +70,15 @@ SINGLE_TEST(a_child_needs_a_living_parent_and_either_a_prefab_or_values)
     assert_refused(test, cvy_spawn_child(world, 0), CVY_ERROR_DEAD, "null entity");
     assert_refused(test, cvy_instantiate_child(world, e[0], e[1]), CVY_ERROR_DEAD, "instantiate");
     assert_refused(test, cvy_spawn_child(world, e[0], mass, mass), CVY_ERROR_ARGUMENT, "Mass twice");
-    assert_refused(test, cvy_spawn_child_values(world, e[0], e[0], &mass, 1), CVY_ERROR_ARGUMENT,
-                   "not from both");
-    assert_refused(test, cvy_defer_spawn_child_values(cvy_commands_create(world), e[0], e[0], &mass, 1),
+    assert_refused(
+        test,
+        cvy_spawn_with(world,
+                       &(cvy_spawn_desc){.parent = e[0], .prefab = e[0], .values = &mass, .value_count = 1}),
+        CVY_ERROR_ARGUMENT, "not from both");
+    assert_refused(test,
+                   cvy_defer_spawn_with(
+                       cvy_commands_create(world),
+                       &(cvy_spawn_desc){.parent = e[0], .prefab = e[0], .values = &mass, .value_count = 1}),
                    CVY_ERROR_ARGUMENT, "not from both");
     assert_int_equal(cvy_world_hash(world), hash);
 }

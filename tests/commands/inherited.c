@@ -121,8 +121,9 @@ SINGLE_TEST(random_changes_to_deep_trees_reach_exactly_the_descendants)
     bool has[FOREST][2] = {{false}};
     cvy_random random = cvy_random_stream(1, 0, 0);
     for (int step = 0; step < 3000; step++) {
-        const size_t subject = cvy_random_next(&random) % FOREST;
-        const size_t parent = subject - (subject ? 1 + cvy_random_next(&random) % CVY_MIN(subject, 4) : 0);
+        const size_t subject = (size_t)(cvy_random_next(&random) % FOREST);
+        const size_t parent =
+            subject - (subject ? 1 + (size_t)(cvy_random_next(&random) % CVY_MIN(subject, 4)) : 0);
         const uint64_t verb = cvy_random_next(&random) % (subject ? 5 : 4);
         assert_ok(verb == 4  ? cvy_set_parent(world, e[subject], e[parent])
                   : verb < 2 ? cvy_add_type(world, e[subject], tags[verb])

@@ -1,63 +1,5 @@
 /* Fails the first, the second, and so on to the last allocation of everything that a world does. */
-#include "faults/calls.h"
-
-/* Refusing just one allocation finds a failure that is ignored; refusing all later ones too finds a recovery
- * that needs memory. */
-static void (*const failures[])(counting_allocator *, size_t) = {counting_allocator_fail_nth,
-                                                                 counting_allocator_fail_from};
-
-/* One run of a scenario, which calls starve and then relent, and returns its outcome. */
-typedef struct trial {
-    const public_call *call;
-    int workers;
-    size_t nth;
-    void (*failure)(counting_allocator *, size_t);
-    bool reached;
-} trial;
-
-/* Asserts the same outcome whichever allocation fails, or none. Returns how many were refused. */
-static size_t sweep(trial attempt, uint64_t (*scenario)(trial *))
-{
-    size_t refused = 0;
-    attempt.failure = failures[0];
-    const uint64_t expected = scenario(&attempt);
-    for (size_t i = 0; i < COUNT_OF(failures); i++) {
-        attempt.failure = failures[i];
-        attempt.nth = 0;
-        do {
-            attempt.nth++;
-            if (scenario(&attempt) != expected) {
-                fail_msg("%s ends differently after allocation %zu failed",
-                         attempt.call ? attempt.call->name : "the scenario", attempt.nth);
-            }
-            refused += attempt.reached;
-        } while (attempt.reached);
-    }
-    return refused;
-}
-
-static void starve(const trial *attempt, fixture *test)
-{
-    attempt->failure(&test->memory, attempt->nth);
-}
-
-/* A failure must have been reported as a lack of memory, and a success not at all. */
-static void relent(trial *attempt, fixture *test, bool succeeded)
-{
-    counting_allocator_fail_nth(&test->memory, 0);
-    attempt->reached = test->memory.refusals > 0;
-    if (succeeded != (test->errors.count == 0) || (!succeeded && !attempt->reached)) {
-        fail_msg("%s %s with %zu errors when allocation %zu failed: %s",
-                 attempt->call ? attempt->call->name : "the scenario", succeeded ? "succeeded" : "failed",
-                 test->errors.count, attempt->nth, test->errors.entries[0].message);
-    }
-    if (!succeeded) {
-        assert_errors(test, CVY_ERROR_MEMORY, "memory");
-    }
-    if (test->world) {
-        assert_ok(cvy_world_validate(test->world));
-    }
-}
+#include "faults/sweep.h"
 
 static uint64_t create_world(trial *attempt)
 {
@@ -123,7 +65,7 @@ static uint64_t digest(const arguments *good)
     uint64_t sum = 0;
     assert_ok(cvy_query_each(world, good->query, add_numbers, &sum));
     const size_t counts[] = {cvy_world_count(world),
-                             cvy_world_skipped(world),
+                             (size_t)cvy_world_skipped(world),
                              MATCHES(world, CVY_WITH(Heat)),
                              MATCHES(world, CVY_WITH(Path)),
                              MATCHES(world, CVY_WITH(Switch)),

@@ -4,7 +4,10 @@
 #include "support/ledger.h"
 
 enum {
-    CROWD = 1500
+    CROWD = 1500,
+    MATCHED = CROWD + 1, /* by the stage's query */
+    /* The limit on events is UINT32_MAX, which a 32-bit size_t cannot pass. */
+    TAKES_EVENT_COUNT = SIZE_MAX > UINT32_MAX ? TAKES_COUNT : 0
 };
 
 /* Transient, so that a world can be saved with it. */
@@ -18,6 +21,12 @@ static Heat bound;
 static void visit_nothing(cvy_world *world, cvy_entity entity, void *context)
 {
     (void)world, (void)entity, (void)context;
+}
+
+/* A small part of a sound count, or all of one that is past the limit. */
+static size_t few(const arguments *given, size_t divisor)
+{
+    return given->count > CVY_MAX_ENTITIES ? given->count : given->count / divisor;
 }
 
 static const cvy_entity *crowd(const arguments *given)
@@ -70,14 +79,14 @@ DEFINE_VISITOR(component)
     X(world_skipped, FOR_HOST, cvy_world_skipped(WORLD)) \
     X(world_error, FOR_HOST, !cvy_world_error(WORLD, NULL)) \
     X(world_set_chaos, BETWEEN_STEPS, !cvy_world_set_chaos(WORLD, 1)) \
-    X(claim, BETWEEN_STEPS | TAKES_TYPE, !cvy_claim_type(WORLD, given->absent)) \
+    X(claim, BETWEEN_STEPS | TAKES_TYPE, !cvy_claim_hooks_type(WORLD, given->absent)) \
     X(world_trim, BETWEEN_STEPS, !cvy_world_trim(WORLD)) \
     X(spawn, CHANGES | TAKES_TYPE, cvy_spawn_values(WORLD, VALUES)) \
-    X(spawn_many, CHANGES | TAKES_TYPE | TAKES_COUNT, !cvy_spawn_many_values(WORLD, given->count / 50, NULL, VALUES)) \
+    X(spawn_many, CHANGES | TAKES_TYPE | TAKES_COUNT, !cvy_spawn_many_values(WORLD, few(given, 50), NULL, VALUES)) \
     X(spawn_crowd, CHANGES | TAKES_COUNT, !cvy_spawn_many(WORLD, given->count, NULL, CVY_ZERO(Number), CVY_ZERO(Red))) \
     X(spawn_child, CHANGES | TAKES_ENTITY, cvy_spawn_child(WORLD, given->entity, CVY_ZERO(Mass)) != 0) \
     X(instantiate_child, CHANGES | TAKES_ENTITY, cvy_instantiate_child(WORLD, given->entity, given->prefab) != 0) \
-    X(instantiate, CHANGES | TAKES_ENTITY | TAKES_COUNT, !cvy_instantiate(WORLD, given->prefab, given->count / 100, NULL)) \
+    X(instantiate, CHANGES | TAKES_ENTITY | TAKES_COUNT, !cvy_instantiate(WORLD, given->prefab, few(given, 100), NULL)) \
     X(destroy, CHANGES | TAKES_ENTITY, !cvy_destroy(WORLD, given->parent)) \
     X(destroy_many, CHANGES | TAKES_ENTITY | TAKES_COUNT, !cvy_destroy_many(WORLD, crowd(given), given->count)) \
     X(alive, ASKS, cvy_alive(WORLD, given->entity)) \
@@ -93,6 +102,7 @@ DEFINE_VISITOR(component)
     X(enable, FOR_HOST | TAKES_ENTITY | TAKES_TYPE, !cvy_enable_type(WORLD, given->entity, given->enableable, false)) \
     X(enabled, FOR_HOST | ASKS | TAKES_TYPE, cvy_enabled_type(WORLD, given->entity, given->enableable)) \
     X(set_parent, CHANGES | TAKES_ENTITY, !cvy_set_parent(WORLD, given->parent, given->prefab)) \
+    X(push, CHANGES | TAKES_ENTITY | TAKES_TYPE, !cvy_edit_type(WORLD, given->entity, given->absent, NULL, CVY_PUSH_SET, items)) \
     X(get_links, ASKS, cvy_get_links(WORLD, given->entity).parent) \
     X(query_create, FOR_HOST | TAKES_TYPE, cvy_query_create(WORLD, CVY_TERMS({given->absent, CVY_ACCESS_WITHOUT, 0, 0}))) \
     X(query_release, FOR_HOST | TAKES_QUERY, !cvy_query_destroy(WORLD, given->spare_query)) \
@@ -101,6 +111,13 @@ DEFINE_VISITOR(component)
     X(query_entities, TAKES_QUERY, cvy_query_entities(WORLD, given->query, &(cvy_entity){0}, 1)) \
     X(query_each, FOR_HOST | TAKES_QUERY, !cvy_query_each(WORLD, given->query, do_nothing, NULL)) \
     X(query_visit, FOR_HOST | TAKES_QUERY, !cvy_query_visit(WORLD, given->query, visit_nothing, NULL)) \
+    X(query_visit_shuffled, FOR_HOST | TAKES_QUERY, !cvy_query_visit_shuffled(WORLD, given->query, 1, visit_nothing, NULL)) \
+    X(copy_out, FOR_HOST | TAKES_QUERY | TAKES_TYPE, !cvy_copy_out_type(WORLD, given->query, given->held, (int[MATCHED]){0}, MATCHED)) \
+    X(copy_in, FOR_HOST | TAKES_QUERY | TAKES_TYPE, !cvy_copy_in_type(WORLD, given->query, given->held, (int[MATCHED]){0}, MATCHED)) \
+    X(borrow, FOR_HOST | TAKES_QUERY | TAKES_TYPE, cvy_borrow_type(WORLD, given->query, given->held, false, &(cvy_column_span){0}, 1)) \
+    X(borrow_write, FOR_HOST | TAKES_QUERY | TAKES_TYPE, cvy_borrow_type(WORLD, given->query, given->held, true, &(cvy_column_span){0}, 1)) \
+    X(type_find, FOR_HOST, cvy_type_find(WORLD, "Number")) \
+    X(world_types, FOR_HOST, cvy_world_types(WORLD, (const cvy_type *[1]){0}, 1)) \
     X(add_all, CHANGES | TAKES_QUERY | TAKES_TYPE, !cvy_add_all_type(WORLD, given->query, given->absent)) \
     X(set_all, CHANGES | TAKES_QUERY | TAKES_TYPE, !cvy_set_all_type(WORLD, given->query, given->absent, items)) \
     X(remove_all, CHANGES | TAKES_QUERY | TAKES_TYPE, !cvy_remove_all_type(WORLD, given->query, given->held)) \
@@ -116,6 +133,7 @@ DEFINE_VISITOR(component)
     X(system_replace, BETWEEN_STEPS | TAKES_SYSTEM, !cvy_system_replace(WORLD, given->system, &(cvy_system_desc){.each = do_nothing})) \
     X(system_state, FOR_HOST | TAKES_SYSTEM, cvy_system_state(WORLD, given->system)) \
     X(group_step, BETWEEN_STEPS | RUNS | TAKES_SYSTEM, !cvy_group_step(WORLD, given->group, 1)) \
+    X(group_run, BETWEEN_STEPS | RUNS | TAKES_SYSTEM, !cvy_group_run(WORLD, given->group, 2, 0)) \
     X(group_fraction, TAKES_SYSTEM, cvy_group_fraction(WORLD, given->group) > 0) \
     X(entity_job_start, FOR_HOST | RUNS, cvy_entity_job_start(WORLD, JOB) && !cvy_world_sync(WORLD)) \
     X(entity_job_run, FOR_HOST | RUNS, !cvy_entity_job_run(WORLD, JOB)) \
@@ -124,7 +142,7 @@ DEFINE_VISITOR(component)
     X(remove_resource, FOR_HOST | TAKES_TYPE, !cvy_remove_resource_type(WORLD, given->held)) \
     X(get_resource, FOR_HOST | TAKES_TYPE, cvy_get_resource_type(WORLD, given->held)) \
     X(modify_resource, FOR_HOST | TAKES_TYPE, cvy_modify_resource_type(WORLD, given->held)) \
-    X(world_send, FOR_HOST | TAKES_TYPE | TAKES_COUNT, !cvy_world_send_type(WORLD, given->absent, items, given->count)) \
+    X(world_send, FOR_HOST | TAKES_TYPE | TAKES_EVENT_COUNT, !cvy_world_send_type(WORLD, given->absent, items, given->count)) \
     X(world_receive, FOR_HOST | TAKES_TYPE, cvy_world_receive_type(WORLD, given->held, &(size_t){0})) \
     X(world_collected, FOR_HOST | TAKES_TYPE, cvy_world_collected_type(WORLD, given->absent)) \
     X(blob_acquire, FOR_HOST | TAKES_COUNT, cvy_blob_acquire(WORLD, items, given->count)) \
@@ -154,15 +172,16 @@ DEFINE_VISITOR(component)
     X(commands_create, 0, cvy_commands_create(WORLD)) \
     X(commands_submit, FOR_HOST, !cvy_commands_submit(WORLD, COMMANDS)) \
     X(defer_spawn, RECORDS | TAKES_TYPE, cvy_defer_spawn_values(COMMANDS, VALUES)) \
-    X(defer_spawn_many, RECORDS | TAKES_TYPE | TAKES_COUNT, !cvy_defer_spawn_many_values(COMMANDS, given->count / 50, NULL, VALUES)) \
+    X(defer_spawn_many, RECORDS | TAKES_TYPE | TAKES_COUNT, !cvy_defer_spawn_many_values(COMMANDS, few(given, 50), NULL, VALUES)) \
     X(defer_spawn_child, RECORDS, cvy_defer_spawn_child(COMMANDS, given->entity, CVY_ZERO(Mass)) != 0) \
     X(defer_instantiate_child, RECORDS, cvy_defer_instantiate_child(COMMANDS, given->entity, given->prefab) != 0) \
-    X(defer_instantiate, RECORDS | TAKES_COUNT, !cvy_defer_instantiate(COMMANDS, given->prefab, given->count / 100, NULL)) \
+    X(defer_instantiate, RECORDS | TAKES_COUNT, !cvy_defer_instantiate(COMMANDS, given->prefab, few(given, 100), NULL)) \
     X(defer_set, RECORDS | TAKES_TYPE, !cvy_defer_set_type(COMMANDS, given->entity, given->absent, items)) \
     X(defer_add, RECORDS | TAKES_TYPE, !cvy_defer_add_type(COMMANDS, given->entity, given->absent)) \
     X(defer_remove, RECORDS | TAKES_TYPE, !cvy_defer_remove_type(COMMANDS, given->entity, given->held)) \
     X(defer_append, RECORDS | TAKES_TYPE | TAKES_COUNT, !cvy_defer_append_type(COMMANDS, given->entity, given->buffer, items, given->count)) \
     X(defer_enable, RECORDS | TAKES_TYPE, !cvy_defer_enable_type(COMMANDS, given->entity, given->enableable, false)) \
+    X(defer_push, RECORDS | TAKES_TYPE, !cvy_defer_edit_type(COMMANDS, given->entity, given->absent, NULL, CVY_PUSH_SET, items)) \
     X(defer_set_parent, RECORDS, !cvy_defer_set_parent(COMMANDS, given->parent, given->prefab)) \
     X(defer_add_all, RECORDS | TAKES_QUERY | TAKES_TYPE, !cvy_defer_add_all_type(COMMANDS, given->query, given->absent)) \
     X(defer_set_all, RECORDS | TAKES_QUERY | TAKES_TYPE, !cvy_defer_set_all_type(COMMANDS, given->query, given->absent, items)) \

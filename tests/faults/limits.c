@@ -49,6 +49,7 @@ SINGLE_TEST(names_reach_their_limit)
 
 SINGLE_TEST(workers_reach_their_limit)
 {
+    skip_if(sizeof(void *) < 8, "the workers' stacks do not fit in a 32-bit address space");
     cvy_world *crowded = world_for(test, NULL, CVY_MAX_WORKERS);
     assert_non_null(crowded);
     assert_int_equal(cvy_pool_workers(cvy_world_pool(crowded)), CVY_MAX_WORKERS);
@@ -186,3 +187,32 @@ WORLD_TEST(nesting_reaches_its_limit)
     assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_LIMIT, "nest", "CVY_MAX_NESTING");
     assert_int_equal(cvy_world_count(world), 1 + CVY_MAX_NESTING);
 }
+
+#if SIZE_MAX == UINT32_MAX
+typedef struct Mebibyte {
+    char bytes[1 << 20];
+} Mebibyte;
+CVY_COMPONENT(Mebibyte);
+CVY_BUFFER(Mebibytes, Mebibyte, 1);
+
+/* Each of these sizes would wrap around to almost nothing. */
+SINGLE_TEST(more_than_the_address_space_is_out_of_memory)
+{
+    const cvy_entity entity = SPAWN(world, CVY_ZERO(Mebibytes));
+    const uint64_t before = cvy_world_hash(world);
+    for (int round = 0; round < 2; round++) {
+        assert_fails(test, cvy_spawn_many(world, 4097, NULL, CVY_ZERO(Mebibyte)), CVY_ERROR_MEMORY);
+        assert_ok(cvy_world_validate(world));
+        assert_true(round || cvy_world_hash(world) == before);
+        SPAWN(world, CVY_ZERO(Mebibyte));
+    }
+    static Mebibyte item;
+    assert_fails(test, cvy_append(world, entity, Mebibytes, &item, 4097), CVY_ERROR_MEMORY);
+    assert_fails(test, cvy_world_send_type(world, CVY_TYPE(Mebibyte), &item, 4097), CVY_ERROR_MEMORY);
+    cvy_commands *commands = cvy_commands_create(world);
+    assert_fails(test, cvy_defer_append(commands, entity, Mebibytes, &item, 4097), CVY_ERROR_MEMORY);
+    assert_fails(test, cvy_defer_spawn_many(commands, (size_t)1 << 29, NULL), CVY_ERROR_MEMORY);
+    assert_fails(test, cvy_defer_spawn_many(commands, ((size_t)1 << 28) - 32, NULL), CVY_ERROR_MEMORY);
+    cvy_commands_destroy(commands);
+}
+#endif

@@ -28,6 +28,7 @@ static void expect_refusals(fixture *test, unsigned traits, const arguments *bad
 
 SINGLE_TEST(a_null_world_or_buffer_is_reported_on_stderr)
 {
+    skip_if(ON_EMSCRIPTEN, "Emscripten cannot redirect stderr");
     arguments bad;
     fixture *stage = stage_open(1, &bad);
     bad.world = NULL;
@@ -134,6 +135,10 @@ SINGLE_TEST(a_null_list_callback_or_descriptor_is_refused)
     assert_makes_nothing(cvy_query_entities(world, good.query, NULL, 1));
     assert_bad_argument(cvy_query_each(world, good.query, NULL, NULL));
     assert_bad_argument(cvy_query_visit(world, good.query, NULL, NULL));
+    assert_bad_argument(cvy_query_visit_shuffled(world, good.query, 1, NULL, NULL));
+    assert_bad_argument(cvy_copy_out(world, good.query, Number, NULL, cvy_query_count(world, good.query)));
+    assert_makes_nothing(cvy_borrow(world, good.query, Number, NULL, 1));
+    assert_makes_nothing(cvy_world_types(world, NULL, 1));
     assert_makes_nothing(cvy_system_create(world, NULL));
     assert_makes_nothing(cvy_system_create(world, &(cvy_system_desc){0}));
     assert_makes_nothing(cvy_group_create(world, NULL));

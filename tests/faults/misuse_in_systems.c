@@ -13,7 +13,10 @@ enum {
     TYPED = 1,
     ROWED = 2,
     COUNTED = 4,
-    SIZED = 8 /* counted, with no limit but memory */
+    SIZED = 8, /* counted, with no limit but memory */
+    /* The limit of these is UINT32_MAX, which a 32-bit size_t cannot pass. */
+    EMITS = SIZE_MAX > UINT32_MAX ? COUNTED : SIZED,
+    LOOPS = SIZE_MAX > UINT32_MAX ? COUNTED : 0
 };
 
 static const int one = 1;
@@ -39,13 +42,13 @@ static void keep_first(void *total, const void *part, void *context)
     X(buffer_resize, TYPED | COUNTED, LOOKUP, !cvy_buffer_resize_type(given->batch, given->buffer, given->path, given->count)) \
     X(read_resource, TYPED, READ_RESOURCE, cvy_read_resource_type(given->batch, given->other)) \
     X(write_resource, TYPED, WRITE_RESOURCE, cvy_write_resource_type(given->batch, given->other)) \
-    X(send, TYPED | COUNTED, SEND, !cvy_send_type(given->batch, given->other, &one, given->count)) \
+    X(send, TYPED | EMITS, SEND, !cvy_send_type(given->batch, given->other, &one, given->count)) \
     X(receive, TYPED, RECEIVE, cvy_receive_type(given->batch, given->other, &(size_t){0})) \
-    X(collect, TYPED | COUNTED, COLLECT, !cvy_collect_type(given->batch, given->other, NULL, &one, given->count)) \
+    X(collect, TYPED | EMITS, COLLECT, !cvy_collect_type(given->batch, given->other, NULL, &one, given->count)) \
     X(collected, TYPED, READ_COLLECTED, cvy_collected_type(given->batch, given->other)) \
     X(reduce, TYPED, REDUCE, !cvy_reduce_type(given->batch, given->other, keep_first, &one)) \
     X(scratch, SIZED, LOOKUP, cvy_scratch(given->batch, int, given->count)) \
-    X(parallel_for, COUNTED, LOOKUP, !cvy_parallel_for(given->batch, &(cvy_parallel_for_desc){.each = do_nothing, .count = given->count, .grain = 1}))
+    X(parallel_for, LOOPS, LOOKUP, !cvy_parallel_for(given->batch, &(cvy_parallel_for_desc){.each = do_nothing, .count = given->count, .grain = 1}))
 
 #define DEFINE_CALL(name, traits, access, ...) static bool try_##name(const batch_arguments *given) { return __VA_ARGS__; }
 #define LIST_CALL(name, traits, access, ...) {#name, traits, CVY_ACCESS_##access, try_##name},

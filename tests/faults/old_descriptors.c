@@ -92,3 +92,16 @@ SINGLE_TEST(a_newer_descriptor_is_refused_only_if_it_sets_a_new_field)
     type.added = 0;
     assert_ok(cvy_add_type(world, entity, &type.known));
 }
+
+SINGLE_TEST(a_descriptor_that_sets_a_reserved_flag_is_refused)
+{
+    const cvy_system known = SYSTEM(world, .run = do_nothing);
+    const cvy_system_desc system = {.run = do_nothing, .reserved = {true}};
+    assert_refused(test, cvy_system_create(world, &system), CVY_ERROR_ARGUMENT, "version");
+    assert_fails(test, cvy_system_replace(world, known, &system), CVY_ERROR_ARGUMENT, "version");
+    const cvy_entity_job_desc job = {.each = do_nothing, .reserved = {[6] = true}};
+    assert_refused(test, cvy_entity_job_start(world, &job), CVY_ERROR_ARGUMENT, "version");
+    assert_fails(test, cvy_entity_job_run(world, &job), CVY_ERROR_ARGUMENT, "version");
+    assert_fails(test, cvy_profile_start(world, &(cvy_profile_desc){.reserved = {true}}), CVY_ERROR_ARGUMENT,
+                 "version");
+}

@@ -1,6 +1,6 @@
-/* Writes every view of a world that is awkward to show, for tools.py: hostile names, NaN fields, a million
- * entities, and one of each fault that the report should point out. It runs under the environment's locale.
- * Usage: awkward FOLDER NAME. Prints the locale's decimal point. */
+/* Writes every view of a world that is awkward to show, for tools.py and tests/page: hostile names, NaN
+ * fields, a million entities, and one of each fault that the report should point out. It runs under the
+ * environment's locale. Usage: awkward FOLDER NAME. Prints the locale's decimal point. */
 #include "base/os.h"
 
 #include <covey/covey.h>

@@ -115,6 +115,28 @@ SINGLE_TEST(an_entity_is_viewed_field_by_field)
                         "  cvy_name: \"a\\n\\u001b蟻�\"\n");
 }
 
+CVY_BUFFER(Orders, int32_t, 2, .kind = CVY_SPARSE, .fields = CVY_FIELDS(CVY_VALUE_FIELD(CVY_I32)));
+CVY_TAG(Chosen, .kind = CVY_LOCAL);
+
+SINGLE_TEST(sparse_and_local_components_are_shown_among_the_others)
+{
+    cvy_entity plain = cvy_spawn(world, CVY_ZERO(Boss), CVY_ZERO(Route));
+    cvy_entity entity = cvy_spawn(world, CVY_ZERO(Boss), CVY_ZERO(Route), CVY_ZERO(Chosen));
+    assert_ok(cvy_append(world, entity, Orders, ((int32_t[]){4, 5, 6}), 3));
+    assert_ok(cvy_view_entity(world, entity, capture()));
+    assert_string_equal(captured(), "#1.1\n"
+                                    "  Boss\n"
+                                    "  Chosen (local)\n"
+                                    "  Orders: 3 items [4, 5, 6]\n"
+                                    "  Route: 0 items []\n");
+    char notes[200] = "";
+    assert_ok(cvy_inspect_components(world, plain, note_component, notes));
+    assert_string_equal(notes, "Boss:0:1:-1 Route:0:1:0 ");
+    assert_ok(cvy_view_report(world, capture()));
+    assert_captured("{\"name\":\"Chosen\",\"local\":1},{\"name\":\"Orders\",\"items\":3,\"values\":["
+                    "[\"value\",0,-1,\"\",\"4\"],[\"value\",1,-1,\"\",\"5\"],[\"value\",2,-1,\"\",\"6\"]]}");
+}
+
 typedef struct census {
     cvy_world *world;
     size_t tables, rows;
@@ -187,8 +209,56 @@ SINGLE_TEST(the_report_cuts_a_long_buffer_short)
 {
     static const int32_t items[100000];
     assert_ok(cvy_append(world, cvy_spawn(world), Route, items, COUNT_OF(items)));
+    assert_ok(cvy_view_part(world, CVY_PART_PAGE, 0, capture()));
+    const size_t page_size = strlen(captured());
     assert_ok(cvy_view_report(world, capture()));
-    assert_captured("100000 items [0, 0");
-    assert_captured("0…]");
-    assert_in_range(strlen(captured()), 1000, 60 << 10);
+    assert_captured("\"items\":100000,");
+    assert_captured("[\"value\",63,-1,\"\",\"0\"]],\"more\":1}");
+    assert_in_range(strlen(captured()) - page_size, 1000, 8 << 10);
+}
+
+typedef struct Guard {
+    int8_t stances[3];
+    cvy_entity ward;
+} Guard;
+CVY_COMPONENT(Guard, .fields = CVY_FIELDS(CVY_FIELD(Guard, stances, CVY_I8), CVY_ENTITY_FIELD(Guard, ward)),
+              .details = CVY_DETAILS(CVY_ENUM(stances, {"fleeing", -1}, {"idle", 0})));
+
+SINGLE_TEST(an_enums_values_are_shown_by_name_where_they_have_one)
+{
+    assert_ok(cvy_view_entity(world, cvy_spawn(world, CVY_VALUE(Guard, {{-1, 0, 7}, 0})), capture()));
+    assert_captured("Guard: {stances = [fleeing, idle, 7], ward = null}");
+    assert_ok(cvy_view_report(world, capture()));
+    assert_captured("[\"stances\",-1,0,\"\",\"fleeing\"]");
+}
+
+SINGLE_TEST(the_report_follows_references_and_parents_out_of_its_sample)
+{
+    static cvy_entity guards[20000];
+    assert_ok(cvy_spawn_many(world, COUNT_OF(guards), guards, CVY_ZERO(Guard)));
+    assert_ok(cvy_set(world, guards[0], Guard, {.ward = guards[9000]}));
+    assert_ok(cvy_set(world, guards[9000], Guard, {.ward = guards[9001]}));
+    assert_ok(cvy_set(world, guards[9001], Guard, {.ward = guards[0]}));
+    assert_ok(cvy_view_report(world, capture()));
+    assert_captured("{\"id\":\"#9001.1\"");
+    assert_null(strstr(captured(), "{\"id\":\"#9002.1\""));
+
+    for (size_t i = 10000; i < 15000; i++) {
+        assert_ok(cvy_set_parent(world, guards[i], guards[i + 5000]));
+    }
+    assert_ok(cvy_set_name(world, guards[14999], "the last child"));
+    assert_ok(cvy_view_report(world, capture()));
+    assert_captured("[\"#19999.1\",[\"#14999.1\"],1]");
+}
+
+SINGLE_TEST(a_long_chain_of_references_does_not_make_the_report_large)
+{
+    cvy_entity ward = 0;
+    for (int i = 0; i < 30000; i++) {
+        ward = cvy_spawn(world, CVY_VALUE(Guard, {.ward = ward}));
+    }
+    assert_ok(cvy_set_name(world, ward, "the head"));
+    assert_ok(cvy_view_report(world, capture()));
+    assert_captured("{\"id\":\"#27000.1\"");
+    assert_null(strstr(captured(), "{\"id\":\"#20000.1\""));
 }

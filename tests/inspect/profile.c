@@ -156,6 +156,36 @@ WORLD_TEST(a_sync_point_counts_commands_applied_and_skipped)
     assert_int_equal(cvy_profile_frame(world, 0)->commands_applied, 0);
 }
 
+static void spawn_right(cvy_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        cvy_defer_spawn(batch->commands, CVY_ZERO(Right));
+    }
+}
+
+static void count_sync_spans(const char *name, void *context)
+{
+    *(size_t *)context += strcmp(name, "sync point") == 0;
+}
+
+SINGLE_TEST(a_coarse_profile_leaves_the_merge_of_one_worker_whole)
+{
+    assert_ok(cvy_pool_set_workers(cvy_world_pool(world), 1));
+    assert_ok(cvy_spawn_many(world, 50000, NULL, CVY_ZERO(Left)));
+    ADD_SYSTEM(.terms = CVY_TERMS(CVY_READ(Left)), .each = spawn_right);
+    for (int coarse = 0; coarse < 2; coarse++) {
+        size_t calls = 0;
+        assert_ok(cvy_profile_start(world, &(cvy_profile_desc){.begin = count_sync_spans,
+                                                               .end = count_sync_spans,
+                                                               .context = &calls,
+                                                               .coarse = coarse}));
+        assert_ok(cvy_world_step(world, 1));
+        assert_int_equal(cvy_profile_frame(world, 0)->commands_applied, 50000);
+        assert_int_equal(calls == 2, coarse);
+    }
+    assert_ok(cvy_profile_stop(world));
+}
+
 SINGLE_TEST(idle_time_is_what_the_workers_did_not_spend)
 {
     assert_ok(cvy_pool_set_workers(cvy_world_pool(world), 3));

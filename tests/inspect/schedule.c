@@ -72,6 +72,32 @@ SINGLE_TEST(the_graph_gives_the_same)
     assert_captured("sum\\non one worker: writes resource Speed");
 }
 
+typedef struct Crew {
+    int32_t rank;
+    cvy_entity ship;
+} Crew;
+CVY_COMPONENT(Crew, .fields = CVY_FIELDS(CVY_FIELD(Crew, rank, CVY_I32), CVY_ENTITY_FIELD(Crew, ship)));
+CVY_TAG(Stunned, .kind = CVY_SPARSE);
+
+SINGLE_TEST(the_views_give_fields_values_reactions_and_locality)
+{
+    const cvy_entity ship = cvy_spawn(world, CVY_ZERO(Crew), CVY_ZERO(Stunned));
+    assert_true(cvy_spawn(world, CVY_ZERO(Crew)));
+    ADD_IDLE("muster", .terms = CVY_TERMS(CVY_WHERE(Crew, rank, -2), CVY_WHERE(Crew, ship, ship)));
+    ADD_IDLE("mirror", .local = true,
+             .terms = CVY_TERMS(CVY_WITH(Stunned), CVY_REACT(Place), CVY_INDEX(Crew, rank),
+                                CVY_INDEX(Crew, ship)));
+    assert_ok(cvy_view_schedule(world, capture()));
+    assert_captured("muster (2 entities): where Crew.rank = -2, where Crew.ship = #0.1\n");
+    assert_captured("mirror (local) (1 entity): with Stunned, ");
+    assert_captured("react to Place");
+    assert_captured("read index of Crew.rank, read index of Crew.ship");
+    assert_ok(cvy_view_dot(world, capture()));
+    assert_captured("mirror (local)");
+    assert_ok(cvy_view_report(world, capture()));
+    assert_captured("\"local\":1,\"entities\":1,");
+}
+
 static void note_system(const cvy_system_info *system, void *context)
 {
     char *notes = context;
@@ -160,4 +186,15 @@ SINGLE_TEST(a_cycle_is_an_error_and_writes_nothing)
     ADD_WRITER("b", .after = CVY_NAMES("a"));
     assert_fails(test, cvy_view_dot(world, capture()), CVY_ERROR_CYCLE, "\"a\"");
     assert_string_equal(captured(), "");
+}
+
+SINGLE_TEST(every_view_says_how_often_a_group_runs)
+{
+    ADD_IDLE("rebuild", .group = cvy_group_create(world, &(cvy_group_desc){.name = "rare", .every = 20}));
+    assert_ok(cvy_view_schedule(world, capture()));
+    assert_captured("  rare: once in 20 ticks\n    rebuild");
+    assert_ok(cvy_view_dot(world, capture()));
+    assert_captured("label=\"rare\\nonce in 20 ticks\"; style=dashed;\n");
+    assert_ok(cvy_view_report(world, capture()));
+    assert_captured("\"pace\":\"once in 20 ticks\"");
 }

@@ -8,6 +8,8 @@
 #include "support/errors.h"
 #include "support/rendezvous.h"
 
+#include <pthread.h>
+
 /* Runs the statement that follows with `pool` set to each of a range of pools: one worker, two, more than
  * there are cores, spinning and not. */
 #define FOR_EACH_POOL(pool) for (cvy_pool * (pool) = next_pool(NULL); (pool); (pool) = next_pool(pool))

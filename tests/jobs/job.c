@@ -121,10 +121,11 @@ static void a_random_graph_gives_its_serial_result(void **state)
     {
         for (size_t index = 0; index < GRAPH_SIZE; index++) {
             vertex *self = &graph[index];
-            *self = (vertex){.input_count = index ? cvy_mix(seed++) % (index % 8 ? 3 : MOST_INPUTS) : 0};
+            *self = (vertex){.input_count =
+                                 index ? (unsigned)(cvy_mix(seed++) % (index % 8 ? 3 : MOST_INPUTS)) : 0};
             cvy_job after[MOST_INPUTS];
             for (size_t input = 0; input < self->input_count; input++) {
-                const size_t other = cvy_mix(seed++) % index;
+                const size_t other = (size_t)(cvy_mix(seed++) % index);
                 self->inputs[input] = &graph[other];
                 after[input] = jobs[other];
             }
@@ -294,7 +295,7 @@ static void a_handle_stays_done_when_its_node_is_reused_or_retired(void **state)
     cvy_pool_destroy(pool);
 }
 
-#if defined(__SSE__) || defined(__aarch64__)
+#if defined(__SSE__) || defined(__aarch64__) || defined(__ARM_FP)
 #ifdef __SSE__
 #include <xmmintrin.h>
 #define FLUSH_TO_ZERO 0x8000U

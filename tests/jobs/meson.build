@@ -5,7 +5,7 @@ foreach topic : ['job', 'misuse', 'task']
   test_programs += {'jobs_' + topic: files(topic + '.c', 'fixture.c')}
 endforeach
 
-thread_wraps = ['-Wl,--wrap=pthread_create']
+thread_wraps = ['-Wl,--wrap=' + (host_machine.system() == 'windows' ? '__imp__beginthreadex' : 'pthread_create')]
 if cc.has_multi_link_arguments(thread_wraps)
   test_programs += {'jobs_pool': files('pool.c', 'fixture.c')}
   test_link_args += {'jobs_pool': thread_wraps}

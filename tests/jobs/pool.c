@@ -10,32 +10,59 @@
 static atomic_int live_threads;
 static int threads_until_failure = -1;
 
+#ifdef _WIN32
+typedef unsigned thread_result;
+#else
+typedef void *thread_result;
+#endif
+
 typedef struct thread_call {
-    void *(*run)(void *argument);
+    thread_result (*run)(void *argument);
     void *argument;
 } thread_call;
 
-static void *run_counted(void *context)
+static thread_result run_counted(void *context)
 {
     const thread_call call = *(thread_call *)context;
     free(context);
-    void *result = call.run(call.argument);
+    thread_result result = call.run(call.argument);
     live_threads--;
     return result;
 }
 
+/* Null if this thread is to be refused. */
+static thread_call *grant_thread(thread_result (*run)(void *), void *argument)
+{
+    if (threads_until_failure >= 0 && threads_until_failure-- == 0)
+        return NULL;
+    thread_call *call = malloc(sizeof *call);
+    *call = (thread_call){run, argument};
+    live_threads++;
+    return call;
+}
+
+#ifdef _WIN32
+/* The library calls _beginthreadex through a pointer that it imports, so that pointer is wrapped. */
+typedef uintptr_t begin_fn(void *security, unsigned stack, unsigned (*run)(void *), void *argument,
+                           unsigned flags, unsigned *id);
+extern begin_fn *const __real___imp__beginthreadex;
+static uintptr_t begin_counted(void *security, unsigned stack, unsigned (*run)(void *), void *argument,
+                               unsigned flags, unsigned *id)
+{
+    thread_call *call = grant_thread(run, argument);
+    return call ? __real___imp__beginthreadex(security, stack, run_counted, call, flags, id) : 0;
+}
+begin_fn *const __wrap___imp__beginthreadex = begin_counted;
+#else
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument);
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument)
 {
-    if (threads_until_failure >= 0 && threads_until_failure-- == 0)
-        return EAGAIN;
-    thread_call *call = malloc(sizeof *call);
-    *call = (thread_call){run, argument};
-    live_threads++;
-    return __real_pthread_create(thread, attributes, run_counted, call);
+    thread_call *call = grant_thread(run, argument);
+    return call ? __real_pthread_create(thread, attributes, run_counted, call) : EAGAIN;
 }
+#endif
 
 static counting_allocator counter;
 

@@ -52,14 +52,60 @@ static void fold_handles(cvy_batch *batch)
     }
 }
 
+/* A thing that died unpaired has no handle to compare with. */
+static bool names_thing(const program *self, cvy_entity entity, int subject)
+{
+    const thing *it = &self->now.model.things[subject];
+    return it->id || !subject ? entity == it->id : entity && !cvy_alive(self->sides[0].world, entity);
+}
+
+static void compare_records(program *self, const thing *it, kind what, const void *value)
+{
+    const record *expected = it->records[what - RELATED];
+    for (uint32_t i = 0; i < record_count(it, what) && !self->fault; i++) {
+        const Pair *pair = holds_pairs(what) ? &cvy_items((const Pairs *)value)[i] : NULL;
+        const Record found =
+            pair ? (Record){.team = (int32_t)pair->team, .owner = pair->owner} : *(const Record *)value;
+        expect(self, found.team == expected[i].team, "teams differ");
+        expect(self,
+               names_thing(self, found.owner, expected[i].targets[0]) &&
+                   names_thing(self, found.peers[0], expected[i].targets[1]) &&
+                   names_thing(self, found.peers[1], expected[i].targets[2]),
+               "the targets of a relation differ");
+    }
+}
+
+static void compare_bid(program *self, bid expected, const Bid *found)
+{
+    expect(self, found->role == expected.role && found->priority == expected.priority, "bids differ");
+    expect(self, found->rank == expected.rank && found->rivals == expected.rivals, "ranks differ");
+    expect(self, names_thing(self, found->partner, expected.partner), "partners differ");
+}
+
+static void compare_component(program *self, const side *other, const thing *it, kind what)
+{
+    const uint32_t *value = cvy_get_type(other->world, it->id, &other->types[what]);
+    expect(self, cvy_has_type(other->world, it->id, &other->types[what]) == it->has[what],
+           "components differ");
+    expect(self, (value ? *value : 0) == it->value[what], "values differ");
+    if (value && has_records(what)) {
+        compare_records(self, it, what, value);
+    } else if (value && what == BID) {
+        compare_bid(self, it->bid, (const void *)value);
+    }
+}
+
 static void compare_values(program *self, const thing *it)
 {
     const side *first = &self->sides[0];
-    for (kind what = PLAIN; what < KINDS; what++) {
-        const uint32_t *value = cvy_get_type(first->world, it->id, &first->types[what]);
-        expect(self, cvy_has_type(first->world, it->id, &first->types[what]) == it->has[what],
-               "components differ");
-        expect(self, (value ? *value : 0) == it->value[what], "values differ");
+    for (kind what = PLAIN; what < self->level->kinds; what++) {
+        compare_component(self, first, it, what);
+    }
+    /* No hash covers local components, so each world that has them is compared. */
+    for (const side *other = first; self->level->beyond_tables && other < first + WORLDS; other++) {
+        for (kind what = LOCAL; !other->is_server && what < KINDS; what++) {
+            compare_component(self, other, it, what);
+        }
     }
     const Items *items = cvy_get(first->world, it->id, Items);
     for (uint32_t i = 0; items && i < items->count && i < MOST_ITEMS; i++) {
@@ -80,6 +126,13 @@ static void compare_relations(program *self, int subject)
     const Label *label = cvy_get(world, it->id, Label);
     expect(self, !label || (target->id ? label->target == target->id : !cvy_alive(world, label->target)),
            "targets differ");
+    const cvy_lineage *lineage = cvy_get(world, it->id, cvy_lineage);
+    expect(self, (lineage != NULL) == it->is_linked, "who has a lineage differs");
+    expect(self,
+           !lineage || ((lineage->base == model->things[it->base].id ||
+                         (!lineage->base && !reference_base(model, subject))) &&
+                        names_thing(self, lineage->root, it->root)),
+           "lineages differ");
     cvy_links links = cvy_get_links(world, it->id);
     expect(self, links.parent == model->things[it->parent].id, "parents differ");
     expect(self,
@@ -189,7 +242,10 @@ void compare_with_reference(program *self)
         expect(self, other->seen.results == first->results, "the worlds' hashes or results differ");
         expect(self, other->seen.batches == first->batches, "the worlds' batches differ");
         expect(self, other->seen.hooks == first->hooks, "the worlds ran hooks in different orders");
-        expect(self, other->seen.saves == first->saves, "the worlds' saves differ");
+        /* A save holds change versions and query handles, which local code uses up too. */
+        expect(self, other->is_server || other->seen.saves == first->saves, "the worlds' saves differ");
+        expect(self, other->is_server || other->seen_locally == self->sides[0].seen_locally,
+               "what the worlds saw locally differs");
     }
     self->now.host_cursor = self->now.event_count;
 }

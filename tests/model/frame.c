@@ -11,7 +11,7 @@ void reference_defer(program *self, action act)
     }
 }
 
-void reference_sync(program *self)
+static void apply_simulated_commands(program *self)
 {
     reference *model = &self->now.model;
     for (size_t applied = 0, end = 0; end < self->action_count;) {
@@ -19,13 +19,28 @@ void reference_sync(program *self)
         do {
             const action act = self->actions[end++];
             /* A CLONE is three commands: the instantiation, and two that set values. */
-            self->now.skipped += !reference_refuses(model, act) ? 0 : act.verb == CLONE ? 3 : 1;
+            self->now.skipped += is_local(act.kind) || !reference_refuses(model, act) ? 0
+                                 : act.verb == CLONE                                  ? 3
+                                                                                      : 1;
         } while (end < self->action_count && self->actions[end].joins_previous);
-        while (applied < end) {
-            reference_apply(model, self->actions[applied++]);
+        for (; applied < end; applied++) {
+            if (!is_local(self->actions[applied].kind)) {
+                reference_obey(model, self->actions[applied]);
+            }
+        }
+    }
+}
+
+void reference_sync(program *self)
+{
+    apply_simulated_commands(self);
+    for (const action *act = self->actions; act < self->actions + self->action_count; act++) {
+        if (is_local(act->kind)) {
+            reference_obey(&self->now.model, *act);
         }
     }
     self->action_count = 0;
+    reference_apply_rules(&self->now.model);
 }
 
 void reference_sweep(program *self, action act, kind over)
@@ -39,17 +54,43 @@ void reference_sweep(program *self, action act, kind over)
     }
 }
 
-static bool matches_but_for_switch(const script *how, const thing *it)
+/* With `by_table`, this leaves aside every term that can change its verdict while the thing stays in its
+ * table. */
+static bool matches_but_for_switch(const script *how, const thing *it, bool by_table)
 {
-    return it->alive && !it->lingers && !it->has[DISABLED] && it->has[how->writes] &&
-           (how->reads == KINDS || how->read_is_optional || it->has[how->reads]) &&
-           !(how->lacks < KINDS && it->has[how->lacks]);
+    const struct {
+        kind kind;
+        bool applies, wanted;
+    } terms[] = {
+        {how->writes, !how->write_is_optional, true},
+        {how->reads, !how->read_is_optional && how->any_of != FIRST_NEED_OR_READ, true},
+        {how->lacks, true, false},
+        {how->needs[0], !how->any_of, true},
+        {how->needs[1], how->any_of != EITHER_NEED, true},
+        {how->groups_by, true, true},
+    };
+    bool passes = it->alive && !it->lingers && !it->has[DISABLED];
+    for (size_t i = 0; i < LENGTH(terms); i++) {
+        const kind what = terms[i].kind;
+        passes &= what == KINDS || !terms[i].applies || (by_table && is_sparse(what)) ||
+                  it->has[what] == terms[i].wanted;
+    }
+    if (how->any_of && !by_table) {
+        passes &= it->has[how->needs[0]] || it->has[how->any_of == EITHER_NEED ? how->needs[1] : how->reads];
+    }
+    return passes && (by_table || how->filters == KINDS ||
+                      reference_holds(it, how->filters, how->filtered_field, how->filtered_value));
 }
 
 static bool matches(const script *how, const thing *it)
 {
     bool needs_on = how->writes == SWITCHED || (how->reads == SWITCHED && !how->read_is_optional);
-    return matches_but_for_switch(how, it) && !(needs_on && it->off);
+    return matches_but_for_switch(how, it, false) && !(needs_on && it->off);
+}
+
+static bool has_sparse_value(const script *how, const thing *it)
+{
+    return (is_sparse(how->writes) && it->has[how->writes]) || (is_sparse(how->reads) && it->has[how->reads]);
 }
 
 /* Whether a system with a change filter must visit the thing, if it matches. */
@@ -58,8 +99,11 @@ static bool is_due(const program *self, int system, const thing *it, const bool 
     const script *how = &self->scripts[system];
     const uint64_t since = self->now.last_run[system];
     const sighting *seen = &it->seen[system];
-    if (!seen->matched || seen->had_read != it->has[how->reads] ||
-        (it->has[how->reads] && it->written[how->reads] > since)) {
+    const bool is_written = it->has[how->reads] && it->written[how->reads] > since;
+    if (is_written || is_sparse(how->reads)) {
+        return is_written;
+    }
+    if (!seen->matched || seen->had_read != it->has[how->reads]) {
         return true;
     }
     const thing *parent = &self->now.model.things[it->parent];
@@ -67,6 +111,18 @@ static bool is_due(const program *self, int system, const thing *it, const bool 
            (seen->parent != it->parent || visited[it->parent] ||
             seen->parent_had_read != parent->has[how->reads_parent] ||
             (parent->has[how->reads_parent] && parent->written[how->reads_parent] > since));
+}
+
+static int64_t group_of(const script *how, const thing *it)
+{
+    if (how->groups_by == KINDS) {
+        return 0;
+    }
+    if (how->grouped_field == FIELDS) {
+        return it->value[how->groups_by];
+    }
+    const record *held = it->records[how->groups_by - RELATED];
+    return how->grouped_field == TEAM ? held->team : held->targets[0];
 }
 
 /* A change filter works by chunk, so it may visit more than changed, but no less. */
@@ -81,6 +137,12 @@ static void check_visits(program *self, int system, const visit_log *log, int vi
         visits[i] = find_label(self, log->labels[i]);
         expect(self, matches(how, &model->things[visits[i]]) && !visited[visits[i]],
                "a system visited a wrong row");
+        expect(self, !has_sparse_value(how, &model->things[visits[i]]) || log->batch_sizes[i] == 1,
+               "a batch with a sparse value has several rows");
+        expect(self,
+               log->batch_sizes[i] || (i && group_of(how, &model->things[visits[i]]) ==
+                                                group_of(how, &model->things[visits[i - 1]])),
+               "a batch has several keys");
         visited[visits[i]] = true;
     }
     for (int at = 1; at < model->count; at++) {
@@ -89,7 +151,7 @@ static void check_visits(program *self, int system, const visit_log *log, int vi
         expect(self, visited[at] || !matches(how, it) || !due, "a system missed a row");
         if (how->read_is_changed) {
             it->seen[system] =
-                (sighting){(uint16_t)it->parent, matches_but_for_switch(how, it), it->has[how->reads],
+                (sighting){(uint16_t)it->parent, matches_but_for_switch(how, it, true), it->has[how->reads],
                            how->reads_parent < KINDS && model->things[it->parent].has[how->reads_parent]};
         }
     }
@@ -188,18 +250,66 @@ static uint32_t value_of(const reference *model, int subject, kind what)
     return what < KINDS ? model->things[subject].value[what] : 0;
 }
 
-static void visit(program *self, const script *how, uint64_t tick, int subject, uint32_t heard)
+/* What a system does to a component, if the thing has it. */
+static void write_value(reference *model, int subject, kind what, uint32_t value, int target)
+{
+    thing *it = &model->things[subject];
+    if (!it->has[what]) {
+        return;
+    }
+    if (has_records(what) && !holds_pairs(what)) {
+        record *written = it->records[what - RELATED];
+        const uint32_t place = target_written(what, value);
+        it->value[what] = value;
+        it->written[what] = ++model->clock;
+        written->team = team_of(value);
+        if (place < 3) {
+            written->targets[place] = (uint16_t)target;
+        }
+        return;
+    }
+    if (holds_pairs(what) && it->value[what] >= CROWDED_PAIRS) {
+        it->value[what] = 1;
+    }
+    reference_apply(model,
+                    (action){is_buffer(what) ? APPEND : SET, what, value, subject, target, false, false});
+}
+
+/* Returns the row's new value. */
+static uint32_t visit(program *self, const script *how, uint64_t tick, int subject, uint32_t heard)
 {
     reference *model = &self->now.model;
     thing *it = &model->things[subject];
+    const bool reaches =
+        how->looks_in == KINDS || reference_selects(&model->things[it->target], how->looks_in);
+    heard += how->reads == BID ? blend(it->bid.rank, it->bid.rivals) : 0;
     uint32_t value = next_value(it->value[how->writes], value_of(model, subject, how->reads),
-                                value_of(model, it->target, how->looks_up),
+                                value_of(model, reaches ? it->target : NOBODY, how->looks_up),
                                 value_of(model, it->parent, how->reads_parent), heard);
-    reference_apply(model, (action){how->writes == ITEMS ? APPEND : SET, how->writes, value, subject, NOBODY,
-                                    false, false});
+    write_value(model, subject, how->writes, value, it->target);
+    if (how->writes_by_lookup && reaches) {
+        write_value(model, it->target, how->looks_up, value / 2, subject);
+    }
     it->off |= how->writes == SWITCHED && value % 4 == 0;
     publish(&self->now, how, value);
     defer_commands(self, how, tick, subject);
+    return value;
+}
+
+static void rank_bids(program *self, const visit_log *log)
+{
+    static int bidders[MOST_ENTITIES];
+    reference *model = &self->now.model;
+    size_t count = 0;
+    for (int at = 1; at < model->count; at++) {
+        count += shows(&model->things[at], BID);
+    }
+    expect(self, log->count == count, "the bidders differ");
+    index_labels(self);
+    for (size_t i = 0; i < log->count; i++) {
+        bidders[i] = find_label(self, log->labels[i]);
+    }
+    reference_rank(model, bidders, log->count);
 }
 
 static bool gives_to(const script *how, int channel)
@@ -253,33 +363,65 @@ static unsigned groups_sharing(const program *self, int channel)
     return groups;
 }
 
+/* A disabled system misses its events, and keeps its reactions for later. */
+static void skip_turn(program *self, int system, uint64_t tick)
+{
+    const script *how = &self->scripts[system];
+    self->now.cursors[system] = self->now.event_count;
+    for (int channel = 0; channel < CHANNELS; channel++) {
+        if (gives_to(how, channel) && how->appends) {
+            empty_once_a_tick(self, channel);
+        }
+    }
+    expect(self, !self->sides[0].roles[system].logs[tick % MOST_STEPS].count, "a disabled system ran");
+}
+
 void reference_run(program *self, int system, uint64_t tick, uint32_t time)
 {
     static int visits[MOST_ENTITIES];
+    static uint32_t answers[MOST_ENTITIES], sums[MOST_ENTITIES];
     const script *how = &self->scripts[system];
     history *now = &self->now;
     if (how->exclusive) {
         reference_sync(self);
+    }
+    if (system < MOST_SYSTEMS && !how->is_local && is_disabled(now->model.switches[system])) {
+        skip_turn(self, system, tick);
+        return;
+    }
+    const visit_log *log = &self->sides[0].roles[system].logs[tick % MOST_STEPS];
+    const uint32_t reactions =
+        check_system_reactions(self, system, tick, how->sweeps || how->exclusive || log->count);
+    if (how->exclusive) {
         return;
     }
     if (how->sweeps) {
         cvy_random random = cvy_random_stream(how->seed, tick, 0);
         kind over = PLAIN;
-        action act = choose_sweep(how->level, &random, &over);
+        action act = choose_sweep(how->level, &random, how->is_local, &over);
         reference_sweep(self, act, over);
         return;
     }
-    uint32_t heard = hear(now, how, system) + time;
+    uint32_t heard = hear(now, how, system) + time + reactions;
     open_channels(self, system);
-    const visit_log *log = &self->sides[0].roles[system].logs[tick % MOST_STEPS];
     check_visits(self, system, log, visits);
     if (how->reads_parent < KINDS) {
         put_parents_first(&now->model, visits, log->count);
     }
     expect(self, how->collects == LISTS || now->lists[how->collects].count + log->count <= MOST_LIST_ITEMS,
            "the program outgrew MOST_LIST_ITEMS");
+    reference_ask_index(&now->model, how, visits, log->count, answers);
+    memset(sums, 0, sizeof sums);
     for (size_t i = 0; i < log->count && !self->fault; i++) {
-        visit(self, how, tick, visits[i], heard);
+        const uint32_t value = visit(self, how, tick, visits[i], heard + answers[i]);
+        sums[now->model.things[visits[i]].target] += value;
+        sums[visits[i]] += adds_to_itself(value) ? value : 0;
+    }
+    if (how->accumulates < KINDS) {
+        reference_add_sums(&now->model, how->accumulates, sums);
+    }
+    if (how->ranks) {
+        rank_bids(self, &self->sides[0].roles[system].bidders[tick % MOST_STEPS]);
     }
     now->last_run[system] = now->model.clock;
 }

@@ -1,17 +1,14 @@
 /* What a random program's host does between frames, on the reference and on every world. */
 #include "model/program.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* A resource through which the host learns the entities that pending handles became. */
 typedef struct Roots {
-    cvy_entity roots[2];
+    _Alignas(8) cvy_entity roots[2]; /* as Label is */
 } Roots;
 CVY_COMPONENT(Roots, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Roots, roots)));
 
 /* A thing that died unpaired, or waits to be born, has no handle to stand for it. */
-static int choose_thing(program *self)
+int choose_thing(program *self)
 {
     int chosen = (int)choose(&self->random, (uint32_t)self->now.model.count);
     return self->now.model.things[chosen].id ? chosen : NOBODY;
@@ -22,7 +19,7 @@ static bool has_room_to_double(const program *self)
     return self->now.model.count <= MOST_ENTITIES / 4;
 }
 
-static void submit(side *self, cvy_commands *commands)
+void side_submit(side *self, cvy_commands *commands)
 {
     if (commands) {
         cvy_commands_submit(self->world, commands);
@@ -37,11 +34,18 @@ static void spawn_things(program *self, action act, size_t count, bool by_comman
     count = act.is_child ? 1 : count;
     Label label = {cvy_random_next(&self->random), model->things[act.object].id,
                    self->now.frame - !by_command};
+    /* A deferred spawn carries no local value, so further commands give that to the pending entities. */
+    const bool sets_later = by_command && is_local(act.kind);
+    action later = {.verb = SET, .kind = act.kind, .value = act.value};
+    act.kind = sets_later ? TAG : act.kind;
     cvy_entity born[MOST_BORN] = {0};
     for (side *other = self->sides; other < self->sides + WORLDS; other++) {
         cvy_commands *commands = by_command ? cvy_commands_create(other->world) : NULL;
         side_spawn(other, commands, act, label, count, born);
-        submit(other, commands);
+        for (size_t i = 0; sets_later && i < count; i++) {
+            side_act(other, commands, later, born[i], 0, label);
+        }
+        side_submit(other, commands);
     }
     for (size_t i = 0; i < count; i++) {
         act.subject = reference_conceive(model, label.label + i, (int)label.born);
@@ -52,28 +56,33 @@ static void spawn_things(program *self, action act, size_t count, bool by_comman
             model->things[first + (int)i].id = born[i];
         }
     }
+    for (later.subject = first; sets_later && later.subject < model->count; later.subject++) {
+        reference_defer(self, later);
+    }
 }
 
-static void change_thing(program *self, action act, bool by_command)
+void change_thing(program *self, action act, bool by_command)
 {
     reference *model = &self->now.model;
     const thing *it = &model->things[act.subject];
     cvy_result expected = by_command ? CVY_OK : reference_apply(model, act);
     if (by_command) {
         reference_defer(self, act);
+    } else if (act.verb == DESTROY && expected == CVY_OK) {
+        reference_apply_rules(model);
     }
     for (side *other = self->sides; other < self->sides + WORLDS; other++) {
         cvy_commands *commands = by_command ? cvy_commands_create(other->world) : NULL;
         cvy_result result = side_act(other, commands, act, it->id, model->things[act.object].id,
                                      (Label){it->label, 0, it->born});
-        expect(self, by_command || result == expected, "a direct call's result differs");
-        submit(other, commands);
+        expect(self, by_command || result == expected || (other->is_server && is_local(act.kind)),
+               "a direct call's result differs");
+        side_submit(other, commands);
     }
 }
 
-static void act_at_random(program *self, bool by_command)
+static void act_on_random_things(program *self, action act, bool by_command)
 {
-    action act = choose_action(self->level, &self->random);
     act.subject = choose_thing(self);
     act.object = choose_thing(self);
     if (gives_birth(act)) {
@@ -87,15 +96,25 @@ static void act_at_random(program *self, bool by_command)
 
 static void act_directly(program *self)
 {
-    act_at_random(self, false);
+    act_on_random_things(self, choose_action(self->level, &self->random), false);
 }
 
 static void act_by_command(program *self)
 {
-    act_at_random(self, true);
+    act_on_random_things(self, choose_action(self->level, &self->random), true);
 }
 
-static void sync_all(program *self)
+static void act_locally(program *self)
+{
+    action act = choose_local_action(&self->random);
+    if (!choose(&self->random, 6)) {
+        act.verb = choose(&self->random, 2) ? SPAWN : CLONE;
+        act.is_child = choose(&self->random, 2);
+    }
+    act_on_random_things(self, act, !choose(&self->random, 3));
+}
+
+void sync_all(program *self)
 {
     for (side *other = self->sides; other < self->sides + WORLDS; other++) {
         fold(&other->seen.results, (uint64_t)cvy_world_sync(other->world));
@@ -104,10 +123,11 @@ static void sync_all(program *self)
     compare_with_reference(self);
 }
 
-static void sweep(program *self)
+static void change_query(program *self, bool local)
 {
     kind over = PLAIN;
-    action act = choose_sweep(self->level, &self->random, &over);
+    action act = choose_sweep(self->level, &self->random, local, &over);
+    act.object = has_records(act.kind) ? choose_thing(self) : NOBODY;
     reference *model = &self->now.model;
     size_t waiting = self->action_count;
     reference_sweep(self, act, over);
@@ -115,9 +135,22 @@ static void sweep(program *self)
         reference_apply(model, self->actions[i]);
     }
     self->action_count = waiting;
-    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
-        side_sweep(other, NULL, act, over);
+    if (act.verb == DESTROY) {
+        reference_apply_rules(model);
     }
+    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
+        side_sweep(other, NULL, act, over, model->things[act.object].id);
+    }
+}
+
+static void sweep(program *self)
+{
+    change_query(self, false);
+}
+
+static void sweep_locally(program *self)
+{
+    change_query(self, true);
 }
 
 /* The list may repeat things, and one list in four may hold dead ones. */
@@ -139,6 +172,9 @@ static void destroy_many(program *self)
     }
     for (size_t i = 0; all_alive && i < count; i++) {
         reference_apply(model, (action){.verb = DESTROY, .subject = things[i]});
+    }
+    if (all_alive) {
+        reference_apply_rules(model);
     }
     for (side *other = self->sides; other < self->sides + WORLDS; other++) {
         expect(self, cvy_destroy_many(other->world, entities, count) == (all_alive ? CVY_OK : CVY_ERROR_DEAD),
@@ -162,7 +198,7 @@ static void relabel(program *self, int copy, cvy_entity entity)
     }
 }
 
-static void relabel_tree(program *self, int copy, cvy_entity entity)
+void relabel_tree(program *self, int copy, cvy_entity entity)
 {
     relabel(self, copy, entity);
     entity = cvy_get_links(self->sides[0].world, entity).first_child;
@@ -172,16 +208,22 @@ static void relabel_tree(program *self, int copy, cvy_entity entity)
     }
 }
 
+/* Applies the commands, and returns the entities that the pending ones became. */
+static Roots resolve_roots(side *self, cvy_commands *commands, Roots pending)
+{
+    cvy_defer_set_resource_from(commands, Roots, &pending);
+    side_submit(self, commands);
+    cvy_world_sync(self->world);
+    const Roots *made = cvy_get_resource(self->world, Roots);
+    return made ? *made : pending;
+}
+
 static Roots instantiate_by_command(side *self, cvy_entity original)
 {
     Roots pending = {{0, 0}};
     cvy_commands *commands = cvy_commands_create(self->world);
     cvy_defer_instantiate(commands, original, 2, pending.roots);
-    cvy_defer_set_resource_from(commands, Roots, &pending);
-    submit(self, commands);
-    cvy_world_sync(self->world);
-    const Roots *made = cvy_get_resource(self->world, Roots);
-    return made ? *made : pending;
+    return resolve_roots(self, commands, pending);
 }
 
 static void instantiate(program *self)
@@ -207,6 +249,51 @@ static void instantiate(program *self)
         relabel_tree(self, reference_instantiate(&self->now.model, original, self->now.frame - 1),
                      made.roots[i]);
     }
+}
+
+/* The roots are those of the whole copy, and of the part's. */
+static Roots instantiate_with_part(side *self, cvy_entity original, cvy_entity part, bool by_command)
+{
+    Roots made = {{0, 0}};
+    if (!by_command) {
+        made.roots[0] = cvy_spawn_with(
+            self->world,
+            &(cvy_spawn_desc){.prefab = original, .parts = &part, .part_count = 1, .copies = &made.roots[1]});
+        return made;
+    }
+    cvy_commands *commands = cvy_commands_create(self->world);
+    made.roots[0] = cvy_defer_spawn_with(
+        commands,
+        &(cvy_spawn_desc){.prefab = original, .parts = &part, .part_count = 1, .copies = &made.roots[1]});
+    return resolve_roots(self, commands, made);
+}
+
+static void instantiate_parts(program *self)
+{
+    reference *model = &self->now.model;
+    bool by_command = choose(&self->random, 2);
+    if (by_command) {
+        sync_all(self);
+    }
+    const int part = choose_thing(self);
+    int original = model->things[part].parent;
+    if (!original || !has_room_to_double(self)) {
+        return;
+    }
+    while (model->things[original].parent && choose(&self->random, 2)) {
+        original = model->things[original].parent;
+    }
+    Roots made = {{0, 0}};
+    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
+        made = instantiate_with_part(other, model->things[original].id, model->things[part].id, by_command);
+    }
+    const int root = reference_instantiate(model, original, self->now.frame - 1);
+    int copy = root;
+    while (model->things[copy].id != (cvy_entity)part) {
+        copy++;
+    }
+    relabel_tree(self, root, made.roots[0]);
+    expect(self, model->things[copy].id == made.roots[1], "the copy of a part differs");
 }
 
 /* Moves or copies a scene to an empty world, and moves or copies all of that world back. */
@@ -286,85 +373,31 @@ static void trim(program *self)
     }
 }
 
-static void copy_history(history *to, const history *from)
-{
-    memcpy(to, from,
-           offsetof(history, events) +
-               (from->event_count < MOST_EVENTS ? from->event_count : MOST_EVENTS) * sizeof *to->events);
-    for (int which = 0; which < LISTS; which++) {
-        memcpy(&to->lists[which], &from->lists[which],
-               offsetof(list, items) + from->lists[which].count * sizeof(list_item));
-    }
-    memcpy(&to->model, &from->model, offsetof(reference, things) + (size_t)from->model.count * sizeof(thing));
-}
-
-static void take_snapshot(program *self)
-{
-    sync_all(self);
-    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
-        side_take_snapshot(other);
-    }
-    copy_history(&self->in_snapshot, &self->now);
-}
-
-static void restore_snapshot(program *self)
-{
-    if (!self->sides[0].snapshot) {
-        take_snapshot(self);
-        return;
-    }
-    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
-        side_restore_snapshot(other);
-    }
-    copy_history(&self->now, &self->in_snapshot);
-    self->action_count = 0;
-}
-
-static void save_worlds(program *self)
-{
-    sync_all(self);
-    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
-        free(other->saved.bytes);
-        other->saved = side_save(other);
-    }
-    copy_history(&self->in_save, &self->now);
-}
-
-static void load_worlds(program *self)
-{
-    if (!self->sides[0].saved.bytes) {
-        save_worlds(self);
-        return;
-    }
-    sync_all(self);
-    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
-        side_load(other, other->saved);
-    }
-    copy_history(&self->now, &self->in_save);
-}
-
-/* The first world is left alone, to show that a new world which loads a save has the saved one's future. */
-static void continue_in_new_worlds(program *self)
-{
-    sync_all(self);
-    for (side *other = self->sides; other < self->sides + WORLDS; other++) {
-        save current = side_save(other);
-        side_drop_snapshot(other);
-        if (other != self->sides) {
-            side_destroy_world(other, other->world);
-            side_open(other, self);
-            side_load(other, current);
-        }
-        free(current.bytes);
-    }
-}
-
 static void attach(program *self)
 {
     action act = {.verb = ATTACH};
     act.subject = choose_thing(self);
     act.object = choose_thing(self);
     change_thing(self, act, false);
+}
+
+/* Makes each of a few things name the next in one relation, and the last name the first. */
+static void relate_in_a_ring(program *self)
+{
+    const kind what = (kind)(RELATED + choose(&self->random, RELATION_KINDS));
+    const int first = choose_thing(self);
+    action act = {.verb = holds_pairs(what) ? APPEND : SET, .kind = what, .object = first};
+    for (uint32_t left = 1 + choose(&self->random, 6); left; left--) {
+        act.subject = act.object;
+        act.object = left == 1 ? first : choose_thing(self);
+        act.value = choose(&self->random, 1000) | 1;
+        change_thing(self, act, false);
+    }
+}
+
+static void destroy_one(program *self)
+{
+    act_on_random_things(self, (action){.verb = DESTROY}, false);
 }
 
 /* A level draws from the first `host_moves` of these. */
@@ -388,6 +421,17 @@ static const struct {
     {save_worlds, 1},
     {load_worlds, 2},
     {continue_in_new_worlds, 1},
+    {act_locally, 8},
+    {sweep_locally, 2},
+    {host_read_reactions, 8},
+    {host_ask_index, 6},
+    {relate_in_a_ring, 2},
+    {destroy_one, 2},
+    {restore_snapshot, 4},
+    {replay_frame, 1},
+    {instantiate_parts, 2},
+    {host_sort, 4},
+    {host_edit_variants, 24},
 };
 
 void host_play(program *self)
@@ -402,6 +446,21 @@ void host_play(program *self)
         drawn -= moves[move++].weight;
     }
     moves[move].play(self);
+}
+
+/* A third of the things get each kind after DISABLED. Their records name later things too. */
+static void populate_beyond_tables(program *self)
+{
+    for (int subject = 1; subject < self->now.model.count; subject++) {
+        for (kind what = SPARSE; what < KINDS; what++) {
+            if (!choose(&self->random, 3)) {
+                action act = {.verb = SET, .kind = what, .subject = subject};
+                act.value = choose(&self->random, 1000);
+                act.object = choose_thing(self);
+                change_thing(self, act, false);
+            }
+        }
+    }
 }
 
 void host_populate(program *self)
@@ -420,5 +479,8 @@ void host_populate(program *self)
         if (!choose(random, large ? 32 : 3)) {
             change_thing(self, (action){.verb = ATTACH, .subject = last, .object = elder}, false);
         }
+    }
+    if (self->level->beyond_tables) {
+        populate_beyond_tables(self);
     }
 }

@@ -1,5 +1,7 @@
 model_sources = files(
-  'actions.c', 'choices.c', 'compare.c', 'frame.c', 'host.c', 'program.c', 'real.c', 'reference.c', 'systems.c',
+  'actions.c', 'choices.c', 'compare.c', 'frame.c', 'host.c', 'indexes.c', 'program.c', 'reactions.c', 'real.c',
+  'reference.c', 'reference_contention.c', 'reference_reactions.c', 'reference_relations.c',
+  'reference_variants.c', 'rollback.c', 'sorting.c', 'systems.c', 'variants.c',
 )
 test_programs += {'model': [files('model.c', 'unfused.c'), model_sources]}
 foreach name, sources : {'soak': ['soak.c', 'unfused.c'], 'record': ['record.c']}

@@ -11,7 +11,17 @@ _Static_assert(LENGTH(golden) == GOLDEN_PROGRAMS, "golden.inc has one line for e
 
 SINGLE_TEST(random_programs_agree_with_the_reference_at_any_worker_count_and_in_chaos)
 {
-    assert_true(programs_agree(LATEST_LEVEL, GOLDEN_PROGRAMS, 200, NULL));
+    assert_true(programs_agree(TABLES_LEVEL, GOLDEN_PROGRAMS, 200, NULL));
+}
+
+SINGLE_TEST(programs_with_sparse_and_local_state_reactions_indexes_and_relations_agree_with_the_reference)
+{
+    assert_true(programs_agree(FOLLOWERS_LEVEL, 0, 300, NULL));
+}
+
+SINGLE_TEST(programs_with_variants_and_defaults_agree_with_the_reference)
+{
+    assert_true(programs_agree(LATEST_LEVEL, 0, 150, NULL));
 }
 
 static int count_difference(size_t seed, const char *what, uint64_t found, uint64_t expected)

@@ -22,9 +22,8 @@ void allow_spawns(program *self)
     }
 }
 
-static void step_all(program *self)
+void step_all(program *self, uint32_t time)
 {
-    uint32_t time = choose(&self->random, 8);
     float dt = (float)time * TIME_UNIT;
     allow_spawns(self);
     for (side *other = self->sides; other < self->sides + WORLDS; other++) {
@@ -58,7 +57,9 @@ static void begin_program(program *self, int level_number, uint64_t seed, const 
         side *other = &self->sides[i];
         other->pool = chosen[i];
         other->chaos = i == 1 || (i == 2 && seed % 4 < 2) ? seed + 1 : 0;
+        other->is_server = self->level->beyond_tables && i == (seed % 3 ? 1 : 2);
         other->saved = (save){0};
+        other->seen_locally = 0;
         other->seen = (digests){0};
         other->error = CVY_OK;
         atomic_store(&other->tokens, 0);
@@ -70,7 +71,7 @@ static void end_program(program *self)
 {
     for (side *other = self->sides; other < self->sides + WORLDS; other++) {
         free(other->saved.bytes);
-        side_drop_snapshot(other);
+        side_drop_snapshots(other);
         side_destroy_world(other, other->world);
         expect(self, !atomic_load(&other->tokens), "hooks ran too often or too seldom");
     }
@@ -85,7 +86,7 @@ static const char *run_program(int level_number, uint64_t seed, const worker_poo
         for (uint32_t left = choose(&self.random, 12); left && !self.fault; left--) {
             host_play(&self);
         }
-        step_all(&self);
+        step_all(&self, choose(&self.random, 8));
         /* Every program saves at least once. */
         for (side *other = self.sides; frame == FRAMES - 1 && other < self.sides + WORLDS; other++) {
             free(side_save(other).bytes);

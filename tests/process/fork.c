@@ -211,6 +211,9 @@ WORLD_TEST_AT(a_job_that_is_unfinished_at_a_fork_goes_on_only_in_the_parent, 2, 
     error_log errors = {0};
     cvy_pool *pool = cvy_pool_create(
         &(cvy_pool_desc){.workers = test->workers, .on_error = error_log_record, .error_context = &errors});
+    /* A thread that is still starting holds locks of AddressSanitizer, for which the child would wait. */
+    check_workers_all_work(pool, test->workers);
+    check_workers_all_work(cvy_world_pool(world), test->workers);
     atomic_int calls = 0;
     cvy_job_desc counting = {.run = count_call, .context = &calls};
     const cvy_job done = cvy_job_start(pool, &counting);

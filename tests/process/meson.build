@@ -1,3 +1,8 @@
+# These tests fork, take signals and load plugins with dlopen.
+if host_machine.system() == 'windows'
+  subdir_done()
+endif
+
 test_programs += {'process': files('fork.c', 'signals.c', 'thread_local.c')}
 
 private_copy = shared_module('private-copy', 'private_copy.c', dependencies: covey_internal_dep)

@@ -56,7 +56,7 @@ static bool check(cvy_world *world)
 
 static bool claim(cvy_world *world)
 {
-    return !cvy_claim(world, Label) && !cvy_claim(world, Note);
+    return !cvy_claim_hooks(world, Label) && !cvy_claim_hooks(world, Note);
 }
 
 static bool attach(cvy_world *world, const cvy_system_desc *desc)

@@ -31,7 +31,9 @@ static library load(int version)
 static void unload(const library *loaded)
 {
     assert_ok(dlclose(loaded->handle));
+#ifdef __GLIBC__ /* musl never unloads a library */
     assert_null(dlopen(loaded->path, RTLD_NOW | RTLD_NOLOAD));
+#endif
 }
 
 static int label_witness, note_witness;
@@ -105,8 +107,8 @@ WORLD_TEST(a_reader_that_met_a_type_first_yields_to_its_first_writer)
 
 WORLD_TEST(a_claimed_type_keeps_its_hooks_whoever_writes_it)
 {
-    assert_ok(cvy_claim(world, Label));
-    assert_ok(cvy_claim(world, Note));
+    assert_ok(cvy_claim_hooks(world, Label));
+    assert_ok(cvy_claim_hooks(world, Note));
     const cvy_entity entity = spawn_labelled(world);
     const library writer = load(1);
     assert_true(writer.calls->write_every_way(world, entity));
@@ -249,11 +251,11 @@ static size_t count_remembering(cvy_world *world)
 /* A reload that visited every type for each claim or system would take quadratic time. */
 SINGLE_TEST(a_claim_visits_only_the_types_that_were_used_since_the_last)
 {
-    assert_ok(cvy_claim(world, Label));
+    assert_ok(cvy_claim_hooks(world, Label));
     assert_int_equal(count_remembering(world), 0);
     assert_true(cvy_spawn(world, CVY_ZERO(Unit)) && cvy_spawn(world, CVY_ZERO(Unit), CVY_ZERO(Label)));
     assert_int_equal(count_remembering(world), 1);
-    assert_ok(cvy_claim(world, Label));
+    assert_ok(cvy_claim_hooks(world, Label));
     assert_int_equal(count_remembering(world), 0);
 }
 
@@ -279,7 +281,7 @@ SINGLE_TEST(after_a_reload_a_known_address_is_no_proof_of_a_known_layout)
 
         items[0].offset = 4;
         items[1].offset = 0;
-        assert_ok(by_claim ? cvy_claim(world, Label)
+        assert_ok(by_claim ? cvy_claim_hooks(world, Label)
                            : cvy_system_replace(world, system, &(cvy_system_desc){.run = do_nothing}));
         for (size_t i = 0; i < 3; i++) {
             assert_refused(test, cvy_spawn_values(world, &(cvy_value){.type = &types[i]}, 1), CVY_ERROR_TYPE,

@@ -25,10 +25,17 @@ static void note_mask(size_t begin, size_t end, void *context)
     rendezvous_meet(&seen->everyone, seen->workers);
 }
 
+/* macOS has no real-time signals. */
+#ifdef SIGRTMIN
+#define SPARE_SIGNAL (SIGRTMIN + 2)
+#else
+#define SPARE_SIGNAL SIGUSR2
+#endif
+
 static void assert_only_workers_block_signals(cvy_pool *pool)
 {
     const int meant_for_host[] = {SIGALRM, SIGCHLD, SIGHUP,  SIGINT,   SIGPIPE,
-                                  SIGQUIT, SIGTERM, SIGUSR1, SIGWINCH, SIGRTMIN + 2};
+                                  SIGQUIT, SIGTERM, SIGUSR1, SIGWINCH, SPARE_SIGNAL};
     const int meant_for_all[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP, SIGPROF};
     masks seen = {.workers = (size_t)cvy_pool_workers(pool)};
     assert_ok(cvy_job_run(

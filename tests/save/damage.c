@@ -7,18 +7,30 @@
 
 static cvy_result load(cvy_world *world, saved file)
 {
-    return cvy_world_load_memory(world, file.bytes, file.size, SAMPLE_TYPES);
+    return cvy_world_load_memory(world, file.bytes, file.size, HARBOUR_TYPES);
 }
 
 /* The first section with this tag. */
 static char *find_section(saved file, const char *tag)
 {
     size_t at = sizeof(cvy_save_header);
-    for (uint64_t length = 0; memcmp(file.bytes + at, tag, CVY_TAG_SIZE) != 0; at += 12 + length) {
+    for (uint64_t length = 0; memcmp(file.bytes + at, tag, CVY_TAG_SIZE) != 0; at += 12 + (size_t)length) {
         memcpy(&length, file.bytes + at + CVY_TAG_SIZE, sizeof length);
         assert_true(at + 12 + length + 12 < file.size);
     }
     return file.bytes + at;
+}
+
+static saved saved_harbour(void)
+{
+    fixture *source = fixture_open(1);
+    assert_true(sample_build_harbour(source->world));
+    saved file = save(source->world);
+    fixture_close(source);
+    find_section(file, "QURY");
+    find_section(file, "SPRS");
+    find_section(file, "RCTN");
+    return file;
 }
 
 /* A sealed copy with more bytes at `at`. */
@@ -54,10 +66,10 @@ SINGLE_TEST(every_truncation_and_every_flipped_bit_is_refused)
     free(file.bytes);
 }
 
-SINGLE_TEST(damage_behind_a_good_checksum_gives_a_valid_world_or_changes_nothing)
+/* Flips a bit of each byte in turn, and frees the file. */
+static void load_with_damage(fixture *test, saved file)
 {
-    saved file = saved_sample();
-    assert_true(sample_build(world, 9, 2));
+    cvy_world *world = test->world;
     saved before = save(world);
     size_t refused = 0;
     for (size_t at = sizeof(cvy_save_header); at < file.size - sizeof(uint64_t); at++) {
@@ -71,7 +83,7 @@ SINGLE_TEST(damage_behind_a_good_checksum_gives_a_valid_world_or_changes_nothing
             assert_saves(world, before);
         } else {
             if (test->errors.count) {
-                assert_errors(test, CVY_WARNING, "has changed");
+                assert_errors(test, CVY_WARNING, "type ");
             }
             assert_ok(cvy_world_validate(world));
             free(before.bytes);
@@ -81,6 +93,43 @@ SINGLE_TEST(damage_behind_a_good_checksum_gives_a_valid_world_or_changes_nothing
     }
     assert_in_range(refused, file.size / 4, file.size - 100);
     free(before.bytes);
+    free(file.bytes);
+}
+
+SINGLE_TEST(damage_behind_a_good_checksum_gives_a_valid_world_or_changes_nothing)
+{
+    assert_true(sample_build(world, 9, 2));
+    load_with_damage(test, saved_sample());
+}
+
+SINGLE_TEST(damage_to_sparse_sets_reactions_rules_and_filters_gives_a_valid_world_or_changes_nothing)
+{
+    assert_true(sample_build_harbour(world));
+    load_with_damage(test, saved_harbour());
+}
+
+/* A world that has not met the types takes their rules and fields from the file. */
+SINGLE_TEST(a_damaged_harbour_that_a_new_world_accepts_can_be_stepped_and_emptied)
+{
+    saved file = saved_harbour();
+    for (size_t at = sizeof(cvy_save_header); at < file.size - sizeof(uint64_t); at++) {
+        saved damaged = saved_copy(file.bytes, file.size);
+        ((unsigned char *)damaged.bytes)[at] ^= (unsigned char)(1U << at / 4 % 3);
+        seal(damaged.bytes, damaged.size);
+        fixture *fresh = fixture_open(1);
+        const cvy_result result = load(fresh->world, damaged);
+        if (result) {
+            assert_error(fresh, result, "cannot load");
+        } else {
+            if (fresh->errors.count) {
+                assert_errors(fresh, CVY_WARNING, "type ");
+            }
+            assert_true(sample_step(fresh->world, 1));
+            assert_ok(cvy_destroy_all(fresh->world, cvy_query_create(fresh->world, NULL)));
+        }
+        fixture_close(fresh);
+        free(damaged.bytes);
+    }
     free(file.bytes);
 }
 
@@ -166,10 +215,9 @@ SINGLE_TEST(huge_declared_sizes_take_no_memory)
     cvy_world_destroy(target);
 }
 
-/* Fails each allocation of a load in turn, until the load needs no more. */
-static void load_under_failing_allocations(fixture *test)
+/* Fails each allocation of a load in turn, until the load needs no more. Frees the file. */
+static void load_under_failing_allocations(fixture *test, saved file)
 {
-    saved file = saved_sample();
     saved before = save(test->world);
     long titles = sample_live_titles;
     size_t nth = 1;
@@ -196,11 +244,18 @@ static void load_under_failing_allocations(fixture *test)
 WORLD_TEST_AT(a_failed_allocation_leaves_a_new_world_as_it_was, 1, 2)
 {
     assert_true(sample_create_systems(world));
-    load_under_failing_allocations(test);
+    load_under_failing_allocations(test, saved_sample());
 }
 
 WORLD_TEST_AT(a_failed_allocation_leaves_a_running_world_as_it_was, 1, 2)
 {
     assert_true(sample_build(world, 30, 7));
-    load_under_failing_allocations(test);
+    load_under_failing_allocations(test, saved_sample());
+}
+
+WORLD_TEST_AT(a_failed_allocation_leaves_a_world_without_the_harbour, 1, 2)
+{
+    assert_true(sample_create_harbour_systems(world));
+    assert_true(cvy_spawn(world, CVY_VALUE(Venom, {1})));
+    load_under_failing_allocations(test, saved_harbour());
 }

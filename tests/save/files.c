@@ -5,9 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 typedef struct folder {
     char name[32], file[64];
@@ -15,8 +18,13 @@ typedef struct folder {
 
 static folder folder_make(void)
 {
+#ifdef _WIN32
+    folder made = {.name = "covey-save-XXXXXX"};
+    assert_ok(mkdir(mktemp(made.name)));
+#else
     folder made = {.name = "/tmp/covey-save-XXXXXX"};
     assert_non_null(mkdtemp(made.name));
+#endif
     (void)snprintf(made.file, sizeof made.file, "%s/world.cvy", made.name);
     return made;
 }
@@ -51,9 +59,9 @@ SINGLE_TEST(a_file_holds_what_memory_would_and_loads)
     assert_ok(cvy_world_load(world, place.file, SAMPLE_TYPES));
     assert_saves(world, expected);
 
-    assert_ok(truncate(place.file, (off_t)expected.size + 1));
+    assert_ok(truncate(place.file, (long)expected.size + 1));
     assert_fails(test, cvy_world_load(world, place.file, NULL), CVY_ERROR_FORMAT, place.file, "goes on past");
-    assert_ok(truncate(place.file, (off_t)expected.size - 1));
+    assert_ok(truncate(place.file, (long)expected.size - 1));
     assert_fails(test, cvy_world_load(world, place.file, NULL), CVY_ERROR_FORMAT, place.file, "truncated");
     assert_ok(truncate(place.file, 0));
     assert_fails(test, cvy_world_load(world, place.file, NULL), CVY_ERROR_FORMAT, place.file, "empty");
@@ -74,6 +82,10 @@ SINGLE_TEST(a_path_that_cannot_be_used_is_named)
 
 SINGLE_TEST(a_full_disk_leaves_the_old_file_whole)
 {
+#ifdef _WIN32
+    skip_if(true, "Windows has no limit on the size of a process's files");
+#else
+    skip_if(ON_EMSCRIPTEN, "Emscripten has no limit on the size of a process's files");
     folder place = folder_make();
     saved old = save(world);
     assert_ok(cvy_world_save(world, place.file));
@@ -89,6 +101,7 @@ SINGLE_TEST(a_full_disk_leaves_the_old_file_whole)
     assert_file_holds(place.file, old);
     free(old.bytes);
     folder_remove(&place);
+#endif
 }
 
 SINGLE_TEST(a_failed_allocation_leaves_the_old_file_whole)
@@ -116,6 +129,9 @@ SINGLE_TEST(a_failed_allocation_leaves_the_old_file_whole)
 
 SINGLE_TEST(saving_over_a_link_keeps_the_link_and_the_permissions)
 {
+#ifdef _WIN32
+    skip_if(true, "Windows has neither POSIX's links nor its permissions");
+#else
     folder place = folder_make();
     char link[64];
     (void)snprintf(link, sizeof link, "%s/link", place.name);
@@ -132,4 +148,5 @@ SINGLE_TEST(saving_over_a_link_keeps_the_link_and_the_permissions)
     assert_ok(remove(link));
     free(expected.bytes);
     folder_remove(&place);
+#endif
 }

@@ -93,6 +93,7 @@ SINGLE_TEST(links_to_a_file_that_is_yet_to_be_made_stay_links)
 
 SINGLE_TEST(the_umask_shapes_a_new_file_and_an_old_one_keeps_its_mode_and_owner)
 {
+    skip_if(ON_EMSCRIPTEN, "Emscripten ignores the umask");
     enter_new_folder();
     const mode_t old_mask = umask(027);
     assert_ok(cvy_world_save(world, "slot"));
@@ -175,6 +176,7 @@ static int die(bool of_folder)
 
 SINGLE_TEST(a_save_removes_what_killed_saves_left)
 {
+    skip_if(ON_EMSCRIPTEN, "Emscripten has no fork");
     enter_new_folder();
     assert_ok(cvy_world_save(world, "slot"));
     assert_true(cvy_spawn(world));
@@ -212,6 +214,7 @@ static int save_again_and_die(bool of_folder)
 /* The killed save's file has the second number, and the first is free again. */
 SINGLE_TEST(a_save_removes_what_a_save_left_that_was_killed_beside_another)
 {
+    skip_if(ON_EMSCRIPTEN, "Emscripten has no fork");
     enter_new_folder();
     nested = fixture_open(1);
     before_fsync = save_again_and_die;

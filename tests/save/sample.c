@@ -5,10 +5,14 @@
 #include <string.h>
 
 long sample_live_titles;
+void *(*sample_allocate_title)(size_t count, size_t size) = calloc;
 
 static Title title_of(const char *text, size_t length)
 {
-    Title title = length ? strndup(text, length) : NULL;
+    Title title = length ? sample_allocate_title(length + 1, 1) : NULL;
+    if (title) {
+        memcpy(title, text, length);
+    }
     sample_live_titles += title != NULL;
     return title;
 }
@@ -194,4 +198,43 @@ bool sample_step(cvy_world *world, int frames)
 bool sample_build(cvy_world *world, size_t extra_entities, int frames)
 {
     return sample_create_systems(world) && sample_spawn(world, extra_entities) && sample_step(world, frames);
+}
+
+static void keep_log(cvy_batch *batch)
+{
+    const cvy_reactions *venom = cvy_read_reactions(batch, Venom);
+    const Venom *doses = venom->last_values;
+    for (size_t i = 0; i < venom->removed_count; i++) {
+        note(batch, venom->removed[i] + doses[i]);
+    }
+    const cvy_reactions *moorings = cvy_read_reactions(batch, Mooring);
+    for (size_t i = 0; i < moorings->added_count; i++) {
+        note(batch, moorings->added[i]);
+    }
+}
+
+bool sample_create_harbour_systems(cvy_world *world)
+{
+    return cvy_system_create(world,
+                             &(cvy_system_desc){.name = "log",
+                                                .terms = CVY_TERMS(CVY_REACT(Venom), CVY_REACT(Mooring),
+                                                                   CVY_WRITE_RESOURCE(Journal)),
+                                                .run = keep_log});
+}
+
+bool sample_build_harbour(cvy_world *world)
+{
+    cvy_entity boats[4] = {0};
+    const cvy_entity quay = cvy_spawn(world, CVY_VALUE(Nickname, {sample_title("Old quay")}));
+    const bool stepped =
+        quay && sample_create_harbour_systems(world) &&
+        !cvy_spawn_many(world, 4, boats, CVY_VALUE(Venom, {3}), CVY_VALUE(Mooring, {quay})) &&
+        cvy_query_create(world, CVY_TERMS(CVY_WHERE(Mooring, quay, quay), CVY_WHERE(Venom, value, 3),
+                                          CVY_WITHOUT(Dazed))) &&
+        sample_step(world, 1);
+    /* The log has yet to read these changes. */
+    const Mooring tow[] = {{boats[1]}, {boats[2]}};
+    return stepped && !cvy_destroy(world, boats[3]) && !cvy_remove(world, boats[2], Venom) &&
+           !cvy_add(world, boats[1], Dazed) && !cvy_append(world, boats[0], Towed, tow, 2) &&
+           cvy_spawn(world, CVY_VALUE(Mooring, {boats[0]}));
 }

@@ -3,6 +3,8 @@
 #ifndef COVEY_TESTS_SAVE_SAMPLE_H
 #define COVEY_TESTS_SAVE_SAMPLE_H
 
+#include "title.h"
+
 #include <covey/covey.h>
 
 typedef struct Place {
@@ -30,17 +32,6 @@ CVY_COMPONENT(Ping);
 CVY_COMPONENT(Sighting);
 CVY_COMPONENT(Footprint);
 
-/* Owns a string from malloc, or is null. Its load hook refuses a zero byte. */
-typedef char *Title;
-extern long sample_live_titles;
-Title sample_title(const char *text);
-void sample_title_copy(void *to, const void *from, void *context);
-void sample_title_destroy(void *value, void *context);
-size_t sample_title_save(const void *value, void *bytes, size_t capacity, void *context);
-bool sample_title_load(void *value, const void *bytes, size_t size, void *context);
-CVY_COMPONENT(Title, .copy = sample_title_copy, .destroy = sample_title_destroy, .save = sample_title_save,
-              .load = sample_title_load);
-
 /* A resource. The systems fold all that they see into `digest`, so that the hash shows any difference in it.
  */
 typedef struct Journal {
@@ -62,5 +53,26 @@ bool sample_step(cvy_world *world, int frames);
 
 /* All three. */
 bool sample_build(cvy_world *world, size_t extra_entities, int frames);
+
+/* What format-1.cvy lacks: sparse types, relations, unread reactions and a query that filters by value. */
+typedef uint32_t Venom;
+typedef Title Nickname;
+CVY_COMPONENT(Venom, .kind = CVY_SPARSE, .fields = CVY_FIELDS(CVY_VALUE_FIELD(CVY_U32)));
+CVY_TAG(Dazed, .kind = CVY_SPARSE);
+CVY_COMPONENT(Nickname, .kind = CVY_SPARSE, .copy = sample_title_copy, .destroy = sample_title_destroy,
+              .save = sample_title_save, .load = sample_title_load);
+
+typedef struct Mooring {
+    cvy_entity quay;
+} Mooring;
+CVY_COMPONENT(Mooring, .fields = CVY_FIELDS(CVY_RELATION(Mooring, quay, CVY_THEN_DESTROY)));
+CVY_BUFFER(Towed, Mooring, 1, .kind = CVY_SPARSE,
+           .fields = CVY_FIELDS(CVY_RELATION(Mooring, quay, CVY_THEN_REMOVE)));
+
+#define HARBOUR_TYPES CVY_TYPES(CVY_TYPE(Title), CVY_TYPE(Nickname))
+
+/* These add the harbour, which has those types, to the sample or to an empty world. */
+bool sample_create_harbour_systems(cvy_world *world);
+bool sample_build_harbour(cvy_world *world);
 
 #endif

@@ -36,6 +36,11 @@ static void assert_migrated(const new_unit *unit, const old_unit *was)
     assert_memory_equal(unit->speed, was->speed, sizeof was->speed);
 }
 
+static void assert_team_was_lost(fixture *test)
+{
+    assert_error(test, CVY_WARNING, "field team", "left out");
+}
+
 /* A file with one entity that has the type. */
 static saved saved_value(const cvy_type *type, const void *value, cvy_entity *entity)
 {
@@ -63,6 +68,7 @@ SINGLE_TEST(fields_can_be_added_removed_and_reordered_in_components_resources_an
     assert_ok(cvy_set_resource_type(source->world, &old_type, &old_units[1]));
     assert_ok(cvy_world_send_type(source->world, &old_type, old_units, 2));
     assert_ok(transfer(source->world, world, CVY_TYPES(&new_type)));
+    assert_team_was_lost(test);
 
     size_t count = 0;
     const new_unit *events = cvy_world_receive_type(world, &new_type, &count);
@@ -81,6 +87,7 @@ SINGLE_TEST(a_type_that_the_world_has_met_migrates_without_being_listed)
     saved file = saved_value(&old_type, old_units, &entity);
     assert_true(cvy_query_create(world, &(cvy_terms){&(cvy_term){&new_type, CVY_ACCESS_READ, 0, 0}, 1}));
     assert_ok(cvy_world_load_memory(world, file.bytes, file.size, NULL));
+    assert_team_was_lost(test);
     assert_migrated(cvy_get_type(world, entity, &new_type), old_units);
     assert_fails(test, cvy_world_load_memory(world, file.bytes, file.size, CVY_TYPES(&old_type)),
                  CVY_ERROR_TYPE, "Unit");
@@ -101,6 +108,7 @@ SINGLE_TEST(the_items_of_a_buffer_migrate)
     cvy_entity entity = 0;
     saved file = saved_value(&was, &(OldSquad)CVY_ITEMS((old_unit *)old_units, 2), &entity);
     assert_ok(cvy_world_load_memory(world, file.bytes, file.size, CVY_TYPES(&now)));
+    assert_team_was_lost(test);
     const NewSquad *squad = cvy_get_type(world, entity, &now);
     assert_int_equal(squad->count, 2);
     assert_migrated(&cvy_items(squad)[1], &old_units[1]);
@@ -169,21 +177,16 @@ SINGLE_TEST(an_unmentioned_type_loads_as_the_file_describes_it)
     free(file.bytes);
 }
 
-SINGLE_TEST(any_other_mismatch_names_the_type)
+SINGLE_TEST(a_change_that_no_rule_covers_names_the_type)
 {
     const cvy_type plain = UNIT(old_unit, .kind = 0);
     const struct {
         const cvy_type *was, now;
         const char *word;
     } cases[] = {
-        {&old_type, UNIT(old_unit, .fields = CVY_FIELDS(CVY_FIELD(old_unit, health, CVY_F32))), "health"},
-        {&old_type, UNIT(old_unit, .fields = CVY_FIELDS({"speed", CVY_F32, 0, 3, 0})), "speed"},
-        {&old_type, plain, "fields"},
-        {&plain, old_type, "fields"},
+        {&old_type, UNIT(new_unit, .kind = 0), "fields"},
+        {&plain, new_type, "fields"},
         {&plain, UNIT(new_unit, .kind = 0), "size"},
-        {&plain, {.name = "Unit", .size = sizeof(old_unit), .alignment = 16}, "alignment"},
-        {&plain, UNIT(old_unit, .kind = CVY_ENABLEABLE), "kind"},
-        {&plain, {.name = "Unit"}, "kind"},
         {&plain, UNIT(old_unit, .destroy = sample_title_destroy), "hooks"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -192,6 +195,7 @@ SINGLE_TEST(any_other_mismatch_names_the_type)
     }
     /* None of the failed loads has left its idea of the type behind. */
     assert_ok(load_as(world, &old_type, &new_type));
+    assert_team_was_lost(test);
 }
 
 SINGLE_TEST(hooks_without_save_and_load_are_refused_by_name)

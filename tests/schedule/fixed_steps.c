@@ -31,20 +31,33 @@ SINGLE_TEST(time_beyond_the_cap_is_dropped)
     assert_frame(world, 1, "ab");
 }
 
+static void note_dropped(const cvy_system_info *listed, void *context)
+{
+    cvy_system_info *wanted = context;
+    wanted->dropped = listed->system == wanted->system ? listed->dropped : wanted->dropped;
+}
+
+static double dropped_by(cvy_world *world, cvy_group group)
+{
+    cvy_system_info wanted = {.system = group, .dropped = -1};
+    assert_ok(cvy_inspect_systems(world, note_dropped, &wanted));
+    return wanted.dropped;
+}
+
 WORLD_TEST(dropped_time_is_counted_and_warned_of_once)
 {
     const cvy_group physics = GROUP(world, .name = "physics", .fixed_dt = 0.5F, .max_steps = 2);
     TRACER(world, "a", .group = physics);
     assert_frame(world, 1.25F, "aa");
     assert_no_error(test);
-    assert_true(cvy_group_dropped(world, physics) == 0);
+    assert_true(dropped_by(world, physics) == 0);
     assert_frame(world, 2.5F, "aa");
     assert_error(test, CVY_WARNING, "\"physics\"", "1.5 seconds", "max_steps of 2");
     assert_frame(world, 3, "aa");
     assert_no_error(test);
-    assert_true(cvy_group_dropped(world, physics) == 3.5);
+    assert_true(dropped_by(world, physics) == 3.5);
     assert_true(cvy_group_fraction(world, physics) == 0.5F);
-    assert_refused(test, cvy_group_dropped(world, CVY_SIMULATION) != 0, CVY_ERROR_ARGUMENT, "simulation");
+    assert_true(dropped_by(world, CVY_SIMULATION) == 0);
 }
 
 SINGLE_TEST(a_second_holds_as_many_steps_as_the_rate_says)

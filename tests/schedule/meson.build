@@ -3,6 +3,7 @@ test_programs += {'schedule': files(
   'building_blocks.c',
   'conflicts.c',
   'drawn_schedules.c',
+  'enabling.c',
   'entity_jobs.c',
   'events.c',
   'fixed_steps.c',
@@ -11,6 +12,8 @@ test_programs += {'schedule': files(
   'ordering.c',
   'parallelism.c',
   'routes.c',
+  'scoped_lookups.c',
   'systems.c',
+  'time.c',
   'trace.c',
 )}

@@ -122,7 +122,7 @@ SINGLE_TEST(a_view_shows_the_member_that_is_held_and_each_bitfield)
 /* The union's members have parted ways, and the bitfields have moved. */
 typedef struct LaterGoal {
     union {
-        cvy_entity leader;
+        _Alignas(8) cvy_entity leader; /* so that the bits have the same places on i686 */
         struct {
             int32_t speed, point[2];
         };
@@ -134,10 +134,12 @@ typedef struct LaterGoal {
 
 SINGLE_TEST(a_load_migrates_unions_and_bitfields)
 {
-    const cvy_entity walker =
-        cvy_spawn(world, CVY_VALUE(Goal, {.order = WALK, .point = {3, 4}, .patience = 100, .mood = -8}));
-    const cvy_entity follower =
-        cvy_spawn(world, CVY_VALUE(Goal, {.order = FOLLOW, .leader = walker, .urgent = 1}));
+    /* These are static so that their padding is zero: the load warns if it leaves out anything else. */
+    static const Goal walking = {.order = WALK, .point = {3, 4}, .patience = 100, .mood = -8};
+    static Goal following = {.order = FOLLOW, .urgent = 1};
+    const cvy_entity walker = cvy_spawn(world, CVY_ARRAY(Goal, &walking));
+    following.leader = walker;
+    const cvy_entity follower = cvy_spawn(world, CVY_ARRAY(Goal, &following));
     char saved[4096];
     const size_t size = cvy_world_save_memory(world, saved, sizeof saved);
 
@@ -191,6 +193,6 @@ SINGLE_TEST(unsound_unions_and_bitfields_are_refused)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cvy_type type = *CVY_TYPE(Goal);
         type.fields = cases[i].fields;
-        assert_fails(test, cvy_claim_type(world, &type), CVY_ERROR_ARGUMENT, "Goal", cases[i].words);
+        assert_fails(test, cvy_claim_hooks_type(world, &type), CVY_ERROR_ARGUMENT, "Goal", cases[i].words);
     }
 }

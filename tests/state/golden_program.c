@@ -4,8 +4,16 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #define GOLDEN_HASH UINT64_C(0x1d0295681e7af5df)
+#define GOLDEN_DRAWS UINT64_C(0xd5d8043f382cc8ae)
+
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+#define WORKERS(count) 1
+#else
+#define WORKERS(count) (count)
+#endif
 
 typedef struct Motion {
     float x, speed;
@@ -129,14 +137,35 @@ static uint64_t simulate(int workers, uint64_t chaos, bool mispredicts)
     return hash;
 }
 
+/* Hashes the bits of enough random numbers to meet every rare path. */
+static uint64_t hash_draws(void)
+{
+    cvy_random stream = cvy_random_stream(1, 2, 3);
+    uint64_t hash = 0;
+    for (unsigned i = 0; i < 100000; i++) {
+        double reals[2];
+        reals[0] = cvy_random_double(&stream);
+        reals[1] = cvy_random_normal(&stream);
+        uint64_t words[3] = {0, 0, cvy_random_below(&stream, UINT64_C(0xc000000000000001) >> i % 64)};
+        memcpy(words, reals, sizeof reals);
+        for (size_t at = 0; at < 3; at++) {
+            hash = (hash ^ hash >> 29 ^ words[at]) * UINT64_C(0x9e3779b97f4a7c15);
+        }
+    }
+    return hash;
+}
+
 int main(void)
 {
     static const struct {
         int workers;
         unsigned chaos;
         bool mispredicts;
-    } runs[] = {{1, 0, false}, {2, 0, false}, {3, 0, true}, {8, 0, false}, {1, 7, true}, {4, 11, false}};
-    int status = 0;
+    } runs[] = {{1, 0, false},          {WORKERS(2), 0, false}, {WORKERS(3), 0, true},
+                {WORKERS(8), 0, false}, {1, 7, true},           {WORKERS(4), 11, false}};
+    const uint64_t draws = hash_draws();
+    int status = draws != GOLDEN_DRAWS;
+    printf("random numbers: hash %016" PRIx64 "%s\n", draws, status ? ", not the golden one" : "");
     for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
         uint64_t hash = simulate(runs[i].workers, runs[i].chaos, runs[i].mispredicts);
         printf("%d workers, chaos %u%s: hash %016" PRIx64 "%s\n", runs[i].workers, runs[i].chaos,

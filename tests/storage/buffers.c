@@ -189,3 +189,17 @@ SINGLE_TEST(only_a_buffer_can_be_appended_to)
     const cvy_entity e = SPAWN(world, CVY_ZERO(Mass));
     assert_fails(test, cvy_append_type(world, e, CVY_TYPE(Mass), counting, 1), CVY_ERROR_TYPE, "Mass");
 }
+
+SINGLE_TEST(a_new_buffer_can_be_given_inline_items_of_the_table_that_it_grows)
+{
+    const cvy_entity first = SPAWN(world, CVY_VALUE(Path, CVY_ITEMS(counting, 3)));
+    for (int i = 0; i < 200; i++) {
+        const cvy_entity e = SPAWN(world);
+        assert_ok(cvy_set(world, e, Path, CVY_ITEMS(cvy_items(cvy_modify(world, first, Path)), 2)));
+        assert_counts_to(world, e, 2);
+    }
+    for (int i = 0; i < 1000; i++) {
+        const Path path = CVY_ITEMS(cvy_items(cvy_modify(world, first, Path)), 3);
+        assert_counts_to(world, SPAWN(world, CVY_COPY(Path, &path)), 3);
+    }
+}

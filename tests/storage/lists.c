@@ -87,7 +87,7 @@ static cvy_result append(trial *self, size_t begin, size_t end)
     cvy_slice slices[40];
     for (size_t i = 0; i < COUNT_OF(slices); i++) {
         size_t count = i + 1 == COUNT_OF(slices) ? end - begin
-                       : i % 4                   ? cvy_mix(i) % ((end - begin) / 8 + 1)
+                       : i % 4                   ? (size_t)(cvy_mix(i) % ((end - begin) / 8 + 1))
                                                  : 0;
         slices[i] = (cvy_slice){item_at(self, begin),
                                 self->keyed ? self->keys + begin * sizeof(uint64_t) : NULL, count};

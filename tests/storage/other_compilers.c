@@ -4,8 +4,11 @@
 #include <stdint.h>
 
 #pragma push_macro("__GNUC__")
+#pragma push_macro("__clang__")
 #undef __GNUC__
+#undef __clang__
 #include <covey/covey.h>
+#pragma pop_macro("__clang__")
 #pragma pop_macro("__GNUC__")
 
 #include "support/suite.h"

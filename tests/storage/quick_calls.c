@@ -19,12 +19,13 @@ CVY_COMPONENT(Broad);
 static void change_at_random(cvy_world *world, const cvy_type *types, cvy_entity *entities, size_t count,
                              unsigned seed)
 {
+    cvy_random stream = cvy_random_stream(seed, 0, 0);
     unsigned char bytes[sizeof(Broad) + 1];
     for (size_t i = 0; i < sizeof bytes; i++) {
-        bytes[i] = (unsigned char)rand_r(&seed);
+        bytes[i] = (unsigned char)cvy_random_next(&stream);
     }
-    const unsigned drawn = (unsigned)rand_r(&seed);
-    cvy_entity *entity = &entities[(unsigned)rand_r(&seed) % count];
+    const unsigned drawn = (unsigned)cvy_random_next(&stream);
+    cvy_entity *entity = &entities[cvy_random_below(&stream, count)];
     const cvy_type *type = &types[drawn / 8 % 5];
     const cvy_value values[] = {{.type = type, .data = drawn & 64 ? NULL : bytes + 1},
                                 {.type = &types[5], .data = bytes}};

@@ -154,7 +154,7 @@ SINGLE_TEST(the_same_name_with_another_shape_is_an_error)
     const uint64_t hash = cvy_world_hash(world);
     cvy_type others[] = {*CVY_TYPE(Aim), *CVY_TYPE(Aim), *CVY_TYPE(Aim), *CVY_TYPE(Aim)};
     others[0].size = 16;
-    others[1].alignment = 4;
+    others[1].alignment /= 2;
     others[2].fields = CVY_FIELDS(CVY_FIELD(Aim, target, CVY_U64));
     others[3].kind = CVY_CLEANUP;
     for (size_t i = 0; i < COUNT_OF(others); i++) {

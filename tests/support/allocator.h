@@ -5,7 +5,14 @@
 
 #include <covey/base.h>
 
+#ifdef __cplusplus
+extern "C++" {
+#include <atomic>
+using std::atomic_size_t;
+}
+#else
 #include <stdatomic.h>
+#endif
 
 /* Every counter is relaxed, so that it hides no race from ThreadSanitizer. */
 typedef struct counting_allocator {

@@ -15,6 +15,21 @@
 
 #define assert_ok(result) assert_int_equal(result, 0)
 
+#ifdef __EMSCRIPTEN__
+#define ON_EMSCRIPTEN true
+#else
+#define ON_EMSCRIPTEN false
+#endif
+
+/* Skips a test that cannot apply to this platform, and prints why. */
+#define skip_if(condition, reason)                                                                           \
+    do {                                                                                                     \
+        if (condition) {                                                                                     \
+            print_message("skipped because %s\n", reason);                                                   \
+            skip();                                                                                          \
+        }                                                                                                    \
+    } while (0)
+
 /* Any thread. Yields the condition. A false one is printed, and fails the test at assert_checks_held. */
 #define CHECK(condition) check_that(!!(condition), #condition, __FILE__, __LINE__)
 bool check_that(bool holds, const char *condition, const char *file, int line);

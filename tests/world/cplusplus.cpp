@@ -187,6 +187,126 @@ void an_empty_struct_is_stored_as_one_zero_byte(void **)
     assert_int_equal(hash_of_enemies(0x5a), clean);
 }
 
+struct Squad {
+    Health leader;
+    cvy_entity members[2];
+};
+CVY_COMPONENT(Squad, .fields = CVY_FIELDS(CVY_ENTITY_FIELD(Squad, members)));
+
+void a_member_is_set_by_command(void **)
+{
+    cvy_world *world = cvy_world_create(nullptr);
+    const cvy_entity squad = cvy_spawn(world, CVY_ZERO(Squad));
+    cvy_commands *commands = cvy_commands_create(world);
+    const Health health{1, 2};
+    cvy_defer_set_field(commands, squad, Squad, leader, health);
+    cvy_defer_set_field(commands, squad, Squad, leader, {3, 4});
+    cvy_defer_set_field(commands, squad, Squad, leader.armour, 5);
+    cvy_defer_set_field(commands, squad, Squad, members, {squad, squad});
+    cvy_defer_set_field(commands, squad, Squad, members[1], cvy_defer_spawn(commands, CVY_ZERO(Boss)));
+    cvy_commands_submit(world, commands);
+    assert_int_equal(cvy_world_sync(world), CVY_OK);
+    const Squad *set = cvy_get(world, squad, Squad);
+    assert_true(set->leader.points == 3 && set->leader.armour == 5 && set->members[0] == squad);
+    assert_true(cvy_has(world, set->members[1], Boss));
+    cvy_world_destroy(world);
+}
+
+void heal_bosses(cvy_batch *batch)
+{
+    const Target *targets = cvy_read(batch, Target);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (cvy_lookup(batch, targets[i].entity, Health)) {
+            cvy_lookup_write(batch, targets[i].entity, Health)->points++;
+        }
+    }
+}
+
+void a_lookup_is_declared_over_a_query(void **)
+{
+    cvy_world *world = cvy_world_create(nullptr);
+    const cvy_entity boss = cvy_spawn(world, CVY_ZERO(Health), CVY_ZERO(Boss));
+    const cvy_entity minion = cvy_spawn(world, CVY_ZERO(Health), CVY_VALUE(Target, {boss}));
+    cvy_set(world, boss, Target, {minion});
+    const cvy_query bosses = cvy_query_create(world, CVY_TERMS(CVY_WITH(Boss)));
+    cvy_entity_job_desc desc{};
+    desc.terms =
+        CVY_TERMS(CVY_READ(Target), CVY_LOOKUP_IN(Health, bosses), CVY_LOOKUP_WRITE_IN(Health, bosses));
+    desc.each = heal_bosses;
+    assert_int_equal(cvy_entity_job_run(world, &desc), CVY_OK);
+    assert_int_equal(cvy_get(world, boss, Health)->points, 1);
+    assert_int_equal(cvy_get(world, minion, Health)->points, 0);
+    cvy_world_destroy(world);
+}
+
+struct Team {
+    int number;
+    bool is_active;
+};
+struct Cargo {
+    cvy_entity ship;
+};
+CVY_COMPONENT(Team,
+              .fields = CVY_FIELDS(CVY_FIELD(Team, number, CVY_I32), CVY_FIELD(Team, is_active, CVY_BOOL)));
+CVY_COMPONENT(Cargo, .kind = CVY_SPARSE, .fields = CVY_FIELDS(CVY_RELATION(Cargo, ship, CVY_THEN_DESTROY)));
+CVY_TAG(Selected, .kind = CVY_LOCAL);
+
+void each_value_filter_keeps_its_own_value(void **)
+{
+    cvy_world *world = cvy_world_create(nullptr);
+    cvy_query teams[3];
+    for (int number = 0; number < 3; number++) {
+        cvy_spawn(world, CVY_VALUE(Team, {-number, false}));
+        cvy_spawn_many(world, static_cast<size_t>(number) + 1, nullptr, CVY_VALUE(Team, {-number, true}));
+        const cvy_terms *terms =
+            CVY_TERMS(CVY_WHERE(Team, number, -number), CVY_WHERE(Team, is_active, true));
+        fill_the_stack(7);
+        teams[number] = cvy_query_create(world, terms);
+    }
+    for (size_t i = 0; i < 3; i++) {
+        assert_int_equal(cvy_query_count(world, teams[i]), i + 1);
+    }
+    cvy_world_destroy(world);
+}
+
+struct Manifest {
+    cvy_entity ship;
+    size_t loaded, aboard, lost;
+};
+
+void keep_manifest(cvy_batch *batch)
+{
+    auto *manifest = static_cast<Manifest *>(batch->context);
+    const cvy_reactions *told = cvy_read_reactions(batch, Cargo);
+    const auto *last = static_cast<const Cargo *>(told->last_values);
+    manifest->lost = told->removed_count && last[0].ship == manifest->ship ? told->removed_count : 0;
+    manifest->loaded = told->added_count;
+    manifest->aboard = cvy_holders(cvy_read_index(batch, Cargo, ship), manifest->ship).count;
+}
+
+void reactions_indexes_and_relations_work_from_cplusplus(void **)
+{
+    cvy_world *world = cvy_world_create(nullptr);
+    Manifest manifest{cvy_spawn(world, CVY_ZERO(Selected)), 0, 0, 0};
+    cvy_set_name(world, manifest.ship, "Argo");
+    cvy_spawn_many(world, 2, nullptr, CVY_VALUE(Cargo, {manifest.ship}));
+    cvy_system_desc desc{};
+    desc.terms = CVY_TERMS(CVY_REACT(Cargo), CVY_INDEX(Cargo, ship));
+    desc.run = keep_manifest;
+    desc.context = &manifest;
+    assert_true(cvy_system_create(world, &desc));
+    assert_int_equal(cvy_world_step(world, 1), CVY_OK);
+    assert_true(manifest.loaded == 2 && manifest.aboard == 2 && manifest.lost == 0);
+    assert_int_equal(cvy_world_reactions(world, Selected)->added_count, 1);
+    assert_int_equal(cvy_holders(cvy_get_index(world, cvy_name, value), cvy_text_value("Argo")).count, 1);
+    assert_int_equal(cvy_walk(cvy_get_index(world, Cargo, ship), manifest.ship, CVY_TO_HOLDERS, nullptr, 0),
+                     2);
+    assert_int_equal(cvy_destroy(world, cvy_find_path(world, 0, "Argo")), CVY_OK);
+    assert_int_equal(cvy_world_step(world, 1), CVY_OK);
+    assert_true(manifest.loaded == 0 && manifest.aboard == 0 && manifest.lost == 2);
+    cvy_world_destroy(world);
+}
+
 struct Caught {
     std::mutex lock;
     std::exception_ptr exception;
@@ -241,6 +361,10 @@ int main()
         cmocka_unit_test(a_stored_value_outlives_its_statement),
         cmocka_unit_test(a_call_that_recurses_keeps_its_own_values),
         cmocka_unit_test(an_empty_struct_is_stored_as_one_zero_byte),
+        cmocka_unit_test(a_member_is_set_by_command),
+        cmocka_unit_test(a_lookup_is_declared_over_a_query),
+        cmocka_unit_test(each_value_filter_keeps_its_own_value),
+        cmocka_unit_test(reactions_indexes_and_relations_work_from_cplusplus),
         cmocka_unit_test(an_exception_is_carried_to_the_caller_and_the_world_goes_on),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

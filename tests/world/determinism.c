@@ -101,6 +101,7 @@ static void check_rounding(cvy_batch *batch)
 
 WORLD_TEST(every_worker_computes_in_the_hosts_floating_point_mode)
 {
+    skip_if(ON_EMSCRIPTEN, "WebAssembly has only one rounding mode");
     rendezvous point = {0};
     SPAWN_NUMBERED(world, 16 * CVY_CHUNK_ROWS);
     SYSTEM(world, .terms = CVY_TERMS(CVY_READ(Number)), .each = check_rounding, .context = &point);

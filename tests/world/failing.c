@@ -1,4 +1,5 @@
 /* Errors that recur within a frame, and callbacks that fail their step. */
+#include "base/os.h"
 #include "support/scene.h"
 
 static size_t reports_with(const fixture *test, const char *words, const char *more)
@@ -50,13 +51,13 @@ static void ask_for_too_much(cvy_batch *batch)
 static void *allocate_little(size_t size, size_t alignment, void *context)
 {
     (void)context;
-    return size < 1000000 ? aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment) : NULL;
+    return size < 1000000 ? cvy_os_allocate(size, alignment) : NULL;
 }
 
 static void release_little(void *memory, size_t size, size_t alignment, void *context)
 {
     (void)size, (void)alignment, (void)context;
-    free(memory);
+    cvy_os_release(memory);
 }
 
 WORLD_TEST(running_out_of_memory_is_one_cause_whatever_the_sizes)
@@ -165,7 +166,7 @@ WORLD_TEST(a_hook_that_is_refused_for_every_value_is_counted_and_fails_no_step)
     cvy_type asking = *CVY_TYPE(Mass);
     asking.destroy = destroy_and_ask;
     asking.context = world;
-    assert_ok(cvy_claim_type(world, &asking));
+    assert_ok(cvy_claim_hooks_type(world, &asking));
     const cvy_entity *entities = SPAWN_NUMBERED(world, MANY, &asking);
     cvy_commands *commands = cvy_commands_create(world);
     for (size_t frame = 0; frame < 2; frame++) {
@@ -175,4 +176,41 @@ WORLD_TEST(a_hook_that_is_refused_for_every_value_is_counted_and_fails_no_step)
         assert_int_equal(reports_with(test, "hook", "(2500 times in all)"), 1);
         ERROR_LOG_EXPECT(&test->errors, 2, 2, CVY_ERROR_BUSY, "cvy_world_count", NULL);
     }
+}
+
+static void spawn_and_fail_in_second_tick(cvy_batch *batch)
+{
+    cvy_defer_spawn(batch->commands, CVY_ZERO(Number));
+    if (batch->tick == 1) {
+        cvy_world_fail(batch->world, "bad tick");
+    }
+}
+
+static void count_turn(cvy_batch *batch)
+{
+    ++*(int *)batch->context;
+}
+
+WORLD_TEST(a_system_that_stops_the_step_ends_it_at_a_failure_and_the_next_step_is_whole)
+{
+    int turns = 0;
+    const cvy_group fixed = cvy_group_create(world, &(cvy_group_desc){.fixed_dt = 1});
+    SYSTEM(world, .name = "check", .exclusive = spawn_and_fail_in_second_tick, .group = fixed,
+           .stops_step = true);
+    SYSTEM(world, .run = count_turn, .context = &turns, .group = fixed);
+    assert_fails(test, cvy_world_step(world, 4), CVY_ERROR_CALLBACK, "bad tick");
+    assert_int_equal(turns, 1);
+    assert_int_equal(cvy_world_count(world), 1);
+    assert_int_equal(cvy_world_frame(world), 1);
+    assert_ok(cvy_world_validate(world));
+
+    assert_ok(cvy_world_step(world, 3));
+    assert_int_equal(turns, 4);
+    assert_int_equal(cvy_world_count(world), 5);
+}
+
+WORLD_TEST(only_an_exclusive_system_can_stop_the_step)
+{
+    assert_false(cvy_system_create(world, &(cvy_system_desc){.run = count_turn, .stops_step = true}));
+    ERROR_LOG_EXPECT(&test->errors, 1, 1, CVY_ERROR_ARGUMENT, "stops_step", NULL);
 }

@@ -25,6 +25,7 @@ WORLD_TEST(an_empty_schedule_steps_and_counts_frames)
 
 SINGLE_TEST(the_default_error_line_opens_with_a_copy_of_the_worlds_name)
 {
+    skip_if(ON_EMSCRIPTEN, "Emscripten cannot redirect stderr");
     char name[] = "100%s arena";
     cvy_world *named = cvy_world_create(&(cvy_world_desc){.name = name, .workers = 1});
     name[0] = 'x';

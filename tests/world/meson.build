@@ -2,6 +2,7 @@ test_programs += {'world': files(
   'appending.c',
   'colony.c',
   'determinism.c',
+  'ensembles.c',
   'failing.c',
   'host_pools.c',
   'keys.c',

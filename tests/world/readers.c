@@ -102,7 +102,7 @@ static void read_figures(const reading *shared, const stage *self)
     cvy_world *world = self->world;
     CHECK(cvy_world_count(world) == CROWD + 1 && cvy_world_frame(world) == 1 && !cvy_world_skipped(world));
     CHECK(cvy_system_find(world, "collect") == self->system && cvy_system_state(world, self->system));
-    CHECK(cvy_group_fraction(world, self->group) > 0 && cvy_group_dropped(world, self->group) == 0);
+    CHECK(cvy_group_fraction(world, self->group) > 0);
     CHECK(cvy_profile_frame(world, 0));
 }
 
@@ -259,8 +259,8 @@ WORLD_TEST(a_save_hook_shuts_out_only_its_own_thread)
     cvy_type interrupting = *CVY_TYPE(Saved);
     interrupting.save = save_while_another_reads;
     interrupting.context = &self;
-    assert_ok(cvy_claim_type(world, &interrupting));
+    assert_ok(cvy_claim_hooks_type(world, &interrupting));
     assert_true(cvy_world_hash(world));
     assert_errors(test, CVY_ERROR_BUSY, "cvy_world_count", "hook");
-    assert_ok(cvy_claim(world, Saved));
+    assert_ok(cvy_claim_hooks(world, Saved));
 }

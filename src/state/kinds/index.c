@@ -5,6 +5,7 @@
 #include "state/save/encoder.h"
 #include "state/snapshot.h"
 #include "state/validate.h"
+#include "tables/id_arrays.h"
 #include "tables/renumber.h"
 
 /* The kind's data: the summands of the free ids in the latest hash. */
@@ -295,6 +296,14 @@ static void decode_index(cvy_state *loaded, cvy_decoder *decoder)
     index->free.count = free_count;
 }
 
+static cvy_result prepare_for_index(cvy_state *live, cvy_state *loaded)
+{
+    cvy_store *store = live->store;
+    return cvy_id_arrays_grow(&store->context.allocator, &store->index, loaded->store->index.room)
+               ? CVY_OK
+               : cvy_fail_memory(&store->context, "loading a world");
+}
+
 /* The records still have the ids of the loaded tables, until the tables are installed. */
 static void install_index(cvy_state *live, cvy_state *loaded)
 {
@@ -304,6 +313,7 @@ static void install_index(cvy_state *live, cvy_state *loaded)
         cvy_epoch_set(&store->index.epochs.items[i].records, store->epoch);
         cvy_epoch_set(&store->index.epochs.items[i].free, store->epoch);
     }
+    CVY_EXCHANGE(cvy_id_array *, live->store->index.arrays, loaded->store->index.arrays);
 }
 
 static void renumber_tables_in_index_copy(cvy_state *state, void *copy)
@@ -327,6 +337,7 @@ const cvy_state_kind cvy_index_kind = {
     .is_single_section = true,
     .encode = encode_index,
     .decode = decode_index,
+    .prepare_install = prepare_for_index,
     .install = install_index,
     .trim = trim_index,
     .release = release_free_id_sums,

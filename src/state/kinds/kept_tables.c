@@ -163,6 +163,12 @@ bool cvy_kept_tables_reserve(cvy_store *store, cvy_kept_tables *self)
     return true;
 }
 
+bool cvy_kept_tables_allocate(cvy_store *store, cvy_kept_tables *self)
+{
+    CVY_ASSERT(!self->slab);
+    return pack_kept_tables(store, self, PACK_KEEPING_ROOM, packed_bytes(self, PACK_KEEPING_ROOM));
+}
+
 void cvy_kept_tables_trim(cvy_store *store, cvy_kept_tables *self)
 {
     for (size_t id = 0; id < self->tables.count; id++) {

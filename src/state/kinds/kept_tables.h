@@ -42,6 +42,10 @@ static inline uint64_t *cvy_kept_versions(const cvy_kept_table *kept)
 bool cvy_kept_tables_list(cvy_store *store, cvy_kept_tables *self);
 bool cvy_kept_tables_reserve(cvy_store *store, cvy_kept_tables *self);
 
+/* Gives tables that have no memory yet at least the `capacity` that the caller has set. False if memory runs
+ * out. */
+bool cvy_kept_tables_allocate(cvy_store *store, cvy_kept_tables *self);
+
 void cvy_kept_tables_trim(cvy_store *store, cvy_kept_tables *self);
 
 /* Destroys the values too. */

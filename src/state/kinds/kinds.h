@@ -4,6 +4,6 @@
 
 #include "state/kind.h"
 
-extern const cvy_state_kind cvy_index_kind, cvy_types_kind, cvy_tables_kind;
+extern const cvy_state_kind cvy_index_kind, cvy_types_kind, cvy_tables_kind, cvy_sparse_kind;
 
 #endif

@@ -59,10 +59,19 @@ bool cvy_tables_diff(cvy_state *const sides[2], cvy_comparison *self);
 /* tables_validate.c */
 bool cvy_tables_validate(const cvy_state *state, cvy_flaw *flaw);
 
+/* tables_retype.c */
+cvy_result cvy_tables_retype(cvy_state *state, void *copy, struct cvy_retyping *retyping);
+void cvy_tables_after_retyping(cvy_state *state, void *copy);
+
 /* tables_copy.c */
 cvy_result cvy_tables_plan_copy(cvy_state *state, void *copy, const cvy_mirror *mirror);
 void cvy_tables_commit_copy(cvy_state *state, void *copy, const cvy_mirror *mirror);
 void cvy_tables_trim_copy(cvy_state *state, void *copy);
 void cvy_tables_release_copy(cvy_state *state, void *copy);
+
+/* tables_save.c: their namesakes in cvy_state_kind. */
+void cvy_tables_mark_types(const cvy_state *state, bool *used);
+void cvy_tables_encode(const cvy_state *state, cvy_encoder *encoder);
+void cvy_tables_decode(cvy_state *loaded, cvy_decoder *decoder);
 
 #endif

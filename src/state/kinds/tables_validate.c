@@ -21,7 +21,7 @@ static const char *columns_fault(const cvy_store *store, const cvy_table *table)
         }
         const cvy_type *type = &component->type;
         if (cvy_table_column(table, column->key) != column ||
-            cvy_component_find(&store->types, type->key) != component ||
+            cvy_component_find(&store->types, type->key) != component || cvy_type_is_sparse(type) ||
             column->size != (cvy_column_is_component(column) ? type->size : 1) ||
             !cvy_table_column(table, cvy_switch_key(type->key)) != !(type->kind & CVY_ENABLEABLE)) {
             return "has a column that does not fit its component";

@@ -1,8 +1,7 @@
 /* The registered types as a kind of state. Types are never forgotten, so hashes and snapshots leave them out.
  * A saved file describes the ones that it uses, and save/decode_types.c matches those with the program's. */
 #include "state/kinds/kinds.h"
-#include "state/save/decoder.h"
-#include "state/save/encoder.h"
+#include "state/save/describe.h"
 #include "state/validate.h"
 
 typedef struct loaded_types {
@@ -19,29 +18,6 @@ static bool validate_types(const cvy_state *state, cvy_flaw *flaw)
         }
     }
     return true;
-}
-
-static void encode_type(cvy_encoder *encoder, const cvy_component *component)
-{
-    const cvy_type *type = &component->type;
-    cvy_section_begin(encoder);
-    cvy_encode_name(encoder, type->name);
-    const uint32_t numbers[] = {type->kind,
-                                type->size,
-                                type->alignment,
-                                type->item_size,
-                                type->inline_capacity,
-                                cvy_type_has_hooks(type),
-                                (uint32_t)component->fields.count};
-    cvy_encode_bytes(encoder, numbers, sizeof numbers);
-    for (size_t i = 0; i < component->fields.count; i++) {
-        const cvy_field *field = &component->fields.items[i];
-        cvy_encode_name(encoder, field->name);
-        cvy_encode_u32(encoder, field->kind);
-        cvy_encode_u32(encoder, field->offset);
-        cvy_encode_u32(encoder, field->count);
-    }
-    cvy_section_end(encoder);
 }
 
 /* A type that nothing uses is left out, so that the bytes do not depend on the world's history. */
@@ -61,7 +37,9 @@ static void encode_types(const cvy_state *state, cvy_encoder *encoder)
         for (size_t i = 0; used.items && i < sorted.count; i++) {
             const cvy_component *component = sorted.items[i].value;
             if (used.items[component->id]) {
-                encode_type(encoder, component);
+                cvy_section_begin(encoder);
+                cvy_encode_description(encoder, component);
+                cvy_section_end(encoder);
             }
         }
     }
@@ -96,7 +74,7 @@ const cvy_state_kind cvy_types_kind = {
     .name = "type",
     .size = sizeof(loaded_types),
     .validate = validate_types,
-    .tag = "TYPE",
+    .tag = CVY_TYPE_TAG,
     .encode = encode_types,
     .decode = cvy_decode_type,
     .prepare_install = provide_types,

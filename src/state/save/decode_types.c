@@ -1,18 +1,6 @@
-/* Matches each type that a file describes with the program's type of that name, and plans how values get from
- * the one layout to the other. */
-#include "state/save/decoder.h"
-
-#include <string.h>
-
-/* A type as the file describes it. It has no hooks, whatever the saved one had. */
-typedef struct type_description {
-    cvy_type type;
-    cvy_encoding encoding;
-    bool had_hooks;
-    cvy_fields fields;
-    CVY_VECTOR(cvy_field) field_list;
-    char name[CVY_MAX_NAME + 1];
-} type_description;
+/* Matches each type that a file describes with the program's type of that name or former name, and plans how
+ * values get from the one to the other. */
+#include "state/save/describe.h"
 
 void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
 {
@@ -38,255 +26,285 @@ void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
                                   cvy_map_reserve(&decoder->store.context.allocator, &decoder->listed, 1))) {
             return;
         }
-        if (known) {
-            cvy_component_take_hooks(known, type, CVY_USE_WRITE);
-        } else if (!earlier) {
-            cvy_map_insert(&decoder->listed, cvy_key_of(type), (void *)type);
+        if (known && !cvy_decode_allocated(decoder, cvy_component_learn(known, type, CVY_USE_WRITE))) {
+            return;
+        }
+        if (!earlier) {
+            cvy_map_insert(&decoder->listed, cvy_key_of(type), (void *)(known ? &known->type : type));
         }
     }
 }
 
-static void read_described_fields(cvy_decoder *decoder, type_description *self)
+static bool is_built_in_type(const cvy_type *type)
 {
-    const cvy_allocator *allocator = &decoder->store.context.allocator;
-    uint32_t count = cvy_decode_u32(decoder);
-    if (!cvy_decode_require(decoder, count <= CVY_MAX_FIELDS, "has too many fields") ||
-        !cvy_decode_fits(decoder, count, 4 * sizeof(uint32_t)) ||
-        !cvy_decode_allocated(decoder, CVY_RESERVE(allocator, &self->field_list, count))) {
+    return strncmp(type->name, "cvy_", 4) == 0;
+}
+
+/* The type of this key that the program has listed or used, or null. */
+static const cvy_type *type_of_program(const cvy_decoder *decoder, uint64_t key)
+{
+    const cvy_component *known = cvy_component_find(&decoder->target->types, key);
+    return known && !known->is_from_file ? &known->type : cvy_map_find(&decoder->listed, key);
+}
+
+static void list_former_names(cvy_decoder *decoder, const cvy_type *type)
+{
+    const cvy_names *names = CVY_LATER_MEMBER(type, former_names);
+    if (!names || cvy_map_find(&decoder->described, cvy_key_of(type))) {
         return;
     }
-    while (self->field_list.count < count && !decoder->result) {
-        char name[CVY_MAX_NAME + 1];
-        cvy_decode_name(decoder, name);
-        cvy_field field = {.name = cvy_text_copy(allocator, name)};
-        cvy_decode_allocated(decoder, field.name);
-        field.kind = cvy_decode_u32(decoder);
-        field.offset = cvy_decode_u32(decoder);
-        field.count = cvy_decode_u32(decoder);
-        self->field_list.items[self->field_list.count++] = field;
+    for (size_t i = 0; i < names->count && !decoder->result; i++) {
+        const uint64_t key = cvy_type_key(names->items[i]);
+        if (!cvy_map_find(&decoder->described, key) || type_of_program(decoder, key)) {
+            continue;
+        }
+        const cvy_type *rival = cvy_map_find(&decoder->renamed, key);
+        if (rival && cvy_key_of(rival) != cvy_key_of(type)) {
+            const bool is_first = strcmp(type->name, rival->name) < 0;
+            decoder->result = cvy_fail(
+                &decoder->store.context, CVY_ERROR_TYPE, "types %s and %s both have the former name %s",
+                (is_first ? type : rival)->name, (is_first ? rival : type)->name, names->items[i]);
+        } else if (!rival && cvy_decode_allocated(decoder, cvy_map_reserve(&decoder->store.context.allocator,
+                                                                           &decoder->renamed, 1))) {
+            cvy_map_insert(&decoder->renamed, key, (void *)type);
+        }
+        return;
     }
-    self->fields = (cvy_fields){self->field_list.items, self->field_list.count};
-    self->type.fields = count ? &self->fields : NULL;
 }
 
-static bool read_description(cvy_decoder *decoder, type_description *self)
+void cvy_decode_note_type(cvy_decoder *decoder)
 {
-    cvy_type *type = &self->type;
-    cvy_decode_name(decoder, self->name);
-    type->name = self->name;
-    type->key = cvy_type_key(self->name);
-    type->kind = cvy_decode_u32(decoder);
-    type->size = cvy_decode_u32(decoder);
-    type->alignment = cvy_decode_u32(decoder);
-    type->item_size = cvy_decode_u32(decoder);
-    type->inline_capacity = cvy_decode_u32(decoder);
-    self->had_hooks = cvy_decode_flag(decoder);
-    read_described_fields(decoder, self);
-    self->encoding =
-        self->had_hooks && !(type->kind & CVY_TRANSIENT) ? CVY_ENCODING_HOOK : cvy_encoding_of(type);
-    cvy_result code = CVY_OK;
-    const char *fault = decoder->result ? NULL : cvy_type_fault(type, &code);
-    if (fault) {
-        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT, "it is corrupt: type %s %s",
-                                   type->name, fault);
+    char name[CVY_MAX_NAME + 1];
+    cvy_decode_name(decoder, name);
+    const uint64_t key = cvy_type_key(name);
+    if (!cvy_map_find(&decoder->described, key) &&
+        cvy_decode_allocated(decoder,
+                             cvy_map_reserve(&decoder->store.context.allocator, &decoder->described, 1))) {
+        cvy_map_insert(&decoder->described, key, decoder);
     }
-    /* A name can be forged whose column would be taken for the switches of another type. */
-    uint64_t twin = cvy_switch_key(type->key);
-    bool clashes = !type->key || !twin || cvy_map_find(&decoder->types, twin) ||
-                   cvy_component_find(&decoder->target->types, twin);
-    return cvy_decode_require(decoder, !clashes && !cvy_map_find(&decoder->types, type->key),
-                              "has a type whose key is taken");
 }
 
-/* Null, or why the file's values cannot become the program's, to follow "type NAME". */
-static const char *description_mismatch(const type_description *self, const cvy_type *ours)
+void cvy_decode_find_renamed_types(cvy_decoder *decoder)
 {
-    const cvy_type *theirs = &self->type;
-    if (strcmp(ours->name, theirs->name) != 0) {
+    for (size_t i = 0; i < decoder->listed.capacity; i++) {
+        if (decoder->listed.buckets[i].value) {
+            list_former_names(decoder, decoder->listed.buckets[i].value);
+        }
+    }
+    for (size_t id = 0; id < decoder->target->types.count; id++) {
+        list_former_names(decoder, &decoder->target->types.items[id]->type);
+    }
+}
+
+/* Null if the program has no type for the file's, or else one that `stand_in` may hold. */
+static const cvy_type *heir_of_type(const cvy_decoder *decoder, const cvy_saved_type *saved,
+                                    cvy_type *stand_in)
+{
+    const cvy_type *was = &saved->was->type;
+    const cvy_type *ours = cvy_map_find(&decoder->renamed, was->key);
+    const cvy_component *known = cvy_component_find(&decoder->target->types, was->key);
+    ours = ours ? ours : known ? &known->type : cvy_map_find(&decoder->listed, was->key);
+    const cvy_type *others = cvy_map_find(&decoder->listed, cvy_type_key(CVY_OTHER_TYPES));
+    if (ours || !others || !saved->had_hooks) {
+        return ours;
+    }
+    *stand_in = cvy_type_read(others);
+    stand_in->name = was->name;
+    stand_in->key = was->key;
+    stand_in->kind = was->kind;
+    stand_in->version = was->version;
+    return stand_in;
+}
+
+/* Null, or why the file's type cannot become the program's, to follow "type NAME". */
+static const char *description_mismatch(const cvy_decoder *decoder, const cvy_saved_type *saved,
+                                        const cvy_type *ours)
+{
+    const cvy_type *was = &saved->was->type;
+    if (!ours) {
+        /* A transient type could do without its hooks here, but the program could never use it afterwards. */
+        return saved->had_hooks ? "has hooks, which a file cannot hold: list it in the load" : NULL;
+    }
+    if (strcmp(ours->name, was->name) != 0 && !cvy_map_find(&decoder->renamed, was->key)) {
         return "has the hash of another name";
     }
-    if (ours->kind != theirs->kind || !ours->size != !theirs->size ||
-        !ours->item_size != !theirs->item_size) {
-        return "was saved as another kind";
-    }
-    if (self->encoding == CVY_ENCODING_TRANSIENT) {
-        return NULL;
-    }
-    if (self->had_hooks != cvy_type_has_hooks(ours)) {
-        return self->had_hooks ? "was saved with hooks, and has none now: list it in the load, with its hooks"
-                               : "was saved without hooks, and has some now";
-    }
-    if (self->had_hooks) {
-        return NULL;
-    }
-    if (self->encoding != cvy_encoding_of(ours)) {
-        return "describes its fields in only one of the file and the program";
-    }
-    bool same_layout = ours->size == theirs->size && (!ours->size || ours->alignment == theirs->alignment) &&
-                       ours->item_size == theirs->item_size &&
-                       ours->inline_capacity == theirs->inline_capacity;
-    return same_layout || self->encoding == CVY_ENCODING_FIELDS
-               ? NULL
-               : "was saved with another size or alignment, and describes no fields";
+    const bool is_built_in = is_built_in_type(ours) || ((ours->kind | was->kind) & CVY_MANAGED_);
+    return is_built_in && ours->kind != was->kind ? "is built in, and was saved as another kind" : NULL;
 }
 
-static void add_saved_span(cvy_decoder *decoder, cvy_saved_spans *spans, size_t from, size_t to, size_t size)
-{
-    const cvy_saved_span span = {(uint32_t)from, (uint32_t)to, (uint32_t)size};
-    cvy_decode_allocated(decoder, !size || CVY_PUSH(&decoder->store.context.allocator, spans, span));
-}
-
-static bool saved_field_precedes(const void *a, const void *b)
-{
-    return ((const cvy_field *)a)->offset < ((const cvy_field *)b)->offset;
-}
-
-static const cvy_field *field_named(const cvy_fields *fields, const char *name)
-{
-    for (size_t i = 0; i < fields->count; i++) {
-        if (strcmp(fields->items[i].name, name) == 0) {
-            return &fields->items[i];
-        }
-    }
-    return NULL;
-}
-
-static void plan_field(cvy_decoder *decoder, cvy_saved_type *saved, const cvy_field *theirs,
-                       const cvy_field *ours)
-{
-    if (!cvy_fields_are_alike(ours, theirs)) {
-        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_TYPE,
-                                   "field %s of type %s was saved with another kind or count", ours->name,
-                                   saved->component->type.name);
-    } else if (cvy_field_is_bits(ours) || cvy_field_case(ours)) {
-        const cvy_field *selector = cvy_field_selector(theirs);
-        cvy_saved_field field = {*theirs, selector ? *selector : (cvy_field){0}, ours};
-        field.theirs.name = field.selector.name = NULL;
-        cvy_decode_allocated(decoder,
-                             CVY_PUSH(&decoder->store.context.allocator, &saved->special_fields, field));
-    } else {
-        add_saved_span(decoder, &saved->spans, theirs->offset, ours->offset, cvy_field_size(ours));
-    }
-}
-
-/* Lists the saved bytes that no field covers. This reorders the fields, which parts them from their
- * selectors. */
-static void plan_gaps(cvy_decoder *decoder, cvy_saved_type *saved, type_description *self)
-{
-    size_t covered = 0;
-    cvy_sort(self->field_list.items, self->field_list.count, sizeof(cvy_field), saved_field_precedes);
-    for (size_t i = 0; i < self->fields.count; i++) {
-        const cvy_field *field = &self->fields.items[i];
-        add_saved_span(decoder, &saved->gaps, covered, 0, CVY_MAX(field->offset, covered) - covered);
-        covered = CVY_MAX(covered, field->offset + cvy_field_size(field));
-    }
-    add_saved_span(decoder, &saved->gaps, covered, 0, saved->item_bytes - covered);
-}
-
-/* Plans field by field. False, with no plan, if the layout has not changed. */
-static bool plan_migration(cvy_decoder *decoder, cvy_saved_type *saved, type_description *self)
-{
-    const cvy_component *component = saved->component;
-    bool changed = component->fields.count != self->fields.count ||
-                   cvy_described_size(&component->type) != saved->item_bytes;
-    for (size_t i = 0; i < self->fields.count && !decoder->result; i++) {
-        const cvy_field *theirs = &self->fields.items[i];
-        const cvy_field *ours = field_named(&component->fields, theirs->name);
-        if (ours) {
-            plan_field(decoder, saved, theirs, ours);
-        }
-        changed |= !ours || ours->offset != theirs->offset || ours->kind != theirs->kind;
-    }
-    if (changed) {
-        plan_gaps(decoder, saved, self);
-    } else {
-        saved->spans.count = saved->special_fields.count = 0;
-    }
-    return changed;
-}
-
-static void plan_values(cvy_decoder *decoder, cvy_saved_type *saved, type_description *self)
-{
-    saved->item_bytes = cvy_described_size(&self->type);
-    if (self->encoding == CVY_ENCODING_BYTES ||
-        (self->encoding == CVY_ENCODING_FIELDS && !plan_migration(decoder, saved, self))) {
-        add_saved_span(decoder, &saved->spans, 0, 0, saved->item_bytes);
-    }
-    saved->least_bytes = !self->type.size                           ? 0
-                         : self->encoding == CVY_ENCODING_TRANSIENT ? 1
-                         : self->encoding == CVY_ENCODING_HOOK      ? sizeof(uint64_t)
-                         : self->type.item_size                     ? sizeof(uint32_t)
-                                                                    : saved->item_bytes;
-}
-
-static void match_description(cvy_decoder *decoder, type_description *self)
+static void match_description(cvy_decoder *decoder, cvy_saved_type *saved)
 {
     cvy_store *store = &decoder->store;
-    const cvy_type *listed = cvy_map_find(&decoder->listed, self->type.key);
-    const cvy_component *known = cvy_component_find(&decoder->target->types, self->type.key);
-    const cvy_type *ours = known ? &known->type : listed ? listed : &self->type;
-    /* A transient type could do without its hooks here, but the program could never use it afterwards. */
-    const char *mismatch = ours == &self->type && self->had_hooks
-                               ? "has hooks, which a file cannot hold: list it in the load"
-                               : description_mismatch(self, ours);
+    const cvy_type *was = &saved->was->type;
+    cvy_type stand_in;
+    const cvy_type *ours = heir_of_type(decoder, saved, &stand_in);
+    const char *mismatch = description_mismatch(decoder, saved, ours);
     if (mismatch) {
-        decoder->result = cvy_fail(&store->context, CVY_ERROR_TYPE, "type %s %s", self->name, mismatch);
+        decoder->result = cvy_fail(&store->context, CVY_ERROR_TYPE, "type %s %s", was->name, mismatch);
         return;
     }
-    cvy_component *component = NULL;
-    cvy_decode_outcome(decoder, cvy_component_register(&store->types, ours, CVY_USE_WRITE, &component));
-    if (decoder->result ||
-        !cvy_decode_allocated(decoder, cvy_map_reserve(&store->context.allocator, &decoder->types, 1))) {
+    cvy_decode_outcome(
+        decoder, cvy_component_register(&store->types, ours ? ours : was, CVY_USE_WRITE, &saved->component));
+    if (decoder->result) {
         return;
     }
-    cvy_saved_type *saved = CVY_NEW(&store->context.allocator, cvy_saved_type);
-    if (cvy_decode_allocated(decoder, saved)) {
-        *saved = (cvy_saved_type){.component = component, .unknown = ours == &self->type};
-        cvy_map_insert(&decoder->types, self->type.key, saved);
-        plan_values(decoder, saved, self);
+    const cvy_type *type = &saved->component->type;
+    const cvy_component *known = cvy_component_find(&decoder->target->types, was->key);
+    saved->component->is_from_file = !ours || (known && known->is_from_file && ours == &known->type);
+    saved->is_transient = was->size && (was->kind & CVY_TRANSIENT);
+    const cvy_old_form form = !was->size || saved->is_transient ? CVY_OLD_NOTHING
+                              : saved->had_hooks                ? CVY_OLD_SAVED
+                                                                : CVY_OLD_ITEMS;
+    saved->least_bytes = form == CVY_OLD_NOTHING ? saved->is_transient
+                         : form == CVY_OLD_SAVED ? sizeof(uint64_t)
+                         : was->item_size        ? sizeof(uint32_t)
+                                                 : was->size;
+    if (!cvy_type_is_local(type)) {
+        decoder->result = cvy_migration_create_for(&store->context, was, form, type, &saved->migration);
     }
+    saved->is_verbatim = saved->migration && form == CVY_OLD_ITEMS && !type->item_size &&
+                         cvy_migration_is_verbatim(saved->migration);
+    decoder->reshapes |= ((was->kind ^ type->kind) & (CVY_SPARSE | CVY_LOCAL | CVY_CLEANUP)) != 0;
+    saved->is_changed = was->key != type->key || was->kind != type->kind ||
+                        cvy_fields_digest(was) != cvy_fields_digest(type) ||
+                        cvy_enums_digest(was) != cvy_enums_digest(type) || !was->size != !type->size;
 }
 
 void cvy_decode_type(cvy_state *loaded, cvy_decoder *decoder)
 {
     const cvy_allocator *allocator = &loaded->store->context.allocator;
-    type_description self = {0};
-    if (read_description(decoder, &self)) {
-        match_description(decoder, &self);
+    cvy_saved_type *saved = CVY_RESERVE(allocator, &decoder->in_order, decoder->in_order.count + 1) &&
+                                    cvy_map_reserve(allocator, &decoder->types, 1)
+                                ? CVY_NEW(allocator, cvy_saved_type)
+                                : NULL;
+    cvy_decode_allocated(decoder, saved);
+    if (!saved) {
+        return;
     }
-    for (size_t i = 0; i < self.field_list.count; i++) {
-        cvy_text_release(allocator, (char *)self.field_list.items[i].name);
+    decoder->in_order.items[decoder->in_order.count++] = saved;
+    saved->was = cvy_decode_description(decoder, &saved->had_hooks);
+    if (!saved->was) {
+        return;
     }
-    CVY_FREE(allocator, &self.field_list);
+    /* A name can be forged whose column would be taken for the switches of another type. */
+    const cvy_type *was = &saved->was->type;
+    const uint64_t twin = cvy_switch_key(was->key);
+    const bool clashes = !was->key || !twin || cvy_map_find(&decoder->described, twin) ||
+                         cvy_component_find(&decoder->target->types, twin) ||
+                         cvy_map_find(&decoder->listed, twin) || cvy_map_find(&decoder->types, was->key);
+    if (cvy_decode_require(decoder, !cvy_type_is_local(was), "has a local type") &&
+        cvy_decode_require(decoder, !clashes, "has a type whose key is taken")) {
+        cvy_map_insert(&decoder->types, was->key, saved);
+        match_description(decoder, saved);
+    }
+}
+
+/* True if the file lacks a type of the program that is much like one of its own: it has the same size and
+ * number of fields, or most of the same fields' names. */
+static bool looks_renamed(const cvy_decoder *decoder, const cvy_type *was, const cvy_type *type)
+{
+    if (is_built_in_type(type) || cvy_type_is_local(type) || cvy_type_has_hooks(type) ||
+        cvy_component_find(&decoder->store.types, cvy_key_of(type))) {
+        return false;
+    }
+    size_t shared = 0;
+    for (size_t i = 0; i < cvy_field_count(type); i++) {
+        shared += cvy_field_named(was, type->fields->items[i].name) != NULL;
+    }
+    return 2 * shared > cvy_field_count(was) ||
+           (type->size == was->size && type->item_size == was->item_size && type->kind == was->kind &&
+            cvy_field_count(type) == cvy_field_count(was));
+}
+
+static const cvy_type *first_by_name(const cvy_type *first, const cvy_type *other)
+{
+    return first && strcmp(first->name, other->name) < 0 ? first : other;
+}
+
+/* All tags look alike, so only a listed one is a reason to warn. */
+static const cvy_type *likely_new_name(const cvy_decoder *decoder, const cvy_type *was)
+{
+    const cvy_type *likely = NULL;
+    for (size_t id = 0; was->size && id < decoder->known_types; id++) {
+        const cvy_component *known = decoder->target->types.items[id];
+        if (!known->is_from_file && looks_renamed(decoder, was, &known->type)) {
+            likely = first_by_name(likely, &known->type);
+        }
+    }
+    for (size_t i = 0; i < decoder->listed.capacity; i++) {
+        const cvy_type *type = decoder->listed.buckets[i].value;
+        likely = type && looks_renamed(decoder, was, type) ? first_by_name(likely, type) : likely;
+    }
+    return likely;
+}
+
+/* A type that the program has not named may only be one that it has not used yet. */
+static void warn_of_strange_type(const cvy_decoder *decoder, const cvy_type *type)
+{
+    const cvy_type *others = cvy_map_find(&decoder->listed, cvy_type_key(CVY_OTHER_TYPES));
+    const cvy_type *likely = likely_new_name(decoder, type);
+    if (likely || (others && !others->size)) {
+        cvy_report(&decoder->target->context.failures.reporter, CVY_WARNING,
+                   "type %s is in the file, but the program has neither listed nor used it, so it was loaded "
+                   "as it is. If it is now %s, put it among that type's `former_names`",
+                   type->name, likely ? likely->name : "another type");
+    }
 }
 
 void cvy_decode_warn_of_losses(const cvy_decoder *decoder)
 {
-    for (size_t id = 0; id < decoder->store.types.count; id++) {
-        const cvy_type *type = &decoder->store.types.items[id]->type;
-        const cvy_saved_type *saved = cvy_map_find(&decoder->types, type->key);
-        if (saved && saved->lost_bytes) {
-            cvy_report(
-                &decoder->target->context.failures.reporter, CVY_WARNING,
-                "type %s has changed since the save, so what its saved fields did not cover was left out, "
-                "though not all of it was zero",
-                type->name);
+    cvy_context *context = &decoder->target->context;
+    for (size_t i = 0; i < decoder->in_order.count; i++) {
+        const cvy_saved_type *saved = decoder->in_order.items[i];
+        const cvy_type *type = &saved->component->type;
+        if (saved->component->is_from_file && !is_built_in_type(type)) {
+            warn_of_strange_type(decoder, type);
+        }
+        if (saved->migration) {
+            cvy_migration_warn(saved->migration, context);
+        }
+        for (size_t k = 0; k < CVY_LENGTH(saved->losses); k++) {
+            if (saved->losses[k]) {
+                cvy_report(&context->failures.reporter, CVY_WARNING, "type %s %s", type->name,
+                           saved->losses[k]);
+            }
         }
     }
+}
+
+void cvy_decode_lose(cvy_saved_type *saved, const char *loss)
+{
+    for (size_t i = 0; i < CVY_LENGTH(saved->losses) && saved->losses[i] != loss; i++) {
+        if (!saved->losses[i]) {
+            saved->losses[i] = loss;
+            return;
+        }
+    }
+}
+
+bool cvy_decode_leaves_out(cvy_saved_type *saved)
+{
+    const bool is_local = cvy_type_is_local(&saved->component->type);
+    if (is_local) {
+        cvy_decode_lose(saved, "is local now, so all that the file has of it was left out");
+    }
+    return is_local;
 }
 
 void cvy_decode_release_types(cvy_decoder *decoder)
 {
     const cvy_allocator *allocator = &decoder->store.context.allocator;
-    for (size_t i = 0; i < decoder->types.capacity; i++) {
-        cvy_saved_type *saved = decoder->types.buckets[i].value;
-        if (saved) {
-            CVY_FREE(allocator, &saved->spans);
-            CVY_FREE(allocator, &saved->special_fields);
-            CVY_FREE(allocator, &saved->gaps);
-            CVY_DELETE(allocator, cvy_saved_type, saved);
+    for (size_t i = 0; i < decoder->in_order.count; i++) {
+        cvy_saved_type *saved = decoder->in_order.items[i];
+        cvy_migration_destroy(&decoder->store.context, saved->migration);
+        if (saved->was) {
+            cvy_component_destroy(allocator, saved->was);
         }
+        CVY_DELETE(allocator, cvy_saved_type, saved);
     }
+    CVY_FREE(allocator, &decoder->in_order);
     cvy_map_release(allocator, &decoder->types);
     cvy_map_release(allocator, &decoder->listed);
+    cvy_map_release(allocator, &decoder->described);
+    cvy_map_release(allocator, &decoder->renamed);
 }

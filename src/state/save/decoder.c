@@ -39,7 +39,7 @@ void cvy_decode_outcome(cvy_decoder *decoder, cvy_result result)
 bool cvy_decode_fits(cvy_decoder *decoder, uint64_t count, size_t size)
 {
     uint64_t total = 0;
-    bool fits = !__builtin_mul_overflow(count, size, &total) && total <= (size_t)(decoder->end - decoder->at);
+    bool fits = !cvy_product_overflows(count, size, &total) && total <= (size_t)(decoder->end - decoder->at);
     return cvy_decode_require(decoder, fits, "is too short for what it declares");
 }
 
@@ -121,7 +121,7 @@ cvy_saved_type *cvy_decode_type_key(cvy_decoder *decoder)
 static bool spend_allowance(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t count, size_t size)
 {
     const cvy_type *type = &saved->component->type;
-    uint64_t needed = saved->unknown && count ? count * size + type->alignment : 0;
+    uint64_t needed = saved->component->is_from_file && count ? count * size + type->alignment : 0;
     if (needed > decoder->allowance) {
         decoder->result =
             cvy_fail(&decoder->store.context, CVY_ERROR_LIMIT,
@@ -137,10 +137,10 @@ static bool spend_allowance(cvy_decoder *decoder, cvy_saved_type *saved, uint64_
 bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t count)
 {
     const cvy_type *type = &saved->component->type;
-    if (cvy_type_has_hooks(type)) {
+    if (cvy_type_has_hooks(type) || type->migrate) {
         cvy_decode_await_checksum(decoder); /* so that no hook runs for a damaged file */
     }
-    if (!decoder->result && !cvy_type_can_be_saved(type)) {
+    if (!decoder->result && !cvy_type_is_local(type) && !cvy_type_can_be_saved(type)) {
         decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_TYPE,
                                    "type %s has hooks, but not both a save and a load hook", type->name);
     }
@@ -148,97 +148,52 @@ bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t coun
            spend_allowance(decoder, saved, count, type->size);
 }
 
-static bool saved_verbatim(const cvy_saved_type *saved)
+/* Returns the next value's items, or its saved form, and sets `count` as cvy_migrate_value takes it. */
+static const char *read_old_value(cvy_decoder *decoder, cvy_saved_type *saved, size_t *count)
 {
-    size_t size = cvy_described_size(&saved->component->type);
-    return saved->item_bytes == size && saved->spans.count == 1 && saved->spans.items[0].size == size;
+    const cvy_type *was = &saved->was->type;
+    if (saved->is_transient || !was->size) {
+        *count = 0;
+        return cvy_decode_bytes(decoder, saved->is_transient, 1);
+    }
+    const uint64_t number = saved->had_hooks ? cvy_decode_u64(decoder)
+                            : was->item_size ? cvy_decode_u32(decoder)
+                                             : 1;
+    const char *bytes = cvy_decode_bytes(decoder, number, saved->had_hooks ? 1 : cvy_described_size(was));
+    *count = (size_t)number;
+    return bytes && spend_allowance(decoder, saved,
+                                    was->item_size && number > was->inline_capacity ? number : 0,
+                                    was->item_size)
+               ? bytes
+               : NULL;
 }
 
-static void migrate_special_field(const cvy_saved_field *field, char *to, const char *from)
+void cvy_decode_skip(cvy_decoder *decoder, cvy_saved_type *saved, size_t count)
 {
-    if (!cvy_field_is_selected(&field->theirs, cvy_field_case(&field->theirs) ? &field->selector : NULL,
-                               from)) {
-        return;
-    }
-    if (cvy_field_is_bits(field->ours)) {
-        cvy_field_write_bits(field->ours, to, cvy_field_read(&field->theirs, from, 0));
-    } else {
-        memcpy(to + field->ours->offset, from + field->theirs.offset, cvy_field_size(field->ours));
-    }
-}
-
-/* Reads values that have no hooks, or a buffer's items. The memory is zeroed, unless they fill all of it. */
-static void read_items(cvy_decoder *decoder, cvy_saved_type *saved, char *items, size_t count)
-{
-    size_t stride = cvy_described_size(&saved->component->type);
-    const char *from = cvy_decode_bytes(decoder, count, saved->item_bytes);
-    if (from && saved_verbatim(saved)) {
-        memcpy(items, from, count * stride);
-        return;
-    }
-    for (size_t item = 0; from && item < count; item++) {
-        for (size_t i = 0; i < saved->gaps.count && !saved->lost_bytes; i++) {
-            const cvy_saved_span *gap = &saved->gaps.items[i];
-            for (size_t at = gap->from; at < gap->from + gap->size; at++) {
-                saved->lost_bytes |= from[item * saved->item_bytes + at] != 0;
-            }
-        }
-        for (size_t i = 0; i < saved->spans.count; i++) {
-            const cvy_saved_span *span = &saved->spans.items[i];
-            cvy_bytes_copy(items + item * stride + span->to, from + item * saved->item_bytes + span->from,
-                           span->size);
-        }
-        for (size_t i = 0; i < saved->special_fields.count; i++) {
-            migrate_special_field(&saved->special_fields.items[i], items + item * stride,
-                                  from + item * saved->item_bytes);
-        }
-    }
-}
-
-static void read_buffer(cvy_decoder *decoder, cvy_saved_type *saved, void *buffer)
-{
-    const cvy_type *type = &saved->component->type;
-    uint32_t count = cvy_decode_u32(decoder);
-    if (cvy_decode_fits(decoder, count, saved->item_bytes) &&
-        spend_allowance(decoder, saved, count > type->inline_capacity ? count : 0, type->item_size)) {
-        decoder->result = cvy_buffer_extend(&decoder->store.context, type, buffer, NULL, count);
-        read_items(decoder, saved, cvy_buffer_items(type, buffer), count);
-    }
-}
-
-static void read_through_hook(cvy_decoder *decoder, const cvy_type *type, void *value)
-{
-    uint64_t size = cvy_decode_u64(decoder);
-    const char *bytes = cvy_decode_bytes(decoder, size, 1);
-    if (bytes && !type->load(value, bytes, (size_t)size, type->context)) {
-        memset(value, 0, type->size);
-        decoder->result = cvy_fail(&decoder->store.context, CVY_ERROR_FORMAT,
-                                   "the load hook of %s refused a value", type->name);
+    for (size_t i = 0; saved->least_bytes && i < count && !decoder->result; i++) {
+        read_old_value(decoder, saved, &(size_t){0});
     }
 }
 
 void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count)
 {
-    if (!count) {
+    const size_t size = saved->component->type.size;
+    if (!count || !(size || saved->least_bytes)) {
         return;
     }
-    const cvy_type *type = &saved->component->type;
-    cvy_encoding encoding = cvy_encoding_of(type);
-    if (type->item_size || !saved_verbatim(saved)) {
-        memset(values, 0, count * type->size);
+    if (saved->is_verbatim) {
+        cvy_bytes_copy(values, cvy_decode_bytes(decoder, count, size), count * size);
+        return;
     }
-    if (encoding == CVY_ENCODING_TRANSIENT) {
-        cvy_decode_bytes(decoder, count, 1);
-    } else if (encoding != CVY_ENCODING_HOOK && !type->item_size) {
-        read_items(decoder, saved, values, count);
-    } else {
-        for (size_t i = 0; i < count && !decoder->result; i++) {
-            void *value = (char *)values + i * type->size;
-            if (type->item_size) {
-                read_buffer(decoder, saved, value);
-            } else {
-                read_through_hook(decoder, type, value);
-            }
+    for (size_t i = 0; i < count; i++) {
+        size_t items = 0;
+        const char *from = read_old_value(decoder, saved, &items);
+        char *value = size ? (char *)values + i * size : NULL;
+        if (from) {
+            decoder->result =
+                cvy_migrate_value(&decoder->store.context, saved->migration, value, from, items);
+        } else if (value) {
+            memset(value, 0, size);
         }
     }
 }
@@ -246,7 +201,7 @@ void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values
 void cvy_decode_column(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count)
 {
     const cvy_type *type = &saved->component->type;
-    if (type->item_size || (type->kind & CVY_MANAGED_) || !saved_verbatim(saved)) {
+    if ((type->kind & CVY_MANAGED_) || !saved->is_verbatim || decoder->reshapes) {
         cvy_decode_values(decoder, saved, values, count);
         return;
     }

@@ -8,38 +8,31 @@
 #include "state/save/checksum.h"
 #include "state/save/format.h"
 #include "state/transfer.h"
-
-/* Bytes that go from a saved item into one in memory. */
-typedef struct cvy_saved_span {
-    uint32_t from, to, size;
-} cvy_saved_span;
-
-typedef CVY_VECTOR(cvy_saved_span) cvy_saved_spans;
-
-/* A bitfield or a union's member, which takes more than copying bytes. The saved fields have no names. */
-typedef struct cvy_saved_field {
-    cvy_field theirs, selector;
-    const cvy_field *ours;
-} cvy_saved_field;
+#include "types/migration.h"
 
 /* How the file's values of a type become those of the program. */
 typedef struct cvy_saved_type {
+    cvy_component *was;       /* as the file describes it, in no registry */
     cvy_component *component; /* of the decoder's store */
-    bool unknown;             /* the program has no such type, so its size comes from the file */
-    size_t item_bytes;        /* in the file, of a buffer's item or a value with no hooks */
+    cvy_migration *migration; /* null if the type is local now */
     size_t least_bytes;       /* in the file, of any value */
-    cvy_saved_spans spans;
-    CVY_VECTOR(cvy_saved_field) special_fields; /* only after a change of layout */
-    cvy_saved_spans gaps; /* after a change of layout: the saved bytes that no field covers */
-    bool lost_bytes;      /* some byte in a gap was not zero */
+    bool had_hooks, is_transient;
+    bool is_changed;       /* in a way that a query can notice */
+    bool is_verbatim;      /* its values lie in the file as they will in memory */
+    const char *losses[4]; /* beyond those of its values, as words to follow "type NAME" */
 } cvy_saved_type;
 
 /* After a failure, reads give zero and null, so a series of them needs one check. */
 typedef struct cvy_decoder {
-    cvy_store store;      /* its reporter keeps the failure, silently */
-    cvy_store *target;    /* the live store, which decoding only consults */
-    cvy_map listed;       /* the caller's descriptors, by key */
-    cvy_map types;        /* cvy_saved_type, by key */
+    cvy_store store;   /* its reporter keeps the failure, silently */
+    cvy_store *target; /* the live store, which decoding only consults */
+    cvy_map listed;    /* the caller's descriptors, by key */
+    cvy_map described; /* the keys of the file's types */
+    cvy_map renamed;   /* the program's descriptors, by the keys that they have in the file */
+    cvy_map types;     /* cvy_saved_type, by the file's key */
+    CVY_VECTOR(cvy_saved_type *) in_order;
+    size_t known_types;   /* how many the target had before the load */
+    bool reshapes;        /* some type has moved into or out of tables, so rows may move while decoding */
     uint64_t allowance;   /* the memory left for values of unknown types */
     const char *tag;      /* of the section that is being read */
     const char *at, *end; /* what is left of the section */
@@ -79,17 +72,30 @@ cvy_saved_type *cvy_decode_type_key(cvy_decoder *decoder);
 /* Comes before the allocation for `count` values: the file must be able to hold them, and to justify it. */
 bool cvy_decode_admit(cvy_decoder *decoder, cvy_saved_type *saved, uint64_t count);
 
-/* Fills raw memory. After a failure, too, it holds values that can be dropped. */
+/* Passes over values. */
+void cvy_decode_skip(cvy_decoder *decoder, cvy_saved_type *saved, size_t count);
+
+/* Fills raw memory, which may be null for a tag. After a failure, too, it holds values that can be dropped.
+ */
 void cvy_decode_values(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count);
 
 /* The same, but a user's plain values, which no kind validates, may arrive only after the validation, and
  * after a failure not at all. */
 void cvy_decode_column(cvy_decoder *decoder, cvy_saved_type *saved, void *values, size_t count);
 
-/* decode_types.c: the caller's list, a section that describes a type, a warning to the target for each type
- * that lost bytes, and the memory of all that. */
+/* The rest is in decode_types.c. A load first gives it the caller's list, then the start of each section that
+ * describes a type, and then has it find the renamed ones. Only then does it decode those sections. */
 void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types);
+void cvy_decode_note_type(cvy_decoder *decoder);
+void cvy_decode_find_renamed_types(cvy_decoder *decoder);
 void cvy_decode_type(cvy_state *loaded, cvy_decoder *decoder);
+
+/* Notes a loss, which is a string literal, for a warning if the load succeeds. */
+void cvy_decode_lose(cvy_saved_type *saved, const char *loss);
+
+/* True, with such a note, if the type has become one that is never loaded. */
+bool cvy_decode_leaves_out(cvy_saved_type *saved);
+
 void cvy_decode_warn_of_losses(const cvy_decoder *decoder);
 void cvy_decode_release_types(cvy_decoder *decoder);
 

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     FIRST_READ = 1 << 16
@@ -37,8 +36,8 @@ static cvy_result read_file_up_to(cvy_store *store, int file, uint64_t size)
             !CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, have + wanted)) {
             return cvy_fail_memory(&store->context, "reading it");
         }
-        ssize_t got = read(file, store->workspace.bytes.items + have,
-                           (unsigned)CVY_MIN(wanted, store->workspace.bytes.capacity - have));
+        ptrdiff_t got = cvy_os_read(file, store->workspace.bytes.items + have,
+                                    (unsigned)CVY_MIN(wanted, store->workspace.bytes.capacity - have));
         if (!got) {
             break;
         }
@@ -65,6 +64,6 @@ cvy_result cvy_file_read_saved(cvy_store *store, const char *path)
     if (!result) {
         result = read_file_up_to(store, file, CVY_MIN(header.size, UINT64_MAX - 1) + 1);
     }
-    (void)close(file);
+    (void)cvy_os_close(file);
     return result;
 }

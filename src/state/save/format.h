@@ -7,7 +7,7 @@
 
 #include <covey/save.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are saved as they lie in memory");
+_Static_assert(CVY_IS_LITTLE_ENDIAN, "numbers are saved as they lie in memory");
 
 #define CVY_SAVE_MAGIC "\211CVY\r\n\032\n"
 
@@ -21,6 +21,10 @@ typedef struct cvy_save_header {
 } cvy_save_header;
 
 #define CVY_TAG_SIZE 4
+
+/* The tag of a type's section, and what opens the part of it that release 1.0 ignores. */
+#define CVY_TYPE_TAG "TYPE"
+#define CVY_MORE_OF_TYPE "more"
 
 /* How a type's values, or a buffer's items, are written. */
 typedef enum cvy_encoding {
@@ -42,12 +46,6 @@ static inline cvy_encoding cvy_encoding_of(const cvy_type *type)
 static inline bool cvy_type_can_be_saved(const cvy_type *type)
 {
     return !cvy_type_has_hooks(type) || (type->kind & CVY_TRANSIENT) || (type->save && type->load);
-}
-
-/* The size of what the type's fields describe: a value, or a buffer's item. */
-static inline size_t cvy_described_size(const cvy_type *type)
-{
-    return type->item_size ? type->item_size : type->size;
 }
 
 typedef CVY_VECTOR(cvy_map_bucket) cvy_sorted_map;

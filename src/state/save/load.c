@@ -44,20 +44,43 @@ static void decode_section(cvy_decoder *decoder, const char *tag, size_t *next)
     }
 }
 
+/* Makes the section that begins at `*at` the decoder's, and moves `*at` past it. Returns its tag, or null if
+ * no whole section is left. */
+static const char *open_section(cvy_decoder *decoder, const char **at, const char *end)
+{
+    uint64_t length = 0;
+    const char *tag = *at;
+    const size_t opening = CVY_TAG_SIZE + sizeof length;
+    if ((size_t)(end - tag) < opening || decoder->result) {
+        return NULL;
+    }
+    memcpy(&length, tag + CVY_TAG_SIZE, sizeof length);
+    if (length > (size_t)(end - tag) - opening) {
+        return NULL;
+    }
+    decoder->at = tag + opening;
+    *at = decoder->end = decoder->at + length;
+    return tag;
+}
+
+/* Whether a type goes by a former name depends on which other names the file has. */
+static void survey_types(cvy_decoder *decoder, const char *at, const char *end)
+{
+    decoder->tag = CVY_TYPE_TAG;
+    for (const char *tag = NULL; (tag = open_section(decoder, &at, end));) {
+        if (memcmp(tag, CVY_TYPE_TAG, CVY_TAG_SIZE) == 0) {
+            cvy_decode_note_type(decoder);
+        }
+    }
+    cvy_decode_find_renamed_types(decoder);
+}
+
 static void decode_sections(cvy_decoder *decoder, const char *at, const char *end)
 {
     size_t next = 0;
-    uint64_t length = 0;
-    const size_t opening = CVY_TAG_SIZE + sizeof length;
-    while ((size_t)(end - at) >= opening && !decoder->result) {
-        memcpy(&length, at + CVY_TAG_SIZE, sizeof length);
-        if (length > (size_t)(end - at) - opening) {
-            break;
-        }
-        decoder->at = at + opening;
-        decoder->end = decoder->at + length;
-        decode_section(decoder, at, &next);
-        at = decoder->end;
+    survey_types(decoder, at, end);
+    for (const char *tag = NULL; (tag = open_section(decoder, &at, end));) {
+        decode_section(decoder, tag, &next);
     }
     if (!decoder->result &&
         (at != end || needs_a_section(&decoder->store, next, decoder->store.states.count))) {
@@ -108,7 +131,7 @@ static cvy_result decode_world(cvy_decoder *decoder, const char *path, const cha
 }
 
 /* Reports failure to the live store, which is then as it was. */
-static cvy_result install_world(const cvy_store *live_store, const cvy_store *loaded_store)
+static cvy_result install_world(cvy_store *live_store, const cvy_store *loaded_store)
 {
     cvy_state *live = live_store->states.items;
     cvy_state *loaded = loaded_store->states.items;
@@ -123,6 +146,9 @@ static cvy_result install_world(const cvy_store *live_store, const cvy_store *lo
         if (live[count].kind->cancel_install) {
             live[count].kind->cancel_install(&live[count], &loaded[count]);
         }
+    }
+    if (!result) {
+        cvy_states_before_replacing(live_store, 0);
     }
     for (size_t i = 0; !result && i < count; i++) {
         if (live[i].kind->install) {
@@ -142,7 +168,7 @@ static void ignore_decoding_error(cvy_result code, const char *message, void *co
 cvy_result cvy_archive_load(cvy_store *store, const char *path, const void *bytes, size_t size,
                             const cvy_types *types)
 {
-    cvy_decoder *decoder = &(cvy_decoder){.target = store};
+    cvy_decoder *decoder = &(cvy_decoder){.target = store, .known_types = store->types.count};
     cvy_reporter *reporter = &decoder->store.context.failures.reporter;
     decoder->store.context.allocator = store->context.allocator;
     decoder->store.context.executor.pool = store->context.executor.pool;

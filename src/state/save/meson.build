@@ -2,6 +2,7 @@ save_sources = files(
   'checksum.c',
   'decode_types.c',
   'decoder.c',
+  'describe.c',
   'encoder.c',
   'file.c',
   'format.c',

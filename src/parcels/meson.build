@@ -1,0 +1,15 @@
+entity_sources += files(
+  '../change/ids.c',
+  '../features/id_state.c',
+  'arrive.c',
+  'baseline.c',
+  'digest.c',
+  'endpoint.c',
+  'plan.c',
+  'read.c',
+  'stand_ins.c',
+  'suspects.c',
+  'types.c',
+  'values.c',
+  'write.c',
+)

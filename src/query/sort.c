@@ -1,0 +1,267 @@
+/* Finds the new order of each table, and then has its rows moved. */
+#include "query/sort.h"
+
+#include "change/reorder.h"
+#include "features/lists.h"
+
+enum {
+    STRAYS_PER_PART = 16384,
+    ROWS_FOR_EACH_STRAY = 4 /* with more strays than that, sorting every row is quicker */
+};
+
+/* A table's share of the sorter's `from`, `to` and `shifts`. */
+typedef struct table_order {
+    cvy_table *table;
+    size_t first_stray, stray_count, first_shift, shift_count;
+} table_order;
+
+typedef struct cvy_sorter {
+    cvy_store *store;
+    CVY_VECTOR(table_order) orders;
+    CVY_VECTOR(uint32_t) from, to;
+    CVY_VECTOR(cvy_shift) shifts;
+
+    /* For one table at a time. */
+    CVY_VECTOR(uint64_t) keys;
+    CVY_VECTOR(uint32_t) kept;   /* the rows that ascend */
+    CVY_VECTOR(uint32_t) strays; /* the others, unless all are; in order of row, as are the next two */
+    CVY_VECTOR(uint64_t) stray_keys;
+    CVY_VECTOR(uint32_t) places;
+    cvy_list_record sorted;
+    size_t parts;
+} cvy_sorter;
+
+void cvy_catalog_trim_sorter(cvy_catalog *catalog)
+{
+    cvy_sorter *self = catalog->sorter;
+    if (!self) {
+        return;
+    }
+    const cvy_allocator *allocator = &self->store->context.allocator;
+    CVY_FREE(allocator, &self->orders);
+    CVY_FREE(allocator, &self->from);
+    CVY_FREE(allocator, &self->to);
+    CVY_FREE(allocator, &self->shifts);
+    CVY_FREE(allocator, &self->keys);
+    CVY_FREE(allocator, &self->kept);
+    CVY_FREE(allocator, &self->strays);
+    CVY_FREE(allocator, &self->stray_keys);
+    CVY_FREE(allocator, &self->places);
+    cvy_list_release(&self->sorted, allocator);
+    CVY_DELETE(allocator, cvy_sorter, self);
+    catalog->sorter = NULL;
+}
+
+/* Of two rows that are out of order it keeps neither, which makes at most twice the fewest strays there could
+ * be. If those would be too many, it keeps none. */
+static void keep_ascending_rows(cvy_sorter *self, size_t rows)
+{
+    const uint64_t *keys = self->keys.items;
+    uint32_t *kept = self->kept.items;
+    size_t count = 0;
+    uint64_t highest = 0;
+    for (size_t row = 0; row < rows; row++) {
+        if (CVY_LIKELY(keys[row] >= highest)) {
+            kept[count++] = (uint32_t)row;
+            highest = keys[row];
+        } else if ((row + 1 - --count) * ROWS_FOR_EACH_STRAY > rows) {
+            count = 0;
+            break;
+        } else {
+            highest = count ? keys[kept[count - 1]] : 0;
+        }
+    }
+    self->kept.count = count;
+}
+
+/* Lists the rows that were not kept, and their keys. */
+static void list_strays(cvy_sorter *self, size_t rows)
+{
+    const uint32_t *kept = self->kept.items;
+    size_t count = 0;
+    for (size_t i = 0; i <= self->kept.count; i++) {
+        for (const size_t next = i < self->kept.count ? kept[i] : rows; CVY_UNLIKELY(i + count < next);
+             count++) {
+            self->strays.items[count] = (uint32_t)(i + count);
+            self->stray_keys.items[count] = self->keys.items[i + count];
+        }
+    }
+}
+
+static void place_part_of_strays(void *context, size_t part)
+{
+    const cvy_sorter *self = context;
+    const size_t count = self->sorted.list.count;
+    const uint32_t *rows = self->kept.count ? self->strays.items : NULL;
+    const uint32_t *places = self->places.items;
+    uint32_t *from = self->from.items + self->from.count;
+    const size_t end = cvy_part_begin(count, self->parts, part + 1);
+    for (size_t i = cvy_part_begin(count, self->parts, part); i < end; i++) {
+        from[places[i]] = rows ? rows[i] : (uint32_t)i;
+    }
+}
+
+/* Puts the strays in order of key, past the end of `from`. False if memory runs out. */
+static bool sort_strays(cvy_sorter *self, size_t count)
+{
+    cvy_context *context = &self->store->context;
+    const cvy_slice slice = {.labels =
+                                 (const char *)(self->kept.count ? self->stray_keys.items : self->keys.items),
+                             .count = count};
+    const cvy_list_input input = {
+        .slices = &slice, .slice_count = 1, .keyed = true, .places = self->places.items};
+    cvy_list_clear(&self->sorted);
+    if (cvy_list_append(&self->sorted, &context->allocator, &context->executor, &input)) {
+        return false;
+    }
+    self->parts = cvy_count_parts(&context->executor, count, STRAYS_PER_PART);
+    cvy_spread(&context->executor, NULL, self->parts, place_part_of_strays, self);
+    return true;
+}
+
+/* Finds each stray's new row, by counting the kept rows that come before it. */
+static void merge_strays(const cvy_sorter *self, const table_order *order)
+{
+    const uint64_t *keys = self->keys.items;
+    const uint32_t *kept = self->kept.items;
+    size_t before = 0;
+    for (size_t i = 0; i < order->stray_count; i++) {
+        const uint32_t row = self->from.items[order->first_stray + i];
+        const uint64_t key = keys[row];
+        for (size_t step = 64; step; step /= 8) {
+            while (before + step <= self->kept.count &&
+                   (keys[kept[before + step - 1]] < key ||
+                    (keys[kept[before + step - 1]] == key && kept[before + step - 1] < row))) {
+                before += step;
+            }
+        }
+        self->to.items[order->first_stray + i] = (uint32_t)(before + i);
+    }
+}
+
+/* Cuts the kept rows wherever a stray leaves or arrives. */
+static void list_shifts(cvy_sorter *self, table_order *order)
+{
+    const uint32_t *leaving = self->strays.items;
+    const uint32_t *arriving = self->to.items + order->first_stray;
+    size_t left = 0;
+    size_t arrived = 0;
+    for (size_t at = 0, end = 0; at < self->kept.count; at = end) {
+        while (left < order->stray_count && leaving[left] - left == at) {
+            left++;
+        }
+        while (arrived < order->stray_count && arriving[arrived] - arrived == at) {
+            arrived++;
+        }
+        end = CVY_MIN(left < order->stray_count ? leaving[left] - left : self->kept.count,
+                      arrived < order->stray_count ? arriving[arrived] - arrived : self->kept.count);
+        if (left != arrived) {
+            self->shifts.items[self->shifts.count++] =
+                (cvy_shift){(uint32_t)(at + left), (uint32_t)(at + arrived), (uint32_t)(end - at)};
+        }
+    }
+    order->shift_count = self->shifts.count - order->first_shift;
+}
+
+/* Adds the table's new order to the others, unless it has that order already. False if memory runs out. */
+static bool find_table_order(cvy_sorter *self, const cvy_sort_request *request, cvy_table *table)
+{
+    const cvy_allocator *allocator = &self->store->context.allocator;
+    const size_t rows = table->count;
+    self->kept.count = 0;
+    if (!CVY_RESERVE(allocator, &self->keys, rows) || !CVY_RESERVE(allocator, &self->kept, rows) ||
+        !cvy_sort_keys_fill(self->store, request, table, self->keys.items)) {
+        return false;
+    }
+    keep_ascending_rows(self, rows);
+    const size_t strays = rows - self->kept.count;
+    const size_t merged = self->kept.count ? strays : 0;
+    table_order order = {table, self->from.count, strays, self->shifts.count, 0};
+    if (!strays) {
+        return true;
+    }
+    self->to.count = CVY_MIN(self->to.capacity, self->from.count);
+    if (!CVY_RESERVE(allocator, &self->from, self->from.count + strays) ||
+        !CVY_RESERVE(allocator, &self->to, merged ? self->from.count + merged : 0) ||
+        !CVY_RESERVE(allocator, &self->shifts, self->shifts.count + 2 * merged + 1) ||
+        !CVY_RESERVE(allocator, &self->strays, merged) ||
+        !CVY_RESERVE(allocator, &self->stray_keys, merged) ||
+        !CVY_RESERVE(allocator, &self->places, strays)) {
+        return false;
+    }
+    if (merged) {
+        list_strays(self, rows);
+    }
+    if (!sort_strays(self, strays)) {
+        return false;
+    }
+    self->from.count += strays;
+    if (merged) {
+        merge_strays(self, &order);
+        list_shifts(self, &order);
+    }
+    return CVY_PUSH(allocator, &self->orders, order);
+}
+
+static cvy_reordering reordering_of(const cvy_sorter *self, const table_order *order)
+{
+    return (cvy_reordering){
+        .table = order->table,
+        .from = self->from.items + order->first_stray,
+        .to = order->stray_count < order->table->count ? self->to.items + order->first_stray : NULL,
+        .stray_count = order->stray_count,
+        .shifts = self->shifts.items + order->first_shift,
+        .shift_count = order->shift_count,
+    };
+}
+
+/* Also makes the room that moving the rows takes. False if memory runs out. */
+static bool find_orders(cvy_sorter *self, const cvy_sort_request *request, const cvy_query_record *query)
+{
+    cvy_store *store = self->store;
+    bool ok = true;
+    self->orders.count = self->from.count = self->to.count = self->shifts.count =
+        store->workspace.entities.count = 0;
+    for (size_t i = 0; ok && i < query->tables.count; i++) {
+        cvy_table *table = query->tables.items[i];
+        const bool has_keys = request->type ? cvy_table_column(table, cvy_key_of(request->type)) != NULL
+                                            : (table->traits & CVY_TABLE_LINKS) != 0;
+        ok = table->count < 2 || !has_keys || find_table_order(self, request, table);
+    }
+    for (size_t i = 0; i < store->workspace.entities.count; i++) {
+        cvy_mark_set(store, store->workspace.entities.items[i], 0);
+    }
+    for (size_t i = 0; ok && i < self->orders.count; i++) {
+        const cvy_reordering order = reordering_of(self, &self->orders.items[i]);
+        ok = CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, cvy_reorder_bytes(&order));
+    }
+    return ok;
+}
+
+cvy_result cvy_catalog_sort(cvy_catalog *catalog, const cvy_sort_request *request)
+{
+    cvy_store *store = catalog->store;
+    cvy_query_record *query = NULL;
+    cvy_result result = cvy_catalog_find(catalog, request->query, &query);
+    cvy_component *component = NULL;
+    result = result || !request->type
+                 ? result
+                 : cvy_component_register(&store->types, request->type, CVY_USE_READ, &component);
+    result = result ? result : cvy_query_refresh(store, query);
+    if (result) {
+        return result;
+    }
+    cvy_sorter *self = catalog->sorter =
+        catalog->sorter ? catalog->sorter : CVY_NEW(&store->context.allocator, cvy_sorter);
+    if (self) {
+        self->store = store;
+    }
+    if (!self || !find_orders(self, request, query)) {
+        return cvy_fail_memory(&store->context, "sorting rows");
+    }
+    for (size_t i = 0; i < self->orders.count; i++) {
+        const cvy_reordering order = reordering_of(self, &self->orders.items[i]);
+        cvy_reorder(store, &order, store->workspace.bytes.items);
+    }
+    return CVY_OK;
+}

@@ -1,0 +1,1 @@
+test_programs += {'sorting': files('bids.c', 'groups.c', 'sort.c', 'sums.c')}

@@ -1,0 +1,1 @@
+test_programs += {'variants': files('fields.c', 'trees.c', 'carrying.c')}
