@@ -13,7 +13,7 @@ test_support_dep = declare_dependency()
 foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
   'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'boids',
-  'versions', 'variants', 'reload', 'watch', 'parcels', 'shards',
+  'versions', 'variants', 'reload', 'json', 'watch', 'parcels', 'shards',
 ]
   subdir(folder)
 endforeach
