@@ -14,6 +14,7 @@ foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
   'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'boids',
   'versions', 'variants', 'reload', 'json', 'watch', 'parcels', 'shards',
+  'cpp',
 ]
   subdir(folder)
 endforeach
