@@ -5,7 +5,7 @@ addon_deps = {}
 addon_objects = {} # for programs and tests that reach what the library hides
 addon_programs = {}
 
-foreach name : ['json', 'explorer']
+foreach name : ['json', 'explorer', 'mpi']
   addon = {}
   subdir(name)
   if addon == {}
