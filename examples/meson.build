@@ -5,9 +5,11 @@ flags_dep = declare_dependency(
   link_with: static_library('flags', 'common/flags.c', include_directories: example_includes),
   include_directories: example_includes,
 )
+have_explorer = 'explorer' in addon_deps
 example_dep = declare_dependency(
-  link_with: static_library('example', 'common/example.c', 'common/stopwatch.c',
-    dependencies: [flags_dep, covey_dep],
+  link_with: static_library('example', 'common/example.c', 'common/exploring.c', 'common/stopwatch.c',
+    c_args: have_explorer ? '-DHAVE_EXPLORER' : [],
+    dependencies: [flags_dep, covey_dep, addon_deps.get('explorer', [])],
   ),
   dependencies: [flags_dep, covey_dep, math_dep],
 )
@@ -72,5 +74,43 @@ examples += {
   'boids': executable('boids', 'boids/main.c', 'boids/compare.c', 'boids/draw.c', have_sdl ? 'boids/window.c' : [],
     c_args: example_args + (have_sdl ? ['-DHAVE_SDL'] : []),
     dependencies: [boids_dep, picture_dep, have_sdl ? sdl_deps : []],
+  ),
+}
+
+sharded_dep = declare_dependency(
+  link_with: static_library('sharded', 'common/sharded.c',
+    c_args: 'mpi' in addon_deps ? ['-DHAVE_MPI'] : [],
+    dependencies: [example_dep, addon_deps.get('mpi', [])],
+  ),
+  dependencies: [example_dep, addon_deps.get('mpi', [])],
+)
+
+# The benchmarks and the tests compile these two simulations again, too.
+melt_sources = files('melt/neighbours.c', 'melt/shards.c', 'melt/simulation.c')
+wolf_sheep_sources = files('wolf_sheep/shards.c', 'wolf_sheep/simulation.c')
+wolf_sheep_program = [files('wolf_sheep/main.c', 'wolf_sheep/plot.c'), wolf_sheep_sources]
+examples += {
+  'melt': executable('melt', 'melt/main.c', melt_sources, c_args: example_args, dependencies: sharded_dep),
+  'wolf_sheep': executable('wolf_sheep', wolf_sheep_program,
+    c_args: example_args,
+    dependencies: [picture_dep, sharded_dep],
+  ),
+}
+
+# Chipmunk comes with no pkg-config file.
+chipmunk_dep = cc.find_library('chipmunk', has_headers: 'chipmunk/chipmunk.h', required: false)
+have_chipmunk = chipmunk_dep.found()
+json_dep = 'json' in addon_deps ? addon_deps['json'] : disabler()
+examples += {
+  'skirmish': executable('skirmish',
+    'skirmish/canvas.c', 'skirmish/combat.c', 'skirmish/draw.c', 'skirmish/grid.c', 'skirmish/level.c',
+    'skirmish/level_check.c', 'skirmish/main.c', 'skirmish/medkits.c', 'skirmish/movement.c', 'skirmish/orders.c',
+    'skirmish/players.c', 'skirmish/spectator.c',
+    have_chipmunk ? ['skirmish/client.c', 'skirmish/mirror.c'] : [],
+    have_sdl ? 'skirmish/window.c' : [],
+    c_args: [example_args, have_chipmunk ? '-DHAVE_CHIPMUNK' : [], have_sdl ? '-DHAVE_SDL' : [],
+      '-DDEFAULT_LEVEL="@0@"'.format(meson.current_source_dir() / 'skirmish/level.json'),
+    ],
+    dependencies: [picture_dep, json_dep, chipmunk_dep, have_sdl ? sdl_deps : []],
   ),
 }

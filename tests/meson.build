@@ -12,8 +12,8 @@ test_support_dep = declare_dependency()
 
 foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
-  'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'boids',
-  'versions', 'variants', 'reload', 'json', 'watch', 'parcels', 'shards',
+  'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'examples', 'boids',
+  'versions', 'variants', 'reload', 'json', 'watch', 'page', 'explorer', 'parcels', 'shards', 'mpi',
   'cpp',
 ]
   subdir(folder)

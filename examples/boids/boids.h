@@ -18,6 +18,7 @@ typedef enum Plan {
     PLAN_FUSED,
     PLAN_FUSED_PAIRS,
     PLAN_MERGED,
+    PLAN_SORTED,
     PLAN_COUNT
 } Plan;
 

@@ -95,7 +95,7 @@ static void finish(cvy_world *world, Example *example)
 static int compare(Example *example, const Program *program)
 {
     if (program->live || program->validate || program->png || example->save || example->dot ||
-        example->trace || example->report || example->schedule) {
+        example->trace || example->report || example->schedule || example->explore) {
         example_fail(example, "--compare only prints its table: it cannot validate, draw, save or inspect");
         return 2;
     }

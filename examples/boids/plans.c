@@ -1,10 +1,11 @@
-/* The seven ways to find neighbours: one system each, selected by the tag that the boids carry. Each gives a
+/* The eight ways to find neighbours: one system each, selected by the tag that the boids carry. Each gives a
  * boid its neighbours in the order of the grid's list. */
 #include "systems.h"
 
 #include <string.h>
 
 enum {
+    FRAMES_BETWEEN_SORTS = 32,
     PLACES_IN_A_BATCH = 128
 };
 
@@ -15,9 +16,10 @@ CVY_TAG(CellPairsPlan);
 CVY_TAG(FusedPlan);
 CVY_TAG(FusedPairsPlan);
 CVY_TAG(MergedPlan);
+CVY_TAG(SortedPlan);
 
-const char *const plan_names[PLAN_COUNT + 1] = {"direct", "entity",      "cell",  "cell-pairs",
-                                                "fused",  "fused-pairs", "merged"};
+const char *const plan_names[PLAN_COUNT + 1] = {"direct", "entity",      "cell",   "cell-pairs",
+                                                "fused",  "fused-pairs", "merged", "sorted"};
 
 static void forget_neighbours(cvy_batch *batch)
 {
@@ -152,6 +154,7 @@ static const PlanSystem plan_systems[PLAN_COUNT] = {
     [PLAN_FUSED] = {CVY_TYPE(FusedPlan), .visit = visit_cell, .fused = true},
     [PLAN_FUSED_PAIRS] = {CVY_TYPE(FusedPairsPlan), .visit = visit_cell_pairs, .fused = true},
     [PLAN_MERGED] = {CVY_TYPE(MergedPlan), .visit = visit_block},
+    [PLAN_SORTED] = {CVY_TYPE(SortedPlan), .visit = visit_cell, .fused = true},
 };
 
 const cvy_type *plan_tag(Plan plan)
@@ -249,6 +252,25 @@ static void steer_at_once(cvy_batch *batch)
     }
 }
 
+/* The plan `sorted` is `fused` on rows that are nearly in order of cell, which makes that miss a rare one. */
+
+static uint64_t cell_of_position(const void *position, void *grid)
+{
+    return grid_cell(*(const Grid *)grid, *(const Position *)position);
+}
+
+static void sort_by_cell(cvy_batch *batch)
+{
+    if (batch->frame % FRAMES_BETWEEN_SORTS == 0) {
+        Grid *grid = batch->state; /* which lasts until the sync point */
+        *grid = *cvy_read_resource(batch, Grid);
+        cvy_defer_query_sort(batch->commands, &(cvy_sort_desc){.query = batch->queries[0],
+                                                               .type = CVY_TYPE(Position),
+                                                               .key = cell_of_position,
+                                                               .context = grid});
+    }
+}
+
 #define READ_GRID CVY_READ_COLLECTED(Resident), CVY_READ_RESOURCE(Grid), CVY_READ_RESOURCE(Rules)
 
 static void create_plan_system(cvy_world *world, cvy_group group, Plan index)
@@ -293,4 +315,14 @@ void create_plan_systems(cvy_world *world)
     for (Plan plan = 0; plan < PLAN_COUNT; plan++) {
         create_plan_system(world, group, plan);
     }
+    const cvy_query sorted = cvy_query_create(world, CVY_TERMS(CVY_WITH(SortedPlan)));
+    cvy_system_create(world, &(cvy_system_desc){
+                                 .name = "sort by cell",
+                                 .group = group,
+                                 .terms = CVY_TERMS(CVY_READ_RESOURCE(Grid)),
+                                 .queries = CVY_QUERIES(sorted),
+                                 .needs = CVY_QUERIES(sorted),
+                                 .state_size = sizeof(Grid),
+                                 .run = sort_by_cell,
+                             });
 }

@@ -43,7 +43,7 @@ static void show(cvy_batch *batch)
     SDL_SetRenderDrawColor(window->renderer, 230, 230, 230, SDL_ALPHA_OPAQUE);
     SDLTest_DrawString(window->renderer, 10, 10, status);
     SDLTest_DrawString(window->renderer, 10, CANVAS_HEIGHT - 18,
-                       "1-7 plan   up/down count   left/right workers   space pause   q quit");
+                       "1-8 plan   up/down count   left/right workers   space pause   q quit");
     SDL_RenderPresent(window->renderer);
 }
 

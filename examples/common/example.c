@@ -1,12 +1,14 @@
 /* Runs an example: reads the common flags, makes its world, steps it and prints the summary. */
 #include "common/example.h"
 
+#include "common/exploring.h"
 #include "common/stopwatch.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void example_parse(Example *example, int argc, char **argv)
 {
@@ -24,10 +26,17 @@ void example_parse(Example *example, int argc, char **argv)
         {"dot", "write the schedule as a Graphviz graph", .text = &example->dot},
         {"trace", "write the last frames as a Chrome trace", .text = &example->trace},
         {"report", "write the HTML report", .text = &example->report},
+        {"explore", "show the world in a browser, in real time, until Ctrl-C", .on = &example->explore},
+        {"paused", "like --explore, but wait before the first frame", .on = &example->paused},
         {0},
     };
     flags_parse(example->name, example->about, (const Flag *const[]){common, example->flags, NULL}, argc,
                 argv);
+    example->explore |= example->paused;
+    for (int i = 1; i < argc; i++) {
+        const size_t length = strcspn(argv[i], "=");
+        example->has_frames_flag |= length == strlen("--frames") && strncmp(argv[i], "--frames", length) == 0;
+    }
 }
 
 void example_fail(Example *example, const char *format, ...)
@@ -91,8 +100,12 @@ cvy_world *example_create_world(Example *example, int workers)
 
 static void run_frames(cvy_world *world, Example *example)
 {
+    Exploring *exploring =
+        example->explore && going_well(world, example) ? exploring_start(world, example) : NULL;
     Stopwatch watch = stopwatch_create(example->frames);
-    while (watch.laps < example->frames && !example->stop && going_well(world, example)) {
+    watch.on_terminal &= !exploring; /* a run that can pause has no time to go */
+    while (watch.laps < example->frames && !example->stop && going_well(world, example) &&
+           exploring_await_frame(exploring)) {
         stopwatch_start(&watch);
         if (example->step) {
             example->step(world, example);
@@ -102,6 +115,7 @@ static void run_frames(cvy_world *world, Example *example)
         stopwatch_stop(&watch);
     }
     stopwatch_end(&watch);
+    exploring_stop(exploring);
 
     const int workers = cvy_pool_workers(cvy_world_pool(world));
     printf("%s: %zu entities after %" PRIu64 " frame%s, %d worker%s\n", example->name, cvy_world_count(world),
@@ -135,6 +149,9 @@ int example_run(Example *example)
         return EXIT_FAILURE;
     }
 
+    if (example->explore && !example->has_frames_flag) {
+        example->frames = UINT64_MAX;
+    }
     if (example->start) {
         example->start(world, example);
     }

@@ -25,7 +25,8 @@ struct Example {
     void *context;
     /* A resource or component that `spawn` sets. --load refuses a world without it, as another program's. */
     const cvy_type *landmark;
-    bool may_be_empty; /* a world with no entity needs no landmark */
+    bool may_be_empty;  /* a world with no entity needs no landmark */
+    bool cannot_rewind; /* it keeps state outside the world, which a restore would not match */
 
     ExampleFn create_systems;
     /* Makes the entities and resources. --load takes its place, so nothing else may use `entities` or `seed`.
@@ -39,7 +40,8 @@ struct Example {
     /* Defaults, which example_parse overwrites from the command line. */
     uint64_t entities, frames, workers, seed, chaos;
     const char *load, *save, *dot, *trace, *report;
-    bool schedule;
+    bool schedule, explore, paused;
+    bool has_frames_flag; /* without --frames, --explore runs until Ctrl-C */
 
     cvy_pool *pool; /* may be set before example_run, in place of `workers` */
     bool stop;      /* set by `step` to end the run early, and well */

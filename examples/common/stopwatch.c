@@ -13,7 +13,7 @@
 #define PROGRESS_SECONDS 0.2
 #define CLEAR_LINE "\r\033[K"
 
-static double seconds_now(void)
+double stopwatch_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -27,7 +27,7 @@ static size_t sample_count(const Stopwatch *watch)
 
 Stopwatch stopwatch_create(uint64_t expected_laps)
 {
-    const double now = seconds_now();
+    const double now = stopwatch_now();
     return (Stopwatch){
         .expected_laps = expected_laps,
         .created = now,
@@ -38,12 +38,12 @@ Stopwatch stopwatch_create(uint64_t expected_laps)
 
 void stopwatch_start(Stopwatch *watch)
 {
-    watch->started = seconds_now();
+    watch->started = stopwatch_now();
 }
 
 void stopwatch_stop(Stopwatch *watch)
 {
-    const double now = seconds_now();
+    const double now = stopwatch_now();
     uint64_t place = watch->laps++;
     if (place >= STOPWATCH_SAMPLES) {
         cvy_random random = cvy_random_stream(0, place, 0);

@@ -18,6 +18,9 @@ typedef struct Stopwatch {
     float samples[STOPWATCH_SAMPLES];
 } Stopwatch;
 
+/* On the monotonic clock. */
+double stopwatch_now(void);
+
 Stopwatch stopwatch_create(uint64_t expected_laps);
 void stopwatch_start(Stopwatch *watch);
 void stopwatch_stop(Stopwatch *watch);

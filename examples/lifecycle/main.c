@@ -195,6 +195,7 @@ int main(int argc, char **argv)
         .close = silence,
         .entities = 10000,
         .frames = 100,
+        .cannot_rewind = true, /* a restored Voice would point to a block that has been freed */
         .seed = 1,
     };
     example_parse(&example, argc, argv);

@@ -255,6 +255,7 @@ int main(int argc, char **argv)
     example.step = step;
     example.finish = finish;
     example.entities = 5000;
+    example.cannot_rewind = true; /* the other peer would stay in the future */
     example_parse(&example, argc, argv);
 
     const int status = example_run(&example);
