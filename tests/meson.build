@@ -14,7 +14,7 @@ foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
   'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'examples', 'boids',
   'versions', 'variants', 'reload', 'json', 'watch', 'page', 'explorer', 'parcels', 'shards', 'mpi',
-  'cpp',
+  'cpp', 'python',
 ]
   subdir(folder)
 endforeach
