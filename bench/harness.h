@@ -56,6 +56,7 @@ typedef struct bench_row {
     bool excess;     /* with `absolute`: it bounds Covey's figure less the other's */
     bool best_count; /* their side also runs on one worker, and its better result counts */
     bool setup;      /* times `create` and the first round, in a fresh process */
+    bool whole_runs; /* a round is long and starts afresh, so only one is spent on warming up */
     /* The ratio is to Covey itself at a tenth of `entities` and `variant`. What their side loses over the
      * same step replaces the target, if it is more. */
     bool growth;
@@ -99,10 +100,18 @@ void bench_list_frames(bench_suite *suite);
 void bench_list_changes(bench_suite *suite);
 void bench_list_deferred(bench_suite *suite);
 void bench_list_snapshots(bench_suite *suite);
+void bench_list_migrating(bench_suite *suite);
 void bench_list_jobs(bench_suite *suite);
 void bench_list_memory(bench_suite *suite);
 void bench_list_growth(bench_suite *suite);
 void bench_list_profiled(bench_suite *suite);
+void bench_list_melt(bench_suite *suite);
+void bench_list_wolf_sheep(bench_suite *suite);
+void bench_list_sorting(bench_suite *suite);
+void bench_list_json(bench_suite *suite);
+void bench_list_cpp(bench_suite *suite);
+void bench_list_compile_cpp(bench_suite *suite);
+void bench_list_explorer(bench_suite *suite);
 
 /* Adds the rows of boids.c. The harness also profiles its Covey side, at other sizes too. */
 void bench_list_boids(bench_suite *suite);

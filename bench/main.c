@@ -197,16 +197,33 @@ int main(int count, char **arguments)
     bench_list_random_reads(&suite);
     bench_list_many_types(&suite);
     bench_list_commands(&suite);
+    bench_list_flips(&suite);
+    bench_list_reactions(&suite);
+    bench_list_targeting(&suite);
+#ifdef BENCH_CPP
+    bench_list_sorting(&suite);
+    bench_list_cpp(&suite);
+    bench_list_compile_cpp(&suite);
+#endif
+    bench_list_melt(&suite);
+    bench_list_wolf_sheep(&suite);
     bench_list_compile(&suite);
     bench_list_frames(&suite);
     bench_list_boids(&suite);
     bench_list_changes(&suite);
     bench_list_deferred(&suite);
     bench_list_snapshots(&suite);
+#ifdef BENCH_JSON
+    bench_list_json(&suite);
+#endif
+    bench_list_migrating(&suite);
     bench_list_jobs(&suite);
     bench_list_memory(&suite);
     bench_list_growth(&suite);
     bench_list_profiled(&suite);
+#ifdef BENCH_EXPLORER
+    bench_list_explorer(&suite);
+#endif
     if (!suite.count)
         refuse("no row's label holds \"%s\" at these worker counts; see --list",
                suite.filter ? suite.filter : "");

@@ -106,7 +106,7 @@ static double mean_round(const entrant *self)
 static void take_warm_sample(entrant *self)
 {
     bench_settle();
-    for (size_t round = 0; round < (self->rounds + 1) / 2; round++)
+    for (size_t round = 0; round < (self->rounds + 1) / 2 && !self->row->whole_runs; round++)
         one_round(self);
     const double sample = mean_round(self);
     self->samples[self->sample_count++] = sample;
@@ -139,7 +139,7 @@ static void warm_up(entrant *entrants, size_t count)
         entrants[i].state = entrants[i].side->create(&entrants[i].load);
         bench_settle();
         round_time[i] = INFINITY;
-        for (int round = 0; round < (entrants[i].load.quick ? 1 : 3); round++) {
+        for (int round = 0; round < (entrants[i].load.quick || entrants->row->whole_runs ? 1 : 3); round++) {
             const double start = bench_now();
             one_round(&entrants[i]);
             round_time[i] = fmin(round_time[i], bench_now() - start);

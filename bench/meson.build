@@ -17,18 +17,22 @@ bench_sources = files(
   'living/aged_world.c',
   'living/commands.c',
   'living/compile.c',
+  'living/flips.c',
   'living/forest.c',
   'living/history.c',
   'living/many_types.c',
   'living/many_types_elsewhere.c',
   'living/random_reads.c',
+  'living/reactions.c',
   'living/rehash.c',
   'living/rollback.c',
   'living/switches.c',
+  'living/targeting.c',
   'living/transforms.c',
   'main.c',
   'measure.c',
   'memory.c',
+  'migrating.c',
   'peers/arrays.c',
   'peers/memcpy.c',
   'peers/memcpy_aged.c',
@@ -48,8 +52,14 @@ bench_args += [
 ]
 bench_deps = [covey_dep, math_dep, flags_dep, battle_dep]
 
-peers = {'openmp': ['openmp.c'], 'flecs': ['flecs.c', 'flecs_aged.c', 'flecs_forest.c']}
+peers = {'openmp': ['openmp.c'], 'flecs': ['flecs.c', 'flecs_aged.c', 'flecs_forest.c', 'flecs_targeting.c']}
 if have_cpp
+  bench_sources += files('compile_cpp.c', 'cpp.cpp', 'sorting.cpp')
+  bench_args += [
+    '-DBENCH_CPP',
+    '-DBENCH_CPP_COMPILER="@0@"'.format(' '.join(meson.get_compiler('cpp').cmd_array())),
+    '-DBENCH_PROGRAMS="@0@"'.format(meson.current_source_dir() / 'programs'),
+  ]
   peers += {'tbb': ['tbb.cpp'], 'entt': ['entt.cpp', 'entt_aged.cpp']}
 endif
 foreach name, sources : peers
@@ -60,14 +70,48 @@ foreach name, sources : peers
     endforeach
     bench_args += '-DBENCH_' + name.to_upper()
     bench_deps += peer
+    if name == 'entt'
+      bench_args += '-DBENCH_ENTT_INCLUDE="@0@"'.format(peer.get_variable('includedir'))
+    endif
   endif
 endforeach
 
+if 'explorer' in addon_deps
+  bench_sources += files('explorer.c')
+  bench_args += '-DBENCH_EXPLORER'
+  bench_deps += addon_deps['explorer']
+endif
+
+if 'json' in addon_deps
+  bench_sources += files('json.c')
+  bench_args += '-DBENCH_JSON'
+  bench_deps += addon_deps['json']
+endif
+
+# LAMMPS is a program, which Open MPI starts. So is wolf_sheep in shards, built with the flags of the other side.
+lammps = find_program('lmp', required: false)
+mpirun = find_program('mpirun.openmpi', 'mpirun', required: false)
+bench_programs = []
+if mpirun.found()
+  bench_args += '-DBENCH_MPIRUN="@0@"'.format(mpirun.full_path())
+  if lammps.found()
+    bench_sources += files('peers/lammps.c')
+    bench_args += '-DBENCH_LAMMPS="@0@"'.format(lammps.full_path())
+  endif
+  if 'mpi' in addon_deps and png_dep.found()
+    bench_programs += executable('wolf_sheep', wolf_sheep_program, c_args: bench_args, dependencies: [picture_dep, sharded_dep])
+    bench_args += '-DBENCH_WOLF_SHEEP="@0@"'.format(bench_programs[0].full_path())
+  endif
+endif
+
 bench_sources += [files('boids.c'), boids_sources]
+bench_sources += [files('melt.c'), melt_sources]
+bench_sources += [files('wolf_sheep.c', '../tests/examples/sequential.c'), wolf_sheep_sources]
 
 executable('bench', bench_sources,
   include_directories: include_directories('..'),
   dependencies: bench_deps,
   c_args: bench_args,
   cpp_args: bench_args,
+  link_depends: bench_programs,
 )

@@ -4,11 +4,9 @@
 #define DESCRIPTOR(T, words) CVY_TYPE(T),
 static const cvy_type *const types[AGED_COMPONENTS] = {AGED_EACH(DESCRIPTOR)};
 
-static uint64_t spawn(aged *base, size_t archetype, const uint32_t *values)
+size_t aged_world_values(const aged_world *self, size_t archetype, const uint32_t *values, cvy_value *list)
 {
-    const aged_world *self = (aged_world *)base;
-    const aged_archetype *layout = &base->archetypes[archetype];
-    cvy_value list[AGED_MOST_WIDTH + AGED_MOST_EXTRAS];
+    const aged_archetype *layout = &self->base.archetypes[archetype];
     size_t count = 0;
     for (size_t i = 0; i < layout->width; i++) {
         const size_t component = aged_scalar(layout->components[i]);
@@ -16,7 +14,14 @@ static uint64_t spawn(aged *base, size_t archetype, const uint32_t *values)
     }
     for (size_t i = 0; i < AGED_MOST_EXTRAS && self->desc.extras[i]; i++)
         list[count++] = (cvy_value){.type = self->desc.extras[i]};
-    return cvy_spawn_values(self->world, list, count);
+    return count;
+}
+
+static uint64_t spawn(aged *base, size_t archetype, const uint32_t *values)
+{
+    const aged_world *self = (aged_world *)base;
+    cvy_value list[AGED_MOST_VALUES];
+    return cvy_spawn_values(self->world, list, aged_world_values(self, archetype, values, list));
 }
 
 static void destroy(aged *base, uint64_t handle)
@@ -34,7 +39,7 @@ static void *modify_value(aged *base, uint64_t handle, size_t component)
     return cvy_modify_type(((aged_world *)base)->world, handle, types[component]);
 }
 
-cvy_terms aged_world_terms(const aged_system *system, cvy_term items[static 3])
+cvy_terms aged_world_terms(const aged_system *system, cvy_term items[3])
 {
     items[0] = (cvy_term){.type = types[system->written], .access = CVY_ACCESS_WRITE};
     items[1] = (cvy_term){.type = types[system->read], .access = CVY_ACCESS_READ};

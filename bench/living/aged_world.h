@@ -7,6 +7,10 @@
 
 #include <covey/covey.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define AGED_FIELD(T, member) CVY_FIELD(T, member, CVY_U32)
 #define AGED_FIELDS_1(T) AGED_FIELD(T, x)
 #define AGED_FIELDS_2(T) AGED_FIELDS_1(T), AGED_FIELD(T, y)
@@ -26,7 +30,8 @@ AGED_EACH_DESCRIBED(AGED_DECLARE_DESCRIBED)
 AGED_EACH_PLAIN(AGED_DECLARE_PLAIN)
 
 enum {
-    AGED_MOST_EXTRAS = 2
+    AGED_MOST_EXTRAS = 2,
+    AGED_MOST_VALUES = AGED_MOST_WIDTH + AGED_MOST_EXTRAS
 };
 
 /* What a case wants of its world. Zero gives the ordinary aged world. */
@@ -46,8 +51,12 @@ typedef struct aged_world {
 /* Returns a populated aged_world. */
 void *aged_world_create(const bench_load *load, aged_world_desc desc);
 
+/* Lists the values with which to spawn an entity, and returns their number. `list` has room for
+ * AGED_MOST_VALUES. */
+size_t aged_world_values(const aged_world *self, size_t archetype, const uint32_t *values, cvy_value *list);
+
 /* The terms of a system, which are kept in `items`. */
-cvy_terms aged_world_terms(const aged_system *system, cvy_term items[static 3]);
+cvy_terms aged_world_terms(const aged_system *system, cvy_term items[3]);
 
 /* The callback of every system. Its context is the aged_system. */
 void aged_world_apply(cvy_batch *batch);
@@ -62,5 +71,9 @@ void aged_world_destroy(void *state);
         .name = "Covey", .create = (create_world), .prepare = (prepare_round), .run = (run_round),           \
         .checksum = (sum), .destroy = aged_world_destroy                                                     \
     }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

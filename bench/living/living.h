@@ -13,6 +13,9 @@ void bench_list_rehash(bench_suite *suite);
 void bench_list_random_reads(bench_suite *suite);
 void bench_list_many_types(bench_suite *suite);
 void bench_list_commands(bench_suite *suite);
+void bench_list_flips(bench_suite *suite);
+void bench_list_reactions(bench_suite *suite);
+void bench_list_targeting(bench_suite *suite);
 void bench_list_compile(bench_suite *suite);
 
 #endif

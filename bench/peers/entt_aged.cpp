@@ -1,6 +1,6 @@
 /* The aged world in EnTT. Each type has a storage to itself, so the components that no case touches could not
  * affect a figure, and they are left out. */
-#include "living/changes.h"
+#include "living/flips.h"
 #include "peers.h"
 
 #include <entt/entity/registry.hpp>
@@ -19,6 +19,8 @@ AGED_EACH_DESCRIBED(DECLARE)
 
 struct Target {
     entt::entity entity;
+};
+struct Marked {
 };
 struct Inbox {
     std::vector<uint32_t> items;
@@ -54,6 +56,30 @@ class Scene : aged
     ~Scene()
     {
         aged_release(this);
+    }
+
+    void draw_round_of_flips()
+    {
+        has.resize(load.entities);
+        draw_flips(this, changes.data(), has.data());
+    }
+
+    void flip_each()
+    {
+        for (const change &flip : changes) {
+            if (flip.value)
+                marked.emplace(entity_of(flip.handle));
+            else
+                marked.erase(entity_of(flip.handle));
+        }
+    }
+
+    uint64_t sum_marked() const
+    {
+        uint64_t sum = 0;
+        for (size_t slot = 0; slot < entities.size(); slot++)
+            sum += aged_weigh(slot, marked.contains(entities[slot]));
+        return sum;
     }
 
     void get_each()
@@ -211,10 +237,12 @@ class Scene : aged
 
     std::vector<entt::entity> entities; /* by slot */
     std::vector<change> changes;
+    std::vector<uint8_t> has; /* by slot: the tag, once a round's flips are made */
     entt::registry registry;
 #define STORAGE(T, count) entt::storage_for_t<T> &of_##T = registry.storage<T>();
     AGED_EACH_DESCRIBED(STORAGE)
     entt::storage_for_t<Target> &targets = registry.storage<Target>();
+    entt::storage_for_t<Marked> &marked = registry.storage<Marked>();
     entt::storage_for_t<Inbox> &inboxes = registry.storage<Inbox>();
     entt::storage_for_t<Label> &labels = registry.storage<Label>();
 };
@@ -247,6 +275,11 @@ uint64_t checksum(void *state)
     return static_cast<Scene *>(state)->checksum();
 }
 
+uint64_t sum_marked(void *state)
+{
+    return static_cast<Scene *>(state)->sum_marked();
+}
+
 void destroy(void *state)
 {
     delete static_cast<Scene *>(state);
@@ -273,3 +306,6 @@ const bench_side entt_append =
     side<&Scene::append_each>("EnTT", create_placed_with<&Scene::add_owners>, call<&Scene::draw_changes>);
 const bench_side entt_hook =
     side<&Scene::label_each>("EnTT", create_placed_with<&Scene::add_owners>, call<&Scene::draw_changes>);
+const bench_side entt_flip = {
+    "EnTT",  create_placed, call<&Scene::draw_round_of_flips>, call<&Scene::flip_each>, sum_marked, destroy,
+    nullptr, nullptr};

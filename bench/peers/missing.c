@@ -6,3 +6,4 @@ const bench_side missing_tbb = {.name = "oneTBB"};
 const bench_side missing_entt = {.name = "EnTT"};
 const bench_side missing_entt_registry = {.name = "EnTT registry"};
 const bench_side missing_flecs = {.name = "flecs"};
+const bench_side missing_lammps = {.name = "LAMMPS"};
