@@ -30,7 +30,7 @@ static void keep_error(cvy_result code, const char *message, void *context)
 static cvy_world *open_world(void)
 {
     cvy_world *world = cvy_world_create(&(cvy_world_desc){.workers = 1, .on_error = keep_error});
-    REQUIRE(world && sample_create_systems(world));
+    REQUIRE(world && sample_create_systems(world) && sample_create_harbour_systems(world));
     return world;
 }
 
@@ -42,7 +42,7 @@ static void require_round_trip(cvy_world *world)
     char *second = malloc(size);
     cvy_world *copy = open_world();
     REQUIRE(cvy_world_save_memory(world, first, size) == size);
-    cvy_result result = cvy_world_load_memory(copy, first, size, SAMPLE_TYPES);
+    cvy_result result = cvy_world_load_memory(copy, first, size, HARBOUR_TYPES);
     /* The changes may have taken a counter, or the memory of an unknown type, past its limit. */
     if (result != CVY_ERROR_LIMIT) {
         REQUIRE(!result && cvy_world_hash(copy) == cvy_world_hash(world));
@@ -65,6 +65,7 @@ static void change_entities(cvy_world *world)
     cvy_add(world, entities[2], cvy_disabled);
     cvy_append(world, entities[3], Route, ((uint16_t[]){1, 2, 3}), 3);
     cvy_remove(world, entities[4], Place);
+    cvy_set(world, entities[4], Venom, {1});
     cvy_destroy(world, entities[5]);
     REQUIRE(!cvy_spawn_many(world, 3, NULL, CVY_ZERO(Place)));
     REQUIRE(!cvy_world_validate(world));
@@ -85,7 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size >= sizeof(cvy_save_header) + sizeof(uint64_t) && bytes[0] == CVY_SAVE_MAGIC[0]) {
         seal(bytes, size);
     }
-    cvy_result result = cvy_world_load_memory(world, bytes, size, SAMPLE_TYPES);
+    cvy_result result = cvy_world_load_memory(world, bytes, size, HARBOUR_TYPES);
     free(bytes);
     REQUIRE(!cvy_world_validate(world));
     if (result) {

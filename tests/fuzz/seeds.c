@@ -41,6 +41,11 @@ static bool build_strangers(cvy_world *world)
                                              CVY_WITH(Frozen, CVY_ANY_OF(1)), CVY_WITHOUT(Body)));
 }
 
+static bool build_harbour(cvy_world *world)
+{
+    return sample_build(world, 1, 1) && sample_build_harbour(world);
+}
+
 int main(void)
 {
     const struct {
@@ -49,7 +54,8 @@ int main(void)
     } seeds[] = {{"empty.cvy", build_nothing},
                  {"sample.cvy", build_sample},
                  {"chunks.cvy", build_two_chunks},
-                 {"strangers.cvy", build_strangers}};
+                 {"strangers.cvy", build_strangers},
+                 {"harbour.cvy", build_harbour}};
     bool saved = true;
     for (size_t i = 0; i < sizeof seeds / sizeof *seeds; i++) {
         cvy_world *world = cvy_world_create(&(cvy_world_desc){.workers = 1});
