@@ -12,9 +12,9 @@ test_support_dep = declare_dependency()
 
 foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
-  'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'examples', 'boids',
+  'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'examples', 'boids', 'docs',
   'versions', 'variants', 'reload', 'json', 'watch', 'page', 'explorer', 'parcels', 'shards', 'mpi',
-  'cpp', 'python',
+  'tutorial', 'cpp', 'python',
 ]
   subdir(folder)
 endforeach
