@@ -14,7 +14,7 @@ foreach folder : [
   'support', 'base', 'jobs', 'storage', 'query', 'commands', 'schedule', 'world', 'state', 'inspect',
   'save', 'followers', 'sparse', 'sorting', 'process', 'model', 'faults', 'examples', 'boids', 'docs',
   'versions', 'variants', 'reload', 'json', 'watch', 'page', 'explorer', 'parcels', 'shards', 'mpi',
-  'tutorial', 'cpp', 'python',
+  'tutorial', 'cpp', 'python', 'packages',
 ]
   subdir(folder)
 endforeach

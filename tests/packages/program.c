@@ -49,8 +49,8 @@ int main(int argc, char **argv)
         result = cvy_world_step(world, 1.0f);
     }
 
-    printf("covey %d.%d.%d: %zu cells, hash %016" PRIx64 "\n", CVY_VERSION_MAJOR, CVY_VERSION_MINOR,
-           CVY_VERSION_PATCH, cvy_world_count(world), cvy_world_hash(world));
+    printf("covey %d.%d.%d: %zu cells, hash %016" PRIx64 "\n", cvy_version() / 10000,
+           cvy_version() / 100 % 100, cvy_version() % 100, cvy_world_count(world), cvy_world_hash(world));
     cvy_world_destroy(world);
     return result == CVY_OK ? 0 : 1;
 }

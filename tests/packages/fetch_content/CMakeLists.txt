@@ -1,9 +1,19 @@
 cmake_minimum_required(VERSION 3.16)
-project(user C)
+project(user C CXX)
 
+set(COVEY_ADDONS ${ADDONS})
 include(FetchContent)
 FetchContent_Declare(covey GIT_REPOSITORY "${COVEY_URL}" GIT_TAG main)
 FetchContent_MakeAvailable(covey)
 
 add_executable(program ../program.c)
 target_link_libraries(program PRIVATE covey::covey)
+
+add_executable(program_cpp ../program.cpp)
+target_compile_features(program_cpp PRIVATE cxx_std_17)
+target_link_libraries(program_cpp PRIVATE covey::covey)
+
+foreach(addon IN LISTS ADDONS)
+  add_executable(${addon} ../addons/${addon}.c)
+  target_link_libraries(${addon} PRIVATE covey::${addon})
+endforeach()
