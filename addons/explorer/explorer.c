@@ -264,8 +264,7 @@ cvy_explorer *cvy_explorer_create_sized(cvy_world *world, const cvy_explorer_des
         return NULL;
     }
     explorer->world = world;
-    explorer->frame = explorer->paced_frame = cvy_world_frame(world);
-    explorer->paced_since = cvx_seconds_now();
+    explorer->frame = cvy_world_frame(world);
     /* So the first poll keeps the world as the host has prepared it by then. */
     explorer->has_let_step = true;
     return explorer;

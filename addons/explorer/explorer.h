@@ -51,9 +51,7 @@ struct cvy_explorer {
 
     /* The seconds that answers may still take from the host, as they were at the time `credited`. */
     double credit, credited;
-    double last_request, last_frames_request; /* the latter not counting those for standby */
-    double paced_since;                       /* the world's pace is measured from this time and frame */
-    uint64_t paced_frame;
+    double last_request;
     bool wants_profile, owns_profiler;
 
     cvx_rewind rewind;

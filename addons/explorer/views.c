@@ -2,11 +2,11 @@
 #include "explorer.h"
 
 #define PROFILE_IDLE_SECONDS 10.0
-/* The profiler takes some microseconds in every frame, however short, which shows at a higher pace. */
-#define MOST_STANDBY_FRAMES_PER_SECOND 1000.0
 
 enum {
-    PROFILED_FRAMES = 600
+    PROFILED_FRAMES = 600,
+    /* The profiler takes some microseconds in a frame, however short, which would show at a higher pace. */
+    PROFILED_FRAMES_PER_SECOND = 500
 };
 
 static void answer_with_part(cvy_explorer *explorer, cvx_request *request, enum cvy_part part, uint64_t frame)
@@ -35,17 +35,10 @@ static void start_profiler(cvy_world *world, void *context)
 {
     cvy_explorer *explorer = context;
     if (!explorer->owns_profiler && explorer->has_seen_step && !cvy_profile_frame(world, 0)) {
-        explorer->owns_profiler = cvy_profile_start(world, &(cvy_profile_desc){.frames = PROFILED_FRAMES,
-                                                                               .coarse = true}) == CVY_OK;
+        const cvy_profile_desc desc = {
+            .frames = PROFILED_FRAMES, .per_second = PROFILED_FRAMES_PER_SECOND, .coarse = true};
+        explorer->owns_profiler = cvy_profile_start(world, &desc) == CVY_OK;
     }
-}
-
-static void stop_profiler(cvy_explorer *explorer)
-{
-    if (explorer->owns_profiler) {
-        cvy_profile_stop(explorer->world);
-    }
-    explorer->wants_profile = explorer->owns_profiler = false;
 }
 
 void cvx_tend_profiler(cvy_explorer *explorer)
@@ -55,19 +48,12 @@ void cvx_tend_profiler(cvy_explorer *explorer)
     }
     if (cvx_seconds_now() - explorer->last_request < PROFILE_IDLE_SECONDS) {
         cvy_world_try(explorer->world, start_profiler, explorer, NULL);
-    } else {
-        stop_profiler(explorer);
+        return;
     }
-}
-
-/* Judges the frames since the last call. */
-static bool is_too_fast_for_standby(cvy_explorer *explorer, double now)
-{
-    const double frames = (double)explorer->frame - (double)explorer->paced_frame;
-    const double seconds = now - explorer->paced_since;
-    explorer->paced_frame = explorer->frame;
-    explorer->paced_since = now;
-    return !explorer->is_paused && frames > seconds * MOST_STANDBY_FRAMES_PER_SECOND;
+    if (explorer->owns_profiler) {
+        cvy_profile_stop(explorer->world);
+    }
+    explorer->wants_profile = explorer->owns_profiler = false;
 }
 
 /* A request for standby is from a client that does not show times now, but may want these frames later. */
@@ -77,16 +63,10 @@ void cvx_get_frames(cvy_explorer *explorer, cvx_request *request)
     if (!cvx_number_argument(request, "since", INT64_MAX, &since)) {
         return;
     }
-    const double now = cvx_seconds_now();
-    const bool is_standby = cvx_has_argument(request, "standby");
-    explorer->last_frames_request = is_standby ? explorer->last_frames_request : now;
-    if (!is_standby || !is_too_fast_for_standby(explorer, now)) {
-        explorer->wants_profile = true;
-        start_profiler(explorer->world, explorer);
-    } else if (now - explorer->last_frames_request >= PROFILE_IDLE_SECONDS) {
-        stop_profiler(explorer);
-    }
-    answer_with_part(explorer, request, CVY_PART_FRAMES, is_standby ? UINT64_MAX : since);
+    explorer->wants_profile = true;
+    start_profiler(explorer->world, explorer);
+    answer_with_part(explorer, request, CVY_PART_FRAMES,
+                     cvx_has_argument(request, "standby") ? UINT64_MAX : since);
 }
 
 void cvx_get_timeline(cvy_explorer *explorer, cvx_request *request)

@@ -98,10 +98,13 @@ typedef struct cvy_profile_desc {
     void (*begin)(const char *name, void *context);
     void (*end)(const char *name, void *context);
     void *context;
+    /* Records no more steps than this in a second, on average, and lets the others run as if there were no
+     * profiler. A burst of up to `frames` steps is recorded whole. Default: every step */
+    uint32_t per_second;
     /* Cuts the library's own work, such as merging commands and sorting lists, only as finely as this pool
      * needs. That costs less, but such work then has a longer path than it would on more cores. */
     bool coarse;
-    bool reserved[7];
+    bool reserved[3];
 } cvy_profile_desc;
 
 /* Host, between steps. Records each step from now on, and forgets earlier ones. `desc` may be null. */

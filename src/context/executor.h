@@ -29,8 +29,10 @@ typedef struct cvy_observer {
     /* `count` is the pieces of the last three kinds, or the commands of a CVY_SPAN_SYNC. */
     void (*end)(struct cvy_observer *observer, size_t slot, cvy_span_kind kind,
                 const struct cvy_system_record *system, size_t count);
-    /* These two run while no system does. A step's begin is where to make room for the pool's slots. */
-    void (*step)(struct cvy_observer *observer, bool begins);
+    /* These three run while no system does. A step's begin is where to make room for the pool's slots. If
+     * that returns false, the observer hears no more of the step. */
+    bool (*begin_step)(struct cvy_observer *observer);
+    void (*end_step)(struct cvy_observer *observer);
     void (*segment)(struct cvy_observer *observer, const struct cvy_segment *segment, bool begins);
     void (*release)(struct cvy_observer *observer); /* when the world is destroyed */
     bool cuts_finely; /* it is shown how finely work can be cut, not how finely this pool needs it */

@@ -58,8 +58,25 @@ static void observe_segment(cvy_observer *observer, const cvy_segment *segment, 
     cvy_profile_summarize(profile_of(observer), begins ? NULL : segment);
 }
 
-static void begin_profiled_frame(cvy_profile *profile)
+/* Each recorded step is paid off at the rate that was asked for, and a full ring's worth may be owed. */
+static bool can_afford_step(cvy_profile *profile)
 {
+    const uint64_t price = UINT64_C(1000000000) / profile->desc.per_second;
+    const uint64_t now = cvy_os_nanoseconds();
+    const uint64_t paid_off = CVY_MAX(profile->paid_off, now) + price;
+    if (paid_off - now > price * profile->frames.count) {
+        return false;
+    }
+    profile->paid_off = paid_off;
+    return true;
+}
+
+static bool begin_profiled_frame(cvy_observer *observer)
+{
+    cvy_profile *profile = profile_of(observer);
+    if (profile->desc.per_second && !can_afford_step(profile)) {
+        return false;
+    }
     const cvy_schedule *schedule = profile->schedule;
     const cvy_pool *pool = schedule->context->executor.pool;
     size_t slots = cvy_pool_slot_count(pool);
@@ -78,12 +95,13 @@ static void begin_profiled_frame(cvy_profile *profile)
     profile->skipped = schedule->queue->skipped;
     profile->steals = cvy_pool_steals(pool);
     frame->world_frame = schedule->frame;
-    frame->is_coarse = profile->desc.coarse;
     frame->began = cvy_os_nanoseconds();
+    return true;
 }
 
-static void end_profiled_frame(cvy_profile *profile)
+static void end_profiled_frame(cvy_observer *observer)
 {
+    cvy_profile *profile = profile_of(observer);
     const cvy_schedule *schedule = profile->schedule;
     cvy_frame_profile *figures = &profile->frame->figures;
     figures->duration = cvy_os_nanoseconds() - profile->frame->began;
@@ -98,11 +116,6 @@ static void end_profiled_frame(cvy_profile *profile)
     figures->steals = cvy_pool_steals(schedule->context->executor.pool) - profile->steals;
     figures->incomplete = atomic_load_explicit(&profile->lost, memory_order_relaxed);
     profile->recorded++;
-}
-
-static void observe_step(cvy_observer *observer, bool begins)
-{
-    (begins ? begin_profiled_frame : end_profiled_frame)(profile_of(observer));
 }
 
 static void release_profile(cvy_observer *observer)
@@ -142,8 +155,13 @@ cvy_result cvy_profile_install(cvy_schedule *schedule, const cvy_profile_desc *d
     }
     memset(profile->frames.items, 0, frames * sizeof(cvy_kept_frame));
     profile->frames.count = frames;
-    profile->observer = (cvy_observer){observe_begin,   observe_end,     observe_step,
-                                       observe_segment, release_profile, !desc->coarse};
+    profile->observer = (cvy_observer){.begin = observe_begin,
+                                       .end = observe_end,
+                                       .begin_step = begin_profiled_frame,
+                                       .end_step = end_profiled_frame,
+                                       .segment = observe_segment,
+                                       .release = release_profile,
+                                       .cuts_finely = !desc->coarse};
     profile->schedule = schedule;
     profile->desc = *desc;
     cvy_profile_remove(schedule);

@@ -47,7 +47,6 @@ typedef struct cvy_kept_frame {
     uint64_t began;
     uint64_t world_frame; /* cvy_world_frame when it began */
     uint64_t resolution;  /* intervals within this time of one another were merged; zero if none were */
-    bool is_coarse;
     CVY_VECTOR(cvy_stage_profile) stages;
     CVY_VECTOR(cvy_stage_notes) notes;
     CVY_VECTOR(char) names; /* copies, as a frame may outlast its systems */
@@ -70,7 +69,8 @@ typedef struct cvy_profile {
 
     CVY_VECTOR(cvy_kept_frame) frames; /* a ring */
     uint64_t recorded;
-    cvy_kept_frame *frame;             /* the one being recorded */
+    uint64_t paid_off;     /* the time by which `per_second` allows for all the steps recorded so far */
+    cvy_kept_frame *frame; /* the one being recorded */
     const cvy_system_record *latest;   /* the last system so far in this frame's order */
     uint64_t applied, skipped, steals; /* the running totals when the frame began */
     uint32_t workers_seen;

@@ -132,12 +132,13 @@ static void report_schedule(cvy_printer *printer, cvy_outline *outline, const ch
     cvy_print(printer, "],\"moreConflicts\":%d", conflicts.count > CVY_MOST_CONFLICTS_SHOWN);
 }
 
-static void report_frame(cvy_printer *printer, const cvy_kept_frame *frame, bool with_timeline)
+static void report_frame(cvy_printer *printer, const cvy_schedule *schedule, size_t age, bool with_timeline)
 {
+    const cvy_kept_frame *frame = cvy_kept_frame_at(schedule, age);
     cvy_print(printer, "{");
     cvy_print_frame_figures(printer, &frame->figures);
     cvy_print(printer, ",\"worldFrame\":%" PRIu64 ",\"resolution\":%" PRIu64 ",\"coarse\":%d,\"stages\":[",
-              frame->world_frame, frame->resolution, frame->is_coarse);
+              frame->world_frame, frame->resolution, !schedule->observer->cuts_finely);
     for (size_t i = 0; i < frame->stages.count; i++) {
         const cvy_stage_profile *stage = &frame->stages.items[i];
         cvy_print(printer,
@@ -179,7 +180,7 @@ static void report_frames(cvy_printer *printer, const cvy_schedule *schedule, ui
     cvy_print(printer, "\"recorded\":%" PRIu64 ",\"frameCount\":%zu,\"frames\":[",
               kept ? cvy_kept_frame_at(schedule, 0)->figures.number + 1 : 0, kept);
     for (size_t age = shown; age-- > 0;) {
-        report_frame(printer, cvy_kept_frame_at(schedule, age), age < with_timelines || age == slowest);
+        report_frame(printer, schedule, age, age < with_timelines || age == slowest);
         cvy_print(printer, "%s", cvy_separator(age, ","));
     }
     cvy_print(printer, "]");
@@ -190,7 +191,7 @@ static void report_timeline(cvy_printer *printer, const cvy_schedule *schedule, 
     const cvy_kept_frame *frame = cvy_kept_frame_at(schedule, 0);
     if (frame && number <= frame->figures.number &&
         frame->figures.number - number < cvy_kept_frame_count(schedule)) {
-        report_frame(printer, cvy_kept_frame_at(schedule, (size_t)(frame->figures.number - number)), true);
+        report_frame(printer, schedule, (size_t)(frame->figures.number - number), true);
     } else {
         cvy_print(printer, "null");
     }

@@ -262,9 +262,8 @@ static cvy_result open_step(cvy_schedule *schedule, cvy_group_record *group, dou
     store->context.failures.stepping = true;
     cvy_events_begin_step(store);
     cvy_tables_age(&store->tables);
-    store->context.executor.observer = schedule->observer;
-    if (schedule->observer) {
-        schedule->observer->step(schedule->observer, true);
+    if (schedule->observer && schedule->observer->begin_step(schedule->observer)) {
+        store->context.executor.observer = schedule->observer;
     }
     return CVY_OK;
 }
@@ -273,7 +272,7 @@ static cvy_result close_step(cvy_schedule *schedule)
 {
     cvy_store *store = schedule->store;
     if (store->context.executor.observer) {
-        store->context.executor.observer->step(store->context.executor.observer, false);
+        store->context.executor.observer->end_step(store->context.executor.observer);
         store->context.executor.observer = NULL;
     }
     tell_watcher_of_step(schedule, true);

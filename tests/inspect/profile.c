@@ -195,6 +195,32 @@ SINGLE_TEST(idle_time_is_what_the_workers_did_not_spend)
     assert_int_equal(frame->idle, 200);
 }
 
+static uint64_t recorded_after(cvy_world *world, int steps)
+{
+    for (int i = 0; i < steps; i++) {
+        assert_ok(cvy_world_step(world, 1));
+    }
+    return cvy_profile_frame(world, 0)->number + 1;
+}
+
+SINGLE_TEST(a_paced_profiler_records_a_burst_and_then_samples)
+{
+    ADD_SYSTEM(.name = "quick", .exclusive = spend, COST(1000));
+    assert_ok(cvy_profile_start(world, &(cvy_profile_desc){.frames = 4, .per_second = 10000}));
+    assert_int_equal(recorded_after(world, 4), 4);
+    assert_int_equal(recorded_after(world, 96), 4);
+    assert_int_equal(recorded_after(world, 1000), 14);
+    assert_int_equal(cvy_profile_frame(world, 0)->duration, 1000);
+    assert_int_equal(cvy_profile_frame(world, 0)->stage_count, 1);
+
+    /* A long step saves up for one more burst, and no more. */
+    assert_ok(cvy_system_destroy(world, cvy_system_find(world, "quick")));
+    ADD_SYSTEM(.name = "slow", .exclusive = spend, COST(100000000));
+    assert_int_equal(recorded_after(world, 1), 15);
+    assert_ok(cvy_system_destroy(world, cvy_system_find(world, "slow")));
+    assert_int_equal(recorded_after(world, 10), 19);
+}
+
 WORLD_TEST(only_the_latest_frames_are_kept)
 {
     ADD_SYSTEM(.name = "gone", .run = spend, COST(1));
