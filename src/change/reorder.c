@@ -4,6 +4,7 @@
 enum {
     REORDERED_PER_PART = 16384,
     REORDERED_PER_PAGE = 256,
+    MOST_RECORDS_FETCHED = 256,
     GATHER_LOOKAHEAD = 16
 };
 
@@ -101,7 +102,7 @@ static void shift_part_of_columns(void *context, size_t part)
     }
 }
 
-static void commit_reordered(const reorderer *self, cvy_rows rows, size_t to_row)
+CVY_INLINE void commit_reordered(const reorderer *self, cvy_rows rows, size_t to_row)
 {
     cvy_table *table = self->order->table;
     for (size_t left = rows.count; left; left -= rows.count, to_row += rows.count) {
@@ -131,15 +132,22 @@ static void commit_part_of_order(void *context, size_t part)
             begin);
         return;
     }
+    /* The entities' records lie all over the index, so each is fetched some time before it is written. */
+    const cvy_index *index = &self->store->index;
+    const cvy_entity *entities = cvy_table_entities(order->table);
     for (size_t i = begin; i < end; i++) {
+        cvy_prefetch_record(index, entities[order->to[CVY_MIN(i + GATHER_LOOKAHEAD, end - 1)]]);
         if (order->from[i] != order->to[i]) {
             commit_reordered(self, (cvy_rows){.first = order->from[i], .count = 1}, order->to[i]);
         }
     }
-    for (size_t i = cvy_part_begin(order->shift_count, self->parts, part);
-         i < cvy_part_begin(order->shift_count, self->parts, part + 1); i++) {
-        commit_reordered(self, (cvy_rows){.first = order->shifts[i].from, .count = order->shifts[i].count},
-                         order->shifts[i].to);
+    const cvy_shift *last = order->shifts + cvy_part_begin(order->shift_count, self->parts, part + 1);
+    for (const cvy_shift *shift = order->shifts + cvy_part_begin(order->shift_count, self->parts, part);
+         shift < last; shift++) {
+        for (size_t i = 0; shift + 1 < last && i < CVY_MIN(shift[1].count, MOST_RECORDS_FETCHED); i++) {
+            cvy_prefetch_record(index, entities[shift[1].to + i]);
+        }
+        commit_reordered(self, (cvy_rows){.first = shift->from, .count = shift->count}, shift->to);
     }
 }
 

@@ -6,6 +6,8 @@
 
 enum {
     STRAYS_PER_PART = 16384,
+    STRAY_LOOKAHEAD = 8,
+    KEYS_PER_STRIDE = 8,    /* a cache line: the processor follows such a scan, but not a binary search */
     ROWS_FOR_EACH_STRAY = 4 /* with more strays than that, sorting every row is quicker */
 };
 
@@ -15,6 +17,10 @@ typedef struct table_order {
     size_t first_stray, stray_count, first_shift, shift_count;
 } table_order;
 
+typedef struct row_range {
+    uint32_t begin, end;
+} row_range;
+
 typedef struct cvy_sorter {
     cvy_store *store;
     CVY_VECTOR(table_order) orders;
@@ -23,7 +29,7 @@ typedef struct cvy_sorter {
 
     /* For one table at a time. */
     CVY_VECTOR(uint64_t) keys;
-    CVY_VECTOR(uint32_t) kept;   /* the rows that ascend */
+    CVY_VECTOR(row_range) kept;  /* the rows that ascend */
     CVY_VECTOR(uint32_t) strays; /* the others, unless all are; in order of row, as are the next two */
     CVY_VECTOR(uint64_t) stray_keys;
     CVY_VECTOR(uint32_t) places;
@@ -53,37 +59,47 @@ void cvy_catalog_trim_sorter(cvy_catalog *catalog)
 }
 
 /* Of two rows that are out of order it keeps neither, which makes at most twice the fewest strays there could
- * be. If those would be too many, it keeps none. */
-static void keep_ascending_rows(cvy_sorter *self, size_t rows)
+ * be. If those would be too many, it keeps none. Returns the number of strays. */
+static size_t keep_ascending_rows(cvy_sorter *self, size_t rows)
 {
     const uint64_t *keys = self->keys.items;
-    uint32_t *kept = self->kept.items;
+    row_range *kept = self->kept.items;
     size_t count = 0;
-    uint64_t highest = 0;
+    size_t strays = 0;
     for (size_t row = 0; row < rows; row++) {
-        if (CVY_LIKELY(keys[row] >= highest)) {
-            kept[count++] = (uint32_t)row;
-            highest = keys[row];
-        } else if ((row + 1 - --count) * ROWS_FOR_EACH_STRAY > rows) {
-            count = 0;
-            break;
-        } else {
-            highest = count ? keys[kept[count - 1]] : 0;
+        const size_t begin = row;
+        for (uint64_t highest = count ? keys[kept[count - 1].end - 1] : 0;
+             row < rows && keys[row] >= highest;) {
+            highest = keys[row++];
         }
+        if (row > begin) {
+            kept[count++] = (row_range){(uint32_t)begin, (uint32_t)row};
+        }
+        if (row == rows) {
+            break;
+        }
+        strays += 2;
+        if (strays * ROWS_FOR_EACH_STRAY > rows) {
+            self->kept.count = 0;
+            return rows;
+        }
+        row_range *last = &kept[count - 1];
+        count -= --last->end == last->begin;
     }
     self->kept.count = count;
+    return strays;
 }
 
 /* Lists the rows that were not kept, and their keys. */
 static void list_strays(cvy_sorter *self, size_t rows)
 {
-    const uint32_t *kept = self->kept.items;
+    const row_range *kept = self->kept.items;
     size_t count = 0;
     for (size_t i = 0; i <= self->kept.count; i++) {
-        for (const size_t next = i < self->kept.count ? kept[i] : rows; CVY_UNLIKELY(i + count < next);
-             count++) {
-            self->strays.items[count] = (uint32_t)(i + count);
-            self->stray_keys.items[count] = self->keys.items[i + count];
+        const size_t end = i < self->kept.count ? kept[i].begin : rows;
+        for (size_t row = i ? kept[i - 1].end : 0; row < end; row++, count++) {
+            self->strays.items[count] = (uint32_t)row;
+            self->stray_keys.items[count] = self->keys.items[row];
         }
     }
 }
@@ -119,46 +135,49 @@ static bool sort_strays(cvy_sorter *self, size_t count)
     return true;
 }
 
-/* Finds each stray's new row, by counting the kept rows that come before it. */
-static void merge_strays(const cvy_sorter *self, const table_order *order)
+CVY_INLINE bool row_precedes(const uint64_t *keys, uint32_t a, uint32_t b)
 {
-    const uint64_t *keys = self->keys.items;
-    const uint32_t *kept = self->kept.items;
-    size_t before = 0;
-    for (size_t i = 0; i < order->stray_count; i++) {
-        const uint32_t row = self->from.items[order->first_stray + i];
-        const uint64_t key = keys[row];
-        for (size_t step = 64; step; step /= 8) {
-            while (before + step <= self->kept.count &&
-                   (keys[kept[before + step - 1]] < key ||
-                    (keys[kept[before + step - 1]] == key && kept[before + step - 1] < row))) {
-                before += step;
-            }
-        }
-        self->to.items[order->first_stray + i] = (uint32_t)(before + i);
-    }
+    return (keys[a] < keys[b]) | ((keys[a] == keys[b]) & (a < b));
 }
 
-/* Cuts the kept rows wherever a stray leaves or arrives. */
-static void list_shifts(cvy_sorter *self, table_order *order)
+/* Returns the first row of an ascending range that belongs after a stray, or else the range's end. */
+static uint32_t first_row_after(const uint64_t *keys, row_range range, uint32_t stray)
 {
-    const uint32_t *leaving = self->strays.items;
-    const uint32_t *arriving = self->to.items + order->first_stray;
-    size_t left = 0;
-    size_t arrived = 0;
-    for (size_t at = 0, end = 0; at < self->kept.count; at = end) {
-        while (left < order->stray_count && leaving[left] - left == at) {
-            left++;
+    uint32_t row = range.begin;
+    for (uint32_t step = KEYS_PER_STRIDE; step; step /= KEYS_PER_STRIDE) {
+        while (step <= range.end - row && row_precedes(keys, row + step - 1, stray)) {
+            row += step;
         }
-        while (arrived < order->stray_count && arriving[arrived] - arrived == at) {
-            arrived++;
+    }
+    return row;
+}
+
+/* Merges the sorted strays with the kept rows. Each stray gets its new row, and the kept rows between two
+ * strays that leave or arrive make a shift. */
+static void merge_strays(cvy_sorter *self, table_order *order)
+{
+    const uint64_t *keys = self->keys.items;
+    const uint32_t *from = self->from.items + order->first_stray;
+    uint32_t *to = self->to.items + order->first_stray;
+    const size_t count = order->stray_count;
+    size_t placed = 0;
+    uint32_t filled = 0;
+    for (size_t i = 0; i < self->kept.count; i++) {
+        for (row_range rest = self->kept.items[i]; rest.begin < rest.end;) {
+            const uint32_t end = placed < count ? first_row_after(keys, rest, from[placed]) : rest.end;
+            if (end > rest.begin && filled != rest.begin) {
+                self->shifts.items[self->shifts.count++] = (cvy_shift){rest.begin, filled, end - rest.begin};
+            }
+            filled += end - rest.begin;
+            rest.begin = end;
+            if (end < rest.end) {
+                CVY_PREFETCH(&keys[from[CVY_MIN(placed + STRAY_LOOKAHEAD, count - 1)]]);
+                to[placed++] = filled++;
+            }
         }
-        end = CVY_MIN(left < order->stray_count ? leaving[left] - left : self->kept.count,
-                      arrived < order->stray_count ? arriving[arrived] - arrived : self->kept.count);
-        if (left != arrived) {
-            self->shifts.items[self->shifts.count++] =
-                (cvy_shift){(uint32_t)(at + left), (uint32_t)(at + arrived), (uint32_t)(end - at)};
-        }
+    }
+    while (placed < count) {
+        to[placed++] = filled++;
     }
     order->shift_count = self->shifts.count - order->first_shift;
 }
@@ -169,12 +188,12 @@ static bool find_table_order(cvy_sorter *self, const cvy_sort_request *request, 
     const cvy_allocator *allocator = &self->store->context.allocator;
     const size_t rows = table->count;
     self->kept.count = 0;
-    if (!CVY_RESERVE(allocator, &self->keys, rows) || !CVY_RESERVE(allocator, &self->kept, rows) ||
+    if (!CVY_RESERVE(allocator, &self->keys, rows) ||
+        !CVY_RESERVE(allocator, &self->kept, rows / ROWS_FOR_EACH_STRAY / 2 + 1) ||
         !cvy_sort_keys_fill(self->store, request, table, self->keys.items)) {
         return false;
     }
-    keep_ascending_rows(self, rows);
-    const size_t strays = rows - self->kept.count;
+    const size_t strays = keep_ascending_rows(self, rows);
     const size_t merged = self->kept.count ? strays : 0;
     table_order order = {table, self->from.count, strays, self->shifts.count, 0};
     if (!strays) {
@@ -198,7 +217,6 @@ static bool find_table_order(cvy_sorter *self, const cvy_sort_request *request, 
     self->from.count += strays;
     if (merged) {
         merge_strays(self, &order);
-        list_shifts(self, &order);
     }
     return CVY_PUSH(allocator, &self->orders, order);
 }
