@@ -114,15 +114,20 @@ static void take_terms(const cvy_store *store, cvy_query_record *query, const cv
     }
 }
 
-static void hide_unless_named(cvy_query_record *query, cvy_component *tag)
+/* `trait` is the one that the tag gives a table, or zero. */
+static void hide_unless_named(cvy_query_record *query, cvy_component *tag, uint32_t trait)
 {
     for (size_t i = 0; i < query->terms.count; i++) {
         if (query->terms.items[i].component == tag) {
             return;
         }
     }
-    query->terms.items[query->terms.count++] =
-        (cvy_term_record){.component = tag, .access = CVY_ACCESS_WITHOUT, .excludes = true, .implicit = true};
+    query->terms.items[query->terms.count++] = (cvy_term_record){.component = tag,
+                                                                 .access = CVY_ACCESS_WITHOUT,
+                                                                 .excludes = true,
+                                                                 .implicit = true,
+                                                                 .is_trait = trait != 0};
+    query->hidden_traits |= trait;
 }
 
 /* Links a term into its any-of set. Returns how it contradicts an earlier term, or null. */
@@ -166,12 +171,12 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
     take_terms(store, query, terms, CVY_ROLE_WITH);
     query->first_excluded = query->terms.count;
     take_terms(store, query, terms, CVY_ROLE_WITHOUT);
-    hide_unless_named(query, store->types.prefab);
-    hide_unless_named(query, store->types.disabled);
+    hide_unless_named(query, store->types.prefab, CVY_TABLE_PREFAB);
+    hide_unless_named(query, store->types.disabled, CVY_TABLE_DISABLED);
     /* A shard's world meets this type before it has any query. Other worlds do without the term. */
     cvy_component *ghost = cvy_component_find(&store->types, cvy_key_of(CVY_TYPE(cvy_ghost)));
     if (ghost) {
-        hide_unless_named(query, ghost);
+        hide_unless_named(query, ghost, 0);
     }
     for (size_t i = 0; i < query->terms.count; i++) {
         const cvy_term_record *term = &query->terms.items[i];
@@ -206,12 +211,12 @@ void cvy_query_trim(cvy_store *store, cvy_query_record *query)
 
 bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *table)
 {
-    if (query->filter & ~table->filter) {
+    if ((query->filter & ~table->filter) | (query->hidden_traits & table->traits)) {
         return false;
     }
     for (size_t i = 0; i < query->terms.count; i++) {
         const cvy_term_record *term = &query->terms.items[i];
-        if (term->follows || (term->flags & CVY_OPTIONAL)) {
+        if (term->is_trait || term->follows || (term->flags & CVY_OPTIONAL)) {
             continue;
         }
         bool has = term->is_sparse ? !term->excludes : cvy_table_has(table, term->component);

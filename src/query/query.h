@@ -13,6 +13,7 @@ typedef struct cvy_term_record {
     bool writes, excludes;  /* from the traits of its kind */
     bool follows;           /* it is an earlier term's alternative */
     bool implicit;          /* it hides prefabs or disabled entities, and the user did not write it */
+    bool is_trait;          /* the query's `hidden_traits` stand for it */
     bool is_sparse;         /* so every table may have rows that match it, and rows that do not */
     const cvy_field *field; /* that it filters or groups by, or null */
     uint64_t value;
@@ -21,9 +22,10 @@ typedef struct cvy_term_record {
 typedef struct cvy_query_record {
     /* Read and write terms, then with terms, then without terms; each in the user's order. */
     CVY_VECTOR(cvy_term_record) terms;
-    size_t column_count;   /* where the with terms begin */
-    size_t first_excluded; /* where the without terms begin */
-    uint64_t filter;       /* bits that every matching table's filter has */
+    size_t column_count;    /* where the with terms begin */
+    size_t first_excluded;  /* where the without terms begin */
+    uint64_t filter;        /* bits that every matching table's filter has */
+    uint32_t hidden_traits; /* that no matching table has */
     bool filters_changes, filters_switches;
     bool filters_rows;               /* some term is sparse, or names a field */
     bool has_sparse_columns;         /* some read or write term has sparse values */
