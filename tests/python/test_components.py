@@ -132,3 +132,21 @@ def test_alive_and_has_give_a_mask_for_many_entities(world):
     assert world.has(entities, Tag).tolist() == [False, False, True]
     assert world.alive(entities[1]) is True and world.has(entities[1], Tag) is False
     assert world.alive(entities[:1]).shape == (1,)
+
+
+def test_another_dtype_of_the_same_size_is_refused(world):
+    entity, = world.spawn(1, {covey.Component("Count", "i8"): 7})
+    with covey.World(workers=1) as other:
+        other.spawn(1, {covey.Component("Count", "f8"): None})
+        found = other.component("Count")
+    for component in (covey.Component("Count", "f8"), found):
+        with pytest.raises(covey.ArgumentError, match="Count"):
+            world.get(entity, component)
+
+
+def test_every_text_of_an_array_is_hashed(world):
+    names = covey.Component("Names", ("S8", 3))
+    entity, = world.spawn(1, {names: ["a", "b", "c"]})
+    before = world.hash()
+    world.set(entity, names, ["a", "b", "d"])
+    assert world.hash() != before

@@ -165,3 +165,14 @@ def test_bad_arguments_of_a_world(capfd):
         with pytest.raises(TypeError, match="save it"):
             copy.copy(world)
     assert capfd.readouterr().err == ""
+
+
+def test_a_change_filter_made_after_a_restore_is_its_own(world):
+    entity, = world.spawn(1, {Heat: 1})
+    start = world.snapshot()
+    early = world.query(changed=[Heat])
+    world.restore(start)
+    late = world.query(changed=[Heat])
+    for value in (2, 3):
+        world.set(entity, Heat, value)
+        assert (len(list(early)), len(list(late))) == (1, 1)

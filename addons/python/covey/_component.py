@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from typing import Any, Iterator, Mapping, cast
+from typing import Any, Iterator, Mapping, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -76,11 +76,13 @@ def _c_layout(dtype: np.dtype[Any]) -> np.dtype[Any]:
 def _fields_of(owner: str, dtype: np.dtype[Any], name: str, offset: int) -> Iterator[c.Field]:
     """Flattens a dtype, and names nested fields as the library does: "slots[2].count"."""
     base, count = dtype.base, math.prod(dtype.shape)
-    if base.fields is not None:
+    if dtype.shape and (base.fields is not None or base.kind == "S"):
         for index in range(count):
-            stem = f"{name or 'value'}[{index}]." if dtype.shape else name and name + "."
-            for member, (inner, start, *_) in base.fields.items():
-                yield from _fields_of(owner, inner, stem + member, offset + index * base.itemsize + start)
+            yield from _fields_of(owner, base, f"{name or 'value'}[{index}]", offset + index * base.itemsize)
+        return
+    if base.fields is not None:
+        for member, (inner, start, *_) in base.fields.items():
+            yield from _fields_of(owner, inner, (name and name + ".") + member, offset + start)
         return
     if base.kind == "S":
         kind, count = _TEXT, dtype.itemsize
@@ -103,18 +105,30 @@ def found_component(descriptor: c.Type) -> Component:
     return component
 
 
-def layout_of(descriptor: c.Type) -> tuple[int, bool]:
-    """What must hold for copies and views to be safe: the size, and whether a value owns memory."""
-    return descriptor.size, bool(descriptor.item_size or descriptor.copy or descriptor.destroy)
+class Layout(NamedTuple):
+    """What must stay as it is for copies and views to be right."""
+
+    size: int
+    owns_memory: bool
+    fields: list[tuple[bytes, int, int, int]]
+
+
+def layout_of(descriptor: c.Type) -> Layout:
+    fields = [(field.name, field.kind, field.offset, field.count) for field in _listed_fields(descriptor)]
+    owns_memory = bool(descriptor.item_size or descriptor.copy or descriptor.destroy)
+    return Layout(descriptor.size, owns_memory, fields)
+
+
+def _listed_fields(descriptor: c.Type) -> list[c.Field]:
+    listed = descriptor.fields[0] if descriptor.fields else c.List()
+    return list((c.Field * listed.count).from_address(listed.items or 0))
 
 
 def _dtype_of(descriptor: c.Type) -> np.dtype[Any] | None:
     """Values that no dtype can describe, for lack of fields or for bitfields or unions, are raw bytes."""
-    size, owns = layout_of(descriptor)
-    if owns or not size:
+    if layout_of(descriptor).owns_memory or not descriptor.size:
         return None
-    listed = descriptor.fields[0] if descriptor.fields else c.List()
-    fields = (c.Field * listed.count).from_address(listed.items or 0)
+    fields = _listed_fields(descriptor)
     if not fields or any(field.kind > _ENTITY for field in fields):
         return np.dtype((np.void, descriptor.size))
     formats = [_format_of(field) for field in fields]
@@ -134,8 +148,8 @@ def _format_of(field: c.Field) -> np.dtype[Any]:
 
 def value_dtype(component: Component) -> np.dtype[Any]:
     if component.dtype is None:
-        _, owns = component._layout
-        raise ArgumentError(f"{component.name} owns memory, so Python cannot hold its values" if owns
+        raise ArgumentError(f"{component.name} owns memory, so Python cannot hold its values"
+                            if component._layout.owns_memory
                             else f"{component.name} is a tag, and has no values")
     return component.dtype
 

@@ -89,6 +89,7 @@ class Core:
         self.visitor: str | None = None  # the system that is going through its batches
         self.failure: BaseException | None = None  # what a system raised in the last step
         self.failure_frames: TracebackType | None = None  # the part of its traceback inside the system
+        self.query_handles: set[int] = set()  # of every Query that has been made
         self._loans: dict[weakref.ref[_Loan], str] = {}
         self._components: set[Component] = set()  # commands point to their descriptors
         self._reports: dict[c.Code, bytes] = {}

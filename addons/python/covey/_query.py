@@ -125,7 +125,12 @@ class Query:
             if component._is_sparse:
                 raise ArgumentError(f"{component.name} is sparse, so it has no column to view: "
                                     "put it in `has`, and use the query's get and set")
-        self._handle = core.made(core.use("cvy_query_create", c.list_of(c.Term, listed)))
+        # After a restore or a load the library issues handles again, but each change filter needs its own.
+        while True:
+            self._handle = core.made(core.use("cvy_query_create", c.list_of(c.Term, listed)))
+            if not changed or self._handle not in core.query_handles:
+                break
+        core.query_handles.add(self._handle)
 
     @locked
     def __len__(self) -> int:

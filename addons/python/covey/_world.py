@@ -43,6 +43,7 @@ class World(Changes):
         self._systems: list[System] = []
         self._queries: dict[Terms, Query] = {}
         self._snapshots: dict[weakref.ref[Snapshot], int] = {}
+        self._dropped_snapshots: list[weakref.ref[Snapshot]] = []
         self._is_stepping = False
 
     @locked
@@ -103,6 +104,8 @@ class World(Changes):
     def get(self, entities: ArrayLike, component: Component) -> Any:
         """A copy of one entity's value, or an array of the values of many."""
         descriptor, dtype = self._core.type_of(component), value_dtype(component)
+        # This checks the whole descriptor, where the call below compares only its size.
+        self._core.use("cvy_get_resource_type", descriptor)
         targets = to_entities(entities)
         addresses = np.zeros(len(targets), np.uintp)
         self._core.use("cvy_get_many_type", targets.ctypes.data, len(targets), descriptor,
@@ -293,11 +296,13 @@ class World(Changes):
         core, snapshot = self._core, Snapshot()
         self._check_between_steps("copied")
         core.begin_change()
-        spare = [self._snapshots.pop(holder) for holder in list(self._snapshots) if holder() is None]
+        spare = []
+        while self._dropped_snapshots:
+            spare.append(self._snapshots.pop(self._dropped_snapshots.pop()))
         for address in spare[:-1]:
             core.change("cvy_snapshot_destroy", address)
         address = spare[-1] if spare else core.made(core.change("cvy_snapshot_create"))
-        self._snapshots[weakref.ref(snapshot)] = address
+        self._snapshots[weakref.ref(snapshot, self._dropped_snapshots.append)] = address
         self._with_commands("cvy_snapshot_take", address)
         return snapshot
 
