@@ -87,7 +87,8 @@ enum cvy_kind {
  * given to a command must last until the sync point.
  *
  * A world owns the values that it is given: it takes their bytes, and runs `destroy` once on each. Hooks run
- * on the thread that drives the world, or `save` on one that reads it, and must not call the world. */
+ * on the thread that drives the world, or `save` on one that reads it. Of the world's functions they may call
+ * only cvy_world_fail. */
 typedef struct cvy_type {
     uint32_t descriptor_size; /* sizeof(cvy_type); zero if it ends with `context` */
     uint32_t kind;            /* cvy_kind bits */

@@ -60,6 +60,12 @@ typedef struct cvy_failures {
     cvy_cause others; /* the errors of all further causes */
 } cvy_failures;
 
+/* A call that runs the user's code reads this before and after, to learn whether that code has failed. */
+static inline unsigned cvy_failures_raised(const cvy_failures *failures)
+{
+    return atomic_load_explicit(&failures->raised, memory_order_relaxed);
+}
+
 /* Reports an error from the driving thread or from a callback, whose system it then names. Returns `code`. */
 CVY_PRINTF(3) cvy_result cvy_fail(struct cvy_context *context, cvy_result code, const char *format, ...);
 

@@ -152,11 +152,10 @@ static void put_saved_form(cvy_codec *codec, const cvy_component *component, con
                                 &(hooked_value){codec, component});
     }
     const unsigned gate = cvy_gate_shut_for_hooks(context);
-    char no_room = 0; /* so that a hook never sees null */
-    const size_t size = type->save(value, &no_room, 0, type->context);
+    const size_t size = cvy_value_save(context, type, value, NULL, 0, &codec->result);
     cvy_wire_put_number(codec, out, size);
     char *to = size ? cvy_wire_extend(codec, out, size) : NULL;
-    if (to && type->save(value, to, size, type->context) != size && !codec->result) {
+    if (to && cvy_value_save(context, type, value, to, size, &codec->result) != size && !codec->result) {
         codec->result =
             cvy_fail(context, CVY_ERROR_TYPE,
                      "cannot make a parcel: the save hook of %s gave two sizes for one value", type->name);

@@ -146,9 +146,11 @@ cvy_result cvy_mirror_open(cvy_mirror *mirror, cvy_snapshots *snapshots)
     }
     mirror->transfers = &snapshots->transfers;
     mirror->since = mirror->snapshot->epoch;
-    return mirror->restoring && !mirror->since ? cvy_fail(&mirror->store->context, CVY_ERROR_ARGUMENT,
-                                                          "cannot restore a snapshot that was never taken")
-                                               : CVY_OK;
+    return mirror->restoring && !mirror->since
+               ? cvy_fail(
+                     &mirror->store->context, CVY_ERROR_ARGUMENT,
+                     "cannot restore a snapshot that was never taken, or whose last take failed in a hook")
+               : CVY_OK;
 }
 
 cvy_result cvy_mirror_plan(const cvy_mirror *mirror)
@@ -165,8 +167,9 @@ cvy_result cvy_mirror_plan(const cvy_mirror *mirror)
     return CVY_OK;
 }
 
-void cvy_mirror_commit(const cvy_mirror *mirror)
+cvy_result cvy_mirror_commit(const cvy_mirror *mirror)
 {
+    const unsigned raised = cvy_failures_raised(&mirror->store->context.failures);
     if (mirror->restoring) {
         cvy_states_before_replacing(mirror->store, mirror->since);
     }
@@ -176,5 +179,10 @@ void cvy_mirror_commit(const cvy_mirror *mirror)
             state->kind->commit_copy(state, mirror->snapshot->copies + state->copy_offset, mirror);
         }
     }
-    mirror->snapshot->epoch = mirror->store->epoch++;
+    /* After a hook has failed, the two sides are not equal, so the next copy must not skip what this one
+     * made. */
+    const bool is_whole = cvy_failures_raised(&mirror->store->context.failures) == raised;
+    mirror->snapshot->epoch = is_whole ? mirror->store->epoch : mirror->restoring ? mirror->since : 0;
+    mirror->store->epoch++;
+    return is_whole ? CVY_OK : CVY_ERROR_CALLBACK;
 }

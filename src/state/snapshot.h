@@ -96,7 +96,8 @@ cvy_result cvy_mirror_open(cvy_mirror *mirror, cvy_snapshots *snapshots);
  * follow, and until then the store may only free the ids that it has reserved. */
 cvy_result cvy_mirror_plan(const cvy_mirror *mirror);
 
-/* Makes one side equal to the other. */
-void cvy_mirror_commit(const cvy_mirror *mirror);
+/* Makes one side equal to the other. It fails only if a hook calls cvy_world_fail, and still goes to its end.
+ */
+cvy_result cvy_mirror_commit(const cvy_mirror *mirror);
 
 #endif

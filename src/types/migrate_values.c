@@ -168,9 +168,10 @@ static cvy_result migrate_through_saved_form(cvy_context *context, cvy_migration
         if (!CVY_RESERVE(&context->allocator, &self->saved_form, size)) {
             return cvy_fail(context, CVY_ERROR_MEMORY, "out of memory while migrating %s", self->to->name);
         }
-        size = old->save(from, self->saved_form.items, self->saved_form.capacity, old->context);
-        if (size <= self->saved_form.capacity) {
-            return cvy_migrate_value(context, self, to, self->saved_form.items, size);
+        cvy_result result = CVY_OK;
+        size = cvy_value_save(context, old, from, self->saved_form.items, self->saved_form.capacity, &result);
+        if (result || size <= self->saved_form.capacity) {
+            return result ? result : cvy_migrate_value(context, self, to, self->saved_form.items, size);
         }
     }
 }

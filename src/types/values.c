@@ -148,6 +148,18 @@ bool cvy_values_separate(cvy_context *context, const cvy_type *type, void *value
     return true;
 }
 
+size_t cvy_value_save(cvy_context *context, const cvy_type *type, const void *value, void *bytes,
+                      size_t capacity, cvy_result *result)
+{
+    const unsigned raised = cvy_failures_raised(&context->failures);
+    char no_room = 0; /* so that a hook never sees null */
+    const size_t size = type->save(value, capacity ? bytes : &no_room, capacity, type->context);
+    if (!*result && cvy_failures_raised(&context->failures) != raised) {
+        *result = CVY_ERROR_CALLBACK;
+    }
+    return size;
+}
+
 void cvy_values_drop(cvy_context *context, const cvy_type *type, void *values, size_t count)
 {
     char *bytes = values;

@@ -113,6 +113,11 @@ cvy_result cvy_component_check_copy(cvy_context *context, const cvy_component *c
 bool cvy_values_separate(cvy_context *context, const cvy_type *type, void *values, size_t count,
                          const void *originals, size_t stride);
 
+/* Runs the save hook, and returns the size that it gave. If the hook calls cvy_world_fail, which reports,
+ * this sets `result` unless that holds an error already. */
+size_t cvy_value_save(cvy_context *context, const cvy_type *type, const void *value, void *bytes,
+                      size_t capacity, cvy_result *result);
+
 /* Frees buffers, and runs the destroy hook. */
 void cvy_values_drop(cvy_context *context, const cvy_type *type, void *values, size_t count);
 

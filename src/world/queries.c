@@ -136,13 +136,12 @@ static cvy_result visit_matches(cvy_world *world, cvy_query query, const uint64_
     }
     view.query->last_version = cvy_version_take(&world->store.context);
     world->schedule.lent++;
-    const atomic_uint *raised = &world->store.context.failures.raised;
-    const unsigned before = atomic_load_explicit(raised, memory_order_relaxed);
+    const unsigned raised = cvy_failures_raised(&world->store.context.failures);
     for (size_t i = 0; i < count && !result; i++) {
         if (cvy_alive(world, matches.items[i])) {
             visit(world, matches.items[i], context);
             result =
-                atomic_load_explicit(raised, memory_order_relaxed) == before ? CVY_OK : CVY_ERROR_CALLBACK;
+                cvy_failures_raised(&world->store.context.failures) == raised ? CVY_OK : CVY_ERROR_CALLBACK;
         }
     }
     world->schedule.lent--;

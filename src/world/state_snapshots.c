@@ -36,10 +36,13 @@ static cvy_result mirror_world(cvy_world *world, cvy_snapshot *snapshot, bool re
     if (restoring) {
         cvy_queue_discard(&world->queue);
     }
-    cvy_mirror_commit(&mirror);
+    result = cvy_mirror_commit(&mirror);
     /* A local relation may name an entity that was undone, and whose handle the next spawn will get. */
-    return restoring && world->store.types.has_relations ? cvy_relations_apply_rules(&world->store, true)
-                                                         : CVY_OK;
+    if (restoring && world->store.types.has_relations) {
+        const cvy_result applied = cvy_relations_apply_rules(&world->store, true);
+        result = result ? result : applied;
+    }
+    return result;
 }
 
 cvy_result cvy_snapshot_take(cvy_world *world, cvy_snapshot *snapshot)

@@ -18,8 +18,9 @@ struct Oops {
 
 struct Brittle {
     static inline bool breaks = false;
+    int value = 0;
     Brittle() = default;
-    Brittle(const Brittle &)
+    Brittle(const Brittle &other) : value(other.value)
     {
         if (breaks) {
             throw Oops{9};
@@ -38,6 +39,21 @@ template <> struct cvy::traits<Unreadable> {
     static bool load(Unreadable &, std::string_view)
     {
         throw Oops{8};
+    }
+};
+
+struct Unwritable {
+    char letter;
+};
+template <> struct cvy::traits<Unwritable> {
+    static std::string save(const Unwritable &value)
+    {
+        return value.letter ? std::string(1, value.letter) : throw Oops{7};
+    }
+    static bool load(Unwritable &value, std::string_view saved)
+    {
+        value.letter = saved.at(0);
+        return true;
     }
 };
 
@@ -185,6 +201,38 @@ CPP_SINGLE_TEST(an_exception_from_load_reaches_the_caller)
     world.save(path.c_str());
     assert_int_equal(thrown_by<Oops>(test, [&] { world.load(path.c_str()); }).value, 8);
     std::remove(path.c_str());
+}
+
+CPP_SINGLE_TEST(a_save_that_throws_leaves_the_old_file)
+{
+    const char *path = "cpp-unwritable.cvy";
+    const cvy::entity entity = world.spawn(Unwritable{'a'});
+    world.save(path);
+    world.set(entity, Unwritable{0});
+    assert_int_equal(thrown_by<Oops>(test, [&] { world.save(path); }).value, 7);
+    world.load(path);
+    assert_int_equal(world.get<Unwritable>(entity)->letter, 'a');
+    std::remove(path);
+}
+
+CPP_TEST(a_take_or_a_restore_that_threw_is_whole_when_repeated)
+{
+    Brittle::breaks = false;
+    const cvy::entity entity = world.spawn(Brittle{});
+    cvy::snapshot snapshot = world.snapshot();
+    world.modify<Brittle>(entity)->value = 5;
+    Brittle::breaks = true;
+    assert_int_equal(thrown_by<Oops>(test, [&] { snapshot.take(); }).value, 9);
+    Brittle::breaks = false;
+    assert_throws(test, snapshot.restore(), CVY_ERROR_ARGUMENT, "last take failed");
+    snapshot.take();
+
+    world.modify<Brittle>(entity)->value = 6;
+    Brittle::breaks = true;
+    assert_int_equal(thrown_by<Oops>(test, [&] { snapshot.restore(); }).value, 9);
+    Brittle::breaks = false;
+    snapshot.restore();
+    assert_int_equal(world.get<Brittle>(entity)->value, 5);
 }
 
 CPP_SINGLE_TEST(a_world_that_cannot_be_made_throws)

@@ -142,11 +142,13 @@ static void write_through_hook(cvy_encoder *encoder, const cvy_type *type, const
     cvy_encode_u64(encoder, 0);
     size_t begin = encoder->size;
     size_t room = encoder_room(encoder);
-    char no_room = 0; /* so that a hook never sees null */
-    size_t size = type->save(value, room ? encoder->bytes + begin : &no_room, room, type->context);
+    cvy_context *context = &encoder->store->context;
+    size_t size =
+        cvy_value_save(context, type, value, room ? encoder->bytes + begin : NULL, room, &encoder->result);
     char *to = encoder_advance(encoder, size);
-    if (to && size > room && type->save(value, to, size, type->context) != size) {
-        encoder->result = cvy_fail(&encoder->store->context, CVY_ERROR_TYPE,
+    if (to && size > room && cvy_value_save(context, type, value, to, size, &encoder->result) != size &&
+        !encoder->result) {
+        encoder->result = cvy_fail(context, CVY_ERROR_TYPE,
                                    "cannot save %s: its save hook gave two sizes for one value", type->name);
     }
     write_length_before(encoder, begin);
