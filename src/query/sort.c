@@ -17,9 +17,9 @@ typedef struct table_order {
     size_t first_stray, stray_count, first_shift, shift_count;
 } table_order;
 
-typedef struct row_range {
+typedef struct kept_range {
     uint32_t begin, end;
-} row_range;
+} kept_range;
 
 typedef struct cvy_sorter {
     cvy_store *store;
@@ -29,7 +29,7 @@ typedef struct cvy_sorter {
 
     /* For one table at a time. */
     CVY_VECTOR(uint64_t) keys;
-    CVY_VECTOR(row_range) kept;  /* the rows that ascend */
+    CVY_VECTOR(kept_range) kept; /* the rows that ascend */
     CVY_VECTOR(uint32_t) strays; /* the others, unless all are; in order of row, as are the next two */
     CVY_VECTOR(uint64_t) stray_keys;
     CVY_VECTOR(uint32_t) places;
@@ -63,7 +63,7 @@ void cvy_catalog_trim_sorter(cvy_catalog *catalog)
 static size_t keep_ascending_rows(cvy_sorter *self, size_t rows)
 {
     const uint64_t *keys = self->keys.items;
-    row_range *kept = self->kept.items;
+    kept_range *kept = self->kept.items;
     size_t count = 0;
     size_t strays = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -73,7 +73,7 @@ static size_t keep_ascending_rows(cvy_sorter *self, size_t rows)
             highest = keys[row++];
         }
         if (row > begin) {
-            kept[count++] = (row_range){(uint32_t)begin, (uint32_t)row};
+            kept[count++] = (kept_range){(uint32_t)begin, (uint32_t)row};
         }
         if (row == rows) {
             break;
@@ -83,7 +83,7 @@ static size_t keep_ascending_rows(cvy_sorter *self, size_t rows)
             self->kept.count = 0;
             return rows;
         }
-        row_range *last = &kept[count - 1];
+        kept_range *last = &kept[count - 1];
         count -= --last->end == last->begin;
     }
     self->kept.count = count;
@@ -93,7 +93,7 @@ static size_t keep_ascending_rows(cvy_sorter *self, size_t rows)
 /* Lists the rows that were not kept, and their keys. */
 static void list_strays(cvy_sorter *self, size_t rows)
 {
-    const row_range *kept = self->kept.items;
+    const kept_range *kept = self->kept.items;
     size_t count = 0;
     for (size_t i = 0; i <= self->kept.count; i++) {
         const size_t end = i < self->kept.count ? kept[i].begin : rows;
@@ -141,7 +141,7 @@ CVY_INLINE bool row_precedes(const uint64_t *keys, uint32_t a, uint32_t b)
 }
 
 /* Returns the first row of an ascending range that belongs after a stray, or else the range's end. */
-static uint32_t first_row_after(const uint64_t *keys, row_range range, uint32_t stray)
+static uint32_t first_row_after(const uint64_t *keys, kept_range range, uint32_t stray)
 {
     uint32_t row = range.begin;
     for (uint32_t step = KEYS_PER_STRIDE; step; step /= KEYS_PER_STRIDE) {
@@ -163,7 +163,7 @@ static void merge_strays(cvy_sorter *self, table_order *order)
     size_t placed = 0;
     uint32_t filled = 0;
     for (size_t i = 0; i < self->kept.count; i++) {
-        for (row_range rest = self->kept.items[i]; rest.begin < rest.end;) {
+        for (kept_range rest = self->kept.items[i]; rest.begin < rest.end;) {
             const uint32_t end = placed < count ? first_row_after(keys, rest, from[placed]) : rest.end;
             if (end > rest.begin && filled != rest.begin) {
                 self->shifts.items[self->shifts.count++] = (cvy_shift){rest.begin, filled, end - rest.begin};
