@@ -26,7 +26,7 @@ static bool begin_baseline(cvy_baseline *self, const cvy_query_record *query)
     for (size_t k = 0; k < count; k++) {
         self->word_counts.items[k] = 1 + cvy_digest_word_count(&codec->types.items[k]);
     }
-    cvy_baseline_subscribe(self, query);
+    self->doubts_all = true;
     return true;
 }
 
@@ -282,6 +282,9 @@ bool cvy_baseline_update(cvy_baseline *self, cvy_query_record *query, cvy_parcel
     cvy_codec *codec = self->codec;
     if ((!self->name || self->layouts != codec->layouts) && !begin_baseline(self, query)) {
         return false;
+    }
+    if (self->doubts_all) { /* a hot reload may have changed which types are sparse */
+        cvy_baseline_subscribe(self, query);
     }
     self->round++;
     self->arrivals.count = self->changed.count = self->masks.count = self->seeds.count = 0;

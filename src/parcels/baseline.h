@@ -62,8 +62,8 @@ bool cvy_baseline_update(cvy_baseline *self, cvy_query_record *query, cvy_parcel
 /* Frees all, so that the next update starts from nothing. */
 void cvy_baseline_forget(cvy_baseline *self);
 
-/* suspects.c. Starts to follow the journal, and doubts everything. `watches` has room for all the types and
- * terms. Unsubscribing is allowed without that. */
+/* suspects.c. Starts to follow the journal anew. `watches` has room for all the types and terms.
+ * Unsubscribing is allowed without that. */
 void cvy_baseline_subscribe(cvy_baseline *self, const cvy_query_record *query);
 void cvy_baseline_unsubscribe(cvy_baseline *self);
 

@@ -79,7 +79,8 @@ static void watch_if_sparse(cvy_baseline *self, cvy_component *component)
 void cvy_baseline_subscribe(cvy_baseline *self, const cvy_query_record *query)
 {
     const cvy_codec *codec = self->codec;
-    self->doubts_all = true;
+    cvy_baseline_unsubscribe(self);
+    self->watches.count = 0;
     self->subscriber = (cvy_subscriber){.traits = CVY_TABLE_IDS,
                                         .moved = baseline_follows_moves,
                                         .reparented = baseline_follows_parents,

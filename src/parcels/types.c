@@ -147,8 +147,17 @@ static void lay_out_wire_type(cvy_codec *codec, cvy_component *component)
                             (!(type->kind & CVY_ENABLEABLE) || CVY_PUSH(allocator, &codec->types, switches)));
 }
 
+static bool listed_type_precedes(const void *a, const void *b)
+{
+    return (*(cvy_component *const *)a)->type.key < (*(cvy_component *const *)b)->type.key;
+}
+
 bool cvy_codec_lay_out(cvy_codec *codec)
 {
+    if (codec->store->types.replaced.count) { /* a type that was renamed has a new key */
+        cvy_sort((void *)codec->components.items, codec->components.count, sizeof(cvy_component *),
+                 listed_type_precedes);
+    }
     codec->types.count = codec->fields.count = 0;
     codec->has_links = false;
     codec->layouts = 0;

@@ -1,5 +1,7 @@
 test_programs += {
-  'parcels': files('crowds.c', 'damage.c', 'endpoints.c', 'ids.c', 'model.c', 'sample.c', 'trial.c'),
+  'parcels': files(
+    'crowds.c', 'damage.c', 'endpoints.c', 'ids.c', 'model.c', 'reloads.c', 'sample.c', 'trial.c',
+  ),
 }
 test_dependencies += {
   'parcels': declare_dependency(compile_args: '-DPARCEL_TESTS_FOLDER="@0@"'.format(meson.current_source_dir())),
