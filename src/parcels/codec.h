@@ -13,7 +13,7 @@ typedef CVY_VECTOR(char) cvy_parcel_bytes;
 typedef struct cvy_codec cvy_codec;
 
 /* Registers the types. With null `types` the list is open: a parcel gets all that its entities have but local
- * types, and whoever reads it must have met those. Null on failure. */
+ * types, and whoever reads it must have met those that are not built in. Null on failure. */
 cvy_codec *cvy_codec_create(cvy_store *store, const cvy_types *types);
 void cvy_codec_destroy(cvy_codec *codec);
 

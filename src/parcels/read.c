@@ -3,6 +3,9 @@
 
 #include "base/hash.h"
 
+#include <covey/inspect.h>
+#include <covey/variants.h>
+
 enum {
     IDS_READ_AHEAD = 16 /* so that the cache misses of finding them overlap */
 };
@@ -139,6 +142,21 @@ static cvy_result read_envelope(cvy_parcel_reader *self, const char *bytes, size
     return self->codec->result;
 }
 
+/* Any entity may have these built-in types, and no system of the receiver need mention them. A world meets
+ * each only when a parcel brings it, since a relation makes every destruction dearer. */
+static cvy_component *find_or_meet_type(cvy_codec *codec, uint64_t key)
+{
+    const cvy_type *built_in[] = {CVY_TYPE(cvy_name), CVY_TYPE(cvy_lineage), CVY_TYPE(cvy_pins)};
+    cvy_registry *types = &codec->store->types;
+    cvy_component *component = cvy_component_find(types, key);
+    for (size_t i = 0; codec->is_open && i < CVY_LENGTH(built_in); i++) {
+        if (cvy_key_of(built_in[i]) == key) {
+            cvy_codec_outcome(codec, cvy_component_register(types, built_in[i], CVY_USE_READ, &component));
+        }
+    }
+    return component;
+}
+
 /* An open codec takes the type into its list. Any other must have it in this place, and this returns
  * false if it has another there. */
 static bool read_listed_type(cvy_parcel_reader *self, size_t place)
@@ -152,7 +170,10 @@ static bool read_listed_type(cvy_parcel_reader *self, size_t place)
                             "a type's name is empty or too long")) {
         return false;
     }
-    cvy_component *component = cvy_component_find(&store->types, cvy_text_hash(name, (size_t)length));
+    cvy_component *component = find_or_meet_type(codec, cvy_text_hash(name, (size_t)length));
+    if (codec->result) {
+        return false;
+    }
     const uint64_t ours = component ? cvy_wire_layout(component) : 0;
     const char *fault = codec->is_open && !component ? "this world has not met: list it, or claim it"
                         : !component || cvy_codec_ignores(codec, component) ||

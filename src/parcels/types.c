@@ -4,8 +4,6 @@
 #include "base/hash.h"
 #include "state/save/format.h"
 
-#include <covey/inspect.h>
-
 /* The place of the first listed type whose key is not lower. */
 static size_t place_in_codec(const cvy_codec *codec, const cvy_component *component)
 {
@@ -279,11 +277,6 @@ cvy_codec *cvy_codec_create(cvy_store *store, const cvy_types *types)
                           cvy_component_register(registry, CVY_TYPE(cvy_id), CVY_USE_READ, &codec->id))) {
         codec->result =
             cvy_component_register(registry, CVY_TYPE(cvy_stand_in), CVY_USE_READ, &codec->stand_in);
-    }
-    /* Any entity may have a name, and no system of the receiver need mention that type. */
-    cvy_component *name = NULL;
-    if (codec->is_open && !codec->result) {
-        codec->result = cvy_component_register(registry, CVY_TYPE(cvy_name), CVY_USE_READ, &name);
     }
     for (size_t i = 0; types && i < types->count && !codec->result; i++) {
         list_given_type(codec, types->items[i]);
