@@ -198,7 +198,10 @@ static void note_received(const cvy_parcel_reader *self)
     for (size_t i = 0; i < codec->mentions.count; i++) {
         const cvy_mention *mention = &codec->mentions.items[i];
         const uint64_t key = cvy_id_map_key(codec->store, mention->id);
-        if (mention->roles & CVY_MENTION_GOES) {
+        if ((mention->roles & (CVY_MENTION_LEAVES | CVY_MENTION_DESTROYED)) && codec->store->snapshot_count) {
+            cvy_id_map_bucket(&received->ids, key)->value = cvy_received_gone_mark(received);
+            received->gone++;
+        } else if (mention->roles & CVY_MENTION_GOES) {
             cvy_map_remove(&received->ids, key);
         } else if (mention->roles & CVY_MENTION_CARRIED) {
             cvy_id_map_bucket(&received->ids, key)->value = received;
@@ -206,6 +209,18 @@ static void note_received(const cvy_parcel_reader *self)
     }
     received->baseline = self->header.to;
     received->digest = self->header.digest;
+}
+
+/* An entity that this parcel carries is here by right, so no whole parcel may take it for one that is back.
+ */
+static void forget_carried_gone_ids(const cvy_codec *codec, cvy_received *received)
+{
+    for (size_t i = 0; received->gone && i < codec->carried.count; i++) {
+        const uint64_t key = cvy_id_map_key(codec->store, codec->mentions.items[codec->carried.items[i]].id);
+        if (cvy_map_find(&received->ids, key) == cvy_received_gone_mark(received)) {
+            cvy_map_remove(&received->ids, key);
+        }
+    }
 }
 
 void cvy_parcel_commit(cvy_parcel_reader *self)
@@ -226,6 +241,9 @@ void cvy_parcel_commit(cvy_parcel_reader *self)
         const cvy_entity entity = codec->family.items[i];
         cvy_table *from = cvy_table_of_entity(store, entity);
         cvy_change_move(store, entity, cvy_destination(store, from, CVY_CHANGE_DESTROY, 0, false, true));
+    }
+    for (cvy_id_user *user = *cvy_id_users(store); user; user = user->next) {
+        forget_carried_gone_ids(codec, CVY_CONTAINER(user, cvy_received, user));
     }
     if (self->received) {
         note_received(self);

@@ -5,6 +5,8 @@
 
 #include "change/links.h"
 #include "features/relations.h"
+#include "state/kinds/kept_tables.h"
+#include "state/kinds/kinds.h"
 #include "world/world.h"
 
 struct cvy_endpoint {
@@ -213,6 +215,58 @@ cvy_result cvy_parcel_make(cvy_endpoint *endpoint, enum cvy_parcel_kind kind, cv
     return result;
 }
 
+static void mark_gone_ids_in_snapshot(cvy_endpoint *self, const cvy_snapshot *snapshot, const void *old_mark)
+{
+    const cvy_store *store = &self->world->store;
+    const cvy_kept_tables *tables = cvy_snapshot_copy(snapshot, cvy_state_of(store, &cvy_tables_kind));
+    for (size_t i = 0; i < tables->tables.count; i++) {
+        const cvy_kept_table *kept = &tables->tables.items[i];
+        const cvy_column *column = kept->count ? cvy_id_column(store, kept->live) : NULL;
+        for (size_t row = 0; column && row < kept->count; row++) {
+            const cvy_id *ids = (const void *)kept->columns[column - kept->live->columns];
+            const uint64_t key = cvy_id_map_key(store, ids[row].value);
+            if (cvy_map_find(&self->received.ids, key) == old_mark) {
+                cvy_id_map_bucket(&self->received.ids, key)->value = cvy_received_gone_mark(&self->received);
+            }
+        }
+    }
+}
+
+/* Forgets the gone ids that neither the world nor a snapshot has, once enough have gathered to pay for that.
+ */
+static void sweep_gone_ids(cvy_endpoint *self)
+{
+    enum {
+        BUCKETS_PER_GONE_ID = 8 /* that a sweep may read for each new one */
+    };
+    const cvy_codec *codec = self->sent.codec;
+    cvy_received *received = &self->received;
+    cvy_map *ids = &received->ids;
+    if (received->gone - received->gone_kept <= ids->capacity / BUCKETS_PER_GONE_ID) {
+        return;
+    }
+    const void *old_mark = cvy_received_gone_mark(received);
+    received->is_second_mark = !received->is_second_mark;
+    for (const cvy_snapshot *at = self->world->snapshots.oldest; at; at = cvy_snapshot_newer(at)) {
+        mark_gone_ids_in_snapshot(self, at, old_mark);
+    }
+    received->gone = 0;
+    for (size_t at = 0; at < ids->capacity;) {
+        cvy_map_bucket *bucket = &ids->buckets[at];
+        if (bucket->value == old_mark &&
+            !cvy_gone_id_is_back(codec, cvy_id_map_key(codec->store, bucket->key))) {
+            cvy_map_remove(ids, bucket->key); /* another entry may take this bucket */
+            continue;
+        }
+        if (bucket->value && bucket->value != received) {
+            bucket->value = cvy_received_gone_mark(received);
+            received->gone++;
+        }
+        at++;
+    }
+    received->gone_kept = received->gone;
+}
+
 cvy_result cvy_parcel_apply(cvy_endpoint *endpoint, const void *bytes, size_t size)
 {
     cvy_result result = enter_endpoint(endpoint, CVY_NEED_CHANGE, __func__);
@@ -227,6 +281,7 @@ cvy_result cvy_parcel_apply(cvy_endpoint *endpoint, const void *bytes, size_t si
     if (result) {
         return result;
     }
+    sweep_gone_ids(endpoint);
     /* The parcel has been applied, even if the rules find no memory. The next sync point catches up. */
     if (codec->family.count) {
         cvy_relations_settle(codec->store, CVY_OK);
@@ -253,21 +308,23 @@ cvy_result cvy_parcel_check(cvy_endpoint *endpoint)
     }
     codec->is_checking = true;
     uint64_t digest = 0;
-    uint64_t missing = UINT64_MAX; /* the lowest, since the map's order follows its history */
+    uint64_t misplaced = UINT64_MAX; /* the lowest, since the map's order follows its history */
     for (size_t i = 0; i < ids->capacity && !codec->result; i++) {
         const uint64_t id = cvy_id_map_key(store, ids->buckets[i].key);
-        const cvy_entity entity = ids->buckets[i].value ? cvy_ids_find(store, id) : 0;
+        const bool is_held = ids->buckets[i].value == &endpoint->received;
+        const cvy_entity entity = is_held ? cvy_ids_find(store, id) : 0;
         if (entity && !cvy_held_find(store, entity, codec->stand_in).is_held) {
             digest += cvy_digest_of_entity(codec, entity);
-        } else if (ids->buckets[i].value) {
-            missing = CVY_MIN(missing, id);
+        } else if (is_held || (ids->buckets[i].value && cvy_gone_id_is_back(codec, id))) {
+            misplaced = CVY_MIN(misplaced, id);
         }
     }
-    if (!codec->result && missing != UINT64_MAX) {
+    if (!codec->result && misplaced != UINT64_MAX) {
         return cvy_fail(&store->context, CVY_ERROR_STALE,
-                        "this world differs from the sender of its parcels: " CVY_ID_FORMAT
-                        " is no longer here",
-                        CVY_ID_PARTS(missing));
+                        "this world differs from the sender of its parcels: " CVY_ID_FORMAT " %s",
+                        CVY_ID_PARTS(misplaced),
+                        cvy_gone_id_is_back(codec, misplaced) ? "has come back after a parcel took it away"
+                                                              : "is no longer here");
     }
     return codec->result || digest == endpoint->received.digest
                ? codec->result

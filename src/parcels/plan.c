@@ -19,7 +19,9 @@ static void plan_absentees(cvy_parcel_reader *self)
     for (size_t i = 0; i < ids->capacity; i++) {
         const uint64_t id = cvy_id_map_key(codec->store, ids->buckets[i].key);
         const cvy_mention *mention = cvy_mention_find(codec, id);
-        if (ids->buckets[i].value && !(mention && (mention->roles & CVY_MENTION_CARRIED))) {
+        const void *state = ids->buckets[i].value;
+        if ((state == self->received || (state && cvy_gone_id_is_back(codec, id))) &&
+            !(mention && (mention->roles & CVY_MENTION_CARRIED))) {
             cvy_codec_allocated(codec, CVY_PUSH(&codec->store->context.allocator, absent, id));
         }
     }

@@ -94,7 +94,7 @@ void cvy_parcel_mention_leaver(cvy_parcel_reader *self, uint64_t id)
     bool stays = false;
     for (cvy_id_user *user = *cvy_id_users(store); user && !stays; user = user->next) {
         const cvy_received *other = CVY_CONTAINER(user, cvy_received, user);
-        stays = other != self->received && cvy_map_find(&other->ids, cvy_id_map_key(store, id));
+        stays = other != self->received && cvy_map_find(&other->ids, cvy_id_map_key(store, id)) == other;
     }
     mention_id(self, id, stays ? CVY_MENTION_RELEASED : CVY_MENTION_LEAVES | CVY_MENTION_DETACHED);
 }
@@ -325,7 +325,7 @@ static void read_run_values(cvy_parcel_reader *self, const cvy_wire_run *run, si
 static bool was_received(const cvy_parcel_reader *self, uint64_t id)
 {
     return self->header.kind == CVY_PARCEL_CHANGES &&
-           cvy_map_find(&self->received->ids, cvy_id_map_key(self->codec->store, id));
+           cvy_map_find(&self->received->ids, cvy_id_map_key(self->codec->store, id)) == self->received;
 }
 
 static void read_run(cvy_parcel_reader *self, uint64_t head)

@@ -8,13 +8,28 @@
 
 #include "features/id_state.h"
 
-/* What whole parcels and changes have brought to one endpoint. */
+/* What whole parcels and changes have brought to one endpoint. It holds an id while the sender has the
+ * entity. After that the id is gone, but is remembered as long as a restore could bring the entity back. */
 typedef struct cvy_received {
     cvy_id_user user;  /* lists it with those of the world's other endpoints */
     uint64_t baseline; /* zero before the first */
     uint64_t digest;
-    cvy_map ids; /* a set, by cvy_id_map_key */
+    cvy_map ids; /* by cvy_id_map_key: the record's own address if the id is held, or else a mark */
+    size_t gone, gone_kept; /* at least as many ids as are gone; that number after the last sweep */
+    bool is_second_mark;    /* a sweep gives the other of two marks to the gone ids that it keeps */
 } cvy_received;
+
+static inline void *cvy_received_gone_mark(const cvy_received *self)
+{
+    return (void *)(uintptr_t)(1 + self->is_second_mark);
+}
+
+/* True if a restore has brought back the entity of an id that is gone. */
+static inline bool cvy_gone_id_is_back(const cvy_codec *codec, uint64_t id)
+{
+    const cvy_table *table = cvy_table_of_entity(codec->store, cvy_ids_find(codec->store, id));
+    return table && !cvy_table_has(table, codec->stand_in);
+}
 
 /* Bits of cvy_mention.roles. */
 enum {
