@@ -179,8 +179,9 @@ static bool read_listed_type(cvy_parcel_reader *self, size_t place)
                         : !component || cvy_codec_ignores(codec, component) ||
                                 (!codec->is_open && !cvy_codec_lists(codec, component))
                             ? "this endpoint does not take"
-                        : memcmp(layout, &ours, sizeof ours) != 0 ? "has other fields or another version here"
-                                                                  : NULL;
+                        : memcmp(layout, &ours, sizeof ours) != 0
+                            ? "has other fields, other enums or another version here"
+                            : NULL;
     if (fault) {
         codec->result = cvy_fail(&store->context, CVY_ERROR_TYPE,
                                  "cannot apply a parcel: it has %.*s, which %s", (int)length, name, fault);

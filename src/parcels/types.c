@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "state/save/format.h"
+#include "types/details.h"
 
 /* The place of the first listed type whose key is not lower. */
 static size_t place_in_codec(const cvy_codec *codec, const cvy_component *component)
@@ -63,7 +64,7 @@ uint64_t cvy_wire_layout(const cvy_component *component)
         hash = cvy_hash_bytes(hash, field->name, strlen(field->name));
         hash = cvy_hash_word(hash, (uint64_t)field->count << 32 | kind);
     }
-    return hash;
+    return hash + (form != CVY_WIRE_NOTHING && type->details ? cvy_enums_digest(type) : 0);
 }
 
 static void lay_out_wire_fields(cvy_codec *codec, cvy_wire_type *wire)

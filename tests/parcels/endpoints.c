@@ -508,3 +508,27 @@ SINGLE_TEST(a_world_that_has_named_nothing_takes_a_named_entity)
     assert_string_equal(cvy_items(cvy_get(far->world, cvy_find_id(far->world, 1), cvy_name)), "cart");
     fixture_close(far);
 }
+
+SINGLE_TEST(a_parcel_whose_enum_has_other_numbers_is_refused)
+{
+    cvy_type ours = *CVY_TYPE(Place);
+    cvy_type renumbered = ours;
+    cvy_type reordered = ours;
+    ours.details = CVY_DETAILS(CVY_ENUM(z, {"ground", 0}, {"air", 1}));
+    renumbered.details = CVY_DETAILS(CVY_ENUM(z, {"ground", 1}, {"air", 0}));
+    reordered.details = CVY_DETAILS(CVY_ENUM(z, {"air", 1}, {"ground", 0}));
+    cvy_endpoint *out =
+        cvy_endpoint_create(world, &(cvy_endpoint_desc){cvy_query_create(world, NULL), CVY_TYPES(&ours)});
+    const cvy_parcel parcel = make(out, CVY_PARCEL_WHOLE);
+    fixture *far = fixture_open(1);
+    cvy_endpoint *in = cvy_endpoint_create(far->world, &(cvy_endpoint_desc){0, CVY_TYPES(&renumbered)});
+    assert_fails(far, apply(in, parcel), CVY_ERROR_TYPE, "Place", "enums");
+    assert_ok(cvy_world_replace_types(far->world, CVY_TYPES(&reordered)));
+    assert_ok(apply(in, parcel));
+    fixture_close(far);
+
+    /* The hash of the layouts is part of the format, and the committed sample has no enum. */
+    uint64_t layouts = 0;
+    memcpy(&layouts, (const char *)parcel.bytes + 16, sizeof layouts);
+    assert_int_equal(layouts, UINT64_C(0x54d5843ea617585e));
+}
