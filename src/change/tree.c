@@ -47,7 +47,7 @@ cvy_table *cvy_tree_joined_table(cvy_store *store, cvy_table *table, const cvy_t
     }
     for (size_t i = parent->stored; table && i < parent->column_count; i++) {
         cvy_component *tag = parent->columns[i].component;
-        if ((tag->type.kind & CVY_INHERITED) && !cvy_table_has(table, tag)) {
+        if (cvy_tree_passes_on(store, parent, tag) && !cvy_table_has(table, tag)) {
             table = cvy_table_toggle(store, table, tag);
         }
     }

@@ -15,6 +15,16 @@
 #include "change/commit.h"
 #include "change/links.h"
 
+#include <covey/parcels.h>
+
+/* True if a new child takes this tag of its parent's table. A stand-in's cvy_disabled hides only itself. */
+static inline bool cvy_tree_passes_on(const cvy_store *store, const cvy_table *parent,
+                                      const cvy_component *tag)
+{
+    return (tag->type.kind & CVY_INHERITED) &&
+           (tag != store->types.disabled || !cvy_table_column(parent, cvy_key_of(CVY_TYPE(cvy_stand_in))));
+}
+
 /* Returns the bit that stands for an inherited tag in the notes, or zero if the bits have run out. */
 uint32_t cvy_tree_tag_bit(cvy_store *store, const cvy_component *tag);
 

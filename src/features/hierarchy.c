@@ -47,7 +47,7 @@ static joining begin_joining(cvy_store *store, cvy_entity child, const cvy_table
     joining self = {.store = store, .child = child, .parent = parent};
     for (size_t i = parent->stored; i < parent->column_count; i++) {
         const cvy_component *tag = parent->columns[i].component;
-        if (tag->type.kind & CVY_INHERITED) {
+        if (cvy_tree_passes_on(store, parent, tag)) {
             const uint32_t bit = cvy_tree_tag_bit(store, tag);
             self.tag_bits = bit && (self.tag_bits || !self.inherits) ? self.tag_bits | bit : 0;
             self.inherits = true;

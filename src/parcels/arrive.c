@@ -65,7 +65,7 @@ static void move_mentions(const cvy_codec *codec, const cvy_arrival *arrival)
                 cvy_tree_detach(store, mention->entity);
             }
         }
-        if ((mention->roles & CVY_MENTION_CARRIED) && cvy_arrival_replaces(arrival, from)) {
+        if ((mention->roles & CVY_MENTION_CARRIED) && cvy_arrival_replaces(codec, arrival, from)) {
             drop_unlisted_sparse(codec, mention->entity, from);
         }
         if (mention->roles & CVY_MENTION_LEAVES) {

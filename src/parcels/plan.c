@@ -117,7 +117,7 @@ static cvy_table *table_of_run(const cvy_parcel_reader *self, const cvy_wire_run
     }
     cvy_component **list = store->workspace.components.items;
     size_t count = 0;
-    const bool stands_in = cvy_table_has(from, codec->stand_in) || cvy_arrival_replaces(arrival, from);
+    const bool stands_in = cvy_arrival_replaces(codec, arrival, from);
     for (const cvy_column *column = from->columns + 1; column < from->columns + from->column_count;
          column++) {
         cvy_component *component = column->component;

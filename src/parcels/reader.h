@@ -88,9 +88,12 @@ static inline bool cvy_run_has(const cvy_wire_run *run, size_t type)
     return run->shape[type / 8] >> type % 8 & 1;
 }
 
-static inline bool cvy_arrival_replaces(const cvy_arrival *arrival, const cvy_table *from)
+/* True if an entity of this table keeps only its cleanup components when a parcel carries it. */
+static inline bool cvy_arrival_replaces(const cvy_codec *codec, const cvy_arrival *arrival,
+                                        const cvy_table *from)
 {
-    return arrival->without && cvy_table_has(from, arrival->without);
+    return cvy_table_has(from, codec->stand_in) ||
+           (arrival->without && cvy_table_has(from, arrival->without));
 }
 
 bool cvy_parcel_plan(cvy_parcel_reader *self);
