@@ -426,7 +426,7 @@ static void read_parcel_body(cvy_parcel_reader *self)
 }
 
 /* Clearing the map takes time in step with its size, so one that a large parcel left is freed. */
-static void forget_last_parcel(cvy_codec *codec)
+void cvy_codec_forget_parcel(cvy_codec *codec)
 {
     enum {
         SLACK = 16,
@@ -447,7 +447,7 @@ cvy_result cvy_codec_receive(cvy_codec *codec, const void *bytes, size_t size, c
                              cvy_received *received)
 {
     cvy_parcel_reader self = {.codec = codec, .arrival = arrival ? *arrival : (cvy_arrival){0}};
-    forget_last_parcel(codec);
+    cvy_codec_forget_parcel(codec);
     if (!cvy_codec_begin(codec, NULL, 0) || !cvy_codec_outcome(codec, read_envelope(&self, bytes, size))) {
         return codec->result;
     }

@@ -84,7 +84,7 @@ struct cvy_codec {
     cvy_parcel_bytes packed; /* working memory for one value */
     cvy_entity_list family, visited;
     CVY_VECTOR(cvy_mention) mentions;
-    cvy_map mentioned; /* by id: places in `mentions`, counted from one */
+    cvy_map mentioned; /* by id, and counted from one: places in `mentions`, or a writer's entity indexes */
     CVY_VECTOR(cvy_wire_run) runs;
     CVY_VECTOR(uint32_t) carried, children; /* places in `mentions` */
     cvy_parcel_bytes staged; /* the values that own something, each after the number of its wire type */
@@ -169,6 +169,9 @@ size_t cvy_wire_size(const cvy_codec *codec, const cvy_wire_type *type, uint64_t
 /* Writes those fields into a fixed value or an item. `map` turns the ids that are not null into entities. */
 void cvy_wire_unpack(const cvy_codec *codec, const cvy_wire_type *type, uint64_t mask, const char *from,
                      char *item, cvy_entity (*map)(void *argument, uint64_t id), void *argument);
+
+/* read.c. Empties `mentioned`, `family` and the other lists of the last parcel. */
+void cvy_codec_forget_parcel(cvy_codec *codec);
 
 /* write.c. All that a parcel says. */
 typedef struct cvy_parcel_contents {

@@ -15,6 +15,7 @@ typedef struct parcel_writer {
     cvy_codec *codec;
     cvy_parcel_bytes *out;
     uint64_t last_id;
+    bool may_repeat; /* the ids of the runs do not ascend */
     /* The current run. */
     const cvy_table *table;
     const cvy_entity *entities;
@@ -135,6 +136,7 @@ static void put_run(parcel_writer *self)
             codec->result = cvy_fail(&codec->store->context, CVY_ERROR_ARGUMENT, CVY_NO_ID_FORMAT,
                                      CVY_ENTITY_PARTS(self->entities[i]));
         }
+        self->may_repeat |= id <= self->last_id;
         put_wire_id(self, id);
     }
     for (size_t k = 0; k < codec->types.count && !codec->result; k++) {
@@ -236,6 +238,37 @@ static void put_id_list(parcel_writer *self, cvy_entities ids)
     }
 }
 
+static void claim_id(cvy_codec *codec, cvy_entity entity)
+{
+    cvy_store *store = codec->store;
+    const uint64_t id = cvy_id_of(store, entity);
+    if (!id ||
+        !cvy_codec_allocated(codec, cvy_map_reserve(&store->context.allocator, &codec->mentioned, 1))) {
+        return;
+    }
+    cvy_map_bucket *bucket = cvy_id_map_bucket(&codec->mentioned, cvy_id_map_key(store, id));
+    const uint32_t index = bucket->value ? (uint32_t)((uintptr_t)bucket->value - 1) : (uint32_t)entity;
+    bucket->value = (void *)((uintptr_t)index + 1);
+    if (index != (uint32_t)entity) {
+        const cvy_entity other = cvy_entity_make(index, store->index.records.items[index].generation);
+        codec->result = cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
+                                 "cannot make a parcel: " CVY_ENTITY_FORMAT " and " CVY_ENTITY_FORMAT
+                                 " both have " CVY_ID_FORMAT "; never write cvy_id",
+                                 CVY_ENTITY_PARTS(other), CVY_ENTITY_PARTS(entity), CVY_ID_PARTS(id));
+    }
+}
+
+/* No reader takes a parcel that has one id twice, or a child that is its own ancestor by id. */
+static void require_distinct_ids(cvy_codec *codec, cvy_entities arrivals)
+{
+    cvy_codec_forget_parcel(codec);
+    for (size_t i = 0; i < arrivals.count && !codec->result; i++) {
+        const cvy_links *links = codec->has_links ? cvy_links_find(codec->store, arrivals.items[i]) : NULL;
+        claim_id(codec, arrivals.items[i]);
+        claim_id(codec, links ? links->parent : 0);
+    }
+}
+
 cvy_result cvy_codec_put_parcel(cvy_codec *codec, const cvy_parcel_contents *contents, cvy_parcel_bytes *out)
 {
     static const uint64_t no_masks[1];
@@ -253,6 +286,9 @@ cvy_result cvy_codec_put_parcel(cvy_codec *codec, const cvy_parcel_contents *con
     put_family(&self);
     put_id_list(&self, contents->left);
     put_id_list(&self, contents->destroyed);
+    if (header.kind != CVY_PARCEL_CHANGES && (self.may_repeat || codec->family.count)) {
+        require_distinct_ids(codec, contents->arrivals);
+    }
     char *end = cvy_wire_extend(codec, out, sizeof(uint64_t));
     if (!end || codec->result) {
         out->count = begin;

@@ -299,3 +299,36 @@ SINGLE_TEST(births_and_deaths_leave_memory_flat)
     }
     assert_true(test->memory.live_bytes < early + early / 4);
 }
+
+static void assert_no_parcel(fixture *test, cvy_endpoint *out, const char *first, const char *second)
+{
+    const uint64_t hash = cvy_world_hash(test->world);
+    cvy_parcel parcel;
+    for (int kind = CVY_PARCEL_MOVE; kind >= CVY_PARCEL_WHOLE; kind--) {
+        assert_fails(test, cvy_parcel_make(out, (enum cvy_parcel_kind)kind, &parcel), CVY_ERROR_ARGUMENT,
+                     first, second);
+        assert_int_equal(cvy_world_hash(test->world), hash);
+    }
+}
+
+SINGLE_TEST(entities_whose_ids_were_overwritten_do_not_leave)
+{
+    cvy_endpoint *out = sample_endpoint(world);
+    cvy_entity all[3];
+    assert_ok(cvy_spawn_many(world, COUNT_OF(all), all, CVY_ZERO(cvy_id), CVY_ZERO(Seen)));
+    cvy_modify(world, all[2], cvy_id)->value = 0;
+    assert_no_parcel(test, out, "entity 2", "no id");
+    cvy_modify(world, all[2], cvy_id)->value = 1;
+    assert_no_parcel(test, out, "entity 0", "entity 2");
+    cvy_modify(world, all[2], cvy_id)->value = 2;
+    assert_no_parcel(test, out, "entity 1", "both have id 0:2");
+
+    /* A child would be its own parent. */
+    assert_ok(cvy_remove(world, all[2], Seen) || cvy_set_parent(world, all[1], all[2]));
+    assert_no_parcel(test, out, "entity 2", "both have id 0:2");
+
+    cvy_modify(world, all[2], cvy_id)->value = 3;
+    cvy_parcel parcel;
+    assert_ok(cvy_parcel_make(out, CVY_PARCEL_MOVE, &parcel));
+    assert_ok(cvy_parcel_apply(out, parcel.bytes, parcel.size));
+}
