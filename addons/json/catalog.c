@@ -48,6 +48,7 @@ cvy_result cvy_json_catalog_init(cvy_json_catalog *self, const cvy_json_place *p
     cvy_result result = stage_type(self, place, CVY_TYPE(cvy_name));
     result = result ? result : stage_type(self, place, CVY_TYPE(cvy_lineage));
     result = result ? result : stage_type(self, place, CVY_TYPE(cvy_pins));
+    result = result ? result : stage_type(self, place, CVY_TYPE(cvy_id));
     for (size_t i = 0; listed && i < listed->count && !result; i++) {
         result = stage_type(self, place, listed->items[i]);
     }

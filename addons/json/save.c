@@ -29,7 +29,8 @@ static void name_node(cvy_json_saver *self, cvy_json_id id)
         cvy_json_put(self, node->json, "id",
                      json_sprintf("%u.%u", cvy_entity_index(node->entity), (unsigned)(node->entity >> 32)));
     }
-    const cvy_entity parent = node->parent ? 0 : cvy_get_links(self->world, node->entity).parent;
+    const cvy_entity parent =
+        node->parent || !self->handles ? 0 : cvy_get_links(self->world, node->entity).parent;
     if (parent) {
         cvy_json_put(self, node->json, "parent", cvy_json_write_handle(parent));
     }

@@ -14,6 +14,12 @@ typedef struct root_list {
     LIST(root_entry) roots;
 } root_list;
 
+/* A stand-in is nothing but an id, and a scene keeps no ids. Its children are written as roots. */
+static bool is_left_out(const cvy_json_saver *self, cvy_entity entity)
+{
+    return !self->handles && cvy_has(self->world, entity, cvy_stand_in);
+}
+
 static void list_roots(const cvy_table_info *table, void *context)
 {
     root_list *self = context;
@@ -21,7 +27,7 @@ static void list_roots(const cvy_table_info *table, void *context)
     root_entry entry = {0};
     for (size_t i = 0; i < table->type_count; i++) {
         const cvy_type *type = table->types[i];
-        if (IS_TYPE(type, cvy_destroyed) && !saver->handles) {
+        if ((IS_TYPE(type, cvy_destroyed) || IS_TYPE(type, cvy_stand_in)) && !saver->handles) {
             return;
         }
         entry.is_prefab |= IS_TYPE(type, cvy_prefab);
@@ -32,9 +38,14 @@ static void list_roots(const cvy_table_info *table, void *context)
         root.entity = table->entities[row];
         const cvy_links links = cvy_get_links(saver->world, root.entity);
         root.name = saver->handles ? NULL : cvy_get_name(saver->world, root.entity);
-        root.likeness += links.first_child && !saver->handles;
-        saver->out_of_memory |= !RESERVE(&saver->by_index, (size_t)cvy_entity_index(root.entity) + 1) ||
-                                (!links.parent && !PUSH(&self->roots, root));
+        cvy_entity child = links.first_child;
+        while (child && is_left_out(saver, child)) {
+            child = cvy_get_links(saver->world, child).next_sibling;
+        }
+        root.likeness += child && !saver->handles;
+        saver->out_of_memory |=
+            !RESERVE(&saver->by_index, (size_t)cvy_entity_index(root.entity) + 1) ||
+            ((!links.parent || is_left_out(saver, links.parent)) && !PUSH(&self->roots, root));
     }
 }
 
@@ -82,7 +93,7 @@ static cvy_result add_tree(root_list *list, cvy_entity entity, cvy_json_id paren
     cvy_result result = !node->json || (name && !node->name) ? FAIL_MEMORY(self->document) : CVY_OK;
     for (cvy_entity child = cvy_get_links(self->world, entity).first_child; child && !result;
          child = cvy_get_links(self->world, child).next_sibling) {
-        result = add_tree(list, child, id, depth + 1);
+        result = is_left_out(self, child) ? CVY_OK : add_tree(list, child, id, depth + 1);
     }
     return result;
 }

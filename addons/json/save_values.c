@@ -192,7 +192,8 @@ static cvy_result find_shape(cvy_json_saver *self, const cvy_type *descriptor, c
                : CVY_OK;
 }
 
-/* Of a tag or a transient type, a scene says only that it is there. */
+/* Of a tag or a transient type, a scene says only that it is there. So it does of an id, which a load gives
+ * anew. */
 static cvy_result put_value(cvy_json_saver *self, json_t *object, const cvy_type *type, const char *value,
                             const char *inherited, bool is_inherited)
 {
@@ -201,7 +202,7 @@ static cvy_result put_value(cvy_json_saver *self, json_t *object, const cvy_type
     if (result) {
         return result;
     }
-    if (type->size && !(type->kind & CVY_TRANSIENT)) {
+    if (type->size && !(type->kind & CVY_TRANSIENT) && (self->handles || !IS_TYPE(type, cvy_id))) {
         json_t *json = write_value(self, shape, value, inherited);
         if (json) {
             cvy_json_put(self, object, type->name, json);

@@ -254,3 +254,33 @@ SINGLE_TEST(a_pin_keeps_to_a_field_that_has_taken_over_a_former_name)
     assert_ok(cvy_push(world, at(world, "p"), Swapped, {1, 3}));
     assert_memory_equal(cvy_get(world, at(world, "e"), Swapped), (&(Swapped){0, 3}), sizeof(Swapped));
 }
+
+SINGLE_TEST(a_scene_has_ids_without_listing_their_type_and_not_their_numbers)
+{
+    assert_ok(cvy_destroy(world, cvy_spawn(world, CVY_ZERO(cvy_id))));
+    named(world, cvy_spawn(world, CVY_ZERO(cvy_id)), "e");
+    assert_loads(world, "{'prefabs': [{'name': 'p', 'components': {'cvy_id': 7}}], "
+                        "'entities': [{'prefab': 'p'}]}");
+    fixture *copy = reloaded(world);
+    assert_scene(world, "{'prefabs': [{'name': 'p', 'components': {'cvy_id': {}}}], "
+                        "'entities': [{'name': 'e', 'components': {'cvy_id': {}}}, {'prefab': 'p'}]}");
+    assert_in_range(cvy_get(copy->world, at(copy->world, "e"), cvy_id)->value, 1, 3);
+    fixture_close(copy);
+}
+
+SINGLE_TEST(a_scene_leaves_out_stand_ins_and_keeps_their_children)
+{
+    const cvy_entity stays = named(world, cvy_spawn(world, CVY_ZERO(Boss)), "a");
+    cvy_entity away[2];
+    assert_ok(cvy_spawn_many(world, 2, away, CVY_ZERO(cvy_id), CVY_ZERO(Position)));
+    named(world, cvy_spawn_child(world, away[0], CVY_VALUE(cvy_lineage, {away[1], 0})), "b");
+    named(world, cvy_spawn_child(world, away[1], CVY_ZERO(Boss)), "c");
+    const cvy_endpoint_desc region = {.query = cvy_query_create(world, CVY_TERMS(CVY_WITH(Position)))};
+    cvy_parcel parcel;
+    assert_ok(cvy_parcel_make(cvy_endpoint_create(world, &region), CVY_PARCEL_MOVE, &parcel));
+    assert_ok(cvy_set_parent(world, away[1], stays));
+    assert_scene(world, "{'entities': [{'name': 'a', 'components': {'Boss': {}}}, "
+                        "{'name': 'b', 'components': {'cvy_lineage': {'base': null, 'root': null}}}, "
+                        "{'name': 'c', 'components': {'Boss': {}}}]}");
+    fixture_close(reloaded(world));
+}
