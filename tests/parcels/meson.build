@@ -1,7 +1,7 @@
 test_programs += {
   'parcels': files(
-    'crowds.c', 'damage.c', 'endpoints.c', 'ids.c', 'model.c', 'reloads.c', 'restores.c', 'sample.c',
-    'stand_ins.c', 'trial.c',
+    'crowds.c', 'damage.c', 'endpoints.c', 'ids.c', 'limits.c', 'model.c', 'reloads.c', 'restores.c',
+    'sample.c', 'stand_ins.c', 'trial.c',
   ),
 }
 test_dependencies += {
