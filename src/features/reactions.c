@@ -4,6 +4,8 @@
 #include "change/sparse.h"
 #include "state/retyping.h"
 
+#include <covey/shards.h>
+
 bool cvy_reaction_list_reserve(const cvy_reader *reader, cvy_reaction_list *list, size_t count,
                                bool has_values)
 {
@@ -275,7 +277,8 @@ cvy_reader *cvy_reader_create(cvy_store *store, cvy_component *component, const 
     }
     reader->store = store;
     reader->hiding = (component == store->types.prefab ? 0U : CVY_TABLE_PREFAB) |
-                     (component == store->types.disabled ? 0U : CVY_TABLE_DISABLED);
+                     (component == store->types.disabled ? 0U : CVY_TABLE_DISABLED) |
+                     (component->type.key == cvy_key_of(CVY_TYPE(cvy_ghost)) ? 0U : CVY_TABLE_GHOST);
     reader->subscriber = subscriber_of_reader(component, reader->hiding);
     reader->is_local = is_local;
     reader->name = name;

@@ -3,7 +3,7 @@
 
 #include "tables/store.h"
 
-#include <covey/parcels.h>
+#include <covey/shards.h>
 
 static size_t table_bytes(size_t column_count, size_t lookup_size)
 {
@@ -34,6 +34,7 @@ static uint32_t traits_of(const cvy_store *store, const cvy_component *component
            (component == store->types.destroyed ? CVY_TABLE_DESTROYED : 0U) |
            (component == store->types.prefab ? CVY_TABLE_PREFAB : 0U) |
            (component == store->types.disabled ? CVY_TABLE_DISABLED : 0U) |
+           (component->type.key == cvy_key_of(CVY_TYPE(cvy_ghost)) ? CVY_TABLE_GHOST : 0U) |
            (is_id(store, component) ? CVY_TABLE_IDS : 0U) |
            (component->subscribers ? CVY_TABLE_FOLLOWED : 0U) |
            (component->has_entities ? CVY_TABLE_ENTITY_FIELDS : 0U);

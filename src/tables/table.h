@@ -57,6 +57,7 @@ enum {
     CVY_TABLE_DISABLED = 512,     /* has cvy_disabled */
     CVY_TABLE_FOLLOWED = 1024,    /* one of its types has, or has had, subscribers of its own */
     CVY_TABLE_IDS = 2048,         /* has cvy_id */
+    CVY_TABLE_GHOST = 4096,       /* has cvy_ghost */
     CVY_TABLE_GONE = CVY_TABLE_NOWHERE | CVY_TABLE_DESTROYED, /* whoever comes here was destroyed */
     /* Destroying one of its entities takes more than removing a row. */
     CVY_TABLE_NEEDS_TEARDOWN = CVY_TABLE_OWNS | CVY_TABLE_CLEANUP | CVY_TABLE_LINKS,
