@@ -83,7 +83,7 @@ bool cvy_family_passes_on(const cvy_family *family, const cvy_component *compone
 {
     return !(component->type.kind & (CVY_CLEANUP | CVY_LOCAL | CVY_MANAGED_)) &&
            component != family->store->types.prefab && component != family->lineage &&
-           component != family->pins;
+           component != family->pins && component->type.key != family->store->ids.key;
 }
 
 bool cvy_field_group_next(const cvy_component *component, cvy_field_group *group)
