@@ -113,7 +113,7 @@ size_t cvy_overrides_list(cvy_store *store, cvy_entity entity, cvy_override *out
         return 0;
     }
     override_list self = {cvy_heir_of(&family, entity), cvy_pins_of(&family, entity), out, 0, capacity};
-    if (!self.heir.base) {
+    if (!self.heir.base || cvy_is_elsewhere(store, self.heir.base)) {
         return 0;
     }
     if (!list_candidate_types(&self)) {

@@ -274,6 +274,12 @@ static const char *component_edit_fault(const pushing *self, const cvy_heir *hei
     if (!cvy_family_passes_on(self->family, component)) {
         return "an instance does not get that type from its base";
     }
+    if (cvy_is_elsewhere(store, heir->entity)) {
+        return "the entity is a stand-in or a ghost of one that is not in this world";
+    }
+    if (heir->base && request->edit == CVY_REVERT && cvy_is_elsewhere(store, heir->base)) {
+        return "its base is a stand-in or a ghost of an entity that is not in this world";
+    }
     if (!heir->base && (request->edit == CVY_REVERT || request->edit == CVY_PIN)) {
         return "the entity has no base; give a prefab cvy_lineage before instantiating it";
     }
