@@ -29,7 +29,7 @@ static void open_message(cvy_shard_record *shard, cvy_mailbox *mailbox)
                         : header.exchange != shard->exchange || header.cargo != shard->set->cargo
                             ? "belongs to another exchange, or to one of other cargo"
                         : header.event_types != shard->set->event_types
-                            ? "was made with another list of `events`"
+                            ? "was made with another list of `events`, or another version of one"
                             : NULL;
     if (fault) {
         cvy_fail(&shard->world->store.context, CVY_ERROR_FORMAT,

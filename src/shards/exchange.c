@@ -64,6 +64,10 @@ cvy_result cvy_shards_exchange(cvy_shards *shards, unsigned cargo)
             set, cvy_report(&set->reporter, CVY_ERROR_ARGUMENT,
                             "cvy_shards_exchange was given %u, which is no set of cvy_cargo", cargo));
     }
+    result = cvy_shards_settle_events(set);
+    if (result) {
+        return cvy_shards_leave(set, result);
+    }
     set->cargo = cargo;
     /* Migrants have left by the end of the first pass, so the second follows even if some shard has failed.
      */

@@ -66,18 +66,18 @@ static char *append_event(cvy_shard_record *shard, cvy_mailbox *mailbox, cvy_eve
     return memcpy(end + sizeof label, event, size);
 }
 
-static cvy_entity addressee_of(const cvy_posted_type *type, const char *event)
+static cvy_entity addressee_of(const cvy_shard_record *shard, size_t place, const char *event)
 {
     cvy_entity addressee = 0;
-    memcpy(&addressee, event + type->addressee, sizeof addressee);
+    memcpy(&addressee, event + shard->set->posted.items[place].addressee, sizeof addressee);
     return addressee;
 }
 
 /* An event whose goal is this shard, which does not own the addressee, gets the next from the directory. */
 static cvy_result post_event(cvy_shard_record *shard, uint16_t place, const char *event, uint32_t goal)
 {
-    const cvy_posted_type *type = &shard->set->posted.items[place];
-    const cvy_entity addressee = addressee_of(type, event);
+    const cvy_component *component = cvy_posted_component(shard, place);
+    const cvy_entity addressee = addressee_of(shard, place, event);
     const cvy_presence presence = cvy_presence_of(shard, addressee);
     event_mapping mapping = {.shard = shard};
     if (presence == CVY_PRESENCE_ELSEWHERE && goal == shard->index) {
@@ -92,9 +92,9 @@ static cvy_result post_event(cvy_shard_record *shard, uint16_t place, const char
     }
     const size_t before = mailbox->outgoing.count;
     char *copy =
-        append_event(shard, mailbox, (cvy_event_label){place, (uint16_t)goal}, event, type->type->size);
+        append_event(shard, mailbox, (cvy_event_label){place, (uint16_t)goal}, event, component->type.size);
     if (copy && mailbox != cvy_own_mailbox(shard)) {
-        cvy_values_map_entities(type->type, copy, 1, handle_to_id, &mapping);
+        cvy_values_map_entities(&component->type, copy, 1, handle_to_id, &mapping);
         shard->info->events++;
     }
     mailbox->outgoing.count = mapping.result ? before : mailbox->outgoing.count;
@@ -104,43 +104,46 @@ static cvy_result post_event(cvy_shard_record *shard, uint16_t place, const char
 /* The first goal of an event for a ghost is the ghost's owner. */
 static cvy_result post_new_events(cvy_shard_record *shard, uint16_t place)
 {
-    const cvy_posted_type *type = &shard->set->posted.items[place];
+    const cvy_component *component = cvy_posted_component(shard, place);
     cvy_result result = CVY_OK;
     size_t count = 0;
-    const char *events = cvy_world_receive_type(shard->world, &type->posted.type, &count);
+    const char *events =
+        cvy_world_receive_type(shard->world, &component->twins[CVY_TWIN_POSTED]->type, &count);
     for (size_t i = 0; i < count && !result; i++) {
-        const char *event = events + i * type->type->size;
-        const cvy_ghost *ghost = cvy_get(shard->world, addressee_of(type, event), cvy_ghost);
+        const char *event = events + i * component->type.size;
+        const cvy_ghost *ghost = cvy_get(shard->world, addressee_of(shard, place, event), cvy_ghost);
         result = post_event(shard, place, event, ghost ? ghost->owner : shard->index);
     }
     return result;
 }
 
 /* Returns a copy that may be changed, and that lasts until the next; or null after a failure. */
-static char *copy_event(cvy_shard_record *shard, const cvy_posted_type *type, const char *event)
+static char *copy_event(cvy_shard_record *shard, const cvy_component *component, const char *event)
 {
-    if (!CVY_RESERVE(&shard->set->allocator, &shard->event, type->type->size)) {
+    if (!CVY_RESERVE(&shard->set->allocator, &shard->event, component->type.size)) {
         cvy_fail_memory(&shard->world->store.context, "delivering events");
         return NULL;
     }
-    return memcpy(shard->event.items, event, type->type->size);
+    return memcpy(shard->event.items, event, component->type.size);
 }
 
 /* The addressee is found anew by its id, since the model may have destroyed its ghost or stand-in here. */
 static cvy_result post_onward_events(cvy_shard_record *shard, uint16_t place)
 {
-    const cvy_posted_type *type = &shard->set->posted.items[place];
+    const cvy_component *component = cvy_posted_component(shard, place);
     event_mapping mapping = {.shard = shard};
     size_t count = 0, goal_count = 0;
-    const char *events = cvy_world_receive_type(shard->world, &type->onward.type, &count);
-    const cvy_goal *goals = cvy_world_receive_type(shard->world, &type->goals.type, &goal_count);
+    const char *events =
+        cvy_world_receive_type(shard->world, &component->twins[CVY_TWIN_ONWARD]->type, &count);
+    const cvy_goal *goals =
+        cvy_world_receive_type(shard->world, &component->twins[CVY_TWIN_GOALS]->type, &goal_count);
     for (size_t i = 0; i < CVY_MIN(count, goal_count) && !mapping.result; i++) {
-        char *event = copy_event(shard, type, events + i * type->type->size);
+        char *event = copy_event(shard, component, events + i * component->type.size);
         if (!event) {
             return CVY_ERROR_MEMORY;
         }
         const cvy_entity addressee = id_to_handle(&mapping, goals[i].id);
-        memcpy(event + type->addressee, &addressee, sizeof addressee);
+        memcpy(event + shard->set->posted.items[place].addressee, &addressee, sizeof addressee);
         if (!mapping.result) {
             mapping.result = post_event(shard, place, event, (uint32_t)goals[i].shard);
         }
@@ -182,22 +185,24 @@ static cvy_result refuse_events(cvy_shard_record *shard, const cvy_mailbox *mail
 static cvy_result deliver_event(cvy_shard_record *shard, const cvy_mailbox *mailbox, cvy_event_label label,
                                 const char *bytes)
 {
-    const cvy_posted_type *type = &shard->set->posted.items[label.place];
-    char *event = copy_event(shard, type, bytes);
+    const cvy_component *component = cvy_posted_component(shard, label.place);
+    char *event = copy_event(shard, component, bytes);
     event_mapping mapping = {.shard = shard, .result = event ? CVY_OK : CVY_ERROR_MEMORY};
     if (event && mailbox != cvy_own_mailbox(shard)) {
-        cvy_values_map_entities(type->type, event, 1, id_to_handle, &mapping);
+        cvy_values_map_entities(&component->type, event, 1, id_to_handle, &mapping);
     }
     if (!event || mapping.result || mapping.is_corrupt) {
         return mapping.result ? mapping.result : refuse_events(shard, mailbox);
     }
-    const cvy_entity addressee = addressee_of(type, event);
+    const cvy_entity addressee = addressee_of(shard, label.place, event);
     if (cvy_presence_of(shard, addressee) == CVY_PRESENCE_OWNED) {
-        return cvy_world_send_type(shard->world, type->type, event, 1);
+        return cvy_world_send_type(shard->world, &component->type, event, 1);
     }
     const cvy_goal goal = {cvy_id_of(&shard->world->store, addressee), label.goal};
-    const cvy_result result = cvy_world_send_type(shard->world, &type->onward.type, event, 1);
-    return result ? result : cvy_world_send_type(shard->world, &type->goals.type, &goal, 1);
+    const cvy_result result =
+        cvy_world_send_type(shard->world, &component->twins[CVY_TWIN_ONWARD]->type, event, 1);
+    return result ? result
+                  : cvy_world_send_type(shard->world, &component->twins[CVY_TWIN_GOALS]->type, &goal, 1);
 }
 
 static cvy_result deliver_notice(cvy_shard_record *shard, const char *bytes)
@@ -208,9 +213,10 @@ static cvy_result deliver_notice(cvy_shard_record *shard, const char *bytes)
 }
 
 /* Zero if the label names no type. */
-static size_t size_of_labelled(const cvy_shard_set *set, cvy_event_label label)
+static size_t size_of_labelled(const cvy_shard_record *shard, cvy_event_label label)
 {
-    return label.place < set->posted.count                        ? set->posted.items[label.place].type->size
+    const cvy_shard_set *set = shard->set;
+    return label.place < set->posted.count ? cvy_posted_component(shard, label.place)->type.size
            : label.place == CVY_NOTICE_PLACE && set->posted.count ? sizeof(cvy_notice)
                                                                   : 0;
 }
@@ -226,7 +232,7 @@ cvy_result cvy_shard_deliver(cvy_shard_record *shard, const cvy_mailbox *mailbox
         }
         memcpy(&label, events.bytes + offset, sizeof label);
         offset += sizeof label;
-        const size_t size = size_of_labelled(shard->set, label);
+        const size_t size = size_of_labelled(shard, label);
         if (!size || events.size - offset < size) {
             return refuse_events(shard, mailbox);
         }

@@ -194,37 +194,58 @@ static cvy_result copy_listed_types(cvy_shard_set *set, cvy_descriptor_list *cop
     return result;
 }
 
-/* False if the name is too long. */
-static bool describe_twin(cvy_twin_type *twin, const cvy_type *type, const char *name, const char *suffix)
-{
-    const int length = snprintf(twin->name, sizeof twin->name, "%s_%s", name, suffix);
-    twin->type = cvy_type_read(type);
-    twin->type.name = twin->name;
-    twin->type.key = cvy_type_key(twin->name);
-    twin->type.key_cache_ = NULL;
-    return length <= CVY_MAX_NAME;
-}
-
 static cvy_result describe_posted(cvy_shard_set *set, cvy_posted_type *posted, const cvy_type *type)
 {
-    size_t first = 0;
-    while (first < cvy_field_count(type) && cvy_field_base(&type->fields->items[first]) != CVY_ENTITY) {
-        first++;
-    }
-    if (first == cvy_field_count(type) || cvy_field_case(&type->fields->items[first])) {
+    if (!cvy_addressee_field(type)) {
         return cvy_report(
             &set->reporter, CVY_ERROR_TYPE,
             "%s cannot be posted: its addressee must be its first entity field, and in no union", type->name);
     }
-    if (!describe_twin(&posted->posted, type, type->name, "posted") ||
-        !describe_twin(&posted->onward, type, type->name, "onward") ||
-        !describe_twin(&posted->goals, CVY_TYPE(cvy_goal), type->name, "goal")) {
+    if (!cvy_twin_describe(&posted->posted, type, type->name, "_posted") ||
+        !cvy_twin_describe(&posted->onward, type, type->name, "_onward") ||
+        !cvy_twin_describe(&posted->goals, CVY_TYPE(cvy_goal), type->name, "_goal")) {
         return cvy_report(&set->reporter, CVY_ERROR_LIMIT, "%s cannot be posted: its name is too long",
                           type->name);
     }
     posted->type = type;
-    posted->addressee = type->fields->items[first].offset;
-    set->event_types = cvy_hash_word(cvy_hash_word(set->event_types, posted->posted.type.key), type->size);
+    return CVY_OK;
+}
+
+void cvy_shard_link_twins(const cvy_shard_record *shard, size_t place)
+{
+    const cvy_registry *types = &shard->world->store.types;
+    cvy_posted_type *posted = &shard->set->posted.items[place];
+    const uint64_t keys[CVY_TWINS] = {posted->posted.type.key, posted->onward.type.key,
+                                      posted->goals.type.key};
+    cvy_component *original = cvy_component_find(types, cvy_key_of(posted->type));
+    posted->id = original->id;
+    for (int i = 0; i < CVY_TWINS; i++) {
+        original->twins[i] = cvy_component_find(types, keys[i]);
+        original->twins[i]->original = original;
+    }
+}
+
+cvy_result cvy_shards_settle_events(cvy_shard_set *set)
+{
+    set->event_types = 0;
+    for (size_t place = 0; set->held.count && place < set->posted.count; place++) {
+        const cvy_component *first = cvy_posted_component(set->held.items[0], place);
+        const cvy_type *type = &first->type;
+        for (size_t i = 1; i < set->held.count; i++) {
+            const cvy_component *other = cvy_posted_component(set->held.items[i], place);
+            if ((cvy_component_was_replaced(first) || cvy_component_was_replaced(other)) &&
+                cvy_type_conflict(type, &other->type)) {
+                return cvy_report(
+                    &set->reporter, CVY_ERROR_TYPE,
+                    "the event %s of shard %u differs from the %s of shard %u: replace a type in "
+                    "every shard before the next exchange",
+                    type->name, set->held.items[0]->index, other->type.name, set->held.items[i]->index);
+            }
+        }
+        set->posted.items[place].addressee = cvy_addressee_field(type)->offset;
+        const uint64_t traits[] = {type->key, type->size, type->version, cvy_fields_digest(type)};
+        set->event_types = cvy_hash_bytes(set->event_types, traits, sizeof traits);
+    }
     return CVY_OK;
 }
 

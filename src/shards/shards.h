@@ -9,6 +9,7 @@
 #define COVEY_SHARDS_SHARDS_H
 
 #include "parcels/codec.h"
+#include "state/twins.h"
 #include "world/world.h"
 
 /* An event on its way to an entity's birth shard: in that exchange, the entity went to that shard. A notice
@@ -83,18 +84,13 @@ typedef struct cvy_shard_record {
     CVY_VECTOR(uint16_t) ways;
 } cvy_shard_record;
 
-/* A type with the layout of another, and a name of its own, whose events wait for an exchange. */
-typedef struct cvy_twin_type {
-    cvy_type type;
-    char name[CVY_MAX_NAME + 1];
-} cvy_twin_type;
-
+/* The descriptors serve only to make a shard's world. An exchange uses the world's components, which a hot
+ * reload may have changed since. */
 typedef struct cvy_posted_type {
     const cvy_type *type;
-    cvy_twin_type posted; /* see CVY_POSTABLE */
-    cvy_twin_type onward; /* for those that have come from another shard, and must go further */
-    cvy_twin_type goals;  /* a cvy_goal for each of those */
-    uint32_t addressee;   /* the offset of that field */
+    cvy_twin_type posted, onward, goals;
+    uint32_t id;        /* of its component, which all shards meet in one order */
+    uint32_t addressee; /* the offset of that field in the exchange that is under way */
 } cvy_posted_type;
 
 typedef CVY_VECTOR(const cvy_type *) cvy_descriptor_list;
@@ -141,6 +137,17 @@ void cvy_shard_free(cvy_shard_record *shard);
 /* shards.c */
 
 cvy_result cvy_shards_fail_memory(cvy_shard_set *set);
+
+/* Links the component of the posted type at this place to its twins, all of which the world has met. */
+void cvy_shard_link_twins(const cvy_shard_record *shard, size_t place);
+
+/* Readies an exchange for the posted types as they are now. Reports it if the held shards disagree on one. */
+cvy_result cvy_shards_settle_events(cvy_shard_set *set);
+
+static inline const cvy_component *cvy_posted_component(const cvy_shard_record *shard, size_t place)
+{
+    return shard->world->store.types.items[shard->set->posted.items[place].id];
+}
 
 /* Null unless this process holds the shard. */
 static inline cvy_shard_record *cvy_shard_find(const cvy_shard_set *set, uint32_t index)

@@ -69,6 +69,9 @@ static bool meet_shard_types(cvy_shard_record *shard)
                 keep_requests(shard->world, &set->posted.items[i].posted.type) &&
                 keep_requests(shard->world, &set->posted.items[i].onward.type) &&
                 keep_requests(shard->world, &set->posted.items[i].goals.type);
+        if (sound) {
+            cvy_shard_link_twins(shard, i);
+        }
     }
     return sound;
 }

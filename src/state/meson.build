@@ -18,6 +18,7 @@ state_sources = files(
   'kinds/types.c',
   'snapshot.c',
   'transfer.c',
+  'twins.c',
   'type_records.c',
   'validate.c',
   '../world/state.c',

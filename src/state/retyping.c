@@ -2,6 +2,8 @@
  * log that can undo it. */
 #include "state/retyping.h"
 
+#include "state/twins.h"
+
 /* One entry of the log: an object that was set aside, or values that were converted. */
 typedef struct cvy_retyping_step {
     void *object, *copy;
@@ -151,7 +153,8 @@ static cvy_result consider_type(cvy_retyping *self, const cvy_type *type)
     const cvy_registry *types = &self->store->types;
     cvy_component *component = NULL;
     const cvy_result result = find_replaced(self, type, &component);
-    if (result || !component || is_same_version(&component->type, type)) {
+    if (result || !component || cvy_describes_twin(type, component) ||
+        is_same_version(&component->type, type)) {
         return result;
     }
     if (component->id <= types->links->id || (type->kind & CVY_MANAGED_)) {
@@ -171,7 +174,7 @@ static cvy_result consider_type(cvy_retyping *self, const cvy_type *type)
     }
     cvy_component *former = cvy_component_create(allocator, type);
     self->by_id.items[component->id] = (cvy_retype){.component = former ? component : NULL, .former = former};
-    return former ? CVY_OK : cvy_retyping_fail_memory(self);
+    return former ? cvy_retyping_add_twins(self, component, type) : cvy_retyping_fail_memory(self);
 }
 
 cvy_result cvy_retyping_open(cvy_retyping *self, const cvy_types *types)

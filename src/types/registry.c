@@ -307,6 +307,11 @@ void cvy_component_take_hooks(cvy_component *component, const cvy_type *type, cv
         component->type.load = type->load;
         component->type.migrate = CVY_LATER_MEMBER(type, migrate);
         component->type.context = type->context;
+        for (int i = 0; i < CVY_TWIN_GOALS && component->twins[i]; i++) {
+            component->twins[i]->hooks_from = use;
+            component->twins[i]->type.migrate = component->type.migrate;
+            component->twins[i]->type.context = type->context;
+        }
     }
 }
 

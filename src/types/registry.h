@@ -20,6 +20,14 @@ enum {
     CVY_CHECKED_FIELDS = 4
 };
 
+/* The twins of a type that shards post: see state/twins.h. Those before the goals have its layout. */
+enum {
+    CVY_TWIN_POSTED, /* for the events that a shard has posted: see CVY_POSTABLE */
+    CVY_TWIN_ONWARD, /* for those that have come from another shard, and must go further */
+    CVY_TWIN_GOALS,  /* for a cvy_goal beside each of those */
+    CVY_TWINS
+};
+
 typedef struct cvy_component {
     cvy_type type; /* with its key filled in, and pointing to the world's copies of the name and fields */
     /* Its kind, if it is plain, has no hooks and `entity_words` covers its entity fields. Otherwise no
@@ -50,6 +58,8 @@ typedef struct cvy_component {
     struct cvy_registry *registry;
     atomic_bool remembers; /* it is in the registry's list of those that remember an address */
     _Atomic(struct cvy_component *) next_remembering;
+    struct cvy_component *twins[CVY_TWINS]; /* null unless shards post it */
+    struct cvy_component *original;         /* null unless it is a twin */
 } cvy_component;
 
 /* The first three members make it a vector of components, by id. */

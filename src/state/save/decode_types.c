@@ -1,6 +1,7 @@
 /* Matches each type that a file describes with the program's type of that name or former name, and plans how
  * values get from the one to the other. */
 #include "state/save/describe.h"
+#include "state/twins.h"
 
 void cvy_decode_list_types(cvy_decoder *decoder, const cvy_types *types)
 {
@@ -49,12 +50,15 @@ static const cvy_type *type_of_program(const cvy_decoder *decoder, uint64_t key)
 
 static void list_former_names(cvy_decoder *decoder, const cvy_type *type)
 {
-    const cvy_names *names = CVY_LATER_MEMBER(type, former_names);
+    const cvy_component *known = cvy_component_find(&decoder->target->types, cvy_key_of(type));
+    const cvy_type *original = known && known->original ? &known->original->type : type;
+    const cvy_names *names = CVY_LATER_MEMBER(original, former_names);
     if (!names || cvy_map_find(&decoder->described, cvy_key_of(type))) {
         return;
     }
     for (size_t i = 0; i < names->count && !decoder->result; i++) {
-        const uint64_t key = cvy_type_key(names->items[i]);
+        const uint64_t key =
+            original == type ? cvy_type_key(names->items[i]) : cvy_twin_former_key(known, names->items[i]);
         if (!cvy_map_find(&decoder->described, key) || type_of_program(decoder, key)) {
             continue;
         }
