@@ -335,30 +335,49 @@ cvy_result cvy_field_index_refresh(cvy_field_index *index, uint64_t version, boo
     return ok ? CVY_OK : cvy_field_index_fail(index);
 }
 
-cvy_result cvy_field_index_open(cvy_field_index *index, uint64_t version, bool may_be_written)
-{
-    const cvy_result result = cvy_field_index_refresh(index, version, may_be_written);
-    return result || cvy_holder_sort_all(allocator_of_index(index), &index->holders)
-               ? result
-               : cvy_field_index_fail(index);
-}
-
 void cvy_field_index_open_for_system(cvy_field_index *index, uint64_t version, uint64_t segment)
 {
     cvy_mutex_lock(&index->lock);
     if (segment && segment == index->failed_segment) {
         report_index_failure(index);
-    } else if (cvy_field_index_open(index, version, false)) {
+    } else if (cvy_field_index_refresh(index, version, false)) {
         index->failed_segment = segment;
+    } else {
+        cvy_holder_sort_all(allocator_of_index(index), &index->holders);
     }
     cvy_mutex_unlock(&index->lock);
 }
 
+/* Sorts a list, unless its notes leave the first `needed` entries as they are. Any thread that holds the
+ * index may ask, so this takes the lock. */
+static CVY_NOINLINE void sort_for_reading(cvy_field_index *index, cvy_holder_list *list, size_t needed)
+{
+    cvy_mutex_lock(&index->lock);
+    if (list->sorted != list->count &&
+        (needed > list->sorted || (uint32_t)list->many[needed - 1] >= (uint32_t)list->many[list->sorted])) {
+        cvy_holder_sort(allocator_of_index(index), &index->holders, list);
+    }
+    cvy_mutex_unlock(&index->lock);
+}
+
+CVY_INLINE cvy_entities first_holders(const cvy_field_index *index, uint64_t value, size_t most)
+{
+    cvy_holder_list *list = index ? cvy_holder_find(&index->holders, value) : NULL;
+    if (list && index->holders.unsorted.count && list->capacity > CVY_LONGEST_SHORT_LIST) {
+        sort_for_reading((cvy_field_index *)index, list, most);
+    }
+    return list ? (cvy_entities){cvy_holder_entries(list), CVY_MIN(list->holders, most)} : (cvy_entities){0};
+}
+
 cvy_entities cvy_holders(const cvy_field_index *index, uint64_t value)
 {
-    const cvy_holder_list *list = index ? cvy_holder_find(&index->holders, value) : NULL;
-    CVY_ASSERT(!list || list->sorted == list->count);
-    return list ? (cvy_entities){cvy_holder_entries(list), list->sorted} : (cvy_entities){0};
+    return first_holders(index, value, SIZE_MAX);
+}
+
+cvy_entity cvy_holder_at(const cvy_field_index *index, uint64_t value, size_t place)
+{
+    const cvy_entities first = first_holders(index, value, place + 1);
+    return place < first.count ? first.items[place] : 0;
 }
 
 static void trim_indexes(cvy_state *state)

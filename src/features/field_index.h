@@ -67,21 +67,23 @@ cvy_field_index *cvy_field_index_keep(cvy_store *store, cvy_component *component
  * will write the type again, unless `may_be_written`. Reports failure, which leaves the index empty. */
 cvy_result cvy_field_index_refresh(cvy_field_index *index, uint64_t version, bool may_be_written);
 
-/* The same, with every list sorted, so that cvy_holders can read it. */
-cvy_result cvy_field_index_open(cvy_field_index *index, uint64_t version, bool may_be_written);
-
-/* The same under the lock. A system goes on to read an index that it has left empty for lack of memory, so
- * the others of its segment fail too, and do not rebuild it meanwhile. `segment` is the world's version while
- * they run, or zero if no other reader can be running. */
+/* The same under the lock, and with every list sorted, so that batches read it with no lock. A system goes on
+ * to read an index that it has left empty for lack of memory, so the others of its segment fail too, and do
+ * not rebuild it meanwhile. `segment` is the world's version while they run, or zero if no other reader can
+ * be running. */
 void cvy_field_index_open_for_system(cvy_field_index *index, uint64_t version, uint64_t segment);
 
-/* The same for the driver, while no system runs. An iteration may go on writing at a version that has passed.
- */
+/* Refreshes it for the driver, while no system runs. A long list is then sorted only if it is read. An
+ * iteration may go on writing at a version that has passed. */
 static inline cvy_result cvy_field_index_open_for_host(cvy_field_index *index)
 {
     const cvy_context *context = &index->store->context;
-    return cvy_field_index_open(index, context->version, cvy_gate_get(context) & CVY_GATE_ITERATING);
+    return cvy_field_index_refresh(index, context->version, cvy_gate_get(context) & CVY_GATE_ITERATING);
 }
+
+/* One entry of what cvy_holders gives, or null past the end. It does not sort a list whose changes all lie
+ * behind that place. */
+cvy_entity cvy_holder_at(const cvy_field_index *index, uint64_t value, size_t place);
 
 /* Empties an index for which memory has run out. Reports that, and returns the error. */
 cvy_result cvy_field_index_fail(cvy_field_index *index);

@@ -3,10 +3,6 @@
 
 #define REMOVAL_BIT (UINT64_C(1) << 63)
 
-enum {
-    LONGEST_SHORT_LIST = 48
-};
-
 /* A stable radix sort, a byte of the id at a time. `spare` is as long as `entities`. */
 static void sort_by_id(cvy_entity *entities, cvy_entity *spare, size_t count)
 {
@@ -41,13 +37,13 @@ static void insert_by_id(cvy_entity *entities, size_t count, cvy_entity entity)
 size_t cvy_entities_sort_unique(const cvy_allocator *allocator, cvy_entity *entities, size_t count,
                                 cvy_entity_list *spare)
 {
-    if (count > LONGEST_SHORT_LIST) {
+    if (count > CVY_LONGEST_SHORT_LIST) {
         if (!CVY_RESERVE(allocator, spare, count)) {
             return SIZE_MAX;
         }
         sort_by_id(entities, spare->items, count);
     }
-    for (size_t i = 1; count <= LONGEST_SHORT_LIST && i < count; i++) {
+    for (size_t i = 1; count <= CVY_LONGEST_SHORT_LIST && i < count; i++) {
         insert_by_id(entities, i, entities[i]);
     }
     size_t kept = 0;
@@ -60,17 +56,15 @@ size_t cvy_entities_sort_unique(const cvy_allocator *allocator, cvy_entity *enti
 
 /* The last note on an id says whether it is a holder now. The notes are merged in from the back, so the part
  * of the list below the lowest of them is not touched. */
-bool cvy_holder_sort(const cvy_allocator *allocator, cvy_holder_table *table, cvy_holder_list *list)
+void cvy_holder_sort(const cvy_allocator *allocator, cvy_holder_table *table, cvy_holder_list *list)
 {
     if (list->sorted == list->count) {
-        return true;
+        return;
     }
     cvy_entity *entries = cvy_holder_entries(list);
     size_t old = list->sorted;
     size_t notes = cvy_entities_sort_unique(allocator, entries + old, list->count - old, &table->spare);
-    if (notes == SIZE_MAX || !CVY_RESERVE(allocator, &table->spare, notes)) {
-        return false;
-    }
+    CVY_ASSERT(notes <= table->spare.capacity);
     const cvy_entity *note = memcpy(table->spare.items, entries + old, notes * sizeof *entries);
     const size_t end = old + notes;
     size_t at = end;
@@ -86,18 +80,16 @@ bool cvy_holder_sort(const cvy_allocator *allocator, cvy_holder_table *table, cv
     memmove(entries + old, entries + at, (end - at) * sizeof *entries);
     list->sorted = list->count = (uint32_t)(old + end - at);
     CVY_ASSERT(list->count == list->holders);
-    return true;
 }
 
-bool cvy_holder_sort_all(const cvy_allocator *allocator, cvy_holder_table *table)
+void cvy_holder_sort_all(const cvy_allocator *allocator, cvy_holder_table *table)
 {
     for (; table->unsorted.count; table->unsorted.count--) {
         cvy_holder_list *list = cvy_holder_find(table, table->unsorted.items[table->unsorted.count - 1]);
-        if (list && !cvy_holder_sort(allocator, table, list)) {
-            return false;
+        if (list) {
+            cvy_holder_sort(allocator, table, list);
         }
     }
-    return true;
 }
 
 static void free_holder_entries(const cvy_allocator *allocator, const cvy_holder_list *list)
@@ -139,18 +131,40 @@ static bool grow_holder_table(const cvy_allocator *allocator, cvy_holder_table *
     return true;
 }
 
-/* Notes a change, which `holders` already counts, behind a list that has room for it. */
+/* Leaves in `unsorted` only the values whose lists have notes, each once. */
+static void prune_unsorted(cvy_holder_table *table)
+{
+    table->unsorted.count = 0;
+    for (const cvy_holder_list *list = table->lists; list < table->lists + table->capacity; list++) {
+        if (list->sorted != list->count) {
+            table->unsorted.items[table->unsorted.count++] = list->value;
+        }
+    }
+}
+
+/* Notes a change, which `holders` already counts, behind a long list. */
 static bool note_holder_change(const cvy_allocator *allocator, cvy_holder_table *table, cvy_holder_list *list,
                                cvy_entity note)
 {
-    if (list->sorted == list->count && !CVY_PUSH(allocator, &table->unsorted, list->value)) {
+    const bool is_first = list->sorted == list->count;
+    const size_t count = (size_t)list->count + 1 + is_first;
+    if ((count > list->capacity && !grow_holder_list(allocator, list)) ||
+        !CVY_RESERVE(allocator, &table->spare, count - list->sorted) ||
+        (is_first && !CVY_PUSH(allocator, &table->unsorted, list->value))) {
         return false;
     }
-    list->many[list->count++] = note;
-    if (table->unsorted.count > 2 * table->count + LONGEST_SHORT_LIST) {
-        return cvy_holder_sort_all(allocator, table);
+    if (is_first || (uint32_t)note < (uint32_t)list->many[list->sorted]) {
+        list->many[list->sorted] = note;
     }
-    return list->count / 2 < list->holders + LONGEST_SHORT_LIST || cvy_holder_sort(allocator, table, list);
+    list->many[count - 1] = note;
+    list->count = (uint32_t)count;
+    if (table->unsorted.count > table->capacity) {
+        prune_unsorted(table);
+    }
+    if (list->count / 2 >= list->holders + CVY_LONGEST_SHORT_LIST) {
+        cvy_holder_sort(allocator, table, list);
+    }
+    return true;
 }
 
 bool cvy_holder_add(const cvy_allocator *allocator, cvy_holder_table *table, uint64_t value,
@@ -170,7 +184,7 @@ bool cvy_holder_add(const cvy_allocator *allocator, cvy_holder_table *table, uin
     }
     list->holders++;
     if (list->sorted != list->count ||
-        (list->count >= LONGEST_SHORT_LIST && (uint32_t)list->many[list->count - 1] > (uint32_t)entity)) {
+        (list->count >= CVY_LONGEST_SHORT_LIST && (uint32_t)list->many[list->count - 1] > (uint32_t)entity)) {
         return note_holder_change(allocator, table, list, entity);
     }
     insert_by_id(list->many, list->count, entity);
@@ -204,9 +218,8 @@ bool cvy_holder_remove(const cvy_allocator *allocator, cvy_holder_table *table, 
         return true;
     }
     list->holders--;
-    if (list->sorted != list->count || list->count > LONGEST_SHORT_LIST) {
-        return (list->count < list->capacity || grow_holder_list(allocator, list)) &&
-               note_holder_change(allocator, table, list, entity | REMOVAL_BIT);
+    if (list->sorted != list->count || list->count > CVY_LONGEST_SHORT_LIST) {
+        return note_holder_change(allocator, table, list, entity | REMOVAL_BIT);
     }
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {

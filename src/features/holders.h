@@ -1,11 +1,16 @@
 /* The inside of an index: a hash table from a value to the entities that hold it, in order of id.
  *
  * A short list is kept in order as it changes. Changes to a long one are noted behind it, and sorted in when
- * it is next read or has doubled. So any number of changes to one value takes linear time. */
+ * it is next read or has doubled. So any number of changes to one value takes linear time. The first note
+ * repeats the one with the lowest id, which tells how much of the list the notes leave as it is. */
 #ifndef COVEY_FEATURES_HOLDERS_H
 #define COVEY_FEATURES_HOLDERS_H
 
 #include "tables/store.h"
+
+enum {
+    CVY_LONGEST_SHORT_LIST = 48 /* a list with no more capacity has no notes */
+};
 
 /* The holders of one value. It is unused if there are none. */
 typedef struct cvy_holder_list {
@@ -24,7 +29,7 @@ typedef struct cvy_holder_table {
     cvy_holder_list *lists;        /* open addressing */
     size_t count, capacity;        /* that is zero, or a power of two */
     CVY_VECTOR(uint64_t) unsorted; /* the values whose lists have notes, and perhaps others */
-    cvy_entity_list spare;         /* working memory */
+    cvy_entity_list spare;         /* working memory, with room for the notes of any list */
 } cvy_holder_table;
 
 static inline cvy_entity *cvy_holder_entries(const cvy_holder_list *list)
@@ -54,14 +59,16 @@ static inline cvy_holder_list *cvy_holder_find(const cvy_holder_table *table, ui
     return list && list->holders ? list : NULL;
 }
 
-/* These four are false if memory runs out, after which the table may only be released. An entity is added
+/* These two are false if memory runs out, after which the table may only be released. An entity is added
  * only while its id is not listed for the value, and removed only while it is. */
 bool cvy_holder_add(const cvy_allocator *allocator, cvy_holder_table *table, uint64_t value,
                     cvy_entity entity);
 bool cvy_holder_remove(const cvy_allocator *allocator, cvy_holder_table *table, uint64_t value,
                        cvy_entity entity);
-bool cvy_holder_sort(const cvy_allocator *allocator, cvy_holder_table *table, cvy_holder_list *list);
-bool cvy_holder_sort_all(const cvy_allocator *allocator, cvy_holder_table *table);
+
+/* These two allocate nothing. */
+void cvy_holder_sort(const cvy_allocator *allocator, cvy_holder_table *table, cvy_holder_list *list);
+void cvy_holder_sort_all(const cvy_allocator *allocator, cvy_holder_table *table);
 
 void cvy_holder_release(const cvy_allocator *allocator, cvy_holder_table *table);
 

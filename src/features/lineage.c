@@ -58,6 +58,23 @@ static bool is_copy_for(const cvy_heir *heir, cvy_entity candidate, cvy_entity o
     return other.base == original && other.root == heir->root;
 }
 
+/* Searches a whole tree for the copy. False if it has several, or once the operation has searched `most`
+ * entities in all. */
+static bool find_only_copy(const cvy_heir *heir, cvy_entity top, cvy_entity original, size_t most,
+                           cvy_entity *out)
+{
+    size_t found = 0;
+    cvy_entity at = top;
+    for (; at && heir->family->searched < most;
+         heir->family->searched++, at = cvy_tree_next(heir->family->store, top, at, false)) {
+        if (is_copy_for(heir, at, original)) {
+            *out = at;
+            found++;
+        }
+    }
+    return !at && found < 2;
+}
+
 cvy_entity cvy_heir_counterpart(void *heir, cvy_entity entity)
 {
     const cvy_heir *self = heir;
@@ -71,6 +88,13 @@ cvy_entity cvy_heir_counterpart(void *heir, cvy_entity entity)
     }
     if (!cvy_lies_under(store, entity, top.base)) {
         return entity;
+    }
+    /* Reading a list that has changed sorts it, which takes longer than searching a smaller tree. */
+    const cvy_holder_list *list = cvy_holder_find(&self->family->by_base->holders, entity);
+    cvy_entity only = 0;
+    if (list && list->sorted != list->count &&
+        find_only_copy(self, top.entity, entity, list->holders, &only)) {
+        return only;
     }
     /* The copy is in both lists, so going through both at once takes as long as the shorter. */
     const cvy_entities copies = cvy_holders(self->family->by_base, entity);

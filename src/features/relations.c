@@ -53,8 +53,8 @@ static bool list_doomed(cvy_field_index *index, cvy_entity_list *doomed)
             continue;
         }
         const bool is_long = list->holders > 64;
-        ok = cvy_holder_sort(allocator, &index->holders, list) &&
-             cvy_map_reserve(allocator, &listed, is_long) &&
+        cvy_holder_sort(allocator, &index->holders, list);
+        ok = cvy_map_reserve(allocator, &listed, is_long) &&
              CVY_RESERVE(allocator, doomed, doomed->count + list->count);
         if (ok && is_long) {
             cvy_map_insert(&listed, list->value, list);

@@ -104,10 +104,9 @@ cvy_entity cvy_find_path(cvy_world *world, cvy_entity root, const char *path)
         return 0;
     }
     const size_t length = strcspn(path, "/");
-    const cvy_entities tops = cvy_holders(names, cvy_text_hash(path, length));
-    cvy_entity found = 0;
-    for (size_t i = 0; i < tops.count && !found; i++) {
-        const cvy_entity top = tops.items[i];
+    const uint64_t name = cvy_text_hash(path, length);
+    cvy_entity found = 0, top = 0;
+    for (size_t i = 0; !found && (top = cvy_holder_at(names, name, i)) != 0; i++) {
         if (!links_or_none(&world->store, top).parent && is_named(&world->store, top, path, length)) {
             found = path[length] ? find_below(&world->store, top, path + length + 1) : top;
         }

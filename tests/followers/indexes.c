@@ -499,3 +499,48 @@ SINGLE_TEST(an_index_is_refused_on_floats_and_on_what_was_not_declared)
     made(cvy_system_create(world, &desc));
     assert_fails(test, cvy_world_step(world, 1), CVY_ERROR_ACCESS, "nosy", "Record", "CVY_INDEX");
 }
+
+enum {
+    LONG_LIST = 300
+};
+
+SINGLE_TEST(a_long_list_is_in_order_whenever_it_is_read_between_changes)
+{
+    cvy_entity all[LONG_LIST];
+    for (int i = 0; i < LONG_LIST; i++) {
+        all[i] = SPAWN(world, CVY_VALUE(Team, {i % 2}));
+    }
+    for (int round = 0; round < 3000; round++) {
+        assert_ok(cvy_set(world, all[round * 37 % LONG_LIST], Team, {round / 7 % 2}));
+        const cvy_field_index *index = cvy_get_index(world, Team, value);
+        const int team = round % 1100 == 0; /* the other list is read so seldom that its notes pile up */
+        const cvy_entities holders = cvy_holders(index, (uint64_t)team);
+        size_t count = 0;
+        for (int i = 0; i < LONG_LIST; i++) {
+            if (cvy_get(world, all[i], Team)->value == team) {
+                assert_true(count < holders.count && holders.items[count++] == all[i]);
+            }
+        }
+        assert_int_equal(holders.count, count);
+    }
+}
+
+SINGLE_TEST(a_path_finds_the_lowest_of_many_namesakes_between_changes)
+{
+    cvy_entity all[LONG_LIST];
+    bool is_named[LONG_LIST];
+    for (int i = 0; i < LONG_LIST; i++) {
+        all[i] = SPAWN(world, CVY_VALUE(cvy_name, CVY_ITEMS("a", 2)));
+        is_named[i] = true;
+    }
+    for (int round = 0; round < 1000; round++) {
+        const int changed = round % 3 ? round * 37 % LONG_LIST : round % 7;
+        is_named[changed] = !is_named[changed];
+        assert_ok(cvy_set(world, all[changed], cvy_name, CVY_ITEMS(is_named[changed] ? "a" : "b", 2)));
+        int lowest = 0;
+        while (lowest < LONG_LIST - 1 && !is_named[lowest]) {
+            lowest++;
+        }
+        assert_int_equal(cvy_find_path(world, 0, "a"), is_named[lowest] ? all[lowest] : 0);
+    }
+}

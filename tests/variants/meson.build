@@ -1,1 +1,1 @@
-test_programs += {'variants': files('fields.c', 'trees.c', 'carrying.c', 'streaming.c')}
+test_programs += {'variants': files('fields.c', 'trees.c', 'carrying.c', 'crowds.c', 'streaming.c')}
