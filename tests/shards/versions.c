@@ -185,3 +185,42 @@ WORLD_TEST_AT(a_reload_that_runs_out_of_memory_leaves_the_events_as_they_were, 1
     replace_everywhere(&r, CVY_TYPES(CVY_TYPE(Nudge)));
     finish_pokes(&r, walker, CVY_TYPE(Nudge), CVY_TYPE(Nudge_posted));
 }
+
+static void poke_friends(cvy_batch *batch)
+{
+    const Friend *friends = cvy_read(batch, Friend);
+    for (size_t i = 0; i < batch->count; i++) {
+        cvy_post(batch, Poke, {friends[i].entity, 0, 1});
+    }
+}
+
+static void nudge_friends(cvy_batch *batch)
+{
+    const Friend *friends = cvy_read(batch, Friend);
+    for (size_t i = 0; i < batch->count; i++) {
+        cvy_post(batch, Nudge, {3, 2, 0, friends[i].entity});
+    }
+}
+
+WORLD_TEST(a_reloaded_system_posts_the_new_type)
+{
+    rig r;
+    rig_open(&r, idle_ring(test->workers));
+    const cvy_entity walker = spawn_walker(r.world[0], 1);
+    cvy_spawn(r.world[0], CVY_VALUE(Friend, {walker}));
+    ask_to_migrate(r.world[0], walker, 1);
+    rig_exchange(&r);
+    ask_to_migrate(r.world[1], counterpart(r.world[1], r.world[0], walker), 2);
+    const cvy_system system = cvy_system_create(
+        r.world[0], &(cvy_system_desc){.name = "poke",
+                                       .each = poke_friends,
+                                       .terms = CVY_TERMS(CVY_READ(Friend), CVY_POST(Poke))});
+    assert_ok(cvy_shards_step(r.shards, 1));
+    replace_everywhere(&r, CVY_TYPES(CVY_TYPE(Nudge), CVY_TYPE(Nudge_posted)));
+    assert_ok(cvy_system_replace(r.world[0], system,
+                                 &(cvy_system_desc){.each = nudge_friends,
+                                                    .terms = CVY_TERMS(CVY_READ(Friend), CVY_POST(Nudge)),
+                                                    .redeclare = true}));
+    assert_ok(cvy_shards_run(r.shards, NULL, 1));
+    finish_pokes(&r, walker, CVY_TYPE(Nudge), CVY_TYPE(Nudge_posted));
+}
