@@ -3,8 +3,8 @@
  * A reader gets the net change since it last asked: the entities that it knew to have the type and that have
  * lost it, and those that it does not know yet. Handle the removed ones first, since an entity that lost the
  * type and gained it again is in both lists. One that gained it and lost it again is in neither. A new reader
- * is told of all that have the type. As in a query, prefabs and disabled entities count as lacking it.
- * Overwriting a value or switching it off is no reaction.
+ * is told of all that have the type. As in a query, prefabs, disabled entities and ghosts count as lacking
+ * it. Overwriting a value or switching it off is no reaction.
  *
  * A system that is not local is rewound by a restore or load, and then replays as it did. The host and local
  * systems are not rewound. A restore tells them the difference, and a load that every entity was replaced. */
