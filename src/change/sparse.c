@@ -211,6 +211,37 @@ cvy_result cvy_sparse_change(cvy_store *store, cvy_entity entity, const cvy_tabl
     return result;
 }
 
+/* Adds and removes may come in any order, so both take one path with no branch. A removal moves the last
+ * holder to the freed place, and an add moves its own entity onto itself. */
+void cvy_sparse_change_tags(cvy_sparse_set *set, const cvy_tag_change *changes, size_t count,
+                            uint64_t version)
+{
+    CVY_ASSERT(count <= set->capacity - set->count);
+    char *const *pages = set->places.items;
+    cvy_entity *entities = set->entities;
+    uint64_t *versions = set->versions;
+    size_t holders = set->count;
+    for (const cvy_tag_change *change = changes; change < changes + count; change++) {
+        uint32_t *slot = change->slot;
+        const size_t held = *slot;
+        const size_t removes = change->removes;
+        if (CVY_UNLIKELY((held != 0) != removes)) {
+            continue;
+        }
+        entities[holders] = change->entity;
+        versions[holders] = version;
+        const size_t place = held + ((holders + 1) & (removes - 1)) - 1;
+        const cvy_entity moved = entities[holders - removes];
+        versions[place] = versions[holders - removes];
+        entities[place] = moved;
+        ((uint32_t *)(void *)pages[(uint32_t)moved / CVY_PAGE_ITEMS])[moved % CVY_PAGE_ITEMS] =
+            (uint32_t)place + 1;
+        *slot = (uint32_t)((holders + 1) & (removes - 1));
+        holders += 1 - 2 * removes;
+    }
+    set->count = holders;
+}
+
 void *cvy_value_edit(cvy_store *store, cvy_entity entity, const cvy_component *component)
 {
     void *value = cvy_held_find(store, entity, component).value;

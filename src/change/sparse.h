@@ -90,24 +90,15 @@ CVY_INLINE void cvy_sparse_remove(cvy_store *store, cvy_sparse_set *set, size_t 
 /* Returns an entity's value of any type, and counts it as written by the driver. Null if there is none. */
 void *cvy_value_edit(cvy_store *store, cvy_entity entity, const cvy_component *component);
 
-/* Gives a tag to an entity that lacks it, or takes it from one that has it, and tells nobody. The caller
- * stamps the set, which has room. This takes no branch, since adds and removes may come in any order. */
-CVY_INLINE void cvy_sparse_flip_tag(cvy_sparse_set *set, uint32_t *slot, cvy_entity entity, uint64_t version)
-{
-    const size_t count = set->count;
-    const size_t has = *slot != 0;
-    const size_t place = count + (((size_t)*slot - 1 - count) & -has);
-    set->entities[count] = entity;
-    set->versions[count] = version;
-    const cvy_entity moved = set->entities[count - has];
-    set->entities[place] = moved;
-    set->versions[place] = set->versions[count - has];
-    uint32_t *slot_of_moved = cvy_sparse_slot(set, moved);
-    CVY_ASSUME(slot_of_moved);
-    *slot_of_moved = (uint32_t)place + 1;
-    *slot &= (uint32_t)has - 1;
-    set->count = count + 1 - 2 * has;
-}
+typedef struct cvy_tag_change {
+    uint32_t *slot; /* the entity's, in the set */
+    cvy_entity entity;
+    bool removes;
+} cvy_tag_change;
+
+/* Adds and removes a tag, and tells nobody. The caller stamps the set, which has room for `count` more. */
+void cvy_sparse_change_tags(cvy_sparse_set *set, const cvy_tag_change *changes, size_t count,
+                            uint64_t version);
 
 /* cvy_change_entity for a sparse type, and an entity of `table` that accepts the change. */
 cvy_result cvy_sparse_change(cvy_store *store, cvy_entity entity, const cvy_table *table,

@@ -5,6 +5,10 @@
 #include "change/sparse.h"
 #include "features/relations.h"
 
+enum {
+    TAG_CHANGES_AT_ONCE = 128
+};
+
 CVY_INLINE bool applies_alone(const cvy_store *store, const cvy_command *command)
 {
     if (command->is_complex || command->is_void) {
@@ -80,6 +84,15 @@ CVY_INLINE bool apply_alone(cvy_queue *queue, const cvy_command *command, cvy_ce
     return result != CVY_ERROR_MEMORY;
 }
 
+/* Returns an entity's slot in the set, or null if a change to it could fail or be skipped. */
+CVY_INLINE uint32_t *slot_to_change(const cvy_store *store, const cvy_sparse_set *set, cvy_entity entity)
+{
+    const cvy_record *record = cvy_index_find(&store->index, entity);
+    const bool is_whole = record && !(store->tables.any_needs_teardown &&
+                                      (cvy_table_of_record(store, record)->traits & CVY_TABLE_DESTROYED));
+    return CVY_LIKELY(is_whole) ? cvy_sparse_slot(set, entity) : NULL;
+}
+
 /* Applies the changes to one sparse type that begin at a command and come before `end`. They move no row, so
  * they need no lookahead. It stops at any that could fail or be skipped, and returns where. */
 static CVY_NOINLINE size_t apply_sparse_changes(const cvy_merge *merge, size_t at, size_t end)
@@ -93,25 +106,32 @@ static CVY_NOINLINE size_t apply_sparse_changes(const cvy_merge *merge, size_t a
     if (!set) {
         return at;
     }
-    const bool only_flips = !component->type.size && !component->subscribers;
-    const uint64_t version = store->context.version;
-    cvy_sparse_stamp_set(set, version, store->epoch);
-    do {
+    cvy_sparse_stamp_set(set, store->context.version, store->epoch);
+    if (!component->type.size && !component->subscribers) {
+        /* Checking some commands before changing any lets their cache misses overlap. */
+        cvy_tag_change changes[TAG_CHANGES_AT_ONCE];
+        const size_t most = CVY_MIN(CVY_MIN(end - at, set->capacity - set->count), TAG_CHANGES_AT_ONCE);
+        size_t count = 0;
+        for (; count < most && (!count || alike[at + count]); count++) {
+            const cvy_command *command = commands[at + count];
+            changes[count] = (cvy_tag_change){slot_to_change(store, set, command->target), command->target,
+                                              command->change == CVY_CHANGE_REMOVE};
+            if (!changes[count].slot) {
+                break;
+            }
+        }
+        cvy_sparse_change_tags(set, changes, count, store->context.version);
+        return at + count;
+    }
+    while (set->count < set->capacity && slot_to_change(store, set, commands[at]->target)) {
         const cvy_command *command = commands[at];
-        const cvy_record *record = cvy_index_find(&store->index, command->target);
-        uint32_t *slot = cvy_sparse_slot(set, command->target);
-        if (CVY_UNLIKELY(!record || !slot || set->count == set->capacity ||
-                         (cvy_table_of_record(store, record)->traits & CVY_TABLE_DESTROYED))) {
+        const cvy_change change = {
+            .kind = command->change, .component = component, .data = cvy_command_value(command).data};
+        cvy_sparse_change(store, command->target, cvy_table_of_entity(store, command->target), &change);
+        if (++at == end || !alike[at]) {
             break;
         }
-        if (!only_flips) {
-            const cvy_change change = {
-                .kind = command->change, .component = component, .data = cvy_command_value(command).data};
-            cvy_sparse_change(store, command->target, cvy_table_of_record(store, record), &change);
-        } else if ((*slot != 0) == (command->change == CVY_CHANGE_REMOVE)) {
-            cvy_sparse_flip_tag(set, slot, command->target, version);
-        }
-    } while (++at < end && alike[at]);
+    }
     return at;
 }
 
