@@ -273,11 +273,14 @@ static void tell_places(void *context, size_t part)
     const key_sort self = *(const key_sort *)context;
     uint32_t *counters = counters_of(&self, part);
     cvy_slice_walk walk = walk_part(&self, part);
-    uint32_t *place = self.input->places + walk.at;
+    uint32_t *places = self.input->places;
+    const bool inverts = self.input->inverts;
+    uint32_t index = (uint32_t)walk.at;
     for (cvy_slice next; cvy_slice_walk_next(&walk, &next);) {
         const cvy_slice slice = next;
-        for (size_t i = 0; i < slice.count; i++) {
-            *place++ = counters[key_at(slice, i) - self.lowest]++;
+        for (size_t i = 0; i < slice.count; i++, index++) {
+            const uint32_t place = counters[key_at(slice, i) - self.lowest]++;
+            places[inverts ? place : index] = inverts ? index : place;
         }
     }
 }
@@ -323,7 +326,10 @@ static void move_by_digit(void *context, size_t part)
     uint32_t *places = counters_of(&self, part);
     size_t end = cvy_part_begin(self.count, self.parts, part + 1);
     for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
-        self.to[places[digit_of(&self, self.from[at].key)]++] = self.from[at];
+        /* There are too many buckets for the processor to follow, so fetch each one's next line. */
+        const size_t place = places[digit_of(&self, self.from[at].key)]++;
+        CVY_PREFETCH_TO_WRITE(&self.to[CVY_MIN(place + CVY_CACHE_LINE / sizeof *self.to, self.count - 1)]);
+        self.to[place] = self.from[at];
     }
 }
 
@@ -357,6 +363,16 @@ static void gather_sorted_items(void *context, size_t part)
     }
     self.found[part].counts.items = 0;
     self.found[part].counts.keys = keys;
+}
+
+static void tell_order(void *context, size_t part)
+{
+    const key_sort self = *(const key_sort *)context;
+    uint32_t *places = self.input->places;
+    size_t end = cvy_part_begin(self.count, self.parts, part + 1);
+    for (size_t at = cvy_part_begin(self.count, self.parts, part); at < end; at++) {
+        places[at] = (uint32_t)((const uint32_t *)self.from[at].item - places);
+    }
 }
 
 static void list_sorted_keys(void *context, size_t part)
@@ -410,6 +426,10 @@ static void sort_by_digits(key_sort *self)
         cvy_keyed_item *sorted = self->to;
         self->to = self->from;
         self->from = sorted;
+    }
+    if (self->input->inverts) {
+        spread_sort(self, self->parts, tell_order);
+        return;
     }
     spread_sort(self, self->parts, gather_sorted_items);
     accumulate_found(self, self->parts);

@@ -56,6 +56,7 @@ typedef struct cvy_list_input {
      * index in the list of each key's item. Otherwise null.
      */
     uint32_t *places;
+    bool inverts; /* `places` receives the keys' indexes in sorted order instead, and the list is of no use */
     const struct cvy_system_record *system; /* for cvy_spread */
 } cvy_list_input;
 

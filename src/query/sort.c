@@ -5,7 +5,6 @@
 #include "features/lists.h"
 
 enum {
-    STRAYS_PER_PART = 16384,
     STRAY_LOOKAHEAD = 8,
     KEYS_PER_STRIDE = 8,    /* a cache line: the processor follows such a scan, but not a binary search */
     ROWS_FOR_EACH_STRAY = 4 /* with more strays than that, sorting every row is quicker */
@@ -30,11 +29,9 @@ typedef struct cvy_sorter {
     /* For one table at a time. */
     CVY_VECTOR(uint64_t) keys;
     CVY_VECTOR(kept_range) kept; /* the rows that ascend */
-    CVY_VECTOR(uint32_t) strays; /* the others, unless all are; in order of row, as are the next two */
+    CVY_VECTOR(uint32_t) strays; /* the others, unless all are; in order of row, as are their keys */
     CVY_VECTOR(uint64_t) stray_keys;
-    CVY_VECTOR(uint32_t) places;
     cvy_list_record sorted;
-    size_t parts;
 } cvy_sorter;
 
 void cvy_catalog_trim_sorter(cvy_catalog *catalog)
@@ -52,7 +49,6 @@ void cvy_catalog_trim_sorter(cvy_catalog *catalog)
     CVY_FREE(allocator, &self->kept);
     CVY_FREE(allocator, &self->strays);
     CVY_FREE(allocator, &self->stray_keys);
-    CVY_FREE(allocator, &self->places);
     cvy_list_release(&self->sorted, allocator);
     CVY_DELETE(allocator, cvy_sorter, self);
     catalog->sorter = NULL;
@@ -104,19 +100,6 @@ static void list_strays(cvy_sorter *self, size_t rows)
     }
 }
 
-static void place_part_of_strays(void *context, size_t part)
-{
-    const cvy_sorter *self = context;
-    const size_t count = self->sorted.list.count;
-    const uint32_t *rows = self->kept.count ? self->strays.items : NULL;
-    const uint32_t *places = self->places.items;
-    uint32_t *from = self->from.items + self->from.count;
-    const size_t end = cvy_part_begin(count, self->parts, part + 1);
-    for (size_t i = cvy_part_begin(count, self->parts, part); i < end; i++) {
-        from[places[i]] = rows ? rows[i] : (uint32_t)i;
-    }
-}
-
 /* Puts the strays in order of key, past the end of `from`. False if memory runs out. */
 static bool sort_strays(cvy_sorter *self, size_t count)
 {
@@ -124,14 +107,16 @@ static bool sort_strays(cvy_sorter *self, size_t count)
     const cvy_slice slice = {.labels =
                                  (const char *)(self->kept.count ? self->stray_keys.items : self->keys.items),
                              .count = count};
+    uint32_t *from = self->from.items + self->from.count;
     const cvy_list_input input = {
-        .slices = &slice, .slice_count = 1, .keyed = true, .places = self->places.items};
+        .slices = &slice, .slice_count = 1, .keyed = true, .places = from, .inverts = true};
     cvy_list_clear(&self->sorted);
     if (cvy_list_append(&self->sorted, &context->allocator, &context->executor, &input)) {
         return false;
     }
-    self->parts = cvy_count_parts(&context->executor, count, STRAYS_PER_PART);
-    cvy_spread(&context->executor, NULL, self->parts, place_part_of_strays, self);
+    for (size_t i = 0; self->kept.count && i < count; i++) {
+        from[i] = self->strays.items[from[i]];
+    }
     return true;
 }
 
@@ -204,8 +189,7 @@ static bool find_table_order(cvy_sorter *self, const cvy_sort_request *request, 
         !CVY_RESERVE(allocator, &self->to, merged ? self->from.count + merged : 0) ||
         !CVY_RESERVE(allocator, &self->shifts, self->shifts.count + 2 * merged + 1) ||
         !CVY_RESERVE(allocator, &self->strays, merged) ||
-        !CVY_RESERVE(allocator, &self->stray_keys, merged) ||
-        !CVY_RESERVE(allocator, &self->places, strays)) {
+        !CVY_RESERVE(allocator, &self->stray_keys, merged)) {
         return false;
     }
     if (merged) {
