@@ -332,6 +332,7 @@ cvy_result cvy_field_index_refresh(cvy_field_index *index, uint64_t version, boo
     }
     index->suspects.count = 0;
     index->seen = may_be_written ? index->seen : CVY_MAX(index->seen, version);
+    atomic_store_explicit(&index->has_notes, index->holders.unsorted.count != 0, memory_order_release);
     return ok ? CVY_OK : cvy_field_index_fail(index);
 }
 
@@ -344,6 +345,7 @@ void cvy_field_index_open_for_system(cvy_field_index *index, uint64_t version, u
         index->failed_segment = segment;
     } else {
         cvy_holder_sort_all(allocator_of_index(index), &index->holders);
+        atomic_store_explicit(&index->has_notes, false, memory_order_release);
     }
     cvy_mutex_unlock(&index->lock);
 }
@@ -363,7 +365,8 @@ static CVY_NOINLINE void sort_for_reading(cvy_field_index *index, cvy_holder_lis
 CVY_INLINE cvy_entities first_holders(const cvy_field_index *index, uint64_t value, size_t most)
 {
     cvy_holder_list *list = index ? cvy_holder_find(&index->holders, value) : NULL;
-    if (list && index->holders.unsorted.count && list->capacity > CVY_LONGEST_SHORT_LIST) {
+    if (list && list->capacity > CVY_LONGEST_SHORT_LIST &&
+        atomic_load_explicit(&index->has_notes, memory_order_acquire)) {
         sort_for_reading((cvy_field_index *)index, list, most);
     }
     return list ? (cvy_entities){cvy_holder_entries(list), CVY_MIN(list->holders, most)} : (cvy_entities){0};

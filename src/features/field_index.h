@@ -31,6 +31,9 @@ struct cvy_field_index {
      * finds anything to change, since the graph keeps writers away until all are done. The others write
      * nothing that is read without the lock, such as `is_stale`. */
     cvy_mutex lock;
+    /* Some list may be unsorted. A started job sorts them while the host still holds the index, so the
+     * release that clears this pairs with the acquire in cvy_holders, and publishes the sorted lists. */
+    atomic_bool has_notes;
     uint64_t failed_segment;  /* see cvy_field_index_open_for_system */
     uint64_t seen;            /* systems' writes up to this version are in it */
     bool is_stale;            /* anything may have changed, and the next two lists are void */

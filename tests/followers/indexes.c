@@ -525,6 +525,31 @@ SINGLE_TEST(a_long_list_is_in_order_whenever_it_is_read_between_changes)
     }
 }
 
+/* The flag is relaxed, so that ThreadSanitizer sees only the order that the index itself gives. */
+static void raise_flag(cvy_batch *batch)
+{
+    atomic_store_explicit((atomic_bool *)batch->context, true, memory_order_relaxed);
+}
+
+WORLD_TEST_AT(the_host_may_read_a_long_list_that_a_started_job_sorts, 2, 8)
+{
+    cvy_entity all[LONG_LIST];
+    assert_ok(cvy_spawn_many(world, LONG_LIST, all, CVY_ZERO(Team)));
+    assert_non_null(cvy_get_index(world, Team, value));
+    assert_ok(cvy_destroy(world, all[0]));
+    const cvy_field_index *index = cvy_get_index(world, Team, value);
+    atomic_bool has_run = false;
+    made(cvy_entity_job_start(
+        world, &(cvy_entity_job_desc){.each = raise_flag,
+                                      .context = &has_run,
+                                      .terms = CVY_TERMS(CVY_READ(Team), CVY_INDEX(Team, value))}));
+    while (!atomic_load_explicit(&has_run, memory_order_relaxed)) {
+        /* a worker runs the job */
+    }
+    assert_int_equal(cvy_holders(index, 0).items[0], all[1]);
+    assert_ok(cvy_world_sync(world));
+}
+
 SINGLE_TEST(a_path_finds_the_lowest_of_many_namesakes_between_changes)
 {
     cvy_entity all[LONG_LIST];
