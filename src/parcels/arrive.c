@@ -44,7 +44,7 @@ static void drop_unlisted_sparse(const cvy_codec *codec, cvy_entity entity, cons
     for (size_t i = 0; i < store->sparse_sets.count; i++) {
         cvy_sparse_set *set = store->sparse_sets.items[i];
         const size_t place = cvy_sparse_place_of_living(set, entity);
-        if (place != CVY_NO_PLACE && !cvy_codec_lists(codec, set->component)) {
+        if (place != CVY_NO_PLACE && (codec->is_open || !cvy_codec_lists(codec, set->component))) {
             cvy_sparse_remove(store, set, place, from, true);
         }
     }
@@ -96,7 +96,7 @@ static void give_or_take_sparse(const cvy_codec *codec, const cvy_wire_run *run,
         if (place == CVY_NO_PLACE && cvy_run_has(run, number)) {
             cvy_sparse_stage(store, set, NULL, 1, false);
             cvy_sparse_commit(store, set, mention->entity, mention->to);
-        } else if (place != CVY_NO_PLACE && !cvy_run_has(run, number)) {
+        } else if (place != CVY_NO_PLACE && !cvy_run_has(run, number) && !codec->is_open) {
             cvy_sparse_remove(store, set, place, mention->to, true);
         }
     }

@@ -105,6 +105,17 @@ static void refuse_cycles(cvy_parcel_reader *self)
     cvy_map_release(allocator, &climbed);
 }
 
+/* True if the run says whether its entities have the type. An open list also has the types of other runs. */
+static bool run_decides(const cvy_codec *codec, const cvy_wire_run *run, const cvy_component *component)
+{
+    for (size_t k = 0; codec->is_open && k < codec->types.count; k++) {
+        if (codec->types.items[k].component == component) {
+            return cvy_run_has(run, k);
+        }
+    }
+    return cvy_codec_lists(codec, component);
+}
+
 /* The table for an entity of `from`, which may be nowhere, that gets the types of a run. */
 static cvy_table *table_of_run(const cvy_parcel_reader *self, const cvy_wire_run *run, const cvy_table *from)
 {
@@ -121,9 +132,9 @@ static cvy_table *table_of_run(const cvy_parcel_reader *self, const cvy_wire_run
     for (const cvy_column *column = from->columns + 1; column < from->columns + from->column_count;
          column++) {
         cvy_component *component = column->component;
-        const bool is_own = !cvy_codec_lists(codec, component) && component != codec->id &&
-                            component != arrival->with && component != arrival->without &&
-                            (!stands_in || (component->type.kind & CVY_CLEANUP));
+        const bool is_own =
+            component != codec->id && component != arrival->with && component != arrival->without &&
+            (!stands_in || (component->type.kind & CVY_CLEANUP)) && !run_decides(codec, run, component);
         if (cvy_column_is_component(column) && (is_own || component == store->types.links)) {
             list[count++] = component;
         }

@@ -341,8 +341,8 @@ static void read_run(cvy_parcel_reader *self, uint64_t head)
                             "it has changes, but no baseline")) {
         return;
     }
-    const uint32_t roles =
-        CVY_MENTION_CARRIED | (run.arrives && codec->has_links ? CVY_MENTION_DETACHED : 0U);
+    const uint32_t roles = CVY_MENTION_CARRIED |
+                           (run.arrives && (codec->has_links || codec->is_open) ? CVY_MENTION_DETACHED : 0U);
     uint64_t ids[IDS_READ_AHEAD];
     for (size_t i = 0; i < run.count; i++) {
         for (size_t k = 0; i % IDS_READ_AHEAD == 0 && k < CVY_MIN(run.count - i, IDS_READ_AHEAD); k++) {

@@ -70,3 +70,40 @@ SINGLE_TEST(an_arrival_drops_sparse_and_other_tags_of_its_stand_in_alike)
     assert_false(cvy_has(world, e, Marked));
     assert_false(cvy_has(world, e, Flagged));
 }
+
+CVY_TAG(Body, .kind = CVY_CLEANUP);
+
+/* The other entity of the parcel has the type, so the parcel lists it. */
+SINGLE_TEST(an_arrival_keeps_the_cleanup_of_its_stand_in_whatever_travels_with_it)
+{
+    cvy_endpoint *region = open_region(world);
+    cvy_spawn(world, CVY_ZERO(cvy_id), CVY_ZERO(Seen), CVY_ZERO(Body), CVY_ZERO(Flagged));
+    cvy_parcel parcel;
+    const cvy_entity e = move_one_out(world, region, &parcel);
+    assert_ok(cvy_add(world, e, Body) || cvy_add(world, e, Flagged));
+    assert_ok(cvy_parcel_apply(region, parcel.bytes, parcel.size));
+    assert_true(cvy_has(world, e, Body));
+    assert_false(cvy_has(world, e, Flagged));
+}
+
+SINGLE_TEST(a_copy_with_no_list_overwrites_an_entity_alike_whatever_travels_with_it)
+{
+    cvy_endpoint *region = open_region(world);
+    const cvy_entity e = cvy_spawn(world, CVY_ZERO(cvy_id), CVY_ZERO(Seen));
+    const cvy_entity parent = cvy_spawn(world, CVY_ZERO(cvy_id));
+    for (int has_company = 0; has_company < 2; has_company++) {
+        if (has_company) {
+            cvy_spawn_child(world, parent, CVY_ZERO(cvy_id), CVY_ZERO(Seen), CVY_ZERO(Marked),
+                            CVY_ZERO(Flagged));
+        }
+        cvy_parcel parcel;
+        assert_ok(cvy_parcel_make(region, CVY_PARCEL_COPY, &parcel));
+        assert_ok(cvy_add(world, e, Marked) || cvy_add(world, e, Flagged) ||
+                  cvy_set_parent(world, e, parent));
+        assert_ok(cvy_parcel_apply(region, parcel.bytes, parcel.size));
+        assert_true(cvy_has(world, e, Marked));
+        assert_true(cvy_has(world, e, Flagged));
+        assert_int_equal(cvy_get_links(world, e).parent, 0);
+        assert_ok(cvy_remove(world, e, Marked) || cvy_remove(world, e, Flagged));
+    }
+}
