@@ -264,6 +264,12 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_en
     if (!record || (cvy_table_of_record(store, record)->traits & CVY_TABLE_DESTROYED)) {
         return cvy_fail_entity(store, prefab, "instantiate", NULL);
     }
+    if (cvy_is_elsewhere(store, prefab)) {
+        return cvy_fail(&store->context, CVY_ERROR_ARGUMENT,
+                        "cannot instantiate " CVY_ENTITY_FORMAT
+                        ": it is a stand-in or a ghost of an entity that is not in this world",
+                        CVY_ENTITY_PARTS(prefab));
+    }
     if (!roots->count) {
         return CVY_OK;
     }
@@ -282,6 +288,7 @@ cvy_result cvy_spawn_copies(cvy_store *store, const cvy_spawn_ids *roots, cvy_en
         cvy_sparse_unstage(store);
         return result;
     }
+    CVY_ASSUME(self.originals);
     cvy_entity first_root = 0;
     for (size_t i = 0; i < self.original_count; i++) {
         const original *node = &self.originals[i];

@@ -17,6 +17,14 @@
 
 #include <covey/parcels.h>
 
+/* True if a living entity is a stand-in or a ghost, whose components are not those of the real entity. */
+static inline bool cvy_is_elsewhere(const cvy_store *store, cvy_entity entity)
+{
+    const cvy_table *table = cvy_table_of_entity(store, entity);
+    return (table->traits & CVY_TABLE_GHOST) ||
+           ((table->traits & CVY_TABLE_IDS) && cvy_table_column(table, cvy_key_of(CVY_TYPE(cvy_stand_in))));
+}
+
 /* True if a new child takes this tag of its parent's table. A stand-in's cvy_disabled hides only itself. */
 static inline bool cvy_tree_passes_on(const cvy_store *store, const cvy_table *parent,
                                       const cvy_component *tag)

@@ -4,8 +4,6 @@
 #include "change/links.h"
 #include "state/hash.h"
 
-#include <covey/parcels.h>
-
 /* A loaded file may have described a type of this name in any way, so the descriptor is checked. */
 static cvy_result find_family_type(cvy_store *store, const cvy_type *type, cvy_component **out)
 {
@@ -35,12 +33,6 @@ cvy_heir cvy_heir_of(cvy_family *family, cvy_entity entity)
     return (cvy_heir){family, entity,
                       lineage && cvy_entity_is_whole(family->store, lineage->base) ? lineage->base : 0,
                       lineage && lineage->root ? lineage->root : entity};
-}
-
-bool cvy_is_elsewhere(const cvy_store *store, cvy_entity entity)
-{
-    return (cvy_table_of_entity(store, entity)->traits & CVY_TABLE_GHOST) ||
-           cvy_cell_find(store, entity, cvy_key_of(CVY_TYPE(cvy_stand_in))).column;
 }
 
 bool cvy_lies_under(const cvy_store *store, cvy_entity entity, cvy_entity root)

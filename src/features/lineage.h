@@ -7,6 +7,7 @@
 #ifndef COVEY_FEATURES_LINEAGE_H
 #define COVEY_FEATURES_LINEAGE_H
 
+#include "change/tree.h"
 #include "features/field_index.h"
 
 #include <covey/variants.h>
@@ -32,9 +33,6 @@ typedef struct cvy_heir {
 } cvy_heir;
 
 cvy_heir cvy_heir_of(cvy_family *family, cvy_entity entity);
-
-/* True if a living entity is a stand-in or a ghost, whose components are not those of the real entity. */
-bool cvy_is_elsewhere(const cvy_store *store, cvy_entity entity);
 
 /* True if the entity is `root`, or one of its descendants. */
 bool cvy_lies_under(const cvy_store *store, cvy_entity entity, cvy_entity root);

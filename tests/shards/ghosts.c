@@ -80,3 +80,33 @@ WORLD_TEST(an_instance_cannot_revert_to_the_ghost_of_its_base)
     assert_true(cvy_has(r.world[1], instance, Friend));
     rig_close(&r);
 }
+
+WORLD_TEST(neither_the_stand_in_nor_the_ghost_of_a_prefab_can_be_instantiated)
+{
+    rig r;
+    cvy_shards_desc desc = idle_ring(test->workers);
+    desc.types = CVY_TYPES(CVY_TYPE(Friend));
+    rig_open(&r, desc);
+    const cvy_entity prefab = cvy_spawn(r.world[0], CVY_ZERO(cvy_prefab), CVY_ZERO(cvy_id), CVY_ZERO(Walker));
+    ask_to_migrate(r.world[0], cvy_spawn(r.world[0], CVY_VALUE(Friend, {prefab})), 1);
+    ask_to_mirror(r.world[0], prefab, 3);
+    rig_exchange(&r);
+    for (int shard = 1; shard <= 3; shard += 2) {
+        cvy_world *world_there = r.world[shard];
+        const cvy_entity there = counterpart(world_there, r.world[0], prefab);
+        const uint64_t hash = cvy_world_hash(world_there);
+        assert_int_equal(cvy_instantiate(world_there, there, 1, NULL), CVY_ERROR_ARGUMENT);
+        assert_logged(&r.errors, CVY_ERROR_ARGUMENT, "instantiate entity", "stand-in or a ghost");
+        assert_int_equal(cvy_world_hash(world_there), hash);
+
+        const size_t count = cvy_world_count(world_there);
+        cvy_commands *commands = cvy_commands_create(world_there);
+        assert_ok(cvy_defer_instantiate(commands, there, 2, NULL) ||
+                  cvy_commands_submit(world_there, commands));
+        assert_int_equal(cvy_world_sync(world_there), CVY_ERROR_ARGUMENT);
+        assert_logged(&r.errors, CVY_ERROR_ARGUMENT, "instantiate entity", "stand-in or a ghost");
+        assert_int_equal(cvy_world_count(world_there), count);
+        cvy_commands_destroy(commands);
+    }
+    rig_close(&r);
+}
