@@ -80,6 +80,26 @@ static uint64_t future_parent(const cvy_codec *codec, uint64_t node)
     return links ? links->parent : 0;
 }
 
+/* A ghost that the parcel does not renew may have an old parent, so it yields. False if the cycle has none.
+ */
+static bool break_cycle_at_ghost(cvy_parcel_reader *self, uint64_t start)
+{
+    const cvy_store *store = self->codec->store;
+    uint64_t node = start;
+    do {
+        const cvy_table *table = cvy_table_of_entity(store, node);
+        cvy_mention *ghost = table && (table->traits & CVY_TABLE_GHOST)
+                                 ? cvy_parcel_mention(self, cvy_id_of(store, node), 0)
+                                 : NULL;
+        if (ghost && ghost->entity == node && !(ghost->roles & CVY_MENTION_DETACHED)) {
+            ghost->roles |= CVY_MENTION_DETACHED;
+            return true;
+        }
+        node = future_parent(self->codec, node);
+    } while (node != start);
+    return false;
+}
+
 /* Climbs from each child until it meets an earlier climb, so each ancestor is visited once. */
 static void refuse_cycles(cvy_parcel_reader *self)
 {
@@ -87,19 +107,20 @@ static void refuse_cycles(cvy_parcel_reader *self)
     const cvy_allocator *allocator = &codec->store->context.allocator;
     cvy_map climbed = {0};
     for (size_t i = 0; i < codec->children.count && !codec->result; i++) {
-        cvy_mention *child = &codec->mentions.items[codec->children.items[i]];
-        uint64_t node = node_of_mention(codec, child);
+        uint32_t *child = &codec->children.items[i];
+        uint64_t node = node_of_mention(codec, &codec->mentions.items[*child]);
         for (; node && !cvy_map_find(&climbed, node); node = future_parent(codec, node)) {
             if (!cvy_codec_allocated(codec, cvy_map_reserve(allocator, &climbed, 1))) {
                 break;
             }
             cvy_map_insert(&climbed, node, child);
         }
-        if (node && cvy_map_find(&climbed, node) == child && !codec->result) {
+        if (node && cvy_map_find(&climbed, node) == child && !break_cycle_at_ghost(self, node) &&
+            !codec->result) {
             codec->result =
                 cvy_fail(&codec->store->context, CVY_ERROR_CYCLE,
                          "cannot apply a parcel: the ancestors of " CVY_ID_FORMAT " would form a cycle",
-                         CVY_ID_PARTS(child->id));
+                         CVY_ID_PARTS(codec->mentions.items[*child].id));
         }
     }
     cvy_map_release(allocator, &climbed);

@@ -64,8 +64,7 @@ static uint64_t read_wire_id(cvy_parcel_reader *self)
     return self->last_id += number >> 1 ^ -(number & 1);
 }
 
-/* Finds or makes the mention of an id, and gives it roles. The pointer lasts until the next such call. */
-static cvy_mention *mention_id(cvy_parcel_reader *self, uint64_t id, uint32_t roles)
+cvy_mention *cvy_parcel_mention(cvy_parcel_reader *self, uint64_t id, uint32_t roles)
 {
     cvy_codec *codec = self->codec;
     const cvy_allocator *allocator = &codec->store->context.allocator;
@@ -96,12 +95,12 @@ void cvy_parcel_mention_leaver(cvy_parcel_reader *self, uint64_t id)
         const cvy_received *other = CVY_CONTAINER(user, cvy_received, user);
         stays = other != self->received && cvy_map_find(&other->ids, cvy_id_map_key(store, id)) == other;
     }
-    mention_id(self, id, stays ? CVY_MENTION_RELEASED : CVY_MENTION_LEAVES | CVY_MENTION_DETACHED);
+    cvy_parcel_mention(self, id, stays ? CVY_MENTION_RELEASED : CVY_MENTION_LEAVES | CVY_MENTION_DETACHED);
 }
 
 static cvy_entity mention_target(void *self, uint64_t id)
 {
-    mention_id(self, id, CVY_MENTION_TARGET);
+    cvy_parcel_mention(self, id, CVY_MENTION_TARGET);
     return id;
 }
 
@@ -349,7 +348,7 @@ static void read_run(cvy_parcel_reader *self, uint64_t head)
             ids[k] = read_wire_id(self);
             cvy_ids_prefetch(codec->store, ids[k]);
         }
-        const cvy_mention *mention = mention_id(self, ids[i % IDS_READ_AHEAD], roles);
+        const cvy_mention *mention = cvy_parcel_mention(self, ids[i % IDS_READ_AHEAD], roles);
         if (!mention || !cvy_codec_allocated(codec, CVY_PUSH(allocator, &codec->carried,
                                                              (uint32_t)(mention - codec->mentions.items)))) {
             return;
@@ -377,7 +376,8 @@ static void read_family(cvy_parcel_reader *self)
     for (uint64_t left = cvy_parcel_number(self); left && !codec->result; left--) {
         const uint64_t id = read_wire_id(self);
         const uint64_t parent_id = read_wire_id(self);
-        const cvy_mention *parent = parent_id ? mention_id(self, parent_id, CVY_MENTION_PARENT) : NULL;
+        const cvy_mention *parent =
+            parent_id ? cvy_parcel_mention(self, parent_id, CVY_MENTION_PARENT) : NULL;
         cvy_mention *child = cvy_mention_find(codec, id);
         const bool is_carried =
             child && (child->roles & (CVY_MENTION_CARRIED | CVY_MENTION_CHILD)) == CVY_MENTION_CARRIED;
@@ -399,7 +399,7 @@ static void read_departures(cvy_parcel_reader *self, bool are_destroyed)
             return;
         }
         if (are_destroyed) {
-            mention_id(self, id, CVY_MENTION_DESTROYED | CVY_MENTION_DETACHED);
+            cvy_parcel_mention(self, id, CVY_MENTION_DESTROYED | CVY_MENTION_DETACHED);
         } else {
             cvy_parcel_mention_leaver(self, id);
         }

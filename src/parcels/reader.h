@@ -68,6 +68,9 @@ bool cvy_parcel_require(cvy_parcel_reader *self, bool condition, const char *fau
 uint64_t cvy_parcel_number(cvy_parcel_reader *self);
 const char *cvy_parcel_take(cvy_parcel_reader *self, uint64_t count, size_t size);
 
+/* Finds or makes the mention of an id, and gives it roles. The pointer lasts until the next such call. */
+cvy_mention *cvy_parcel_mention(cvy_parcel_reader *self, uint64_t id, uint32_t roles);
+
 /* Mentions an entity that earlier parcels brought, and that no longer matches their sender's query. */
 void cvy_parcel_mention_leaver(cvy_parcel_reader *self, uint64_t id);
 

@@ -110,3 +110,30 @@ WORLD_TEST(neither_the_stand_in_nor_the_ghost_of_a_prefab_can_be_instantiated)
     }
     rig_close(&r);
 }
+
+/* The ghosts still have their old parents when the newcomer arrives. */
+WORLD_TEST(a_parent_that_has_become_a_descendant_can_join_the_ghosts_of_its_old_tree)
+{
+    for (int migrates = 0; migrates < 2; migrates++) {
+        rig r;
+        cvy_shards_desc desc = idle_ring(test->workers);
+        desc.ghosts = CVY_TYPES(CVY_TYPE(Walker), CVY_TYPE(cvy_links));
+        rig_open(&r, desc);
+        cvy_entity line[3];
+        for (int i = 0; i < 3; i++) {
+            line[i] = spawn_walker(r.world[0], 1);
+            assert_ok(cvy_set_parent(r.world[0], line[i], i ? line[i - 1] : 0));
+            ask_to_mirror(r.world[0], line[i], 1);
+        }
+        rig_exchange(&r);
+        const cvy_entity first = counterpart(r.world[1], r.world[0], line[0]);
+        const cvy_entity last = counterpart(r.world[1], r.world[0], line[2]);
+
+        assert_ok(cvy_set_parent(r.world[0], line[1], 0) || cvy_set_parent(r.world[0], line[0], line[2]));
+        (migrates ? ask_to_migrate : ask_to_mirror)(r.world[0], line[0], 1);
+        assert_ok(cvy_shards_exchange(r.shards, migrates ? CVY_MIGRANTS : CVY_GHOSTS));
+        assert_int_equal(cvy_get_links(r.world[1], first).parent, last);
+        assert_int_equal(count_owned(r.world[1]), migrates);
+        rig_close(&r);
+    }
+}
