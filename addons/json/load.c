@@ -225,7 +225,7 @@ static cvy_result deliver(cvy_json_loader *self)
     return result;
 }
 
-static cvy_result load_json(cvy_json_loader *self, const json_t *json)
+static cvy_result stage_scene(cvy_json_loader *self, const json_t *json)
 {
     enum {
         SCHEMA,
@@ -241,8 +241,32 @@ static cvy_result load_json(cvy_json_loader *self, const json_t *json)
     result = result ? result : cvy_json_load_outline(self, values[PREFABS], values[ENTITIES]);
     result = result ? result : cvy_json_spawn_nodes(self);
     result = result ? result : stage_blobs(self, values[BLOBS]);
-    result = result ? result : cvy_json_draft_resources(self, values[RESOURCES]);
-    return result ? result : deliver(self);
+    return result ? result : cvy_json_draft_resources(self, values[RESOURCES]);
+}
+
+typedef struct staging_call {
+    cvy_json_loader *loader;
+    const json_t *json;
+    cvy_result result;
+} staging_call;
+
+static void attempt_staging(cvy_world *world, void *context)
+{
+    (void)world;
+    staging_call *call = context;
+    call->result = stage_scene(call->loader, call->json);
+}
+
+/* A hook that cannot do its work tells the user's world, although it runs for the staging world. */
+static cvy_result load_json(cvy_json_loader *self, const json_t *json)
+{
+    staging_call call = {self, json, CVY_OK};
+    cvy_outcome outcome;
+    const cvy_result result = cvy_world_try(self->catalog.world, attempt_staging, &call, &outcome);
+    if (result) {
+        return FAIL(self->document, result, "%s", outcome.message);
+    }
+    return call.result ? call.result : deliver(self);
 }
 
 static cvy_result load_text(const cvy_json_place *document, cvy_world *world, const char *text, size_t size,

@@ -99,13 +99,38 @@ json_t *cvy_json_save_blobs(cvy_json_saver *self)
     return array;
 }
 
+typedef struct hook_call {
+    const cvy_type *type;
+    const char *value;
+    json_t *saved;
+} hook_call;
+
+static void call_save_hook(cvy_world *world, void *context)
+{
+    (void)world;
+    hook_call *call = context;
+    call->saved = cvy_json_write_saved_form(call->type, call->value);
+}
+
+/* A hook that cannot do its work tells the world, and not its caller. */
+static json_t *try_saved_form(cvy_json_saver *self, const cvy_type *type, const char *value)
+{
+    hook_call call = {type, value, NULL};
+    cvy_outcome outcome;
+    const cvy_result result = cvy_world_try(self->world, call_save_hook, &call, &outcome);
+    if (result && !self->hook_result) {
+        self->hook_result = FAIL(self->document, result, "cannot save %s: %s", type->name, outcome.message);
+    }
+    return call.saved;
+}
+
 /* Null if the type has hooks and its value equals the inherited one. The hook gets the world's own value. */
 static json_t *write_with_hooks(cvy_json_saver *self, const cvy_json_shape *shape, const char *value,
                                 const char *inherited)
 {
     const cvy_json_naming naming = {.write = write_reference, .context = self};
-    json_t *saved = cvy_json_write_saved_form(shape->type, value);
-    json_t *other = inherited ? cvy_json_write_saved_form(shape->type, inherited) : NULL;
+    json_t *saved = try_saved_form(self, shape->type, value);
+    json_t *other = inherited ? try_saved_form(self, shape->type, inherited) : NULL;
     json_t *json = NULL;
     self->out_of_memory |= inherited && !other;
     if (!json_equal(saved, other) ||
@@ -213,7 +238,7 @@ static cvy_result put_value(cvy_json_saver *self, json_t *object, const cvy_type
                      : type->item_size ? json_array()
                                        : json_object());
     }
-    return CVY_OK;
+    return self->hook_result;
 }
 
 static void note_type(const cvy_component_info *component, void *context)

@@ -20,10 +20,11 @@ typedef struct cvy_json_saver {
     LIST(char) ours;                     /* a value, with the numbers of nodes in its entity fields */
     LIST(char) theirs;                   /* the same for what the node inherits */
     LIST(bool) wanted;
-    json_t *blobs;      /* from each handle's bytes to the blob's */
-    json_t *id_counts;  /* how many ids each name has had */
-    json_t *prefabs;    /* how many prefabs have each name */
-    bool out_of_memory; /* once set, the JSON is incomplete */
+    json_t *blobs;          /* from each handle's bytes to the blob's */
+    json_t *id_counts;      /* how many ids each name has had */
+    json_t *prefabs;        /* how many prefabs have each name */
+    cvy_result hook_result; /* of the first save hook that failed, which was reported */
+    bool out_of_memory;     /* once set, the JSON is incomplete */
 } cvy_json_saver;
 
 cvy_result cvy_json_save_outline(cvy_json_saver *self);

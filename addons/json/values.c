@@ -61,7 +61,8 @@ static json_t *write_tree(value_writer *self, json_t *tree)
 
 json_t *cvy_json_write_saved_form(const cvy_type *type, const char *value)
 {
-    const size_t size = type->save(value, NULL, 0, type->context);
+    char no_room = 0; /* so that a hook never sees null */
+    const size_t size = type->save(value, &no_room, 0, type->context);
     char *bytes = malloc(size + 1);
     json_t *json = bytes && type->save(value, bytes, size, type->context) == size
                        ? cvy_json_write_hex(bytes, size)

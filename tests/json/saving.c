@@ -211,6 +211,67 @@ SINGLE_TEST(a_save_that_fails_leaves_the_old_file)
     fixture_close(copy);
 }
 
+static cvy_world *failing_world; /* which Fickle's hooks fail, unless it is null */
+
+static size_t save_fickle(const void *value, void *bytes, size_t capacity, void *context)
+{
+    (void)context;
+    assert_non_null(bytes);
+    if (failing_world) {
+        cvy_world_fail(failing_world, "the mesh is gone");
+    }
+    memcpy(bytes, value, capacity ? 1 : 0);
+    return 1;
+}
+
+static bool load_fickle(void *value, const void *bytes, size_t size, void *context)
+{
+    (void)context;
+    if (size != 1) {
+        cvy_world_fail(failing_world, "no such mesh");
+        return false;
+    }
+    memcpy(value, bytes, 1);
+    return true;
+}
+
+static void copy_fickle(void *to, const void *from, void *context)
+{
+    (void)to, (void)from, (void)context;
+    if (failing_world) {
+        cvy_world_fail(failing_world, "the mesh is gone");
+    }
+}
+
+typedef uint8_t Fickle;
+CVY_COMPONENT(Fickle, .copy = copy_fickle, .save = save_fickle, .load = load_fickle);
+
+SINGLE_TEST(a_hook_that_fails_fails_the_save_or_the_load)
+{
+    char path[] = "scene-XXXXXX";
+    cvy_json_error error;
+    assert_ok(fclose(fdopen(mkstemp(path), "w")));
+    const cvy_entity entity = cvy_spawn(world, CVY_VALUE(Fickle, {7}));
+    assert_ok(cvy_json_save(world, path, NULL));
+    *cvy_modify(world, entity, Fickle) = 8;
+
+    failing_world = world;
+    assert_int_equal(cvy_json_save(world, path, &error), CVY_ERROR_CALLBACK);
+    assert_non_null(strstr(error.message, "Fickle"));
+    assert_non_null(strstr(error.message, "the mesh is gone"));
+    assert_ok(cvy_destroy(world, entity));
+    assert_scene_fails(world,
+                       "{'prefabs': [{'name': 'p', 'components': {'Fickle': {'$saved': '01'}}}], "
+                       "'entities': [{'prefab': 'p'}]}",
+                       CVY_ERROR_CALLBACK, "the mesh is gone");
+    assert_scene_fails(world, ONE("'Fickle': {'$saved': '0102'}"), CVY_ERROR_CALLBACK, "no such mesh");
+    failing_world = NULL;
+
+    assert_ok(cvy_json_load(world, path, NULL, NULL));
+    assert_scene(world, "{'entities': [{'components': {'Fickle': {'$saved': '07'}}}]}");
+    assert_ok(remove(path));
+}
+
 SINGLE_TEST(one_value_or_field_converts_both_ways_or_stays_as_it_was)
 {
     assert_ok(cvy_claim_hooks(world, Gun));
