@@ -11,7 +11,7 @@ extern "C" {
 /* Reader. A hash of ids, free ids, row order, values, switches and resources held by value: the same in any
  * process and on any platform. A value counts through its fields, else its save hook, else its bytes; the
  * bytes of a type with hooks, and CVY_TRANSIENT data, never count. Zero on failure, which takes a misplaced
- * call, or no memory for a saved form of over 4,096 bytes. */
+ * call, a save hook that calls cvy_world_fail, or no memory for a saved form of over 4,096 bytes. */
 CVY_API uint64_t cvy_world_hash(cvy_world *world);
 
 /* Reader. The same for one type: who has it, with which value and switch, and its resource. Row order and

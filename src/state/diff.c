@@ -191,7 +191,7 @@ bool cvy_states_differ(cvy_store *first, cvy_store *second, cvy_difference *out)
     bool differ = some_kind_differs(&self, false) || some_kind_differs(&self, true);
     if (self.sides[0].failed || self.sides[1].failed) {
         cvy_diff_name_place(&self, 0, NULL);
-        return cvy_diff_say(out, "memory ran out before the worlds were compared");
+        return cvy_diff_say(out, "memory ran out or a save hook failed, so the worlds were not compared");
     }
     return differ;
 }

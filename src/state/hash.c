@@ -161,18 +161,17 @@ void cvy_hash_blocks(const cvy_owned_values *values, uint64_t *sums)
 static uint64_t hash_saved_form(cvy_hasher *hasher, const cvy_type *type, const void *value, uint64_t seed)
 {
     _Alignas(CVY_VECTOR_ALIGNMENT) char nearby[SAVED_FORM_ON_STACK];
-    size_t size = type->save(value, nearby, sizeof nearby, type->context);
-    if (size <= sizeof nearby) {
-        return cvy_hash_bytes(seed, nearby, size);
-    }
     cvy_store *store = hasher->store;
+    const size_t size = cvy_value_save(&store->context, type, value, nearby, sizeof nearby, &hasher->failed);
+    if (size <= sizeof nearby || hasher->failed) {
+        return hasher->failed ? 0 : cvy_hash_bytes(seed, nearby, size);
+    }
     if (!CVY_RESERVE(&store->context.allocator, &store->workspace.bytes, size)) {
-        cvy_fail(&store->context, CVY_ERROR_MEMORY, "out of memory while hashing the saved form of %s",
-                 type->name);
-        hasher->failed = true;
+        hasher->failed = cvy_fail(&store->context, CVY_ERROR_MEMORY,
+                                  "out of memory while hashing the saved form of %s", type->name);
         return 0;
     }
-    type->save(value, store->workspace.bytes.items, size, type->context);
+    cvy_value_save(&store->context, type, value, store->workspace.bytes.items, size, &hasher->failed);
     return cvy_hash_bytes(seed, store->workspace.bytes.items, size);
 }
 

@@ -21,8 +21,8 @@ enum {
 /* One thread's use of a store. */
 typedef struct cvy_hasher {
     cvy_store *store;
-    uint64_t since; /* a cached sum holds unless what it covers was written after this epoch */
-    bool failed;    /* there was no memory for a saved form, which was reported */
+    uint64_t since;    /* a cached sum holds unless what it covers was written after this epoch */
+    cvy_result failed; /* why a saved form could not be had, which was reported */
 } cvy_hasher;
 
 /* Consecutive values of one type, and whose they are. A value that belongs to no entity has the null one. */

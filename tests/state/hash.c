@@ -166,6 +166,27 @@ PAIR_TEST(a_long_saved_form_is_hashed_whole_or_reported)
     difference_of(world, other, "Long has a different saved form");
 }
 
+static size_t fail_to_save(const void *value, void *bytes, size_t capacity, void *context)
+{
+    (void)bytes, (void)capacity, (void)context;
+    cvy_world_fail(*(cvy_world *const *)value, "the mesh is gone");
+    return 0;
+}
+typedef cvy_world *Lost;
+CVY_COMPONENT(Lost, .save = fail_to_save);
+
+PAIR_TEST(a_save_hook_that_fails_fails_the_hash_and_the_diff)
+{
+    cvy_spawn(world, CVY_VALUE(Lost, {world}));
+    assert_refused(test, cvy_world_hash(world), CVY_ERROR_CALLBACK, "the mesh is gone");
+    assert_refused(test, cvy_component_hash(world, Lost), CVY_ERROR_CALLBACK, "the mesh is gone");
+    cvy_spawn(other, CVY_VALUE(Lost, {world}));
+    cvy_difference difference;
+    assert_true(cvy_world_diff(world, other, &difference));
+    assert_non_null(strstr(difference.message, "a save hook failed"));
+    assert_errors(test, CVY_ERROR_CALLBACK, "the mesh is gone");
+}
+
 PAIR_TEST(buffers_are_hashed_by_their_items_wherever_those_lie)
 {
     int32_t items[] = {1, 2, 3, 4, 5};
