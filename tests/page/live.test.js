@@ -249,6 +249,18 @@ test("the times follow the world back to an earlier frame", async (t) => {
   await page.locator("#workers").waitFor();
 });
 
+test("the times say so when they are not those of the frame that led to the world", async (t) => {
+  const session = await openAt(t, 60);
+  const { page } = session;
+  await showTab(page, "Timeline");
+  await runFrames(session, 130);
+  await shows(page, "#frame-caption b", "frame 189");
+  assert.doesNotMatch(await textOf(page, "#frame-caption"), /no times/);
+  await page.locator("#scrub").fill("30");
+  await reaches(page, 30);
+  assert.match(await textOf(page, "#frame-caption"), /^frame 70 .* no times of frame 29/);
+});
+
 test("the slider stays under the pointer when the world pauses", async (t) => {
   const { address } = await start(t, manual);
   const page = await open(t, address);

@@ -53,10 +53,10 @@ function keepProfiling() {
   ask("profiler", "frames", { standby: 1 }, { period: SCHEDULE_PERIOD });
 }
 
-// The frame that led to the world as it is: the latest, unless the user has gone back to another that was recorded.
+// The frame that led to the world as it is, or the nearest if that one is too old or was not in the profiler's sample.
 function askForFollowedFrame() {
   const { paused, frame: next } = live.status;
-  const frame = (paused && liveFrames.findLast(({ worldFrame }) => worldFrame === next - 1)) || liveFrames.at(-1);
+  const frame = liveFrames.findLast(({ worldFrame }) => !paused || worldFrame < next) ?? liveFrames[0];
   if (frame && frame.intervals === undefined) {
     const kept = ask("timeline", "timeline", { frame: frame.number });
     frame.intervals = kept?.number === frame.number ? kept.intervals : undefined;
@@ -116,6 +116,7 @@ function drawFrameChooser({ frames, frame }) {
   const [slowest, at] = [slowestOf(frames), frames.indexOf(frame)];
   const go = (text, to, attributes) => button(text, () => chooseFrame(to), { enabled: Boolean(to), ...attributes });
   const omitted = isLive ? 0 : report.frameCount - frames.length;
+  const followed = isLive && live.status.paused && !isHolding() ? live.status.frame - 1 : frame.worldFrame;
   return panel(
     "frames", null,
     html(
@@ -123,6 +124,7 @@ function drawFrameChooser({ frames, frame }) {
       go("‹", frames[at - 1], { label: "Previous frame" }), go("›", frames[at + 1], { label: "Next frame" }),
       html("span", { id: "frame-caption" }, html("b", {}, frameName(frame)), ` ${time(frame.duration)}`,
         quiet(` · of the last ${count(frames.length)}`, omitted && `, ${count(omitted)} earlier left out`,
+          followed >= 0 && followed !== frame.worldFrame && ` · the page has no times of frame ${count(followed)}`,
           frame.incomplete && " · memory ran out while it was recorded")),
       go([html("i", { class: "key" }), `Slowest: ${time(slowest.duration)}`], slowest,
         { id: "slowest", class: "last" }),
