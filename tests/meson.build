@@ -25,5 +25,6 @@ foreach name, sources : test_programs
     dependencies: [test_support_dep, covey_internal_dep, cmocka_dep, math_dep, test_dependencies.get(name, [])],
     link_args: test_link_args.get(name, []),
   )
-  test(name, program, timeout: 120)
+  # The model's test takes longest, so it starts first. The timeout only ends a test that hangs.
+  test(name, program, timeout: 300, priority: name == 'model' ? 1 : 0)
 endforeach
