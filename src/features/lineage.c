@@ -183,8 +183,7 @@ static uint64_t hash_for_comparing(cvy_family *family, cvy_heir *heir, const cvy
     cvy_context *context = &family->store->context;
     char *copy = heir ? cvy_allocate(&context->allocator, type->size, type->alignment) : NULL;
     if (heir && !copy) {
-        cvy_fail_memory(context, "comparing an entity with its base");
-        family->failed = true;
+        family->failed = cvy_fail_memory(context, "comparing an entity with its base");
         return 0;
     }
     if (copy) {
@@ -193,7 +192,7 @@ static uint64_t hash_for_comparing(cvy_family *family, cvy_heir *heir, const cvy
     cvy_hasher hasher = {.store = family->store};
     const uint64_t hash =
         cvy_hash_values(&hasher, &(cvy_owned_values){type, copy ? copy : value, &(cvy_entity){0}, 1});
-    family->failed |= hasher.failed;
+    family->failed = family->failed ? family->failed : hasher.failed;
     cvy_release(&context->allocator, copy, type->size, type->alignment);
     return hash;
 }

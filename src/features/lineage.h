@@ -17,8 +17,8 @@ typedef struct cvy_family {
     cvy_store *store;
     cvy_component *lineage, *pins;  /* each is null if the world has not met the type */
     const cvy_field_index *by_base; /* as it was when the operation began; null with `lineage` */
-    size_t searched; /* the entities of trees that it has searched to avoid sorting a list of copies */
-    bool failed;     /* memory ran out in a comparison, which was reported */
+    size_t searched;   /* the entities of trees that it has searched to avoid sorting a list of copies */
+    cvy_result failed; /* memory ran out or a save hook failed, which was reported */
 } cvy_family;
 
 /* Reports failure. */

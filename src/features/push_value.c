@@ -39,10 +39,9 @@ static char *staged_value(const pushing *self, size_t at)
 static void fail_pushing(pushing *self)
 {
     if (!self->family->failed) {
-        cvy_fail(&self->family->store->context, CVY_ERROR_MEMORY, "out of memory while pushing %s",
-                 self->component->type.name);
+        self->family->failed = cvy_fail(&self->family->store->context, CVY_ERROR_MEMORY,
+                                        "out of memory while pushing %s", self->component->type.name);
     }
-    self->family->failed = true;
 }
 
 /* Returns the pins that an entity will have, for changing. Null after a reported failure. */
@@ -68,7 +67,7 @@ static void add_pin(pushing *self, cvy_entity entity, cvy_field_group group, uin
     cvy_pins *pins = stage_pins(self, entity);
     if (pins && !cvy_is_pinned(self->family, pins, self->component, group, key) &&
         cvy_buffer_extend(&self->family->store->context, CVY_TYPE(cvy_pins), pins, &pin, 1)) {
-        self->family->failed = true;
+        self->family->failed = CVY_ERROR_MEMORY;
     }
 }
 
@@ -325,9 +324,8 @@ static cvy_result plan_push(pushing *self, cvy_heir *edited)
             !CVY_PUSH(&store->context.allocator, &self->toggled, entities->items[at])) {
             fail_pushing(self);
         }
-        if (self->family->failed) {
-            result = CVY_ERROR_MEMORY;
-        } else if (plan->writes && copies_from_base(self, at)) {
+        result = self->family->failed;
+        if (!result && plan->writes && copies_from_base(self, at)) {
             result = cvy_component_check_copy(&store->context, self->component, "push");
         }
     }

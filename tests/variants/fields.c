@@ -298,3 +298,23 @@ WORLD_TEST(a_pushed_command_sees_the_commands_before_it_and_takes_pending_entiti
     assert_int_equal(MATCHES(world, CVY_WITH(Aim)), MANY + 4);
     assert_int_equal(cvy_world_skipped(world), 1);
 }
+
+/* Its save hook fails if it holds a world. */
+typedef cvy_world *Mesh;
+static size_t save_mesh(const void *value, void *bytes, size_t capacity, void *context)
+{
+    (void)bytes, (void)capacity, (void)context;
+    if (*(const Mesh *)value) {
+        cvy_world_fail(*(const Mesh *)value, "the mesh is gone");
+    }
+    return 0;
+}
+CVY_COMPONENT(Mesh, .save = save_mesh);
+
+SINGLE_TEST(a_save_hook_that_fails_in_a_comparison_fails_the_push)
+{
+    const cvy_entity tank = SPAWN_BASE(world, CVY_ZERO(Mesh));
+    assert_ok(cvy_set(world, instance_of(world, tank), Mesh, {world}));
+    assert_fails(test, cvy_push(world, tank, Mesh, {world}), CVY_ERROR_CALLBACK, "the mesh is gone");
+    assert_null(*cvy_get(world, tank, Mesh));
+}
