@@ -71,7 +71,8 @@ boids_dep = declare_dependency(
 sdl_deps = [cc.find_library('SDL2_test', required: false), dependency('sdl2', required: false, include_type: 'system')]
 have_sdl = sdl_deps[0].found() and sdl_deps[1].found()
 examples += {
-  'boids': executable('boids', 'boids/main.c', 'boids/compare.c', 'boids/draw.c', have_sdl ? 'boids/window.c' : [],
+  'boids': executable('boids', 'boids/main.c', 'boids/compare.c', 'boids/draw.c',
+    have_sdl ? ['boids/window.c', 'common/screen.c'] : [],
     c_args: example_args + (have_sdl ? ['-DHAVE_SDL'] : []),
     dependencies: [boids_dep, picture_dep, have_sdl ? sdl_deps : []],
   ),
@@ -107,7 +108,7 @@ examples += {
     'skirmish/level_check.c', 'skirmish/main.c', 'skirmish/medkits.c', 'skirmish/movement.c', 'skirmish/orders.c',
     'skirmish/players.c', 'skirmish/spectator.c',
     have_chipmunk ? ['skirmish/client.c', 'skirmish/mirror.c'] : [],
-    have_sdl ? 'skirmish/window.c' : [],
+    have_sdl ? ['skirmish/window.c', 'common/screen.c'] : [],
     c_args: [example_args, have_chipmunk ? '-DHAVE_CHIPMUNK' : [], have_sdl ? '-DHAVE_SDL' : [],
       '-DDEFAULT_LEVEL="@0@"'.format(meson.current_source_dir() / 'skirmish/level.json'),
     ],

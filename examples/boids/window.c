@@ -1,7 +1,8 @@
 /* Shows the flock live. SDL wants all of its calls on the main thread, so the system that draws is pinned. */
 #include "window.h"
 
-#include <SDL.h>
+#include "common/screen.h"
+
 #include <SDL_test_font.h>
 
 enum {
@@ -13,9 +14,7 @@ enum {
 struct Window {
     Example *example;
     Boids boids;
-    SDL_Window *frame;
-    SDL_Renderer *renderer;
-    SDL_Texture *texture;
+    Screen screen;
     Outcome flock;  /* as the manager last reported it */
     double seconds; /* that a frame's simulation takes, smoothed */
     bool paused;
@@ -31,39 +30,30 @@ static void show(cvy_batch *batch)
     canvas_clear(canvas, cvy_read_resource(batch, Rules));
     cvy_parallel_for(batch, &(cvy_parallel_for_desc){
                                 .query = batch->queries[0], .each = canvas_draw_boids, .context = canvas});
-    SDL_UpdateTexture(window->texture, NULL, canvas->pixels, sizeof canvas->pixels[0]);
-    SDL_RenderCopy(window->renderer, window->texture, NULL, NULL);
+    SDL_UpdateTexture(window->screen.texture, NULL, canvas->pixels, sizeof canvas->pixels[0]);
+    SDL_RenderCopy(window->screen.renderer, window->screen.texture, NULL, NULL);
 
     char status[128];
     SDL_snprintf(status, sizeof status, "%s   %u boids   %d workers   %.2f ms a frame%s",
                  plan_names[window->flock.plan], window->flock.count,
                  cvy_pool_workers(cvy_world_pool(batch->world)), window->seconds * 1e3,
                  window->paused ? "   paused" : "");
-    SDL_SetWindowTitle(window->frame, status);
-    SDL_SetRenderDrawColor(window->renderer, 230, 230, 230, SDL_ALPHA_OPAQUE);
-    SDLTest_DrawString(window->renderer, 10, 10, status);
-    SDLTest_DrawString(window->renderer, 10, CANVAS_HEIGHT - 18,
+    SDL_SetWindowTitle(window->screen.frame, status);
+    SDL_SetRenderDrawColor(window->screen.renderer, 230, 230, 230, SDL_ALPHA_OPAQUE);
+    SDLTest_DrawString(window->screen.renderer, 10, 10, status);
+    SDLTest_DrawString(window->screen.renderer, 10, CANVAS_HEIGHT - 18,
                        "1-8 plan   up/down count   left/right workers   space pause   q quit");
-    SDL_RenderPresent(window->renderer);
-}
-
-/* With no display, SDL falls back on drivers that show nothing. */
-static int refuse_unseen_window(void)
-{
-    const char *driver = SDL_GetCurrentVideoDriver();
-    const bool unseen = !SDL_strcmp(driver, "offscreen") || !SDL_strcmp(driver, "dummy");
-    return unseen && !SDL_getenv("SDL_VIDEODRIVER") ? SDL_SetError("there is no display") : 0;
+    SDL_RenderPresent(window->screen.renderer);
 }
 
 Window *window_open(Example *example, const Boids *boids, Canvas *canvas)
 {
     Window *window = SDL_calloc(1, sizeof *window);
-    if (!window || SDL_Init(SDL_INIT_VIDEO) || refuse_unseen_window() ||
-        SDL_CreateWindowAndRenderer(CANVAS_WIDTH, CANVAS_HEIGHT, 0, &window->frame, &window->renderer) ||
-        !(window->texture = SDL_CreateTexture(window->renderer, SDL_PIXELFORMAT_RGB24,
-                                              SDL_TEXTUREACCESS_STREAMING, CANVAS_WIDTH, CANVAS_HEIGHT))) {
-        example_fail(example, "cannot open a window: %s", SDL_GetError());
-        window_close(window);
+    if (!window) {
+        example_fail(example, "cannot open a window: out of memory");
+    }
+    if (!window || !screen_open(&window->screen, example, CANVAS_WIDTH, CANVAS_HEIGHT)) {
+        SDL_free(window);
         return NULL;
     }
     const Flock *flock = cvy_get_resource(boids->world, Flock);
@@ -106,11 +96,6 @@ static void obey(Window *window, SDL_Keycode key)
     }
 }
 
-static double seconds_since(Uint64 counter)
-{
-    return (double)(SDL_GetPerformanceCounter() - counter) / (double)SDL_GetPerformanceFrequency();
-}
-
 void window_step(Window *window)
 {
     for (SDL_Event event; SDL_PollEvent(&event);) {
@@ -125,22 +110,17 @@ void window_step(Window *window)
         cvy_group_step(world, cvy_system_find(world, "manage"), 0);
     } else {
         cvy_group_step(world, CVY_SIMULATION, EXAMPLE_DT);
-        window->seconds += (seconds_since(start) - window->seconds) * (window->seconds > 0 ? 0.1 : 1);
+        window->seconds += (screen_seconds_since(start) - window->seconds) * (window->seconds > 0 ? 0.1 : 1);
     }
     boids_take_outcome(&window->boids, &window->flock);
     cvy_group_step(world, CVY_PRESENTATION, EXAMPLE_DT);
-    SDL_Delay((Uint32)(1e3f * at_least(EXAMPLE_DT - (float)seconds_since(start), 0)));
+    SDL_Delay((Uint32)(1e3f * at_least(EXAMPLE_DT - (float)screen_seconds_since(start), 0)));
 }
 
 void window_close(Window *window)
 {
-    if (!window) {
-        return;
+    if (window) {
+        screen_close(&window->screen);
+        SDL_free(window);
     }
-    if (window->renderer) {
-        SDLTest_CleanupTextDrawing();
-        SDL_DestroyRenderer(window->renderer);
-    }
-    SDL_free(window);
-    SDL_Quit();
 }

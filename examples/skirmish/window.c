@@ -3,44 +3,33 @@
 #include "window.h"
 
 #include "client.h"
+#include "common/screen.h"
 #include "draw.h"
 
-#include <SDL.h>
 #include <SDL_test_font.h>
 
 struct Window {
     Example *example;
     cvy_world *world;
     Canvas *canvas;
-    SDL_Window *frame;
-    SDL_Renderer *renderer;
-    SDL_Texture *texture;
+    Screen screen;
     cvy_query selected; /* zero without a client */
     bool dragging;
     SDL_Point pressed, pointer;
     Uint64 shown; /* the performance counter at the last frame */
 };
 
-/* With no display, SDL falls back on drivers that show nothing. */
-static int refuse_unseen_window(void)
-{
-    const char *driver = SDL_GetCurrentVideoDriver();
-    const bool unseen = !SDL_strcmp(driver, "offscreen") || !SDL_strcmp(driver, "dummy");
-    return unseen && !SDL_getenv("SDL_VIDEODRIVER") ? SDL_SetError("there is no display") : 0;
-}
-
 Window *window_open(Example *example, cvy_world *world, Canvas *canvas, bool has_client)
 {
     Window *window = SDL_calloc(1, sizeof *window);
-    if (!window || SDL_Init(SDL_INIT_VIDEO) || refuse_unseen_window() ||
-        SDL_CreateWindowAndRenderer(CANVAS_WIDTH, CANVAS_HEIGHT, 0, &window->frame, &window->renderer) ||
-        !(window->texture = SDL_CreateTexture(window->renderer, SDL_PIXELFORMAT_RGB24,
-                                              SDL_TEXTUREACCESS_STREAMING, CANVAS_WIDTH, CANVAS_HEIGHT))) {
-        example_fail(example, "cannot open a window: %s", SDL_GetError());
-        window_close(window);
+    if (!window) {
+        example_fail(example, "cannot open a window: out of memory");
+    }
+    if (!window || !screen_open(&window->screen, example, CANVAS_WIDTH, CANVAS_HEIGHT)) {
+        SDL_free(window);
         return NULL;
     }
-    SDL_SetWindowTitle(window->frame, example->name);
+    SDL_SetWindowTitle(window->screen.frame, example->name);
     window->example = example;
     window->world = world;
     window->canvas = canvas;
@@ -51,25 +40,24 @@ Window *window_open(Example *example, cvy_world *world, Canvas *canvas, bool has
 static void show(Window *window)
 {
     draw_battle(window->canvas, window->world);
-    SDL_UpdateTexture(window->texture, NULL, window->canvas->pixels, sizeof window->canvas->pixels[0]);
-    SDL_RenderCopy(window->renderer, window->texture, NULL, NULL);
+    SDL_UpdateTexture(window->screen.texture, NULL, window->canvas->pixels, sizeof window->canvas->pixels[0]);
+    SDL_RenderCopy(window->screen.renderer, window->screen.texture, NULL, NULL);
 
-    SDL_SetRenderDrawColor(window->renderer, 240, 240, 240, SDL_ALPHA_OPAQUE);
+    SDL_SetRenderDrawColor(window->screen.renderer, 240, 240, 240, SDL_ALPHA_OPAQUE);
     if (window->dragging) {
         SDL_Rect box;
         SDL_EnclosePoints((SDL_Point[]){window->pressed, window->pointer}, 2, NULL, &box);
-        SDL_RenderDrawRect(window->renderer, &box);
+        SDL_RenderDrawRect(window->screen.renderer, &box);
     }
-    SDLTest_DrawString(window->renderer, 10, CANVAS_HEIGHT - 18,
+    SDLTest_DrawString(window->screen.renderer, 10, CANVAS_HEIGHT - 18,
                        window->selected ? "click or drag: select red units   right click: march   q quit"
                                         : "q quit");
-    SDL_RenderPresent(window->renderer);
+    SDL_RenderPresent(window->screen.renderer);
 }
 
 static void wait_for_next_frame(Window *window)
 {
-    const double spent =
-        (double)(SDL_GetPerformanceCounter() - window->shown) / (double)SDL_GetPerformanceFrequency();
+    const double spent = screen_seconds_since(window->shown);
     SDL_Delay((Uint32)(1e3 * SDL_max(EXAMPLE_DT - spent, 0)));
     window->shown = SDL_GetPerformanceCounter();
 }
@@ -127,13 +115,8 @@ void window_update(Window *window)
 
 void window_close(Window *window)
 {
-    if (!window) {
-        return;
+    if (window) {
+        screen_close(&window->screen);
+        SDL_free(window);
     }
-    if (window->renderer) {
-        SDLTest_CleanupTextDrawing();
-        SDL_DestroyRenderer(window->renderer);
-    }
-    SDL_free(window);
-    SDL_Quit();
 }
