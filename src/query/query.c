@@ -114,7 +114,7 @@ static void take_terms(const cvy_store *store, cvy_query_record *query, const cv
     }
 }
 
-/* `trait` is the one that the tag gives a table, or zero. */
+/* `trait` is the one that the tag gives a table. */
 static void hide_unless_named(cvy_query_record *query, cvy_component *tag, uint32_t trait)
 {
     for (size_t i = 0; i < query->terms.count; i++) {
@@ -122,11 +122,8 @@ static void hide_unless_named(cvy_query_record *query, cvy_component *tag, uint3
             return;
         }
     }
-    query->terms.items[query->terms.count++] = (cvy_term_record){.component = tag,
-                                                                 .access = CVY_ACCESS_WITHOUT,
-                                                                 .excludes = true,
-                                                                 .implicit = true,
-                                                                 .is_trait = trait != 0};
+    query->terms.items[query->terms.count++] =
+        (cvy_term_record){.component = tag, .access = CVY_ACCESS_WITHOUT, .excludes = true, .implicit = true};
     query->hidden_traits |= trait;
 }
 
@@ -176,7 +173,7 @@ cvy_result cvy_query_compile(cvy_store *store, cvy_query_record *query, const cv
     /* A shard's world meets this type before it has any query. Other worlds do without the term. */
     cvy_component *ghost = cvy_component_find(&store->types, cvy_key_of(CVY_TYPE(cvy_ghost)));
     if (ghost) {
-        hide_unless_named(query, ghost, 0);
+        hide_unless_named(query, ghost, CVY_TABLE_GHOST);
     }
     for (size_t i = 0; i < query->terms.count; i++) {
         const cvy_term_record *term = &query->terms.items[i];
@@ -216,7 +213,7 @@ bool cvy_query_matches_table(const cvy_query_record *query, const cvy_table *tab
     }
     for (size_t i = 0; i < query->terms.count; i++) {
         const cvy_term_record *term = &query->terms.items[i];
-        if (term->is_trait || term->follows || (term->flags & CVY_OPTIONAL)) {
+        if (term->implicit || term->follows || (term->flags & CVY_OPTIONAL)) {
             continue;
         }
         bool has = term->is_sparse ? !term->excludes : cvy_table_has(table, term->component);

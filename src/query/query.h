@@ -12,8 +12,7 @@ typedef struct cvy_term_record {
     uint32_t alternative;   /* the index of the next term of its any-of set, or zero */
     bool writes, excludes;  /* from the traits of its kind */
     bool follows;           /* it is an earlier term's alternative */
-    bool implicit;          /* it hides prefabs or disabled entities, and the user did not write it */
-    bool is_trait;          /* the query's `hidden_traits` stand for it */
+    bool implicit;          /* the user did not write it; the query's `hidden_traits` do its matching */
     bool is_sparse;         /* so every table may have rows that match it, and rows that do not */
     const cvy_field *field; /* that it filters or groups by, or null */
     uint64_t value;
